@@ -1,19 +1,15 @@
 import { chmodSync, cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect } from 'vitest';
-import { makeDumps, minute } from '../support/dumps.js';
-import { placement, yaml } from '../support/fleets.js';
+import { makeDumps } from '../support/dumps.js';
 import { makeFolder, writeFiles } from '../support/folders.js';
 import { commit, git, makeRemote } from '../support/git.js';
 import { release } from '../support/rollouts.js';
+import { at, place } from './releases.js';
+import { RISKY_CHANGE } from './troubled.js';
 
 export const INVENTORY = 'name,env,region,version\ndev-1,dev,eu,v1.34\neu-1,prod,eu,v1.34\nus-1,prod,us,v1.33\n';
 
-export const at = (minutes) => `--now=${minute(minutes).toISOString()}`;
-
-export const place = (name, spec) => ({
-  [`policies/${name}.yaml`]: yaml(placement(name, { workloads: { names: [name] }, ...spec })),
-});
 export const workerIn = (region, prefer = undefined) =>
   place('worker', { clusters: { matchLabels: { env: 'prod', region } }, pick: { count: 1, prefer, handover: true } });
 
@@ -41,11 +37,12 @@ export function withOneDefinition() {
 }
 
 /**
- * Runs every command with `--json` on a copy of a release's fleet, and gives each one's output by a lasting name.
+ * Runs every command with `--json` on a copy of a release's fleet, then some on its troubled one.
+ * Gives each one's output by a lasting name.
  * `fanfold(folder, args, {env})` starts the program under test.
  */
 export async function runEveryCommand(fanfold, fleet) {
-  const root = checkOut(fleet);
+  let root = checkOut(fleet);
   const env = withOneDefinition();
   const outputs = {};
   const run = async (name, args = [], exitCode = 0) => {
@@ -57,6 +54,7 @@ export async function runEveryCommand(fanfold, fleet) {
   const repo = '--repo=https://git.example.com/fleet.git';
 
   await run('init', ['-C', makeFolder()]);
+  expect(await fanfold(root, ['build', '--no-such-flag', '--json'], { env })).toMatchObject({ code: 2, stdout: '' });
   await run('describe');
   await run('vendor');
   await run('schemas pull');
@@ -85,5 +83,17 @@ export async function runEveryCommand(fanfold, fleet) {
   await run('rebalance');
   writeFiles(root, { 'policies/broken.yaml': 'kind: [' });
   await run('build (an error)', [], 1);
+
+  root = checkOut(join(fleet, '../troubled'));
+  await run('status (troubled)', [at(1)]);
+  await run('explain (a conflict)', ['on-eu-1', at(1)]);
+  await run('explain (a held type)', ['on-us-1', at(1)]);
+  await run('explain (a handover)', ['api', at(1)]);
+  await run('explain (a share)', ['api', 'us-1', at(1)]);
+  await run('explain (not placed)', ['paused', 'eu-1', at(1)]);
+  await run('promote (halted)', ['shop', at(1)]);
+  writeFiles(root, RISKY_CHANGE);
+  await run('diff (risky)');
+  await run('build (risky)', [], 3);
   return outputs;
 }

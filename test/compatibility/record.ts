@@ -3,12 +3,16 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { fanfold } from '../support/cli.js';
 import { makeDumps } from '../support/dumps.js';
-import { deployment, ours, service, traitPolicy, workload, yaml } from '../support/fleets.js';
-import { makeFolder, writeFiles } from '../support/folders.js';
+import { deployment, ours, service, smallFleet, traitPolicy, workload, yaml } from '../support/fleets.js';
+import { makeFolder, readFiles, writeFiles } from '../support/folders.js';
+import { clone, commit, git, makeRemote } from '../support/git.js';
 import { startRemotes } from '../support/remotes.js';
 import { inEnv, release, waves } from '../support/rollouts.js';
-import { at, INVENTORY, place, runEveryCommand, withOneDefinition, workerIn } from './commands.js';
+import { dumpsOfBranch, freshHashes, tokenOf } from './answers.js';
+import { INVENTORY, runEveryCommand, withOneDefinition, workerIn } from './commands.js';
+import { at, place } from './releases.js';
 import { commandLineFacts, exportFacts, jsonFacts } from './surface.js';
+import { makeTroubledFleet } from './troubled.js';
 
 const sourceOf = (repo) => ({
   'fanfold.yaml': yaml({ output: { flux: { source: 'fleet' } } }),
@@ -48,27 +52,72 @@ const sourceOf = (repo) => ({
   ...place('widget', { clusters: inEnv('dev') }),
 });
 
-/** Has this release write every kind of file that it stores, and leaves `fleet/` and `surface.txt` in `folder`. */
-export async function record(folder) {
-  const remotes = await startRemotes();
+async function run(root, ...args) {
+  expect(await fanfold(root, args, { env: withOneDefinition() })).toMatchObject({ code: 0, stderr: '' });
+}
+
+async function makeFleet(remotes) {
   remotes.addChart({ name: 'cache' });
   const root = makeFolder(sourceOf(remotes.url));
-  const env = withOneDefinition();
-  const run = async (...args) => expect(await fanfold(root, args, { env })).toMatchObject({ code: 0, stderr: '' });
-
-  await run('inventory', 'import', join(makeFolder({ 'all.csv': INVENTORY }), 'all.csv'));
-  await run('schemas', 'pull', 'eu-1');
-  await run('vendor');
-  await run('build');
+  await run(root, 'inventory', 'import', join(makeFolder({ 'all.csv': INVENTORY }), 'all.csv'));
+  await run(root, 'schemas', 'pull', 'eu-1');
+  await run(root, 'vendor');
+  await run(root, 'build');
   writeFiles(root, { ...release('1.1'), ...workerIn('us') });
-  await run('build');
-  await run('collect', '--from-dir', makeDumps(root), at(0));
+  await run(root, 'build');
+  await run(root, 'collect', '--from-dir', makeDumps(root), at(0));
+  return root;
+}
 
-  const fleet = join(folder, 'fleet');
-  rmSync(fleet, { recursive: true, force: true });
-  cpSync(root, fleet, { recursive: true, filter: (path) => !path.endsWith('.fanfold-cache') });
+/** The history of a fleet in mid-rollout that has one branch for its output and another for its status. */
+async function makeBranches() {
+  const settings = { output: { branch: 'output' }, collect: { branch: 'status' } };
+  const remote = makeRemote(smallFleet({ 'fanfold.yaml': yaml(settings), ...waves() }));
+  const root = clone(remote);
+  await run(root, 'publish', '--init', '--push');
+  commit(root, release('1.1'));
+  git(root, 'push');
+  await run(root, 'publish', '--push');
+  await run(root, 'collect', '--from-dir', dumpsOfBranch(remote), '--push', at(0));
+  return `${git(remote, 'fast-export', '--all')}\n`;
+}
+
+/** The files of a fleet whose `promote` was killed when it had moved one of its new files into place. */
+async function makeKilled() {
+  const root = makeFolder(smallFleet(waves()));
+  await run(root, 'build');
+  writeFiles(root, release('1.1'));
+  await run(root, 'build');
+  const killer = `
+    const fs = require('node:fs');
+    const rename = fs.renameSync;
+    fs.renameSync = (from, to) => {
+      if (from.endsWith('.fanfold-staging/1')) process.kill(process.pid, 'SIGKILL');
+      rename(from, to);
+    };
+    require('node:module').syncBuiltinESMExports();`;
+  const env = { NODE_OPTIONS: `--require "${makeFolder({ 'kill.cjs': killer })}/kill.cjs"` };
+  expect(await fanfold(root, ['promote', '--force'], { env })).toMatchObject({ code: 'SIGKILL' });
+  return readFiles(root);
+}
+
+/** Has this release write every kind of file that it stores, and leaves its record in `folder`. */
+export async function record(folder) {
+  const remotes = await startRemotes();
+  const [fleet, troubled] = [join(folder, 'fleet'), join(folder, 'troubled')];
+  const options = { recursive: true, filter: (path) => !path.endsWith('.fanfold-cache') };
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(await makeFleet(remotes), fleet, options);
+  cpSync(await makeTroubledFleet(remotes), troubled, options);
+
   remotes.requests.length = 0;
   const facts = [...commandLineFacts(), ...exportFacts(), ...jsonFacts(await runEveryCommand(fanfold, fleet))];
-  expect(remotes.requests, 'the fleet must not need the chart repository again').toEqual([]);
-  writeFiles(folder, { 'surface.txt': `${[...new Set(facts)].sort().join('\n')}\n` });
+  expect(remotes.requests, 'the fleets must not need the server again').toEqual([]);
+  writeFiles(folder, {
+    'surface.txt': `${[...new Set(facts)].sort().join('\n')}\n`,
+    'branches.txt': await makeBranches(),
+    'killed.yaml': yaml(await makeKilled()),
+    'token.txt': `${await tokenOf(troubled)}\n`,
+  });
+  writeFiles(folder, { 'hashes.yaml': yaml(await freshHashes(folder)) });
 }
