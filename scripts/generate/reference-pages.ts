@@ -37,7 +37,7 @@ export function kindsPage({ kinds, shapes }: Description): string {
 export function traitsPage({ traits, workloadKinds }: Description): string {
   const mark = (holds: boolean): string => (holds ? 'yes' : '');
   return page('Built-in traits', [
-    '[The guide](../traits.md) says how traits combine and how to add your own. `fanfold describe NAME` prints the same as this page.',
+    '[How traits apply](trait-rules.md) says how traits combine, and [a guide](../ship/write-a-trait.md) shows how to add your own. `fanfold describe NAME` prints the same as this page.',
     contents(traits),
     ...traits.flatMap((trait) => [
       `## ${trait.name}`,

@@ -50,7 +50,7 @@ async function expectToWork({ folder, fanfold }) {
   await fanfold('-C', 'fleet', 'build');
   expect(readFileSync(join(folder, 'fleet/rendered/prod-1/hello/manifests.yaml'), 'utf8')).toContain('replicas: 3');
 
-  writeFiles(folder, { 'main.mts': program, 'manual.mts': readPage('docs/library.md').blocks[0].text });
+  writeFiles(folder, { 'main.mts': program, 'manual.mts': readPage('docs/reference/library.md').blocks[0].text });
   const types = ['--types', 'node', '--typeRoots', join(repository, 'node_modules/@types')];
   await run(
     folder,

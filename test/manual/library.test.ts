@@ -9,7 +9,7 @@ import { makeFolder, writeFiles } from '../support/folders.js';
 import { readPage } from '../support/manual.js';
 import { repository } from '../support/tools.js';
 
-const { blocks, prose } = readPage('docs/library.md');
+const { blocks, prose } = readPage('docs/reference/library.md');
 
 // The test of the installed package checks this program's types.
 it("the library's program applies its trait, and reports a fleet's errors", () => {

@@ -33,7 +33,9 @@ it.each(pages)('every link and anchor in %s resolves', (page) => {
   expect(linksOf(page).filter((link) => !resolves(link))).toEqual([]);
 });
 
-it('the README leads to every page', () => {
-  const linked = linksOf('README.md').map(({ target }) => target);
+it('the README leads to the index, and the index to every page', () => {
+  const targetsOf = (page) => linksOf(page).map(({ target }) => target);
+  expect(targetsOf('README.md')).toContain('docs/README.md');
+  const linked = ['docs/README.md', ...targetsOf('docs/README.md')];
   expect(pages.filter((page) => page.startsWith('docs/') && !linked.includes(page))).toEqual([]);
 });
