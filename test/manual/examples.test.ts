@@ -17,7 +17,6 @@ import { makeFolder, readFiles, writeFiles } from '../support/folders.js';
 import { pages, readPage } from '../support/manual.js';
 import { startRemotes } from '../support/remotes.js';
 import { describeWith } from '../support/tools.js';
-import { walkthroughs } from './walkthroughs.js';
 
 // Every YAML block of the manual is built in a small fleet, unless a walkthrough does that. A block that is only a
 // part of a document is completed by the first of `fragments` that knows it, and one that none knows fails.
@@ -26,6 +25,7 @@ const WORKLOAD = 'templates/shop/workload.yaml';
 const properties = { domain: 'example.com', nodes: 12, webBalancer: '192.0.2.1' };
 const clusters = [
   cluster('dev-1', { env: 'dev', region: 'eu', cloud: 'aws' }, { properties }),
+  cluster('staging-1', { env: 'staging', region: 'eu', cloud: 'aws' }, { properties }),
   cluster('eu-1', { env: 'prod', region: 'eu', cloud: 'aws', gpu: 'true' }, { properties, capabilities: ['gpu'] }),
   cluster('us-1', { env: 'prod', region: 'us', cloud: 'gcp', tier: 'large' }, { properties }),
   cluster('us-2', { env: 'prod', region: 'us', cloud: 'azure' }, { properties }),
@@ -61,9 +61,8 @@ const companions = [
   [/type: configHash/, inShop(['web.yaml'], yaml(deployment('web', { env: [fromConfigMap] }), configMap('own')))],
   [/name: tag, required: true/, { 'policies/tag.yaml': yaml(traitPolicy('tag', { parameters: { tag: '1' } })) }],
   [/parameters: \{tag:/, asWorkload({ parameters: [{ name: 'tag' }] })],
-  [/^ {2}values:/m, { ...asWorkload({ helm: { chart: '../_charts/shop' } }), ...chart() }],
   [/chart: \.\.\/_charts\/shop/, chart()],
-  [/valuesFiles/, inShop(['common.yaml', 'dev.yaml', 'prod.yaml'], '{}\n')],
+  [/valuesFiles/, inShop(['common.yaml', 'dev.yaml', 'staging.yaml', 'prod.yaml'], '{}\n')],
   [/_extras\/gpu/, inShop(['_extras/gpu.yaml'], yaml(configMap('gpu')))],
   [
     /_secrets\//,
@@ -71,16 +70,6 @@ const companions = [
       clusters.map(({ metadata }) => `_secrets/${metadata.name}.yaml`),
       yaml(configMap('own')),
     ),
-  ],
-  [
-    /path: overlays\//,
-    {
-      'templates/shop/web.yaml': null,
-      ...inShop(
-        ['overlays/dev/kustomization.yaml', 'overlays/prod/kustomization.yaml'],
-        'configMapGenerator: [{name: own}]\n',
-      ),
-    },
   ],
 ];
 
@@ -151,10 +140,13 @@ async function checkRemoteChart(block, root) {
   await checkBuilds({ text }, root);
 }
 
-const walked = new Set(walkthroughs.flatMap(({ blocks }) => blocks.map(({ page, line }) => `${page}:${line}`)));
+/** A walkthrough saves each block that names a file, so the commands below such a block have tried it. */
+const isWalked = ({ path }, index, blocks) =>
+  path !== undefined && blocks.slice(index).some(({ language }) => language === 'console');
+
 const examples = pages
-  .flatMap((page) => readPage(page).blocks)
-  .filter(({ page, line, language }) => /^ya?ml$/.test(language) && !walked.has(`${page}:${line}`));
+  .flatMap((page) => readPage(page).blocks.filter((...block) => !isWalked(...block)))
+  .filter(({ language }) => /^ya?ml$/.test(language));
 
 describeWith(['helm', 'kustomize'], "the manual's YAML", () => {
   it.each(examples.map((block) => [`${block.page}:${block.line}`, block]))('%s works', async (_place, block) => {

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join, posix, resolve } from 'node:path';
 import { expect } from 'vitest';
 import { bin } from './cli.js';
 import { makeFolder, writeFiles } from './folders.js';
@@ -17,33 +17,27 @@ export const pages = ['README.md'].concat(
   ),
 );
 
-const FENCE_OR_HEADING = /^( *)```(\w*)\n(.*?)^\1```$|^(#+) ([^\n]*)/gms;
+const FENCE_OR_HEADING = /^( *)```(\w*)\n(.*?)^\1```$|^#+ ([^\n]*)/gms;
 const HASH = /\b[0-9a-f]{12}\b/g;
 
-/**
- * A page's `headings`, its `prose` and its fenced `blocks`. A block knows the `section` that it is in, the prose
- * `above` it, and the `path` that a comment on its first line gives.
- */
+/** A page's `headings`, its `prose` and its fenced `blocks`. A block's `path` comes from a comment on its first line. */
 export function readPage(page) {
   const source = readFileSync(join(repository, page), 'utf8');
-  const [headings, blocks] = [[], []];
-  let section;
+  const [headings, blocks, prose] = [[], [], []];
   let end = 0;
-  for (const { 0: whole, 1: indent, 2: language, 3: body, 4: level, 5: title, index } of source.matchAll(
-    FENCE_OR_HEADING,
-  )) {
+  for (const { 0: whole, 1: indent, 2: language, 3: body, 4: title, index } of source.matchAll(FENCE_OR_HEADING)) {
     if (title !== undefined) {
       headings.push(title);
-      if (level.length <= 2) section = title;
       continue;
     }
     const text = body.replaceAll(new RegExp(`^${indent}`, 'gm'), '');
     const line = source.slice(0, index).split('\n').length;
     const path = /^# (\S+\.\w+)\n/.exec(text)?.[1];
-    blocks.push({ page, line, section, language, path, text, above: source.slice(end, index) });
+    blocks.push({ page, line, language, path, text });
+    prose.push(source.slice(end, index));
     end = index + whole.length;
   }
-  return { headings, blocks, prose: [...blocks.map(({ above }) => above), source.slice(end)].join('') };
+  return { headings, blocks, prose: [...prose, source.slice(end)].join('') };
 }
 
 /** The files that these blocks show, by path. */
@@ -51,35 +45,59 @@ export const filesIn = (blocks) =>
   Object.fromEntries(blocks.filter(({ path }) => path).map(({ path, text }) => [path, text]));
 
 /**
- * Follows blocks as a reader would, starting in `folder`: saves each that names a file, and runs each `$` line of a
- * `console` block, which must print what is shown. `…` stands for any text, and a 12-digit hash for any other, which
- * then replaces it in later commands. `before(command, block)` plays the world outside. Gives the commands that ran.
+ * The earlier page at whose end a page starts, if any. A page says so with a link that follows "copy of the" or "end of",
+ * as in "a fresh copy of the [practice fleet](…)".
  */
-export function follow(blocks, folder, before = (_command, _block): unknown => undefined) {
+export function startOf(page) {
+  const link = /(?:copy\s+of\s+the|end\s+of)\s+\[[^\]]+\]\(([^)#]+)/.exec(readPage(page).prose)?.[1];
+  return link && posix.join(posix.dirname(page), link);
+}
+
+/**
+ * Follows blocks as a reader would, starting in `folder`, and gives the folder in which the reader ends up.
+ *
+ * It saves each block that names a file, and runs each `$` line of a `console` block, which must print what is shown.
+ * `…` stands for any text. A 12-digit hash stands for any other, which then replaces it in later commands and files.
+ * `servers` maps the URLs that the page shows to those of the servers that stand in for them.
+ */
+export async function follow(blocks, folder, servers = {}) {
   const env = readersEnvironment();
-  const hashes = new Map();
-  const commands = [];
+  const actual = new Map(Object.entries(servers));
+  const inUse = (text) => [...actual].reduce((result, [shown, real]) => result.replaceAll(shown, real), text);
+  const asShown = (text) =>
+    Object.entries(servers).reduce((result, [shown, real]) => result.replaceAll(real, shown), text);
   let cwd = folder;
-  for (const block of blocks) {
-    writeFiles(cwd, filesIn([block]));
-    if (block.language !== 'console') continue;
-    for (const [, command, shown] of block.text.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
-      commands.push(command);
-      before(command, block);
+  for (const { page, line, language, path, text } of blocks) {
+    if (path !== undefined) writeFiles(cwd, { [path]: inUse(text) });
+    if (language !== 'console') continue;
+    for (const [, command, shown] of text.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
       if (command.startsWith('cd ')) {
         cwd = resolve(cwd, command.slice(3));
         continue;
       }
-      const script = `exec 2>&1; ${command.replace(HASH, (hash) => hashes.get(hash) ?? hash)}`;
-      const { status, stdout } = spawnSync('sh', ['-c', script], { cwd, env, encoding: 'utf8' });
-      const place = `${block.page}:${block.line}: ${command}`;
-      const match = patternOf(shown).exec(stdout);
-      if (match === null) expect(stdout, place).toBe(shown);
-      expect(status, place).toBe(shown.includes('Stopped before writing anything') ? 3 : 0);
-      for (const [index, hash] of (shown.match(HASH) ?? []).entries()) hashes.set(hash, match[index + 1]);
+      const { code, stdout } = await shell(inUse(command), { cwd, env });
+      const place = `${page}:${line}: ${command}`;
+      const match = patternOf(shown).exec(asShown(stdout));
+      if (match === null) expect(asShown(stdout), place).toBe(shown);
+      expect(code, place).toBe(exitCodeOf(shown));
+      for (const [index, hash] of (shown.match(HASH) ?? []).entries()) actual.set(hash, match[index + 1]);
     }
   }
-  return commands;
+  return cwd;
+}
+
+// Asynchronous, because the stand-in servers run in this process.
+function shell(command, options) {
+  return new Promise((done) => {
+    execFile('sh', ['-c', `exec 2>&1; ${command}`], options, (error, stdout) => {
+      done({ code: error ? (error.code ?? error.signal) : 0, stdout });
+    });
+  });
+}
+
+function exitCodeOf(shown) {
+  if (shown.includes('Stopped before writing anything')) return 3;
+  return /\berror: /.test(shown) ? 1 : 0;
 }
 
 function patternOf(shown) {
