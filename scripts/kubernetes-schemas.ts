@@ -4,10 +4,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { sortBy } from '../src/common/collections.js';
-import { packageFile } from '../src/common/package-files.js';
-import type { OpenApiSchema, ShippedKind } from '../src/kube/schemas/open-api.js';
-import { SHIPPED_MINORS } from '../src/kube/schemas/shipped.js';
+import { sortBy } from '../src/core/collections.js';
+import { packageFile } from '../src/core/package-files.js';
+import type { OpenApiSchema, ShippedKind } from '../src/core/kube/schemas/open-api.js';
+import { SHIPPED_MINORS } from '../src/core/kube/schemas/shipped.js';
 import { startClusters } from '../test/support/cluster.js';
 import { definitionName, reduceDefinition } from './kubernetes-schemas/reduce.js';
 

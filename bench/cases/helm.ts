@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { JsonObject } from '../../src/common/json.js';
-import { locate } from '../../src/programs/locate.js';
+import type { JsonObject } from '../../src/core/json.js';
+import { locate } from '../../src/system/programs/locate.js';
 import type { Case, Measurement } from '../support/case.js';
 import { describeMeasurement, median, timeFanfold, timeOnTwoProcesses } from '../support/measure.js';
 import { writeDocuments } from '../support/plain-fleet.js';

@@ -1,9 +1,9 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PromoteResult } from '../../src/api/promote.js';
-import { Diagnostics } from '../../src/common/diagnostics.js';
-import { diskTree } from '../../src/load/disk.js';
-import { Output } from '../../src/plan/output.js';
+import { Diagnostics } from '../../src/core/diagnostics.js';
+import { diskTree } from '../../src/system/store/disk.js';
+import { Output } from '../../src/output/output.js';
 import type { Bench, Case, Measurement } from '../support/case.js';
 import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
 import { ours, WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { JsonObject } from '../../src/common/json.js';
+import type { JsonObject } from '../../src/core/json.js';
 import type { Bench } from './case.js';
 import { timeOnTwoProcesses } from './measure.js';
 import { type BenchCluster, clustersOf, WORKLOADS, writeDocuments } from './plain-fleet.js';

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
-import { mapConcurrently } from '../../src/common/collections.js';
+import { mapConcurrently } from '../../src/core/collections.js';
 import type { Measurement } from './case.js';
 
 export const repository = resolve(import.meta.dirname, '../..');

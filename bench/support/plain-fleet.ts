@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { JsonObject } from '../../src/common/json.js';
-import { toYaml } from '../../src/kube/yaml/write.js';
+import type { JsonObject } from '../../src/core/json.js';
+import { toYaml } from '../../src/core/kube/yaml/write.js';
 import { shopObjects } from './shop.js';
 
 export const REGIONS = 8;

@@ -1,5 +1,5 @@
-import { isObject, own } from '../../src/common/json.js';
-import type { OpenApiSchema } from '../../src/kube/schemas/open-api.js';
+import { isObject, own } from '../../src/core/json.js';
+import type { OpenApiSchema } from '../../src/core/kube/schemas/open-api.js';
 
 const KEPT = [
   'type',

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import { type Diagnostic, Diagnostics } from '../common/diagnostics.js';
-import { resolveRoot } from '../load/paths.js';
-import { checkOwnership, compare } from '../plan/changes.js';
-import { Output } from '../plan/output.js';
-import type { ChangeSet, Plan, Removal } from '../plan/plan.js';
-import { type Hold, holdsIn } from '../plan/rollouts/holds.js';
-import type { HeldType } from '../plan/services/services.js';
-import type { Trait } from '../render/trait.js';
-import { withLock } from '../write/lock.js';
-import { applyChanges } from '../write/transaction.js';
+import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
+import { resolveRoot } from '../system/store/paths.js';
+import { checkOwnership, compare } from '../deliver/plan/changes.js';
+import { Output } from '../output/output.js';
+import type { ChangeSet, Plan, Removal } from '../deliver/plan/plan.js';
+import { type Hold, holdsIn } from '../deliver/rollouts/holds.js';
+import type { HeldType } from '../deliver/services/services.js';
+import type { Trait } from '../compile/render/trait.js';
+import { withLock } from '../system/store/lock.js';
+import { applyChanges } from '../system/store/transaction.js';
 import { type PlanOptions, planFleet } from './plan-fleet.js';
-import { renderedTree } from './previous.js';
-import type { Progress } from './progress.js';
+import { renderedTree } from '../output/find/previous.js';
+import type { Progress } from '../core/progress.js';
 
 export interface BuildOptions {
   /** The fleet's root. */

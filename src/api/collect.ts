@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { record } from '../commit/record.js';
-import { Diagnostics } from '../common/diagnostics.js';
-import type { ClusterReport } from '../model/reports.js';
-import { readRollouts, soaksIn } from '../plan/rollouts/state.js';
-import type { ClusterOutcome, CollectOptions, CollectResult } from './collect/options.js';
-import { folderStore, type Store } from './collect/store.js';
-import { visitClusters, visitDumps } from './collect/visit.js';
+import { record } from '../status/record/record.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import type { ClusterReport } from '../core/model/reports.js';
+import { readRollouts, soaksIn } from '../output/state/rollouts.js';
+import type { ClusterOutcome, CollectOptions, CollectResult } from '../status/collect/options.js';
+import { folderStore, type Store } from '../status/collect/store.js';
+import { visitClusters, visitDumps } from '../status/collect/visit.js';
 
-export type { CollectOptions, CollectResult } from './collect/options.js';
+export type { CollectOptions, CollectResult } from '../status/collect/options.js';
 
 /** Compares each cluster with its published output, and records what has changed. An outage is a finding, not a failure. */
 export async function collect(options: CollectOptions): Promise<CollectResult> {
@@ -61,7 +61,7 @@ export async function* watch(
 
 async function openStore(options: CollectOptions, diagnostics: Diagnostics): Promise<Store> {
   if (!options.commit && !options.push) return folderStore(options.root, diagnostics);
-  const { branchStore } = await import('./collect/branch-store.js');
+  const { branchStore } = await import('../status/collect/branch-store.js');
   return branchStore(options, diagnostics);
 }
 

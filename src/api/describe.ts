@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Diagnostic, Diagnostics, FanfoldError } from '../common/diagnostics.js';
-import { suggest } from '../common/words.js';
-import { loadFleet } from '../load/load.js';
-import { loadSettings } from '../load/settings.js';
-import { createRegistry } from '../render/registry.js';
-import type { Trait } from '../render/trait.js';
-import { type Definitions, type Description, descriptionOf } from './describe/description.js';
+import { type Diagnostic, Diagnostics, FanfoldError } from '../core/diagnostics.js';
+import { suggest } from '../core/words.js';
+import { loadFleet } from '../fleet/load.js';
+import { loadSettings } from '../fleet/settings.js';
+import { createRegistry } from '../compile/render/registry.js';
+import type { Trait } from '../compile/render/trait.js';
+import { type Definitions, type Description, descriptionOf } from '../views/describe/description.js';
 
 export interface DescribeOptions {
   /** A fleet whose definitions to include. Without one, or in a folder that is no fleet, only what is built in. */

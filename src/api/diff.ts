@@ -1,22 +1,22 @@
 import { resolve } from 'node:path';
-import { getOrCreate, groupBy } from '../common/collections.js';
-import { type Diagnostic, Diagnostics, failure } from '../common/diagnostics.js';
-import { compileGlob } from '../common/glob.js';
-import { count, listSome, suggest } from '../common/words.js';
-import { Catalogue } from '../kube/schemas/catalogue.js';
-import { labelsHiddenFrom } from '../place/hidden-labels.js';
-import { reasonFor } from '../place/reasons.js';
-import { Output } from '../plan/output.js';
-import type { ChangeSet, Guard, Plan, Removal } from '../plan/plan.js';
-import { holdsIn, wavesIn } from '../plan/rollouts/holds.js';
-import { serviceNotices } from '../plan/services/notices.js';
-import { definitionsIn } from '../render/catalogues.js';
-import { createRegistry } from '../render/registry.js';
-import type { Trait } from '../render/trait.js';
-import { type Compared, makeReview, type Remark } from '../review/diff/make-review.js';
-import type { Knowledge } from '../review/diff/objects.js';
-import { allPaths, compareOutputs, type Setting } from '../review/diff/outputs.js';
-import type { Review } from '../review/diff/review.js';
+import { getOrCreate, groupBy } from '../core/collections.js';
+import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
+import { compileGlob } from '../core/glob.js';
+import { count, listSome, suggest } from '../core/words.js';
+import { Catalogue } from '../core/kube/schemas/catalogue.js';
+import { labelsHiddenFrom } from '../compile/place/hidden-labels.js';
+import { reasonFor } from '../compile/place/reasons.js';
+import { Output } from '../output/output.js';
+import type { ChangeSet, Guard, Plan, Removal } from '../deliver/plan/plan.js';
+import { holdsIn, wavesIn } from '../deliver/rollouts/holds.js';
+import { serviceNotices } from '../deliver/services/notices.js';
+import { definitionsIn } from '../compile/render/catalogues.js';
+import { createRegistry } from '../compile/render/registry.js';
+import type { Trait } from '../compile/render/trait.js';
+import { type Compared, makeReview, type Remark } from '../views/diff/make-review.js';
+import type { Knowledge } from '../views/diff/objects.js';
+import { allPaths, compareOutputs, type Setting } from '../views/diff/outputs.js';
+import type { Review } from '../views/diff/review.js';
 import { planFleet } from './plan-fleet.js';
 
 export interface DiffOptions {
@@ -57,7 +57,7 @@ export async function diff({ root, traits, base, live, clusters = [] }: DiffOpti
 
   let compared: Compared;
   if (live !== undefined) {
-    const { compareWithLive } = await import('./diff/live.js');
+    const { compareWithLive } = await import('../views/diff/live.js');
     compared = compareWithLive({ path: resolve(live), shown: live }, setting, diagnostics);
   } else if (base !== undefined) {
     const findings = compareOutputs({ ...setting, before, paths: allPaths(before.tree, after.tree) });
@@ -123,7 +123,7 @@ function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): Remark[] {
 }
 
 async function outputAt(ref: string, { fleet }: Plan): Promise<Output> {
-  const { baseTree } = await import('../publish/trees.js');
+  const { baseTree } = await import('../output/find/in-git.js');
   const found = new Diagnostics();
   const output = Output.read(await baseTree(fleet.root, fleet.settings, ref), fleet.settings.paths.rendered, found);
   const [damage] = found.list();

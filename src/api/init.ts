@@ -1,15 +1,15 @@
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { Diagnostics, failure } from '../common/diagnostics.js';
-import { resolveRoot } from '../load/paths.js';
-import { loadSettings } from '../load/settings.js';
-import { SETTINGS_FILE, type Settings } from '../model/settings.js';
-import { checkBranchName, findRepository } from '../publish/repository.js';
-import { mainBranch } from '../publish/source-branch.js';
-import { writeFiles } from '../write/files.js';
-import { withLock } from '../write/lock.js';
-import { type CiSystem, pipelineFiles } from './init/pipeline.js';
-import { starterFiles } from './init/starter.js';
+import { Diagnostics, failure } from '../core/diagnostics.js';
+import { resolveRoot } from '../system/store/paths.js';
+import { loadSettings } from '../fleet/settings.js';
+import { SETTINGS_FILE, type Settings } from '../core/model/settings.js';
+import { checkBranchName, findRepository } from '../system/store/git/repository.js';
+import { mainBranch } from '../system/store/git/source-branch.js';
+import { writeFiles } from '../system/store/files.js';
+import { withLock } from '../system/store/lock.js';
+import { type CiSystem, pipelineFiles } from '../setup/init/pipeline.js';
+import { starterFiles } from '../setup/init/starter.js';
 
 export interface InitOptions {
   /** It is created if it is missing. */

@@ -1,23 +1,23 @@
-import { getOrCreate } from '../common/collections.js';
-import { Diagnostics } from '../common/diagnostics.js';
-import { Catalogue } from '../kube/schemas/catalogue.js';
-import { loadFleet } from '../load/load.js';
-import type { Content, Fleet } from '../model/fleet.js';
-import type { Sources } from '../model/sources.js';
-import type { Tree } from '../model/tree.js';
-import { place } from '../place/place.js';
-import type { KeptBindings, Placement } from '../place/placement.js';
-import { readBindings } from '../plan/bindings.js';
-import { Output } from '../plan/output.js';
-import type { Plan } from '../plan/plan.js';
-import { contentsOf, definitionsIn } from '../render/catalogues.js';
-import { compileJobs, type Job, type JobMaker } from '../render/jobs.js';
-import { createRegistry, type Registry } from '../render/registry.js';
-import { render, trace } from '../render/render.js';
-import type { Trace } from '../render/trace.js';
-import type { Trait } from '../render/trait.js';
-import { previousTree } from './previous.js';
-import type { Progress } from './progress.js';
+import { getOrCreate } from '../core/collections.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import { Catalogue } from '../core/kube/schemas/catalogue.js';
+import { loadFleet } from '../fleet/load.js';
+import type { Content, Fleet } from '../core/model/fleet.js';
+import type { Sources } from '../core/model/sources.js';
+import type { Tree } from '../core/model/tree.js';
+import { place } from '../compile/place/place.js';
+import type { KeptBindings, Placement } from '../compile/place/placement.js';
+import { readBindings } from '../output/state/bindings.js';
+import { Output } from '../output/output.js';
+import type { Plan } from '../deliver/plan/plan.js';
+import { contentsOf, definitionsIn } from '../compile/render/catalogues.js';
+import { compileJobs, type Job, type JobMaker } from '../compile/render/jobs.js';
+import { createRegistry, type Registry } from '../compile/render/registry.js';
+import { render, trace } from '../compile/render/render.js';
+import type { Trace } from '../compile/render/trace.js';
+import type { Trait } from '../compile/render/trait.js';
+import { previousTree } from '../output/find/previous.js';
+import type { Progress } from '../core/progress.js';
 import { type PromotionInput, readPromotion } from './promote/request.js';
 
 export interface PlanOptions {
@@ -64,7 +64,7 @@ export async function planFleet(options: PlanOptions): Promise<Plan> {
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
   const { approve = [] } = options;
   // `explain` stops short of a plan, and starts sooner without its modules.
-  const { makePlan } = await import('../plan/make-plan.js');
+  const { makePlan } = await import('../deliver/plan/make-plan.js');
   return makePlan(
     { fleet, placement, keptBindings, wanted, kinds: registry.kinds, previous, approve, promote },
     diagnostics,
@@ -101,7 +101,7 @@ async function sourcesFor(fleet: Fleet, jobs: readonly Job[], diagnostics: Diagn
     requests.map((request) => ({ request, cluster: cluster.name })),
   );
   if (demands.length === 0) return new Map();
-  const { readSources } = await import('../load/sources.js');
+  const { readSources } = await import('../fleet/sources/sources.js');
   return readSources(fleet, demands, diagnostics);
 }
 

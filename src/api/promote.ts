@@ -1,5 +1,5 @@
-import type { Diagnostic } from '../common/diagnostics.js';
-import type { Promotion } from '../plan/rollouts/promotion.js';
+import type { Diagnostic } from '../core/diagnostics.js';
+import type { Promotion } from '../deliver/rollouts/promotion.js';
 import { type BuildOptions, type BuildResult, planAndWrite } from './build.js';
 import type { PromotionOptions } from './promote/request.js';
 

@@ -1,8 +1,8 @@
-import { mapConcurrently, sortBy, unique } from '../common/collections.js';
-import { type Diagnostic, Diagnostics, failure } from '../common/diagnostics.js';
-import { equal } from '../common/json.js';
-import { listSome, suggest } from '../common/words.js';
-import { loadFleet } from '../load/load.js';
+import { mapConcurrently, sortBy, unique } from '../core/collections.js';
+import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
+import { equal } from '../core/json.js';
+import { listSome, suggest } from '../core/words.js';
+import { loadFleet } from '../fleet/load.js';
 import {
   folderInTheWay,
   PULLED_FOLDER,
@@ -10,12 +10,12 @@ import {
   pulledFiles,
   pulledPath,
   readPulled,
-} from '../load/pulled-schemas.js';
-import type { Cluster } from '../model/fleet.js';
-import { Kubectl } from '../programs/kubectl.js';
-import { writeFiles } from '../write/files.js';
-import { withLock } from '../write/lock.js';
-import { slim, storedText } from './schemas/stored.js';
+} from '../fleet/schemas/pulled.js';
+import type { Cluster } from '../core/model/fleet.js';
+import { Kubectl } from '../system/programs/kubectl.js';
+import { writeFiles } from '../system/store/files.js';
+import { withLock } from '../system/store/lock.js';
+import { slim, storedText } from '../fleet/schemas/stored.js';
 
 export interface PullOptions {
   readonly root: string;

@@ -1,23 +1,23 @@
 import { posix } from 'node:path';
-import { mapConcurrently, sortBy } from '../common/collections.js';
-import { type Diagnostic, Diagnostics } from '../common/diagnostics.js';
-import { Origin } from '../common/origin.js';
-import { loadFleet } from '../load/load.js';
-import { resolveRoot } from '../load/paths.js';
-import { attempt } from '../load/sources/attempt.js';
-import { loadChart } from '../load/sources/chart.js';
-import { Folder } from '../load/sources/folder.js';
-import { filesOf, LOCK_FILE, lockText, type Pin, readLock } from '../load/sources/lock.js';
-import { loadOverlay } from '../load/sources/overlay.js';
-import { Scratch } from '../load/sources/scratch.js';
-import { compileJobs } from '../render/jobs.js';
-import { createRegistry } from '../render/registry.js';
-import type { Trait } from '../render/trait.js';
-import { writeFiles } from '../write/files.js';
-import { withLock } from '../write/lock.js';
+import { mapConcurrently, sortBy } from '../core/collections.js';
+import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
+import { Origin } from '../core/origin.js';
+import { loadFleet } from '../fleet/load.js';
+import { resolveRoot } from '../system/store/paths.js';
+import { attempt } from '../fleet/sources/attempt.js';
+import { loadChart } from '../fleet/sources/chart.js';
+import { Folder } from '../fleet/sources/folder.js';
+import { filesOf, LOCK_FILE, lockText, type Pin, readLock } from '../fleet/sources/lock.js';
+import { loadOverlay } from '../fleet/sources/overlay.js';
+import { Scratch } from '../fleet/sources/scratch.js';
+import { compileJobs } from '../compile/render/jobs.js';
+import { createRegistry } from '../compile/render/registry.js';
+import type { Trait } from '../compile/render/trait.js';
+import { writeFiles } from '../system/store/files.js';
+import { withLock } from '../system/store/lock.js';
 import { prepareFleet } from './plan-fleet.js';
-import { Fetcher, type Held } from './vendor/fetcher.js';
-import { type Need, needsOf } from './vendor/needs.js';
+import { Fetcher, type Held } from '../fleet/sources/vendor/fetcher.js';
+import { type Need, needsOf } from './vendor-needs.js';
 
 export interface VendorOptions {
   /** The fleet's root. */

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { type Command, CommanderError } from 'commander';
-import { type Diagnostic, FanfoldError } from '../common/diagnostics.js';
-import { explainSystemError } from '../common/system-errors.js';
-import { count, printable } from '../common/words.js';
+import { type Diagnostic, FanfoldError } from '../core/diagnostics.js';
+import { explainSystemError } from '../core/system-errors.js';
+import { count, printable } from '../core/words.js';
 import { type Context, exitCodes, type Outcome } from './outcome.js';
 
 /** Runs a command and prints what came of it: results to standard output, diagnostics to standard error. */

@@ -1,4 +1,4 @@
-import type { Diagnostic } from '../common/diagnostics.js';
+import type { Diagnostic } from '../core/diagnostics.js';
 
 export const exitCodes = { done: 0, failed: 1, usage: 2, needsApproval: 3, checkFailed: 4 } as const;
 

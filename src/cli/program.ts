@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../common/package-files.js';
+import { packageFile } from '../core/package-files.js';
 import { addBootstrap } from './commands/bootstrap.js';
 import { addBuild } from './commands/build.js';
 import { addCollect } from './commands/collect.js';

@@ -1,4 +1,4 @@
-import type { Progress } from '../api/progress.js';
+import type { Progress } from '../core/progress.js';
 
 /** A bar that would only flicker is not shown. */
 const QUIET_MS = 300;

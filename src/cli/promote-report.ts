@@ -1,6 +1,6 @@
 import type { PromoteResult } from '../api/promote.js';
-import { printable } from '../common/words.js';
-import { promotionLines } from '../plan/rollouts/wording.js';
+import { printable } from '../core/words.js';
+import { promotionLines } from '../deliver/rollouts/wording.js';
 import { buildOutcome } from './build-report.js';
 import type { Outcome } from './outcome.js';
 

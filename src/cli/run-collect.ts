@@ -1,5 +1,5 @@
 import { collect, type CollectOptions, type CollectResult, watch } from '../api/collect.js';
-import { count } from '../common/words.js';
+import { count } from '../core/words.js';
 import type { Context, Outcome } from './outcome.js';
 import { outcomeOfError, print } from './execute.js';
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { parseTime } from '../api/collect/time.js';
+import { parseTime } from '../core/time.js';
 
 /** Reads the value of `--now`. */
 export function timeArgument(text: string): Date {

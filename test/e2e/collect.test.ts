@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
-import { bootstrapCollector } from '../../src/api/bootstrap/collector.js';
+import { bootstrapCollector } from '../../src/setup/bootstrap/collector.js';
 import { build } from '../../src/api/build.js';
 import { fanfold } from '../support/cli.js';
 import { clusterTools, startClusters } from '../support/cluster.js';

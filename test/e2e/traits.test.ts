@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { builtInTraits } from '../../src/render/traits/table.js';
+import { builtInTraits } from '../../src/compile/render/traits/table.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { configMap, deployment, service, workload, yaml } from '../support/fleets.js';
 import { describeWith } from '../support/tools.js';

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { mapConcurrently } from '../../src/common/collections.js';
-import { formatPath, isList, isObject, setIn } from '../../src/common/json.js';
-import { Catalogue } from '../../src/kube/schemas/catalogue.js';
+import { mapConcurrently } from '../../src/core/collections.js';
+import { formatPath, isList, isObject, setIn } from '../../src/core/json.js';
+import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { describeWith, repository } from '../support/tools.js';
 

@@ -1,6 +1,6 @@
-import type { Diagnostics } from '../../src/common/diagnostics.js';
-import { formatPath } from '../../src/common/json.js';
-import { Origin } from '../../src/common/origin.js';
+import type { Diagnostics } from '../../src/core/diagnostics.js';
+import { formatPath } from '../../src/core/json.js';
+import { Origin } from '../../src/core/origin.js';
 
 /** Gives a field's path as its file, so that a test can see which field a diagnostic points at. */
 export const pathOrigin = new Origin((path) => ({ file: formatPath(path), line: 1, column: 1 }));

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { sha256 } from '../../src/common/hash.js';
+import { sha256 } from '../../src/core/hash.js';
 import { chartFiles } from './charts.js';
 import { yaml } from './fleets.js';
 import { makeFolder } from './folders.js';

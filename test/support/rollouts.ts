@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { build } from '../../src/api/build.js';
 import { collect } from '../../src/api/collect.js';
 import { promote } from '../../src/api/promote.js';
-import { promotionLines } from '../../src/plan/rollouts/wording.js';
+import { promotionLines } from '../../src/deliver/rollouts/wording.js';
 import { objectsIn } from './builds.js';
 import { makeDumps, minute, ofKind } from './dumps.js';
 import { cluster, deployment, ours, service, smallFleet, yaml } from './fleets.js';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { planFleet } from '../../src/api/plan-fleet.js';
-import { FanfoldError } from '../../src/common/diagnostics.js';
+import { FanfoldError } from '../../src/core/diagnostics.js';
 import { cluster, placement, traitPolicy, yaml } from './fleets.js';
 import { makeFolder } from './folders.js';
 

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { diskTree } from '../../load/disk.js';
-import type { Tree } from '../../model/tree.js';
-import type { Request } from '../../publish/layout.js';
-import { fetchBranch, requireRemote } from '../../publish/remote.js';
-import { currentBranch, pathIn } from '../../publish/repository.js';
-import { readTree } from '../../publish/trees.js';
-import { DEFAULT_BRANCH, readStatusTree } from '../collect/status-tree.js';
+import { diskTree } from '../../system/store/disk.js';
+import type { Tree } from '../../core/model/tree.js';
+import type { Request } from '../../deliver/publish/layout.js';
+import { fetchBranch, requireRemote } from '../../system/store/git/remote.js';
+import { currentBranch, pathIn } from '../../system/store/git/repository.js';
+import { readTree } from '../../output/find/in-git.js';
+import { DEFAULT_BRANCH, readStatusTree } from '../../status/find.js';
 
 /** The newest reports for a publish: those in its `snapshot` of the source, unless status has a branch of its own. */
 export async function statusToPublish(

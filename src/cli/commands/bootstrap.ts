@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ArgoCdOptions } from '../../api/bootstrap/argocd.js';
-import type { CollectorOptions } from '../../api/bootstrap/collector.js';
-import type { BootstrapResult } from '../../api/bootstrap/connection.js';
-import type { FluxOptions } from '../../api/bootstrap/flux.js';
+import type { ArgoCdOptions } from '../../setup/bootstrap/argocd.js';
+import type { CollectorOptions } from '../../setup/bootstrap/collector.js';
+import type { BootstrapResult } from '../../setup/bootstrap/connection.js';
+import type { FluxOptions } from '../../setup/bootstrap/flux.js';
 import { action } from '../command.js';
 import type { Outcome } from '../outcome.js';
 
@@ -25,7 +25,7 @@ export function addBootstrap(program: Command): void {
     .option('--preserve', 'leave objects running when their workload, or the ApplicationSet, is removed')
     .action(
       action<Flags<ArgoCdOptions>>(async ({ root }, options, { args: [cluster] }) => {
-        const { bootstrapArgoCd } = await import('../../api/bootstrap/argocd.js');
+        const { bootstrapArgoCd } = await import('../../setup/bootstrap/argocd.js');
         return printed(await bootstrapArgoCd({ ...options, root, cluster }));
       }),
     );
@@ -35,7 +35,7 @@ export function addBootstrap(program: Command): void {
     .option('--secret <name>', "the Secret with the repository's credentials")
     .action(
       action<Flags<FluxOptions>>(async ({ root }, options, { args: [cluster = ''] }) => {
-        const { bootstrapFlux } = await import('../../api/bootstrap/flux.js');
+        const { bootstrapFlux } = await import('../../setup/bootstrap/flux.js');
         return printed(await bootstrapFlux({ ...options, root, cluster }));
       }),
     );
@@ -46,13 +46,13 @@ export function addBootstrap(program: Command): void {
     .option('--secret <name>', "the Secret with the repository's credentials (default: fanfold-git)")
     .action(
       action<Flags<CollectorOptions>>(async ({ root }, options, { args: [cluster] }) => {
-        const { bootstrapCollector } = await import('../../api/bootstrap/collector.js');
+        const { bootstrapCollector } = await import('../../setup/bootstrap/collector.js');
         return printed(await bootstrapCollector({ ...options, root, cluster }));
       }),
     );
 }
 
 async function printed({ objects, diagnostics }: BootstrapResult): Promise<Outcome> {
-  const { toYaml } = await import('../../kube/yaml/write.js');
+  const { toYaml } = await import('../../core/kube/yaml/write.js');
   return { json: { objects }, text: objects.map((object) => toYaml(object)).join('---\n'), diagnostics };
 }

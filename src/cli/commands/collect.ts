@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseDuration } from '../../common/duration.js';
+import { parseDuration } from '../../core/duration.js';
 import { action, repeated } from '../command.js';
 import type { CollectFlags } from '../run-collect.js';
 import { timeArgument } from '../time-argument.js';

@@ -9,7 +9,7 @@ export function addDescribe(program: Command): void {
     .action(
       action(async ({ root }, _options, { args: [name] }) => {
         const { describe } = await import('../../api/describe.js');
-        const { formatDetails, formatOverview } = await import('../../api/describe/text.js');
+        const { formatDetails, formatOverview } = await import('../../views/describe/text.js');
         const { diagnostics, ...description } = describe({ root, name });
         const format = name === undefined ? formatOverview : formatDetails;
         return { json: description, text: format(description), diagnostics };

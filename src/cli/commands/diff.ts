@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander';
-import type { Review } from '../../review/diff/review.js';
+import type { Review } from '../../views/diff/review.js';
 import { action, repeated } from '../command.js';
 import type { Context } from '../outcome.js';
 
 const formats = {
   text: async (review: Review, { colour }: Context) =>
-    (await import('../../review/diff/text.js')).reviewAsText(review, colour),
-  markdown: async (review: Review) => (await import('../../review/diff/markdown.js')).reviewAsMarkdown(review),
-  html: async (review: Review) => (await import('../../review/diff/html.js')).reviewAsHtml(review),
+    (await import('../../views/diff/text.js')).reviewAsText(review, colour),
+  markdown: async (review: Review) => (await import('../../views/diff/markdown.js')).reviewAsMarkdown(review),
+  html: async (review: Review) => (await import('../../views/diff/html.js')).reviewAsHtml(review),
 };
 
 interface Options {

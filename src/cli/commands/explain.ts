@@ -25,7 +25,7 @@ export function addExplain(program: Command): void {
         if (object !== undefined && cluster === undefined) command.error('error: --object needs a cluster');
         const [{ explain }, { explanationText }] = await Promise.all([
           import('../../api/explain.js'),
-          import('../../review/explain/text.js'),
+          import('../../views/explain/text.js'),
         ]);
         const { diagnostics, ...json } = await explain({ root, workload, cluster, object, field, now });
         const failed = diagnostics.some(({ severity }) => severity === 'error');

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { InitOptions, InitResult } from '../../api/init.js';
-import { printable } from '../../common/words.js';
+import { printable } from '../../core/words.js';
 import { action } from '../command.js';
 
 export function addInit(program: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Move } from '../../api/rebalance.js';
-import { listSome } from '../../common/words.js';
+import { listSome } from '../../core/words.js';
 import { action, approveOption } from '../command.js';
 
 interface Options {

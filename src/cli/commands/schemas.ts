@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { PullResult } from '../../api/schemas.js';
-import { count, listSome, printable } from '../../common/words.js';
+import { count, listSome, printable } from '../../core/words.js';
 import { action } from '../command.js';
 
 export function addSchemas(program: Command): void {

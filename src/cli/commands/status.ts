@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander';
-import type { FleetStatus } from '../../review/status/fleet-status.js';
+import type { FleetStatus } from '../../views/status/fleet-status.js';
 import { action } from '../command.js';
 import { type Context, exitCodes } from '../outcome.js';
 import { timeArgument } from '../time-argument.js';
 
 const formats = {
   text: async (status: FleetStatus, { colour }: Context) =>
-    (await import('../../review/status/text.js')).statusAsText(status, colour),
-  html: async (status: FleetStatus) => (await import('../../review/status/html.js')).statusAsHtml(status),
+    (await import('../../views/status/text.js')).statusAsText(status, colour),
+  html: async (status: FleetStatus) => (await import('../../views/status/html.js')).statusAsHtml(status),
 };
 
 interface Options {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { VendorResult } from '../../api/vendor.js';
-import { count, printable } from '../../common/words.js';
+import { count, printable } from '../../core/words.js';
 import { action } from '../command.js';
 
 export function addVendor(program: Command): void {

@@ -1,0 +1,121 @@
+import { unique } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { getIn, setIn, type StringMap } from '../../core/json.js';
+import { type LabelSelector, matchesLabels } from '../../core/kube/labels.js';
+import { groupKindOf, groupOf, type KubeObject } from '../../core/kube/object.js';
+import { resourceOf } from '../../core/kube/resources.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { hasExpression } from '../../core/model/expressions/template.js';
+import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
+import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
+import { compileTarget } from '../../core/model/targets.js';
+import { type Claim, combineFlags, type Flags, noFlags, type Surroundings } from './placement.js';
+
+export function flagsOf(spec: FlagsSpec): Flags {
+  const flags = {
+    createOnly: spec.createOnly ?? false,
+    wantSingletonReportedState: spec.wantSingletonReportedState ?? false,
+    wantMultiWECReportedState: spec.wantMultiWECReportedState ?? false,
+    statusCollectors: unique(spec.statusCollectors ?? []).sort(),
+  };
+  return Object.values(flags).includes(true) || flags.statusCollectors.length > 0 ? flags : noFlags;
+}
+
+/** Tells which objects each policy takes, and of which workloads it takes any. */
+export class Claims {
+  private known?: { readonly byWorkload: Map<Workload, readonly KubeObject[]>; readonly all: Surroundings };
+
+  constructor(private readonly fleet: Fleet) {}
+
+  compile({ name, spec, origin }: Declared<PlacementPolicySpec>, diagnostics: Diagnostics): Claim {
+    const claim = { policy: name, origin };
+    if (spec.rules === undefined) {
+      const flags = flagsOf(spec);
+      const takes = spec.objects && compileTarget(spec.objects, origin.at('spec', 'objects'), diagnostics);
+      return { ...claim, flagsFor: (object) => (takes?.(object) === false ? undefined : flags) };
+    }
+    const rules = spec.rules.map((rule) => ({ rule, flags: flagsOf(rule) }));
+    // A Namespace is often in another workload than the objects in it.
+    const namespaces = this.sources().all.objects.filter(isNamespace);
+    const flagsFor: Claim['flagsFor'] = (object, surroundings) => {
+      const matching = rules.filter(({ rule }) => matchesRule(rule, object, surroundings, namespaces));
+      return matching.length === 0 ? undefined : matching.map(({ flags }) => flags).reduce(combineFlags);
+    };
+    return { ...claim, flagsFor };
+  }
+
+  /** False when the workload has nothing that the claim takes. One that is generated may turn out to have anything. */
+  mayTakeFrom(claim: Claim, workload: Workload): boolean {
+    if (hasLateObjects(workload) || hasComputedMetadata(workload)) return true;
+    const { byWorkload, all } = this.sources();
+    const objects = byWorkload.get(workload) ?? [];
+    return objects.some((object) => claim.flagsFor(object, { objects, catalogue: all.catalogue }) !== undefined);
+  }
+
+  private sources(): NonNullable<Claims['known']> {
+    if (this.known) return this.known;
+    const objects = this.fleet.workloads.flatMap(plainObjects);
+    const definitions = objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
+    const catalogue = Catalogue.builtIn().withDefinitions([...this.fleet.pulledSchemas, ...definitions]);
+    const settled = (workload: Workload): KubeObject[] =>
+      plainObjects(workload).map((object) => inNamespace(object, workload.spec.namespace, catalogue));
+    const byWorkload = new Map(this.fleet.workloads.map((workload) => [workload, settled(workload)]));
+    return (this.known = { byWorkload, all: { objects, catalogue } });
+  }
+}
+
+/** Whether a workload has objects that are known only once it is rendered for a cluster. */
+export function hasLateObjects({ spec: { helm, kustomize, files = [] } }: Workload): boolean {
+  return helm !== undefined || kustomize !== undefined || files.length > 0;
+}
+
+function hasComputedMetadata({ spec, content }: Workload): boolean {
+  const metadata = content.objects.map(({ template }) => getIn(template?.value, ['metadata']) ?? null);
+  return hasExpression([spec.namespace ?? null, ...metadata]);
+}
+
+function plainObjects({ content }: Workload): KubeObject[] {
+  return [...content.objects, ...content.sealed.flatMap(({ objects }) => objects)].map(({ object }) => object);
+}
+
+function inNamespace(object: KubeObject, namespace: string | undefined, catalogue: Catalogue): KubeObject {
+  if (object.metadata.namespace || catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced === false)
+    return object;
+  return setIn(object, ['metadata', 'namespace'], namespace);
+}
+
+function isNamespace(object: KubeObject): boolean {
+  return groupKindOf(object) === 'Namespace';
+}
+
+function matchesRule(
+  rule: ObjectRule,
+  object: KubeObject,
+  { objects, catalogue }: Surroundings,
+  fleetNamespaces: readonly KubeObject[],
+): boolean {
+  const { apiVersion, kind, metadata } = object;
+  const namespace = catalogue.kindInfo(apiVersion, kind)?.namespaced === false ? '' : metadata.namespace || 'default';
+  const isInChosenNamespace = (selectors: readonly LabelSelector[]): boolean =>
+    [...objects.filter(isNamespace), ...fleetNamespaces].some(
+      (each) =>
+        each.metadata.name === namespace &&
+        matchesAny(selectors, { ...each.metadata.labels, 'kubernetes.io/metadata.name': namespace }),
+    );
+  const [group, resource] = [groupOf(apiVersion), resourceOf(object, catalogue)];
+  // A custom kind may have the same plural as a built-in one.
+  const isBuiltIn = group === '' || group.endsWith('.k8s.io');
+  if (rule.except?.groups.includes(group) || (isBuiltIn && rule.except?.resources.includes(resource))) return false;
+  return (
+    (rule.group === undefined || rule.group === group) &&
+    (rule.resources?.includes(resource) ?? true) &&
+    (rule.names?.includes(metadata.name) ?? true) &&
+    (rule.namespaces?.includes(namespace) ?? true) &&
+    (rule.objectSelectors === undefined || matchesAny(rule.objectSelectors, metadata.labels)) &&
+    (rule.namespaceSelectors === undefined || isInChosenNamespace(rule.namespaceSelectors))
+  );
+}
+
+function matchesAny(selectors: readonly LabelSelector[], labels: StringMap | undefined): boolean {
+  return selectors.some((selector) => matchesLabels(selector, labels));
+}

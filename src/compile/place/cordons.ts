@@ -1,0 +1,43 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Workload } from '../../core/model/fleet.js';
+import type { Placement } from './placement.js';
+
+/**
+ * Nothing leaves a cordoned cluster, and nothing arrives. A workload that runs on one and gains a dependency can
+ * have it neither way, and must not be dropped for that.
+ */
+export function checkCordons({ scheduler, assignments }: Placement, diagnostics: Diagnostics): void {
+  const { fleet, history } = scheduler;
+  const byName = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
+  for (const { name: cluster } of fleet.clusters.filter(({ unschedulable }) => unschedulable)) {
+    const isAbsent = ({ name }: Workload): boolean => !assignments.get(name)?.has(cluster);
+    const isDropped = (workload: Workload): boolean =>
+      isAbsent(workload) &&
+      scheduler
+        .policiesOf(workload)
+        .some(
+          (policy) =>
+            history.runs(policy, workload, cluster) &&
+            scheduler.rejection(policy, workload, cluster)?.rule === 'dependsOn',
+        );
+    const isKeptOut = (workload: Workload): boolean =>
+      isAbsent(workload) &&
+      scheduler.policiesOf(workload).some((policy) => {
+        const site = policy.reach.byName.get(cluster);
+        return site && policy.selector.matches(site) && scheduler.barrier(policy, workload, site)?.rule === 'cordon';
+      });
+
+    for (const workload of fleet.workloads.filter((each) => each.spec.dependsOn && isDropped(each))) {
+      for (const [index, name] of (workload.spec.dependsOn ?? []).entries()) {
+        const dependency = byName.get(name);
+        if (dependency === undefined || !isKeptOut(dependency)) continue;
+        diagnostics.error(
+          workload.origin.at('spec', 'dependsOn', index),
+          `${workload.name} would have to leave a cordoned cluster, because the cordon keeps ${name} from joining it`,
+          'Lift the cordon, drain the cluster with a NoExecute taint, or add the dependency later.',
+          { cluster },
+        );
+      }
+    }
+  }
+}

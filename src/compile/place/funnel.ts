@@ -1,0 +1,41 @@
+import { groupBy } from '../../core/collections.js';
+import { listSome } from '../../core/words.js';
+import type { Workload } from '../../core/model/fleet.js';
+import type { Policy } from './policy.js';
+import { type RuleName, ruleNames } from './rules.js';
+import type { Scheduler } from './scheduler.js';
+
+/** The clusters that one rule removed for one reason. */
+export interface Loss {
+  readonly rule: RuleName;
+  readonly reason: string;
+  readonly clusters: readonly string[];
+}
+
+/** Every cluster of the fleet that a policy does not bring a workload to, in the order of the rules. */
+export function funnelOf(scheduler: Scheduler, policy: Policy, workload: Workload): Loss[] {
+  const rejected = scheduler.fleet.clusters.flatMap(({ name }) => {
+    const rejection = scheduler.rejection(policy, workload, name);
+    return rejection ? [{ ...rejection, name }] : [];
+  });
+  return [...groupBy(rejected, ({ reason }) => reason).values()]
+    .flatMap((group) =>
+      group.slice(0, 1).map(({ rule, reason }) => ({ rule, reason, clusters: group.map(({ name }) => name) })),
+    )
+    .sort((a, b) => ruleNames.indexOf(a.rule) - ruleNames.indexOf(b.rule));
+}
+
+/** Lines for a message, on the clusters that came closest to being eligible; empty when all of them are. */
+export function nearestMisses(scheduler: Scheduler, policy: Policy, workload: Workload): string {
+  const nearest = funnelOf(scheduler, policy, workload)
+    .filter(({ rule }) => rule !== 'pick' && rule !== 'location')
+    .sort((a, b) => ruleNames.indexOf(b.rule) - ruleNames.indexOf(a.rule))
+    .slice(0, 5);
+  const lines = nearest.map(({ clusters, reason }) => `\n  ${sayOfEach(clusters, reason)}`);
+  return lines.length === 0 ? '' : `\nNearest to eligible:${lines.join('')}`;
+}
+
+/** A reason reads on from one cluster's name. This makes it read on from several, of which `most` are named. */
+export function sayOfEach(clusters: readonly string[], reason: string, most?: number): string {
+  return `${listSome(clusters, most)}${clusters.length > 1 ? ': each' : ''} ${reason}`;
+}

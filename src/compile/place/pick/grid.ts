@@ -1,0 +1,38 @@
+import { getOrCreate, sortBy } from '../../../core/collections.js';
+import type { StringMap } from '../../../core/json.js';
+import type { PickTerms } from '../placement.js';
+import type { Axis, Cell, Domain } from './spread.js';
+
+interface Branch extends Cell {
+  readonly branches: Map<string, Branch>;
+}
+
+/** Sorts clusters into cells by the labels of a pick. `onePer` is an axis too, the first, and allows no skew. */
+export class Grid {
+  private readonly root: Branch = { domains: [], branches: new Map() };
+  private readonly labels: readonly { label: string; maxSkew: number; domains: Map<string, Domain> }[];
+
+  constructor({ onePer, spread = [] }: PickTerms) {
+    const all = onePer === undefined ? spread : [{ label: onePer, maxSkew: 0 }, ...spread];
+    this.labels = all.map((each) => ({ ...each, domains: new Map() }));
+  }
+
+  cellOf(labels: StringMap): Cell {
+    let branch = this.root;
+    for (const { label, domains } of this.labels) {
+      const value = labels[label] ?? '';
+      let next = branch.branches.get(value);
+      if (next === undefined) {
+        next = { domains: [...branch.domains, getOrCreate(domains, value, () => ({ value }))], branches: new Map() };
+        branch.branches.set(value, next);
+      }
+      branch = next;
+    }
+    return branch;
+  }
+
+  /** With the values that `cellOf` has seen. */
+  get axes(): Axis[] {
+    return this.labels.map((each) => ({ ...each, domains: sortBy(each.domains.values(), ({ value }) => value) }));
+  }
+}

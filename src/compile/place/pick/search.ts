@@ -1,0 +1,99 @@
+import { getOrCreate, groupBy } from '../../../core/collections.js';
+import { bound, connect, type Junction, junction, type Pipe } from './circulation.js';
+import type { Band, Cell, Domain, Option, Problem, Solution } from './spread.js';
+
+/** Enough to try everything on a fleet of a dozen clusters, and far more than most fleets need. */
+const MOST_DECISIONS = 10_000;
+
+/** How many may still be taken from one cell, with its pipe in the network of each pair of axes. */
+interface Quota {
+  readonly cell: Cell;
+  readonly pipes: Pipe[];
+  min: number;
+  max: number;
+}
+
+interface Decision<T> {
+  readonly index: number;
+  readonly quota: Quota;
+  readonly before: readonly [min: number, max: number];
+  /** Missing when the option, and with it the rest of its cell, was passed over. */
+  readonly taken?: T;
+}
+
+/**
+ * The best choice within the bands, for two axes or more. Any two axes make a flow problem, which tells whether
+ * the decisions so far can be completed. So with two it never goes back, and with more it goes back only so often.
+ */
+export function search<T extends Option>(problem: Problem<T>, bands: readonly Band[]): Solution<T> {
+  const { count, options, required } = problem;
+  const quotas = new Map<Cell, Quota>();
+  for (const [cell, { length }] of groupBy(options, ({ cell }) => cell)) {
+    quotas.set(cell, { cell, pipes: [], min: 0, max: length });
+  }
+  if (!pairsOf(bands).every((pair) => layNetwork(pair, [...quotas.values()], count))) return 'impossible';
+
+  const trail: Decision<T>[] = [];
+  let [places, decisions] = [count, 0];
+  const decide = (index: number, quota: Quota, taken?: T): boolean => {
+    const { min, max } = quota;
+    decisions++;
+    if (!(taken ? restrict(quota, min + 1, max) : index >= required && restrict(quota, min, min))) return false;
+    trail.push({ index, quota, before: [min, max], taken });
+    if (taken) places--;
+    return true;
+  };
+  /** Undoes decisions until a taken option can be passed over instead, and gives its index. */
+  const goBack = (): number | undefined => {
+    for (let last = trail.pop(); last; last = trail.pop()) {
+      restrict(last.quota, ...last.before);
+      if (last.taken === undefined) continue;
+      places++;
+      if (decide(last.index, last.quota)) return last.index;
+    }
+    return undefined;
+  };
+
+  for (let index = 0; places > 0; index++) {
+    const option = options[index];
+    const quota = option && quotas.get(option.cell);
+    if (quota && (quota.min === quota.max || decide(index, quota, option) || decide(index, quota))) continue;
+    if (decisions > MOST_DECISIONS) return 'undecided';
+    const resumed = goBack();
+    if (resumed === undefined) return 'impossible';
+    index = resumed;
+  }
+  return trail.flatMap(({ taken }) => taken ?? []);
+}
+
+function restrict(quota: Quota, min: number, max: number): boolean {
+  if (quota.pipes.every((pipe) => bound(pipe, min, max))) {
+    Object.assign(quota, { min, max });
+    return true;
+  }
+  for (const pipe of quota.pipes) bound(pipe, quota.min, quota.max);
+  return false;
+}
+
+function pairsOf(bands: readonly Band[]): [Band, Band][] {
+  return bands.flatMap((first, index) => bands.slice(index + 1).map((second): [Band, Band] => [first, second]));
+}
+
+/** Each chosen cluster is a unit that flows through its domain of the first band, its cell, and that of the second. */
+function layNetwork([first, second]: readonly [Band, Band], quotas: readonly Quota[], count: number): boolean {
+  const [source, sink] = [junction(), junction()];
+  const junctions = new Map<Domain | undefined, Junction>();
+  const at = (domain: Domain | undefined): Junction => getOrCreate(junctions, domain, junction);
+  const inlets = first.domains.map((domain) => connect(source, at(domain), first.max));
+  const outlets = second.domains.map((domain) => connect(at(domain), sink, second.max));
+  for (const { cell, pipes, max } of quotas) {
+    const [from, to] = cell.domains.filter((domain) => junctions.has(domain));
+    pipes.push(connect(at(from), at(to), max));
+  }
+  const total = connect(sink, source, count);
+  return (
+    inlets.every((pipe) => bound(pipe, first.min, first.max)) &&
+    outlets.every((pipe) => bound(pipe, second.min, second.max)) &&
+    bound(total, count, count)
+  );
+}

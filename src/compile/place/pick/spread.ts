@@ -1,0 +1,155 @@
+import { getOrCreate } from '../../../core/collections.js';
+import { repair } from './repair.js';
+import { search } from './search.js';
+
+/** A label to spread over. With a `maxSkew` of 0, each value gets the same number. */
+export interface Axis {
+  readonly label: string;
+  readonly maxSkew: number;
+  /** The label's values among the eligible clusters. */
+  readonly domains: readonly Domain[];
+}
+
+export interface Domain {
+  readonly value: string;
+}
+
+/** The clusters that have the same value on every axis, and so can stand in for each other. */
+export interface Cell {
+  /** One for each axis. */
+  readonly domains: readonly Domain[];
+}
+
+export interface Option {
+  readonly cell: Cell;
+}
+
+export interface Problem<T extends Option> {
+  readonly count: number;
+  readonly axes: readonly Axis[];
+  /** The best first. */
+  readonly options: readonly T[];
+  /** So many of the first options must be taken. */
+  readonly required: number;
+}
+
+export type Solution<T> = readonly T[] | 'impossible' | 'undecided';
+
+/** An axis with its skew turned into how many each of its domains gets. */
+export interface Band {
+  readonly domains: readonly Domain[];
+  readonly min: number;
+  readonly max: number;
+}
+
+/** Wide skews give many bandings. With a choice in hand, only so many more are tried for a better one. */
+const SECOND_THOUGHTS = 100;
+/** After so many bandings that could be neither met nor ruled out, the rest are not tried. */
+const MOST_PUZZLES = 8;
+
+/**
+ * Of all the choices that meet the spread, the one with the best first option, then the best second, and so on.
+ * With three axes or more that is NP-hard: a large puzzle may get a lesser choice, or stay undecided.
+ */
+export function solve<T extends Option>(problem: Problem<T>): Solution<T> {
+  const favourites = problem.options.slice(0, problem.count);
+  if (favourites.length === problem.count && isSpread(favourites, problem.axes)) return favourites;
+  let best: readonly T[] | undefined;
+  let [puzzles, thoughts] = [0, 0];
+  for (const bands of bandings(problem.axes, problem.count)) {
+    const found = solveWithin(problem, bands);
+    if (typeof found !== 'string' && (best === undefined || isBetter(found, best, problem.options))) best = found;
+    if (found === 'undecided' && ++puzzles === MOST_PUZZLES) break;
+    if (best && thoughts++ === SECOND_THOUGHTS) break;
+  }
+  return best ?? (puzzles > 0 ? 'undecided' : 'impossible');
+}
+
+function solveWithin<T extends Option>(problem: Problem<T>, bands: readonly Band[]): Solution<T> {
+  const found = takeGreedily(problem, bands) ?? (bands.length > 1 ? search(problem, bands) : 'impossible');
+  return found === 'undecided' ? (repair(problem, bands) ?? found) : found;
+}
+
+/** For a spread that cannot be met: fills each place from the emptiest domains. A skew of 0 still holds. */
+export function evenOut<T extends Option>({ count, axes, options, required }: Problem<T>): T[] {
+  const taken = new Set(options.slice(0, required));
+  const tally = tallyOf(taken);
+  const crowding = ({ cell }: T): number =>
+    cell.domains.reduce((sum, domain, axis) => {
+      const held = tally.get(domain) ?? 0;
+      return sum + (held > 0 && axes[axis]?.maxSkew === 0 ? Infinity : held);
+    }, 0);
+  while (taken.size < Math.min(count, options.length)) {
+    const rest = options.filter((option) => !taken.has(option));
+    const next = rest.reduce((best, option) => (crowding(option) < crowding(best) ? option : best));
+    taken.add(next);
+    addTo(tally, next);
+  }
+  return [...taken];
+}
+
+export function isSpread(chosen: readonly Option[], axes: readonly Axis[]): boolean {
+  const tally = tallyOf(chosen);
+  return axes.every(({ domains, maxSkew }) => skewOf(domains.map((domain) => tally.get(domain) ?? 0)) <= maxSkew);
+}
+
+export function skewOf(amounts: readonly number[]): number {
+  return Math.max(...amounts) - Math.min(...amounts);
+}
+
+export function tallyOf(options: Iterable<Option>): Map<Domain, number> {
+  const tally = new Map<Domain, number>();
+  for (const option of options) addTo(tally, option);
+  return tally;
+}
+
+function addTo(tally: Map<Domain, number>, { cell }: Option): void {
+  for (const domain of cell.domains) tally.set(domain, getOrCreate(tally, domain, () => 0) + 1);
+}
+
+/** A choice meets the spread exactly when it fits one of these. */
+function* bandings([axis, ...others]: readonly Axis[], count: number): Generator<Band[]> {
+  if (axis === undefined) {
+    yield [];
+    return;
+  }
+  const { domains, maxSkew } = axis;
+  const even = count / domains.length;
+  // A band that ends at the even share holds only the even choice, which the first band has too.
+  const lowest = Math.max(0, Math.floor(even) + Math.min(0, 1 - maxSkew));
+  for (let min = Math.floor(even); min >= lowest; min--) {
+    const max = Math.min(min + maxSkew, count - min * (domains.length - 1));
+    for (const rest of bandings(others, count)) yield [{ domains, min, max }, ...rest];
+  }
+}
+
+/**
+ * Takes each option in turn unless one axis alone forbids it. That is exact for one axis, and for more it finds the
+ * best choice whenever it finds one, which is nearly always.
+ */
+function takeGreedily<T extends Option>(
+  { count, options, required }: Problem<T>,
+  bands: readonly Band[],
+): T[] | undefined {
+  const taken: T[] = [];
+  const tally = new Map<Domain, number>();
+  // The places that are not owed to a domain below its minimum.
+  const axes = bands.map(({ domains, min, max }) => ({ min, max, spare: count - min * domains.length }));
+  for (const [index, option] of options.entries()) {
+    const held = option.cell.domains.map((domain) => tally.get(domain) ?? 0);
+    const isExtra = (min: number, axis: number): boolean => (held[axis] ?? 0) >= min;
+    if (axes.some(({ min, max, spare }, axis) => held[axis] === max || (isExtra(min, axis) && spare === 0))) {
+      if (index < required) return undefined;
+      continue;
+    }
+    for (const [axis, each] of axes.entries()) if (isExtra(each.min, axis)) each.spare--;
+    addTo(tally, option);
+    if (taken.push(option) === count) return taken;
+  }
+  return undefined;
+}
+
+function isBetter<T>(found: readonly T[], best: readonly T[], options: readonly T[]): boolean {
+  const differs = found.findIndex((option, index) => option !== best[index]);
+  return differs >= 0 && options.find((each) => each === found[differs] || each === best[differs]) === found[differs];
+}

@@ -1,0 +1,43 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { suggest } from '../../core/words.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import { assign } from './assignments.js';
+import { checkCordons } from './cordons.js';
+import { deliver } from './deliveries.js';
+import type { Placement } from './placement.js';
+import type { Policy } from './policy.js';
+import { Shortfalls } from './shortfalls.js';
+import { type PlaceOptions, Scheduler } from './scheduler.js';
+
+/** Decides which workloads go to which clusters. */
+export function place(fleet: Fleet, options: PlaceOptions, diagnostics: Diagnostics): Placement {
+  const scheduler = new Scheduler(fleet, options, diagnostics);
+  if (typeof options.rebalance === 'string') checkRebalanced(options.rebalance, scheduler.policies, diagnostics);
+  const results = new Map(scheduler.policies.map((policy) => [policy, deliver(policy, scheduler, diagnostics)]));
+  const assignments = new Map(
+    fleet.workloads.map((workload) => {
+      const policies = scheduler.policiesOf(workload);
+      return [workload.name, assign(policies.flatMap((each) => results.get(each)?.deliveries.get(workload) ?? []))];
+    }),
+  );
+
+  const shortfalls = new Shortfalls(scheduler, diagnostics);
+  for (const [policy, { binding }] of results) shortfalls.checkPolicy(policy, binding);
+  shortfalls.checkWorkloads(assignments);
+  const bindings = [...results.values()].map(({ binding }) => binding);
+  const placement = { bindings, kept: options.kept, assignments, scheduler };
+  checkCordons(placement, diagnostics);
+  return placement;
+}
+
+function checkRebalanced(name: string, policies: readonly Policy[], diagnostics: Diagnostics): void {
+  const policy = policies.find((each) => each.name === name);
+  if (policy === undefined) {
+    const known = policies.map((each) => each.name);
+    const remedy = suggest(name, known, 'Name a policy that has a pick, or none to rebalance them all.');
+    diagnostics.error(undefined, `there is no PlacementPolicy named "${name}"`, remedy, { absentFrom: 'policies' });
+  } else if (policy.pick === undefined) {
+    const remedy = 'It already takes every eligible cluster on each build.';
+    diagnostics.warning(policy.origin, `policy ${name} has no pick, so there is nothing to rebalance`, remedy);
+  }
+}

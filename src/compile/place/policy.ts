@@ -1,0 +1,187 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Path } from '../../core/json.js';
+import type { Origin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
+import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
+import type { DivisionSpec, PickSpec, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
+import { compileSelector, select, type Selector, type SelectorSpec } from '../../core/model/selectors.js';
+import { compileTarget } from '../../core/model/targets.js';
+import { type Claims, flagsOf } from './claims.js';
+import { type Claim, combineFlags, type Division, type Flags, type PickTerms } from './placement.js';
+import { type Inventory, nameLocations, type Reach, type Site } from './sites.js';
+
+/** A PlacementPolicy, checked and ready to ask. */
+export interface Policy extends Declared<PlacementPolicySpec> {
+  /** Those that `workloads` selects, less any of which it takes no object. */
+  readonly workloads: readonly Workload[];
+  readonly reach: Reach;
+  readonly selector: Selector;
+  readonly claim: Claim;
+  readonly flags: Flags;
+  readonly pick?: PickRule;
+  readonly divisions: readonly { readonly division: Division; readonly weightOf: (site: Site) => number }[];
+  /** An error has been reported, so what comes of this policy is not worth another. */
+  readonly faulty: boolean;
+}
+
+export interface PickRule {
+  readonly terms: PickTerms;
+  /** The labels that a cluster needs: `onePer`, then those of `spread`. */
+  readonly labels: readonly string[];
+  readonly initial?: Selector;
+  preferenceOf(site: Site): number;
+}
+
+interface Lookups {
+  readonly fleet: Fleet;
+  readonly inventory: Inventory;
+  readonly claims: Claims;
+}
+
+/** What a `where` may read of a cluster behind a location. */
+const VISIBLE_FACTS: readonly unknown[] = [undefined, 'name', 'labels', 'capabilities'];
+
+export function compilePolicy(
+  declared: Declared<PlacementPolicySpec>,
+  { fleet, inventory, claims }: Lookups,
+  diagnostics: Diagnostics,
+): Policy {
+  const { spec } = declared;
+  const origin = declared.origin.at('spec');
+  const reach = spec.locations
+    ? inventory.through(select(spec.locations, 'location', inventory.locations, origin.at('locations'), diagnostics))
+    : inventory.direct;
+  const reader = new PolicyReader(declared, reach, fleet, diagnostics);
+  reader.checkFields();
+  const claim = claims.compile(declared, diagnostics);
+  const selected = select(spec.workloads, 'workload', fleet.workloads, origin.at('workloads'), diagnostics);
+  return {
+    ...declared,
+    workloads: (spec.objects ?? spec.rules) ? selected.filter((each) => claims.mayTakeFrom(claim, each)) : selected,
+    reach,
+    selector: reader.clusters(spec.clusters, 'clusters'),
+    claim,
+    flags: [spec, ...(spec.rules ?? [])].map(flagsOf).reduce(combineFlags),
+    pick: spec.pick && reader.pick(spec.pick),
+    divisions: (spec.replicas ?? []).map((each, index) => reader.division(each, index)),
+    faulty: reader.faulty,
+  };
+}
+
+/** Compiles the parts of one policy. All that it says of clusters passes the check against what its locations hide. */
+class PolicyReader {
+  faulty = false;
+
+  constructor(
+    private readonly policy: Declared<PlacementPolicySpec>,
+    private readonly reach: Reach,
+    private readonly fleet: Fleet,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  checkFields(): void {
+    const { name, spec } = this.policy;
+    if (spec.clusters === undefined && spec.locations === undefined) {
+      const remedy = 'Add "clusters", "locations" or both. "clusters: {}" selects every cluster.';
+      this.refuse([], `policy ${name} does not say where its workloads go`, remedy);
+    }
+    for (const [index, { key, operator, value }] of (spec.tolerations ?? []).entries()) {
+      if (operator === 'Exists' && value) {
+        const remedy = 'Remove the value, or write operator: Equal.';
+        this.refuse(['tolerations', index, 'value'], 'a toleration with operator Exists takes no value', remedy);
+      } else if (operator !== 'Exists' && !key) {
+        const remedy = "Name the taint's key, or write operator: Exists to tolerate every taint.";
+        this.refuse(['tolerations', index], 'this toleration has no key', remedy);
+      }
+    }
+    this.checkCollectors(spec.statusCollectors);
+    for (const [index, rule] of (spec.rules ?? []).entries())
+      this.checkCollectors(rule.statusCollectors, 'rules', index);
+  }
+
+  clusters(spec: SelectorSpec | undefined, ...path: Path): Selector {
+    const selector = compileSelector(spec, 'cluster', this.fleet.clusters, this.at(path), this.diagnostics);
+    const labelsVisible = selector.labelKeys.map((key) => this.checkVisible(key, path));
+    const hidden = this.reach.locations && selector.reads.find(([, fact]) => !VISIBLE_FACTS.includes(fact));
+    if (hidden) {
+      const remedy = 'Through a location, "where" sees a cluster\'s name, labels and capabilities. Select on those.';
+      this.refuse(path, `cluster.${hidden[1]} is hidden by ${nameLocations(this.reach.locations ?? [])}`, remedy);
+    }
+    return hidden || labelsVisible.includes(false) ? { ...selector, matches: () => false } : selector;
+  }
+
+  pick({ count, onePer, spread = [], prefer = [], initial, handover }: PickSpec): PickRule {
+    if ((count === undefined) === (onePer === undefined)) {
+      const message = count === undefined ? 'pick does not say how many to choose' : 'pick has both count and onePer';
+      this.refuse(['pick'], message, 'Give either "count: <number>" or "onePer: <label>".');
+    }
+    if (onePer !== undefined) this.checkVisible(onePer, ['pick', 'onePer']);
+    for (const [index, { label }] of spread.entries()) this.checkVisible(label, ['pick', 'spread', index, 'label']);
+    const weights = prefer.map(({ clusters, weight = 1 }, index) => ({
+      weight,
+      selector: this.clusters(clusters, 'pick', 'prefer', index, 'clusters'),
+    }));
+    return {
+      terms: {
+        ...(onePer === undefined ? { count: count ?? 1 } : { onePer }),
+        ...(spread.length > 0 && { spread: spread.map(({ label, maxSkew = 1 }) => ({ label, maxSkew })) }),
+        ...(handover && { handover }),
+      },
+      labels: [...(onePer === undefined ? [] : [onePer]), ...spread.map(({ label }) => label)],
+      initial: initial && this.clusters(initial, 'pick', 'initial'),
+      preferenceOf: (site) => weights.reduce((sum, each) => sum + (each.selector.matches(site) ? each.weight : 0), 0),
+    };
+  }
+
+  division({ total, min = 1, target, weights = [] }: DivisionSpec, index: number): Policy['divisions'][number] {
+    const origin = this.at(['replicas', index]);
+    const entries = weights.map(({ clusters, weight }, each) => ({
+      weight,
+      selector: this.clusters(clusters, 'replicas', index, 'weights', each, 'clusters'),
+    }));
+    return {
+      division: {
+        policy: this.policy.name,
+        total,
+        min,
+        target: target && compileTarget(target, origin.at('target'), this.diagnostics),
+        origin,
+      },
+      weightOf: (site) => entries.find(({ selector }) => selector.matches(site))?.weight ?? 1,
+    };
+  }
+
+  private checkVisible(label: string, path: Path): boolean {
+    const hiding = (this.reach.locations ?? []).filter(({ spec }) => !spec.expose?.includes(label));
+    if (hiding.length === 0) return true;
+    const exposed = hiding.flatMap(({ spec }) => spec.expose ?? []);
+    this.refuse(
+      path,
+      `the label "${label}" is hidden by ${nameLocations(hiding)}`,
+      suggest(label, exposed, 'Use a label that the Location exposes, or add this one to its "expose".'),
+    );
+    return false;
+  }
+
+  private checkCollectors(names: readonly string[] = [], ...path: Path): void {
+    for (const [index, name] of names.entries()) {
+      const known = this.fleet.statusCollectors.map((each) => each.name);
+      if (known.includes(name)) continue;
+      this.diagnostics.error(
+        this.at([...path, 'statusCollectors', index]),
+        `there is no StatusCollector named "${name}"`,
+        suggest(name, known, 'Define it beside the policies, or remove it here.'),
+        { absentFrom: 'policies' },
+      );
+    }
+  }
+
+  private refuse(path: Path, message: string, remedy: string): void {
+    this.faulty = true;
+    this.diagnostics.error(this.at(path), message, remedy);
+  }
+
+  private at(path: Path): Origin {
+    return this.policy.origin.at('spec', ...path);
+  }
+}

@@ -1,0 +1,165 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Origin } from '../../core/origin.js';
+import { count, listSome } from '../../core/words.js';
+import type { Workload } from '../../core/model/fleet.js';
+import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import { describeTarget } from '../../core/model/targets.js';
+import { nearestMisses } from './funnel.js';
+import type { Choice, SpreadTally, Trouble } from './pick/choose.js';
+import type { Binding, Placement } from './placement.js';
+import type { Policy } from './policy.js';
+import type { Scheduler } from './scheduler.js';
+import { nameLocations } from './sites.js';
+
+const ALLOW_EMPTY = 'If that is intended, set "allowEmpty: true".';
+
+/** Says where placement fell short of what the policies ask. */
+export class Shortfalls {
+  /** The policies of which a reader has been told enough. */
+  private readonly told = new Set<Policy>();
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  checkPolicy(policy: Policy, binding: Binding): void {
+    const [workload] = policy.workloads;
+    const isEmpty = workload === undefined || binding.destinations.length === 0;
+    const isFaulty = this.scheduler.isFaulty(policy);
+    if (isEmpty || isFaulty) this.told.add(policy);
+    if (isFaulty || (isEmpty && policy.spec.allowEmpty)) return;
+    if (workload === undefined) this.reportNoWorkload(policy);
+    else if (isEmpty) this.reportNoCluster(policy, workload);
+    else if (policy.pick) this.checkPick(policy, workload, binding);
+  }
+
+  checkWorkloads(assignments: Placement['assignments']): void {
+    for (const workload of this.scheduler.fleet.workloads) {
+      if (assignments.get(workload.name)?.size) continue;
+      const policies = this.scheduler.policiesOf(workload);
+      const policy = policies.find((each) => !this.told.has(each) && !each.spec.allowEmpty);
+      const nowhere = `workload ${workload.name} goes nowhere`;
+      if (policies.length === 0) {
+        const remedy = 'Select it in a PlacementPolicy, or start its name with _ if it is a library.';
+        this.diagnostics.warning(workload.origin, `${nowhere}: no policy selects it`, remedy, {
+          absentFrom: 'policies',
+        });
+      } else if (policy) {
+        const remedy = `Run "fanfold explain ${workload.name}" for every reason.${this.misses(policy, workload)}`;
+        this.diagnostics.warning(workload.origin, `${nowhere}: no cluster of its policies can take it`, remedy);
+      }
+    }
+  }
+
+  private reportNoWorkload({ name, spec, origin }: Policy): void {
+    const { workloads } = this.scheduler.fleet;
+    const at = origin.at('spec', 'workloads');
+    const report = (where: Origin, what: string, hint: string): void =>
+      this.diagnostics.error(where, `policy ${name} selects no ${what}`, hint, { absentFrom: 'workloads' });
+    if (spec.rules) {
+      report(
+        origin.at('spec', 'rules'),
+        'object',
+        'No object of any workload meets its rules. Correct them, or remove it.',
+      );
+    } else if (spec.objects && select(spec.workloads, 'workload', workloads, at, this.diagnostics).length > 0) {
+      const hint = `Its workloads have nothing that matches ${describeTarget(spec.objects)}.`;
+      report(origin.at('spec', 'objects'), 'object', `${hint} ${ALLOW_EMPTY}`);
+    } else report(at, 'workload', `${emptySelectionHint(spec.workloads, workloads)} ${ALLOW_EMPTY}`);
+  }
+
+  private reportNoCluster(policy: Policy, workload: Workload): void {
+    const { name, spec, origin, reach, selector } = policy;
+    const report = (field: string, what: string, hint: string, more = ''): void =>
+      this.diagnostics.error(
+        origin.at('spec', field),
+        `policy ${name} ${what}`,
+        `${hint}${spec.rules ? '' : ` ${ALLOW_EMPTY}`}${more}`,
+        { absentFrom: 'clusters' },
+      );
+    const selected = reach.sites.filter((site) => selector.matches(site)).length;
+    if (reach.locations?.length === 0) {
+      report(
+        'locations',
+        'selects no location',
+        emptySelectionHint(spec.locations, this.scheduler.inventory.locations),
+      );
+    } else if (reach.locations && reach.sites.length === 0) {
+      report('locations', 'selects no cluster', `There is none in ${nameLocations(reach.locations)}.`);
+    } else if (selected === 0) {
+      report('clusters', 'selects no cluster', emptySelectionHint(spec.clusters, reach.sites));
+    } else {
+      const what = `selects no cluster that can take its workloads, of ${count(selected, 'cluster')} that it matches`;
+      const field = spec.clusters ? 'clusters' : 'locations';
+      report(field, what, 'Make one eligible, or select others.', this.misses(policy, workload));
+    }
+  }
+
+  private checkPick(policy: Policy, workload: Workload, { destinations }: Binding): void {
+    const choice = this.scheduler.choiceOf(policy);
+    const origin = policy.origin.at('spec', 'pick');
+    if (choice.trouble?.type === 'count') this.reportCount(policy, workload, choice, choice.trouble);
+    else if (choice.trouble) this.reportSpread(policy, workload, choice, choice.trouble);
+    else if (choice.passedOver?.length) {
+      this.diagnostics.warning(
+        origin.at('initial'),
+        `policy ${policy.name} passes over ${listSome(choice.passedOver)} of its initial clusters, to spread as it asks`,
+        'To adopt them as they are, build once with a plain count, and then add the spread or onePer.',
+      );
+    }
+    for (const { name, without } of destinations) {
+      if (without === undefined) continue;
+      this.diagnostics.warning(
+        origin,
+        `policy ${policy.name} keeps a cluster that takes nothing new, so ${listSome(without)} cannot join it`,
+        'Lift the cordon or the taint, tolerate the taint, or drain the cluster with a NoExecute taint.',
+        { cluster: name },
+      );
+    }
+  }
+
+  private reportCount(policy: Policy, workload: Workload, { eligible }: Choice, { excused }: Trouble): void {
+    const wanted = count(policy.pick?.terms.count ?? 0, 'cluster');
+    const remedy = excused
+      ? 'It keeps those, and fills the vacancy when another becomes eligible.'
+      : 'Lower the count, or make more clusters eligible.';
+    this.diagnostics[excused ? 'warning' : 'error'](
+      policy.origin.at('spec', 'pick', 'count'),
+      `policy ${policy.name} asks for a count of ${wanted}, but only ${eligible} ${eligible === 1 ? 'is' : 'are'} eligible`,
+      remedy + this.misses(policy, workload),
+      { absentFrom: 'clusters' },
+    );
+  }
+
+  private reportSpread(policy: Policy, workload: Workload, { chosen }: Choice, trouble: Trouble): void {
+    const { name } = policy;
+    const origin = policy.origin.at('spec', 'pick', 'spread');
+    const rebalance = `"fanfold rebalance ${name}"`;
+    const details = { absentFrom: 'clusters' } as const;
+    if (trouble.type === 'drift' || trouble.excused) {
+      const skewed = trouble.spreads.filter((each) => each.skew > each.maxSkew);
+      const lie = skewed.map((each) => `${describeSpread(each, 'chosen')}, a skew of ${each.skew}`).join('; ');
+      const remedy =
+        trouble.type === 'drift'
+          ? `Nothing moves by itself. Run ${rebalance} to pick afresh.`
+          : `No choice is better today. Run ${rebalance} when more clusters are eligible.${this.misses(policy, workload)}`;
+      this.diagnostics.warning(origin, `the clusters of policy ${name} are out of skew: ${lie}`, remedy, details);
+      return;
+    }
+    const what = `spread ${count(chosen.size, 'cluster')}`;
+    const over = trouble.spreads.map((each) => describeSpread(each, 'eligible')).join(' and ');
+    const remedy = `Raise maxSkew, spread over fewer labels, or make more clusters eligible.${this.misses(policy, workload)}`;
+    const cause = trouble.type === 'undecided' ? `gave up looking for a way to ${what}` : `cannot ${what}`;
+    this.diagnostics.error(origin, `policy ${name} ${cause} over ${over}`, remedy, details);
+  }
+
+  private misses(policy: Policy, workload: Workload): string {
+    return nearestMisses(this.scheduler, policy, workload);
+  }
+}
+
+function describeSpread({ label, maxSkew, domains }: SpreadTally, which: 'eligible' | 'chosen'): string {
+  const tallies = domains.map((each) => `${each.value} ${each[which]}`);
+  return `${label} with maxSkew ${maxSkew} (${which}: ${listSome(tallies, 8)})`;
+}

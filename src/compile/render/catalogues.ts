@@ -1,0 +1,69 @@
+import { getOrCreate, groupBy, unique } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { equal } from '../../core/json.js';
+import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { minorOf } from '../../core/kube/version.js';
+import type { Cluster, Content, Fleet } from '../../core/model/fleet.js';
+import type { Sources } from '../../core/model/sources.js';
+import type { Job } from './jobs.js';
+
+const definitionsByContent = new WeakMap<Content, readonly KubeObject[]>();
+
+export function definitionsIn(content: Content): readonly KubeObject[] {
+  return getOrCreate(definitionsByContent, content, () =>
+    content.objects
+      .map(({ object }) => object)
+      .filter((object) => groupKindOf(object) === 'CustomResourceDefinition.apiextensions.k8s.io'),
+  );
+}
+
+export function contentsOf({ workload, requests }: Job, sources: Sources): (Content | undefined)[] {
+  return [workload.content, ...requests.map(({ key }) => sources.get(key))];
+}
+
+/**
+ * The schemas for each cluster: its version's, and every CRD in the fleet. Where the fleet has several forms of
+ * one CRD, as in mid-upgrade, the form that the cluster gets wins. Like clusters share one catalogue.
+ */
+export function cataloguesFor(
+  fleet: Fleet,
+  jobs: readonly Job[],
+  sources: Sources,
+  diagnostics: Diagnostics,
+): (cluster: Cluster) => Catalogue {
+  const requested = unique(jobs.flatMap(({ requests }) => requests.flatMap(({ key }) => sources.get(key) ?? [])));
+  const all = [
+    ...fleet.pulledSchemas,
+    ...[...fleet.workloads.map(({ content }) => content), ...requested].flatMap(definitionsIn),
+  ];
+  const contested = new Map(
+    [...groupBy(all, ({ metadata }) => metadata.name).values()]
+      .filter((forms) => forms.some((form) => !equal(form.spec, forms[0]?.spec)))
+      .flat()
+      .map((form, index) => [form, index]),
+  );
+  const jobsByCluster = groupBy(contested.size > 0 ? jobs : [], ({ cluster }) => cluster);
+
+  const shared = new Map<string, Catalogue>();
+  const byCluster = new Map<Cluster, Catalogue>();
+  return (cluster) =>
+    getOrCreate(byCluster, cluster, () => {
+      const own = (jobsByCluster.get(cluster) ?? [])
+        .flatMap((job) => contentsOf(job, sources).flatMap((content) => (content ? definitionsIn(content) : [])))
+        .filter((form) => contested.has(form));
+      const minor = cluster.kubernetesVersion && minorOf(cluster.kubernetesVersion);
+      const key = [minor, cluster.apis.join(), own.map((form) => contested.get(form)).join()].join(' ');
+      const catalogue = getOrCreate(shared, key, () =>
+        Catalogue.builtIn(minor)
+          .withApis(cluster.apis)
+          .withDefinitions([...all, ...own]),
+      );
+      if (minor && minor !== catalogue.version && fleet.settings.validation !== 'off') {
+        const message = `Fanfold has no schemas for Kubernetes ${minor}, so it validates against ${catalogue.version}`;
+        const remedy = 'Fields that differ between the two versions are not judged exactly; see docs/validation.md.';
+        diagnostics.warning(undefined, message, remedy, { cluster: cluster.name });
+      }
+      return catalogue;
+    });
+}

@@ -1,0 +1,63 @@
+import type { JsonObject } from '../../core/json.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
+import { formsOf, type Item } from './item.js';
+import type { Step } from './step.js';
+import type { TraitContext } from './trait.js';
+
+export interface Knowledge {
+  readonly catalogue: Catalogue;
+  readonly kinds: WorkloadKinds;
+}
+
+/** What a trait sees. It notes when the trait looks past its own object, for then the result cannot be reused. */
+export class StepContext implements TraitContext {
+  readonly catalogue: Catalogue;
+  readonly kinds: WorkloadKinds;
+  readonly scope: JsonObject;
+  /** The object being worked on. */
+  item: Item | undefined;
+  lookedAround = false;
+  private all?: readonly KubeObject[];
+
+  constructor(
+    { catalogue, kinds }: Knowledge,
+    private readonly step: Step,
+    readonly items: readonly Item[],
+    /** The objects that the step's target picks from. */
+    private readonly candidates = items,
+  ) {
+    this.catalogue = catalogue;
+    this.kinds = kinds;
+    this.scope = step.scopes?.[step.use.trait.seesAsWorkload ? 'own' : 'full'] ?? {};
+  }
+
+  get objects(): readonly KubeObject[] {
+    this.lookedAround = true;
+    return (this.all ??= this.items.map(({ object }) => object));
+  }
+
+  get targets(): readonly KubeObject[] {
+    const { target } = this.step.use;
+    this.lookedAround = true;
+    const objects = this.candidates === this.items ? this.objects : this.candidates.map(({ object }) => object);
+    return target ? objects.filter(target) : objects;
+  }
+
+  get applied(): readonly string[] {
+    return this.history.map(({ use }) => use.trait.type);
+  }
+
+  get earlier(): readonly JsonObject[] {
+    return this.history.filter(({ use }) => use.trait === this.step.use.trait).map(({ properties }) => properties);
+  }
+
+  get isIncidental(): boolean {
+    return this.item?.lineage.created === true && this.step.use.target === undefined;
+  }
+
+  private get history(): Step[] {
+    return this.item ? formsOf(this.item).flatMap(({ step, previous }) => (previous && step ? step : [])) : [];
+  }
+}

@@ -1,0 +1,52 @@
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import { limits } from '../../../core/limits.js';
+import type { Origin } from '../../../core/origin.js';
+
+/** One definition's mention of another. */
+export interface Link {
+  readonly to: string;
+  readonly origin: Origin;
+}
+
+/** Traits that one use may lead to. Depth alone would let a few short definitions ask for billions. */
+const MOST_USES = 1000;
+
+/**
+ * The names in an order in which each comes after those that it links to; a link to any other name is a leaf.
+ * Those in a cycle or nested too far are reported, and left out with all that lead to them.
+ */
+export function dependenciesFirst(graph: ReadonlyMap<string, readonly Link[]>, diagnostics: Diagnostics): string[] {
+  const sizes = new Map<string, { depth: number; uses: number } | undefined>();
+  const tooFar = (origin: Origin, message: string): undefined => {
+    diagnostics.error(origin, message, 'Let each definition do more by itself.');
+    return undefined;
+  };
+  const tooDeep = `definitions are nested more than ${limits.definitionDepth} deep`;
+
+  const measure = (name: string, chain: readonly string[]): { depth: number; uses: number } | undefined => {
+    const size = { depth: 1, uses: 1 };
+    for (const { to, origin } of graph.get(name) ?? []) {
+      if (chain.includes(to)) {
+        const cycle = [...chain.slice(chain.indexOf(to)), to].join(' -> ');
+        diagnostics.error(origin, `definitions form a cycle: ${cycle}`, 'Remove one of these uses.');
+        return undefined;
+      }
+      // Far enough past the limit that the usual case is reported where it is passed, and short of the stack's end.
+      if (chain.length > 10 * limits.definitionDepth) return tooFar(origin, tooDeep);
+      const below = graph.has(to) ? visit(to, chain) : { depth: 0, uses: 1 };
+      if (below === undefined) return undefined;
+      size.depth = Math.max(size.depth, below.depth + 1);
+      size.uses += below.uses;
+      if (size.depth > limits.definitionDepth) return tooFar(origin, tooDeep);
+      if (size.uses > MOST_USES) return tooFar(origin, `${name} leads to more than ${MOST_USES} others`);
+    }
+    return size;
+  };
+  const visit = (name: string, chain: readonly string[]): ReturnType<typeof measure> => {
+    if (!sizes.has(name)) sizes.set(name, measure(name, [...chain, name]));
+    return sizes.get(name);
+  };
+
+  for (const name of graph.keys()) visit(name, []);
+  return [...sizes].flatMap(([name, size]) => (size === undefined ? [] : name));
+}

@@ -1,0 +1,113 @@
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import { stringAt } from '../../../core/json.js';
+import { shape } from '../../../core/shape.js';
+import { groupKindOf, groupOf } from '../../../core/kube/object.js';
+import { builtInKinds, type WorkloadKind, type WorkloadKinds } from '../../../core/kube/workload-kinds.js';
+import { compileExpression, type Scope } from '../../../core/model/expressions/expression.js';
+import type { Declared } from '../../../core/model/fleet.js';
+import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
+import { VARIABLES } from '../rules.js';
+import type { Step } from '../step.js';
+import type { Trait } from '../trait.js';
+import { dependenciesFirst, type Link } from './order.js';
+import { compileEmitter, orRefusal, readPath, sharedReads } from './templates.js';
+
+type Definition = Declared<WorkloadDefinitionSpec>;
+
+export function compileWorkloadDefinitions(
+  definitions: readonly Definition[],
+  diagnostics: Diagnostics,
+): { kinds: WorkloadKinds; expansions: Step[] } {
+  const byKind = new Map<string, Definition>();
+  for (const definition of definitions) {
+    const { group, kind } = definition.spec;
+    const key = group === '' ? kind : `${kind}.${group}`;
+    if (isUsable(definition, key, byKind.get(key), diagnostics)) byKind.set(key, definition);
+    checkHealth(definition, diagnostics);
+  }
+  const custom = [...byKind].filter(([key]) => !builtInKinds.table.has(key));
+  return {
+    kinds: builtInKinds.with(custom.map(([key, definition]) => [key, kindOf(definition, diagnostics)])),
+    expansions: expansionsOf(new Map(custom.filter(([, { spec }]) => spec.emit !== undefined)), diagnostics),
+  };
+}
+
+function isUsable(
+  { spec, origin }: Definition,
+  key: string,
+  earlier: Definition | undefined,
+  diagnostics: Diagnostics,
+): boolean {
+  const refuse = (field: string, message: string, remedy: string): false => {
+    diagnostics.error(origin.at('spec', field), message, remedy);
+    return false;
+  };
+  if (spec.group.includes('/')) {
+    return refuse('group', `"${spec.group}" is not an API group`, `Leave out the version: ${groupOf(spec.group)}.`);
+  }
+  if (earlier !== undefined) {
+    return refuse('kind', `${key} is also defined at ${earlier.origin.toString()}`, 'Merge the two definitions.');
+  }
+  const layout = Object.keys(spec).find((field) => /Paths?$|^emit$/.test(field));
+  if (layout !== undefined && builtInKinds.table.has(key)) {
+    return refuse(layout, `${key} is built in, so it takes no ${layout}`, 'Remove it; only "health" may be given.');
+  }
+  return true;
+}
+
+/** The collector runs them, but a build is where a pull request learns of a slip. */
+function checkHealth({ spec, origin }: Definition, diagnostics: Diagnostics): void {
+  for (const [field, source] of Object.entries(spec.health ?? {})) {
+    compileExpression(source, ['object'], origin.at('spec', 'health', field), diagnostics);
+  }
+}
+
+function kindOf({ spec, origin }: Definition, diagnostics: Diagnostics): WorkloadKind {
+  const [podTemplate, podSpec, replicas, selector] = (
+    ['podTemplatePath', 'podSpecPath', 'replicasPath', 'selectorPath'] as const
+  ).map((field) => readPath(spec[field], origin.at('spec', field), diagnostics));
+  const images = spec.imagePaths
+    ?.map((text, index) => readPath(text, origin.at('spec', 'imagePaths', index), diagnostics, true))
+    .filter((path) => path !== undefined);
+  return { podTemplate, podSpec: podSpec ?? (podTemplate && [...podTemplate, 'spec']), replicas, selector, images };
+}
+
+/** A kind expands before the kinds that it expands into, so that one pass leaves none. */
+function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: Diagnostics): Step[] {
+  const graph = new Map([...expanding].map(([key, definition]) => [key, linksOf(definition)]));
+  return dependenciesFirst(graph, diagnostics)
+    .reverse()
+    .flatMap((key) => {
+      const definition = expanding.get(key);
+      if (definition === undefined) return [];
+      const use = {
+        trait: expander(key, definition, diagnostics),
+        optional: true,
+        origin: definition.origin.at('spec', 'emit'),
+      };
+      return { use, properties: {} };
+    });
+}
+
+function linksOf({ spec, origin }: Definition): Link[] {
+  return (spec.emit ?? []).map((entry, index) => ({
+    to: groupKindOf({ apiVersion: stringAt(entry, 'apiVersion') ?? '', kind: stringAt(entry, 'kind') ?? '' }),
+    origin: origin.at('spec', 'emit', index, 'kind'),
+  }));
+}
+
+function expander(key: string, { name, spec, origin }: Definition, diagnostics: Diagnostics): Trait {
+  const emitter = compileEmitter(spec.emit ?? [], [...VARIABLES, 'object'], origin.at('spec', 'emit'), diagnostics);
+  return {
+    type: name,
+    description: `Expands each ${spec.kind}.`,
+    schema: shape.object('', {}),
+    reads: sharedReads(emitter.reads),
+    suits: (object) => groupKindOf(object) === key,
+    apply: (object, _properties, { scope }) =>
+      orRefusal((problems) => ({
+        object: null,
+        emit: emitter.emit({ ...(scope as Scope), object }, problems).map((each) => ({ object: each })),
+      })),
+  };
+}

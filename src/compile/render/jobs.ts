@@ -1,0 +1,150 @@
+import { getOrCreate } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { canonicalJson } from '../../core/json.js';
+import { compileTemplate } from '../../core/model/expressions/template.js';
+import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
+import type { SourceRequest } from '../../core/model/sources.js';
+import type { Assignment } from '../place/placement.js';
+import { explainHiddenAttributes } from './hidden-attributes.js';
+import { isNamespaceName } from './namespaces.js';
+import { compileParameters } from './parameters.js';
+import { placementSteps } from './placement-steps.js';
+import { compilePolicies, type Policy } from './policies.js';
+import type { Registry } from './registry.js';
+import { compileRequests } from './requests.js';
+import { type Scopes, scopesFor, TraitRule, VARIABLES } from './rules.js';
+import type { Step, Use } from './step.js';
+import type { ParameterSetting } from './trace.js';
+
+/** One workload on one cluster, with every expression settled. Jobs that are alike hold the same Step objects. */
+export interface Job {
+  readonly workload: Workload;
+  readonly cluster: Cluster;
+  readonly assignment: Assignment;
+  readonly scopes: Scopes;
+  readonly namespace: string | undefined;
+  readonly parameters: readonly ParameterSetting[];
+  readonly requests: readonly SourceRequest[];
+  readonly steps: readonly Step[];
+  /** Something could not be settled. What can be rendered still is, to find further errors. */
+  readonly isBroken: boolean;
+}
+
+export interface JobMaker {
+  /** The TraitPolicies, in the order in which they apply. */
+  readonly policies: readonly Policy[];
+  makeJob(workload: Workload, cluster: Cluster, assignment: Assignment, diagnostics: Diagnostics): Job;
+}
+
+type MakeJob = (cluster: Cluster, assignment: Assignment, problems: Diagnostics) => Job;
+
+/** Compiles every policy and workload once, reporting what is wrong with them on any cluster. */
+export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): JobMaker {
+  const policies = compilePolicies(fleet, registry, diagnostics);
+  const [byWorkload, byCluster] = [reachOf(policies, 'workloads'), reachOf(policies, 'clusters')];
+  const fromPlacement = placementSteps(fleet);
+  const interned = new Map<Use, Map<string, Step>>();
+  const intern = (step: Step): Step =>
+    getOrCreate(
+      getOrCreate(interned, step.use, () => new Map()),
+      canonicalJson([step.properties, step.scopes ?? null]),
+      () => step,
+    );
+
+  const compileWorkload = (workload: Workload): MakeJob => {
+    const { spec, origin, facts } = workload;
+    const reaching = byWorkload.get(workload.name) ?? [];
+    const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: origin.at('spec', 'traits', index) }));
+    const ownRules = [...workload.content.traits, ...uses].map((use) =>
+      TraitRule.compile(use, undefined, registry, diagnostics),
+    );
+    const settleParameters = compileParameters(workload, diagnostics);
+    const settleNamespace = compileNamespace(workload, diagnostics);
+    const requestsFor = compileRequests(workload, fleet, diagnostics);
+
+    return (cluster, assignment, problems) => {
+      const here = byCluster.get(cluster.name) ?? [];
+      const applying = (here.length < reaching.length ? here : reaching).filter(
+        (policy) => policy.clusters.has(cluster.name) && policy.workloads.has(workload.name),
+      );
+      const scopesWith = (parameters: Scopes['full']): Scopes => {
+        const full = { cluster: cluster.facts, workload: facts, parameters };
+        return { full, own: assignment.view ? { ...full, cluster: assignment.view } : full };
+      };
+      const parameters = settleParameters(applying, scopesWith({}), problems);
+      const scopes = scopesWith(parameters.values as Scopes['full']);
+      const job = (
+        namespace: Job['namespace'],
+        requests: Job['requests'],
+        steps: Job['steps'],
+        isBroken: boolean,
+      ): Job => ({
+        workload,
+        cluster,
+        assignment,
+        scopes,
+        parameters: parameters.settings,
+        namespace,
+        requests,
+        steps,
+        isBroken,
+      });
+      // Whatever reads a parameter that failed would only echo the failure.
+      if (problems.hasErrors) return job(undefined, [], [], true);
+
+      const namespace = settleNamespace(scopes, problems);
+      const requests = problems.hasErrors
+        ? []
+        : requestsFor({ cluster, scopes, namespace, policies: applying }, problems);
+      const traits = [...ownRules, ...applying.flatMap(({ rules }) => rules)].map((rule) =>
+        rule?.resolve(scopes, problems),
+      );
+      const steps = [
+        ...fromPlacement.before,
+        ...parameters.steps.map(intern),
+        ...registry.expansions.map((step) =>
+          intern({ ...step, scopes: scopesFor(step.use.trait, { ...scopes, full: scopes.own }) }),
+        ),
+        ...traits.filter((step) => step !== undefined),
+        ...fromPlacement.after(assignment).map(intern),
+      ].sort((a, b) => Number(a.use.trait.last ?? false) - Number(b.use.trait.last ?? false));
+      const isBroken = problems.hasErrors || traits.includes(undefined) || applying.some((policy) => policy.isBroken);
+      return job(namespace, requests, steps, isBroken);
+    };
+  };
+
+  const makers = new Map(fleet.workloads.map((workload) => [workload, compileWorkload(workload)]));
+  return {
+    policies,
+    makeJob(workload, cluster, assignment, found) {
+      const problems = new Diagnostics();
+      const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
+      if (assignment.view) explainHiddenAttributes(problems, fleet.settings.paths.templates, found);
+      found.include(problems, cluster.name);
+      return job;
+    },
+  };
+}
+
+/** The policies that select each name, in their order. */
+function reachOf(policies: readonly Policy[], part: 'workloads' | 'clusters'): ReadonlyMap<string, readonly Policy[]> {
+  const reach = new Map<string, Policy[]>();
+  for (const policy of policies) for (const name of policy[part]) getOrCreate(reach, name, () => []).push(policy);
+  return reach;
+}
+
+function compileNamespace(
+  { spec, origin }: Workload,
+  diagnostics: Diagnostics,
+): (scopes: Scopes, problems: Diagnostics) => string | undefined {
+  if (spec.namespace === undefined) return () => undefined;
+  const place = origin.at('spec', 'namespace');
+  const template = compileTemplate(spec.namespace, VARIABLES, place, diagnostics);
+  return (scopes, problems) => {
+    const name = template.evaluate(scopes.own, problems);
+    if (name === undefined || (typeof name === 'string' && isNamespaceName(name))) return name;
+    const remedy = 'Use at most 63 lower-case letters, digits and "-", with a letter or digit at each end.';
+    problems.error(place, `${canonicalJson(name)} cannot be the name of a namespace`, remedy);
+    return undefined;
+  };
+}

@@ -1,0 +1,26 @@
+import { shortHash } from '../../core/hash.js';
+import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { keyOf, type KubeObject } from '../../core/kube/object.js';
+import type { Serialiser } from '../../core/kube/yaml/write.js';
+import type { Manifest } from './bundle.js';
+
+/** Digests an object, adds our two marks and writes it. */
+export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser): Manifest {
+  const digest = shortHash(serialiser.json(object));
+  const { metadata } = object;
+  const marked = {
+    ...object,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, [WORKLOAD_LABEL]: workload },
+      annotations: { ...metadata.annotations, [DIGEST_ANNOTATION]: digest },
+    },
+  };
+  return { object, key: keyOf(object), digest, text: serialiser.yaml(marked) };
+}
+
+/** A workload's revision on a cluster. Line ends do not count, because a checkout may change them. */
+export function revisionOf(digests: readonly string[], sealedTexts: Iterable<string>): string {
+  const sealed = [...sealedTexts].map((text) => shortHash(text.replaceAll('\r\n', '\n')));
+  return shortHash([...digests.toSorted(), ...sealed.sort()].join('\n'));
+}

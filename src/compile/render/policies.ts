@@ -1,0 +1,125 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Origin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
+import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
+import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
+import type { TraitPolicySpec } from '../../core/model/kinds/trait-policy.js';
+import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import type { Registry } from './registry.js';
+import { TraitRule, VARIABLES } from './rules.js';
+
+/** A TraitPolicy, ready to apply. */
+export interface Policy {
+  readonly name: string;
+  readonly priority: number;
+  readonly origin: Origin;
+  readonly workloads: ReadonlySet<string>;
+  readonly clusters: ReadonlySet<string>;
+  readonly parameters: ReadonlyMap<string, Setting>;
+  readonly values: Setting | undefined;
+  readonly rules: readonly TraitRule[];
+  /** Some trait could not be compiled, so what the policy reaches cannot be rendered. */
+  readonly isBroken: boolean;
+}
+
+export interface Setting {
+  readonly template: Template;
+  readonly origin: Origin;
+}
+
+/** Parameters cannot depend on each other. */
+export const PARAMETER_VARIABLES = ['cluster', 'workload'];
+
+/** In the order in which they apply. */
+export function compilePolicies(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): Policy[] {
+  return fleet.traitPolicies
+    .map((policy) => compilePolicy(policy, fleet, registry, diagnostics))
+    .sort((a, b) => a.priority - b.priority);
+}
+
+function compilePolicy(
+  declared: Declared<TraitPolicySpec>,
+  fleet: Fleet,
+  registry: Registry,
+  diagnostics: Diagnostics,
+): Policy {
+  const { name, spec } = declared;
+  const origin = declared.origin.at('spec');
+  const priority = spec.priority ?? 0;
+  const workloads = select(spec.workloads, 'workload', fleet.workloads, origin.at('workloads'), diagnostics);
+  const clusters = select(spec.clusters, 'cluster', fleet.clusters, origin.at('clusters'), diagnostics);
+  if (workloads.length === 0) reportNoReach(declared, 'workloads', fleet, diagnostics);
+  else checkRecipients(declared, workloads, diagnostics);
+  if (clusters.length === 0) reportNoReach(declared, 'clusters', fleet, diagnostics);
+
+  const parameters = Object.entries(spec.parameters ?? {}).map(([key, value]) => {
+    const at = origin.at('parameters', key);
+    return [
+      key,
+      { template: compileTemplate(value ?? null, PARAMETER_VARIABLES, at, diagnostics), origin: at },
+    ] as const;
+  });
+  const rules = (spec.traits ?? []).map((use, index) =>
+    TraitRule.compile({ spec: use, origin: origin.at('traits', index) }, { name, priority }, registry, diagnostics),
+  );
+  const valuesOrigin = origin.at('values');
+  return {
+    name,
+    priority,
+    origin: declared.origin,
+    workloads: new Set(workloads.map((workload) => workload.name)),
+    clusters: new Set(clusters.map((cluster) => cluster.name)),
+    parameters: new Map(parameters),
+    values: spec.values && {
+      template: compileTemplate(spec.values, VARIABLES, valuesOrigin, diagnostics),
+      origin: valuesOrigin,
+    },
+    rules: rules.filter((rule) => rule !== undefined),
+    isBroken: rules.includes(undefined),
+  };
+}
+
+/** A misspelt label would quietly undo the policy, so selecting nothing passes only when every trait allows it. */
+function reportNoReach(
+  { name, spec, origin }: Declared<TraitPolicySpec>,
+  part: 'workloads' | 'clusters',
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): void {
+  const place = origin.at('spec', part);
+  const message = `TraitPolicy ${name} selects no ${part.slice(0, -1)}`;
+  const hint = emptySelectionHint(spec[part] ?? {}, fleet[part]);
+  if (spec.traits?.some(({ optional }) => !optional)) {
+    diagnostics.error(place, message, `${hint} If that is meant, mark its traits optional: true.`, {
+      absentFrom: part,
+    });
+  } else if (spec.parameters || spec.values) {
+    diagnostics.warning(place, message, hint, { absentFrom: part });
+  }
+}
+
+function checkRecipients(
+  { name, spec, origin }: Declared<TraitPolicySpec>,
+  workloads: readonly Workload[],
+  diagnostics: Diagnostics,
+): void {
+  const details = { absentFrom: 'workloads' } as const;
+  const known = workloads.flatMap((workload) => workload.spec.parameters ?? []).map((parameter) => parameter.name);
+  for (const parameter of Object.keys(spec.parameters ?? {}).filter((key) => !known.includes(key))) {
+    const message = `no workload that TraitPolicy ${name} selects declares the parameter "${parameter}"`;
+    const remedy = suggest(parameter, known, "Declare it under the Workload's spec.parameters, or remove it here.");
+    diagnostics.error(origin.at('spec', 'parameters', parameter), message, remedy, details);
+  }
+  if (spec.values === undefined) return;
+  const place = origin.at('spec', 'values');
+  if (spec.workloads === undefined) {
+    diagnostics.error(
+      place,
+      `TraitPolicy ${name} has values but no workloads`,
+      'Say whose chart they are for, in spec.workloads.',
+    );
+  } else if (!workloads.some((workload) => workload.spec.helm)) {
+    const remedy = 'Select a Helm chart, or use parameters or traits instead.';
+    diagnostics.error(place, `TraitPolicy ${name} has values but selects no Helm chart`, remedy, details);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { getIn, isObject, type Json, type JsonObject, objectAt, own } from '../../core/json.js';
+import type { Origin } from '../../core/origin.js';
+import { checkShape, withDefaults } from '../../core/model/check.js';
+import type { Trait } from './trait.js';
+
+/** The properties with their defaults, if they fit the trait's schema. */
+export function settleProperties(
+  trait: Trait,
+  given: JsonObject,
+  origin: Origin,
+  diagnostics: Diagnostics,
+): JsonObject | undefined {
+  const properties = withDefaults(trait.schema, given) as JsonObject;
+  return checkShape(trait.schema, properties, origin, `trait ${trait.type}`, diagnostics) ? properties : undefined;
+}
+
+/**
+ * Spells out each boolean that an expression gave for an entry of a map of text, such as an env value. One that is
+ * written in place stays, and is refused: it may be an unquoted NO.
+ */
+export function withBooleansAsText({ schema }: Trait, written: Json, evaluated: JsonObject): JsonObject {
+  const spell = (node: Json | undefined, source: Json | undefined, map: JsonObject): JsonObject => {
+    const types = [getIn(node, ['additionalProperties', 'type'])].flat();
+    const holdsText = types.includes('string') && !types.includes('boolean');
+    const entries = Object.entries(map).map(([key, value]): [string, Json | undefined] => {
+      const from = isObject(source) ? own(source, key) : source;
+      const listed = objectAt(node, 'properties', key);
+      if (listed) return [key, isObject(value) ? spell(listed, from, value) : value];
+      return [key, holdsText && typeof value === 'boolean' && typeof from === 'string' ? String(value) : value];
+    });
+    return Object.fromEntries(entries);
+  };
+  return spell(schema, written, evaluated);
+}

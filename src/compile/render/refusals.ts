@@ -1,0 +1,22 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { describeObject, type KubeObject } from '../../core/kube/object.js';
+import type { Use } from './step.js';
+import type { Refusal } from './trait.js';
+
+export function titleOf({ title, trait }: Use): string {
+  return title ?? `trait ${trait.type}`;
+}
+
+export function reportRefusal(
+  { refused, remedy, path = [], origin }: Refusal,
+  use: Use,
+  object: KubeObject | undefined,
+  problems: Diagnostics,
+): void {
+  const what = `${titleOf(use)}${origin ? ` (${String(use.origin)})` : ''}${object ? ` on ${describeObject(object)}` : ''}`;
+  problems.error(
+    origin ?? (path.length > 0 ? use.origin.at('properties', ...path) : use.origin),
+    `${what}: ${refused}`,
+    remedy,
+  );
+}

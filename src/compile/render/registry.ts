@@ -1,0 +1,93 @@
+import { Diagnostics } from '../../core/diagnostics.js';
+import { Origin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
+import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
+import { checkSchema } from '../../core/model/check.js';
+import type { Declared, Fleet } from '../../core/model/fleet.js';
+import type { TraitDefinitionSpec } from '../../core/model/kinds/trait-definition.js';
+import { dependenciesFirst, type Link } from './definitions/order.js';
+import { compileTraitDefinition } from './definitions/trait-definitions.js';
+import { compileWorkloadDefinitions } from './definitions/workload-definitions.js';
+import type { Step } from './step.js';
+import type { Trait } from './trait.js';
+import { builtInTraits } from './traits/table.js';
+
+/** Every trait and workload kind that one fleet knows, wherever it came from. */
+export interface Registry {
+  readonly traits: ReadonlyMap<string, Trait>;
+  readonly kinds: WorkloadKinds;
+  /** They run first on every workload, and replace each object of a kind that expands into others. */
+  readonly expansions: readonly Step[];
+}
+
+type Definition = Declared<TraitDefinitionSpec>;
+
+export function createRegistry(
+  fleet: Pick<Fleet, 'traitDefinitions' | 'workloadDefinitions'>,
+  coded: readonly Trait[],
+  diagnostics: Diagnostics,
+): Registry {
+  const traits = new Map(builtInTraits.map((trait) => [trait.type, trait]));
+  for (const trait of coded) addCoded(traits, trait, diagnostics);
+  addDefined(traits, fleet.traitDefinitions, diagnostics);
+  return { traits, ...compileWorkloadDefinitions(fleet.workloadDefinitions, diagnostics) };
+}
+
+function addCoded(traits: Map<string, Trait>, trait: Trait, diagnostics: Diagnostics): void {
+  if (traits.has(trait.type)) {
+    diagnostics.error(undefined, `the program registers a second trait named "${trait.type}"`, 'Give it another type.');
+    return;
+  }
+  const isSound = checkSchema(trait.schema, Origin.of(`<trait ${trait.type}>`), diagnostics);
+  traits.set(trait.type, isSound ? trait : standIn(trait.type));
+}
+
+function addDefined(traits: Map<string, Trait>, all: readonly Definition[], diagnostics: Diagnostics): void {
+  const definitions = new Map<string, Definition>();
+  for (const definition of all) {
+    const { name, origin } = definition;
+    if (traits.has(name)) {
+      diagnostics.error(
+        origin.at('metadata', 'name'),
+        `there already is a trait named "${name}"`,
+        'Choose another name.',
+      );
+    } else {
+      definitions.set(name, definition);
+      traits.set(name, standIn(name));
+    }
+  }
+  for (const definition of definitions.values()) checkMentions(definition, traits, diagnostics);
+  const graph = new Map([...definitions].map(([name, definition]) => [name, linksOf(definition)]));
+  for (const name of dependenciesFirst(graph, diagnostics)) {
+    const definition = definitions.get(name);
+    const found = new Diagnostics();
+    const trait = definition && compileTraitDefinition(definition, traits, found);
+    if (trait !== undefined && !found.hasErrors) traits.set(name, trait);
+    diagnostics.include(found);
+  }
+}
+
+function linksOf({ spec, origin }: Definition): Link[] {
+  return (spec.traits ?? []).map(({ type }, index) => ({
+    to: type,
+    origin: origin.at('spec', 'traits', index, 'type'),
+  }));
+}
+
+function checkMentions(definition: Definition, traits: ReadonlyMap<string, Trait>, diagnostics: Diagnostics): void {
+  const conflicts = (definition.spec.conflictsWith ?? []).map((to, index) => ({
+    to,
+    origin: definition.origin.at('spec', 'conflictsWith', index),
+  }));
+  for (const { to, origin } of [...linksOf(definition), ...conflicts]) {
+    if (traits.has(to)) continue;
+    const remedy = suggest(to, traits.keys(), '`fanfold describe` lists the traits.');
+    diagnostics.error(origin, `there is no trait "${to}"`, remedy, { absentFrom: 'policies' });
+  }
+}
+
+/** Keeps the name of a trait that was reported as broken, so that its uses add no errors of their own. */
+function standIn(type: string): Trait {
+  return { type, description: 'Its definition has errors.', schema: {}, apply: (object) => object };
+}

@@ -1,0 +1,142 @@
+import { Diagnostics } from '../../core/diagnostics.js';
+import { objectAt, type StringMap } from '../../core/json.js';
+import type { Origin } from '../../core/origin.js';
+import type { Scope } from '../../core/model/expressions/expression.js';
+import { compileTemplate } from '../../core/model/expressions/template.js';
+import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
+import type { ListedFile } from '../../core/model/kinds/workload.js';
+import { compileSelector, type Selector } from '../../core/model/selectors.js';
+import { resolvePath, type SourceRequest } from '../../core/model/sources.js';
+import { compileChartRequest } from './chart-requests.js';
+import { SEEN_THROUGH_LOCATION } from './hidden-attributes.js';
+import type { Policy } from './policies.js';
+import { type Scopes, VARIABLES } from './rules.js';
+
+/** One cluster, as a workload's sources see it. */
+export interface Site {
+  readonly cluster: Cluster;
+  readonly scopes: Scopes;
+  readonly namespace: string | undefined;
+  /** The TraitPolicies that reach the workload there, in order. */
+  readonly policies: readonly Policy[];
+}
+
+export type Requester = (site: Site, problems: Diagnostics) => SourceRequest | undefined;
+
+/** Gives a function that says which charts, overlays and files a workload needs on one cluster. */
+export function compileRequests(
+  workload: Workload,
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): (site: Site, diagnostics: Diagnostics) => readonly SourceRequest[] {
+  const { helm, kustomize, files = [] } = workload.spec;
+  const origin = workload.origin.at('spec');
+  if (helm && kustomize) {
+    const remedy = "Keep one. To change a chart's objects, use traits such as mergePatch.";
+    diagnostics.error(origin.at('kustomize'), 'a workload cannot have both helm and kustomize', remedy);
+  }
+  const requesters = [
+    ...(helm ? [compileChartRequest(workload, diagnostics)] : []),
+    ...(kustomize && !helm ? [compileOverlay(workload, diagnostics)] : []),
+    ...files.map((file, index) => compileFile(file, origin.at('files', index), workload, fleet, diagnostics)),
+  ];
+  return (site, problems) => requesters.flatMap((requester) => requester(site, problems) ?? []);
+}
+
+function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester {
+  const origin = workload.origin.at('spec', 'kustomize', 'path');
+  const pathIn = compilePath(workload.spec.kustomize?.path ?? '.', origin, workload, diagnostics);
+  return ({ scopes }, problems) => {
+    const path = pathIn(scopes.own, problems);
+    if (path === undefined) return undefined;
+    return { type: 'overlay', key: `${workload.name} overlay ${path}`, workload, origin, path };
+  };
+}
+
+function compileFile(
+  file: ListedFile,
+  at: Origin,
+  workload: Workload,
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): Requester {
+  const origin = at.at('path');
+  const pathIn = compilePath(file.path, origin, workload, diagnostics);
+  const selector = compileSelector(file.clusters, 'cluster', fleet.clusters, at.at('clusters'), diagnostics);
+  const clusters = new Set(fleet.clusters.filter((cluster) => selector.matches(cluster)));
+  if (clusters.size === 0 && !file.optional) {
+    const remedy = 'Correct the selector, or mark the file optional: true.';
+    diagnostics.warning(at.at('clusters'), 'no cluster gets this file', remedy, { absentFrom: 'clusters' });
+  }
+  checkWithheld(file, origin, workload, fleet, diagnostics);
+
+  const optional = file.optional ?? false;
+  return (site, problems) => {
+    const { cluster, scopes } = site;
+    if (turnsOnHidden(selector, site)) {
+      const remedy = `${SEEN_THROUGH_LOCATION} Expose what the selector reads, or select by something else.`;
+      problems.error(at.at('clusters'), 'whether a cluster gets this file turns on something hidden', remedy);
+    }
+    const path = clusters.has(cluster) ? pathIn(scopes.own, problems) : undefined;
+    if (path === undefined) return undefined;
+    return {
+      type: 'file',
+      key: `${workload.name} ${String(origin)} ${optional} ${path}`,
+      workload,
+      origin,
+      path,
+      optional,
+    };
+  };
+}
+
+/** To go by what a Location shows would silently drop or add the file, and to go by the rest would show it. */
+function turnsOnHidden(selector: Selector, { cluster, scopes }: Site): boolean {
+  if (scopes.own === scopes.full) return false;
+  const facts = objectAt(scopes.own, 'cluster') ?? {};
+  const labels = (objectAt(facts, 'labels') ?? {}) as StringMap;
+  return selector.matches({ name: cluster.name, labels, facts }) !== selector.matches(cluster);
+}
+
+/** A manifest that only happens to look like a listed path would otherwise vanish from every cluster. */
+function checkWithheld(
+  { withheld = [] }: ListedFile,
+  origin: Origin,
+  workload: Workload,
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): void {
+  if (withheld.length === 0) return;
+  const ignored = new Diagnostics();
+  const named = new Set(
+    (workload.spec.files ?? []).flatMap(({ path }) => {
+      const pathIn = compilePath(path, origin, workload, ignored);
+      return fleet.clusters.map(({ facts }) =>
+        pathIn({ cluster: facts, workload: workload.facts, parameters: {} }, ignored),
+      );
+    }),
+  );
+  for (const file of withheld.filter((each) => !named.has(each))) {
+    diagnostics.error(
+      origin,
+      `it is unclear whether ${file} is for every cluster: it looks like this path, but no cluster's own facts lead to it`,
+      'Keep the files that this path chooses among in a folder whose name starts with "_".',
+      { absentFrom: 'clusters' },
+    );
+  }
+}
+
+function compilePath(
+  written: string,
+  origin: Origin,
+  { folder }: Workload,
+  diagnostics: Diagnostics,
+): (scope: Scope, problems: Diagnostics) => string | undefined {
+  const template = compileTemplate(written, VARIABLES, origin, diagnostics);
+  return (scope, problems) => {
+    const path = template.evaluate(scope, problems);
+    if (typeof path === 'string' && path !== '') return resolvePath(folder, path);
+    if (path !== undefined) problems.error(origin, 'this is not a path', 'Make it a string that is not empty.');
+    return undefined;
+  };
+}

@@ -1,0 +1,163 @@
+import { getOrCreate } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { canonicalJson, type JsonObject, objectAt } from '../../core/json.js';
+import { Origin } from '../../core/origin.js';
+import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/object.js';
+import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { project, type Scope } from '../../core/model/expressions/expression.js';
+import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
+import type { Cluster, Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
+import { combineFlags, type Flags, noFlags, type Surroundings } from '../place/placement.js';
+import { firstForm, type Item } from './item.js';
+import type { Job } from './jobs.js';
+import { createdNamespace, isNamespace, withNamespace } from './namespaces.js';
+import { VARIABLES } from './rules.js';
+
+/** Makes the objects that one workload's traits start from: expanded, in their namespace, and chosen by placement. */
+export class Starter {
+  private readonly templates = new Map<SourceObject, Template>();
+  private readonly templated = new Map<Content, readonly SourceObject[]>();
+  private readonly expansions = new Map<SourceObject, Map<string, KubeObject>>();
+  private readonly placed = new Map<KubeObject, Map<string | undefined, KubeObject>>();
+  private readonly items = new Map<KubeObject, Map<string, Item>>();
+  private readonly namespaces = new Map<string, Item>();
+
+  /** `diagnostics` takes the faults that depend on no cluster. */
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  /** Jobs with one key start from the same objects. */
+  keyOf(job: Job, contents: readonly Content[]): string {
+    const expanded = contents
+      .flatMap((content) =>
+        getOrCreate(this.templated, content, () => content.objects.filter(({ template }) => template)),
+      )
+      .map((source) => canonicalJson(this.scopeOf(source, job)));
+    const claims = job.assignment.claims.map(({ policy }) => policy);
+    return JSON.stringify([job.namespace, job.isBroken, job.requests.map(({ key }) => key), claims, expanded]);
+  }
+
+  /** The result is partial when some object's expressions failed. */
+  start(job: Job, contents: readonly Content[], problems: Diagnostics): { items: Item[]; isPartial: boolean } {
+    const sources = contents.flatMap(({ objects }) => objects);
+    const plain = sources.flatMap((source) => {
+      const object = this.expand(source, job, problems);
+      return object ? { source, object: this.inNamespace(object, job.namespace) } : [];
+    });
+    const sealed = contents.flatMap((content) => content.sealed);
+    const objects = [...plain, ...sealed.flatMap((file) => file.objects)].map(({ object }) => object);
+    const flagsOf = flagsUnder(job, { objects, catalogue: this.catalogue });
+
+    const items = [
+      ...plain.flatMap(({ source, object }) => this.itemOf(object, source, flagsOf(object))),
+      ...sealed.flatMap((file) => this.sealedItems(file, flagsOf, problems)),
+    ];
+    if (items.length > 0) items.push(...this.namespaceFor(job, items));
+    return { items, isPartial: plain.length < sources.length };
+  }
+
+  private itemOf(object: KubeObject, source: SourceObject, flags: Flags | undefined, sealed?: SealedFile): Item[] {
+    if (!flags) return [];
+    const byFlags = getOrCreate(this.items, object, () => new Map());
+    return [
+      getOrCreate(byFlags, JSON.stringify(flags), () =>
+        firstForm(object, { origin: source.origin, source, flags, sealed }, true),
+      ),
+    ];
+  }
+
+  private sealedItems(
+    file: SealedFile,
+    flagsOf: (object: KubeObject) => Flags | undefined,
+    problems: Diagnostics,
+  ): Item[] {
+    const items = file.objects.flatMap((source) => this.itemOf(source.object, source, flagsOf(source.object), file));
+    if (items.length > 0 && items.length < file.objects.length) {
+      const remedy = 'Select all of its objects or none, or encrypt them as separate files.';
+      problems.error(
+        Origin.of(file.file),
+        'placement selects only part of this SOPS file, which cannot be split',
+        remedy,
+      );
+    }
+    for (const { object, lineage } of items) {
+      const what = `${describeObject(object)} is in a SOPS file, which cannot be changed,`;
+      if (withNamespace(object, 'any', this.catalogue) !== object) {
+        problems.error(
+          lineage.origin.at('metadata'),
+          `${what} and it names no namespace`,
+          'Add metadata.namespace with `sops edit`.',
+        );
+      }
+      if (lineage.flags.createOnly) {
+        problems.error(
+          lineage.origin,
+          `${what} but createOnly would annotate it`,
+          "Leave it out of that policy's objects.",
+        );
+      }
+    }
+    return items;
+  }
+
+  private namespaceFor({ workload, namespace }: Job, items: readonly Item[]): Item[] {
+    if (namespace === undefined || workload.spec.createNamespace === false) return [];
+    if (items.some(({ object }) => isNamespace(object) && object.metadata.name === namespace)) return [];
+    const lineage = { origin: workload.origin.at('spec', 'namespace'), flags: noFlags, created: true };
+    return [getOrCreate(this.namespaces, namespace, () => firstForm(createdNamespace(namespace), lineage, true))];
+  }
+
+  private inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
+    return getOrCreate(
+      getOrCreate(this.placed, object, () => new Map()),
+      namespace,
+      () => withNamespace(object, namespace, this.catalogue),
+    );
+  }
+
+  private expand(source: SourceObject, job: Job, problems: Diagnostics): KubeObject | undefined {
+    if (!source.template) return source.object;
+    const scope = this.scopeOf(source, job);
+    const known = getOrCreate(this.expansions, source, () => new Map());
+    const key = canonicalJson(scope);
+    const object = known.get(key) ?? this.templateOf(source).evaluate(fullScope(source, job), problems);
+    if (object === undefined) return undefined;
+    if (!isKubeObject(object)) {
+      const message = `an expression leaves this ${source.object.kind} without a type or a name`;
+      problems.error(source.origin, message, 'Make it give a string, with string(…) if need be.');
+      return undefined;
+    }
+    known.set(key, object);
+    return object;
+  }
+
+  private scopeOf(source: SourceObject, job: Job): Scope {
+    return project(fullScope(source, job), this.templateOf(source).reads);
+  }
+
+  private templateOf(source: SourceObject): Template {
+    return getOrCreate(this.templates, source, () => {
+      const variables = source.template?.usesLookup ? [...VARIABLES, 'lookup'] : VARIABLES;
+      return compileTemplate(source.template?.value ?? null, variables, source.origin, this.diagnostics);
+    });
+  }
+}
+
+function flagsUnder({ assignment }: Job, surroundings: Surroundings): (object: KubeObject) => Flags | undefined {
+  return (object) => {
+    const given = assignment.claims.flatMap((claim) => claim.flagsFor(object, surroundings) ?? []);
+    return given.length === 0 ? undefined : given.reduce(combineFlags);
+  };
+}
+
+function fullScope(source: SourceObject, { scopes, cluster, assignment }: Job): Scope {
+  return source.template?.usesLookup ? { ...scopes.own, lookup: lookupOf(cluster, assignment.view) } : scopes.own;
+}
+
+/** One flat map of a cluster's attributes. Properties win over annotations, and those over labels. */
+function lookupOf(cluster: Cluster, view: JsonObject | undefined): JsonObject {
+  const layers = view ? [objectAt(view, 'labels')] : [cluster.labels, cluster.annotations, cluster.properties];
+  return layers.reduce<JsonObject>((merged, layer) => ({ ...merged, ...layer }), { clusterName: cluster.name });
+}

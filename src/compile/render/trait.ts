@@ -1,0 +1,111 @@
+import type { JsonObject, Path } from '../../core/json.js';
+import type { Origin } from '../../core/origin.js';
+import type { Shape } from '../../core/shape.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
+
+/**
+ * A way in which objects differ. Every method is pure: results are cached and shared between clusters.
+ * Never change an argument, and return the object itself when there is nothing to do.
+ */
+export interface Trait<Properties = JsonObject> {
+  readonly type: string;
+  readonly description: string;
+  /** The JSON Schema of its properties, which are checked, and given their defaults, before any method sees them. */
+  readonly schema: JsonObject;
+  /** In words, the objects that it suits. */
+  readonly appliesTo?: string;
+  /** A use of it that `fanfold describe` shows. */
+  readonly example?: { readonly target?: JsonObject; readonly properties?: JsonObject };
+  /** Traits that may not touch the same object. */
+  readonly conflictsWith?: readonly string[];
+  /** Without a target, it is an error for several objects of a workload to suit. */
+  readonly single?: boolean;
+  /** It is applied once, to the first object that it suits; what it emits belongs to the workload, not to that object. */
+  readonly once?: boolean;
+  /** It runs after all other traits, because it looks at their result. */
+  readonly last?: boolean;
+  /** The paths of `context.scope` that it reads, such as `['cluster', 'labels']`. Each value of them costs one rendering. */
+  readonly reads?: readonly Path[];
+  /** Even in a policy, it sees of a cluster only what the workload itself may see. */
+  readonly seesAsWorkload?: boolean;
+
+  /** Default: it suits every object. An object that does not suit is skipped. */
+  suits?(object: KubeObject, properties: Properties, context: TraitContext): boolean;
+  /** Looks at all of one workload's matching objects together, before any is changed. */
+  check?(objects: readonly KubeObject[], properties: Properties, context: TraitContext): Refusal | undefined;
+  apply(object: KubeObject, properties: Properties, context: TraitContext): TraitResult;
+}
+
+export interface TraitContext {
+  readonly catalogue: Catalogue;
+  readonly kinds: WorkloadKinds;
+  /** `cluster`, `workload` and `parameters`, cut down to the trait's `reads`. */
+  readonly scope: JsonObject;
+  /** All of the workload's objects before this trait, SOPS ones included. Reading it makes the result harder to share. */
+  readonly objects: readonly KubeObject[];
+  /** The objects that the trait's target picks, whether or not they suit it; all of them without a target. */
+  readonly targets: readonly KubeObject[];
+  /** The types of the traits that have been applied to this object. */
+  readonly applied: readonly string[];
+  /** The properties with which this same trait has been applied to this object before. */
+  readonly earlier: readonly JsonObject[];
+  /** The object is the Namespace that Fanfold made up for the workload, and no target asked for it. */
+  readonly isIncidental: boolean;
+}
+
+export type TraitResult = KubeObject | Outcome | Refusal;
+
+export interface Outcome {
+  /** The changed object, or `null` to drop it, and with it what was emitted for it. */
+  readonly object: KubeObject | null;
+  /** New objects. One that is namespaced and names no namespace gets the object's. */
+  readonly emit?: readonly Emitted[];
+  /** Further traits to apply to the object, in order, straight after this one. */
+  readonly traits?: readonly {
+    readonly type: string;
+    readonly properties?: JsonObject;
+    readonly target?: JsonObject;
+  }[];
+}
+
+export interface Emitted {
+  readonly object: KubeObject;
+  /** Called whenever a later trait changes the object that this one was emitted for. */
+  follow?(
+    emitted: KubeObject,
+    owner: { before: KubeObject; after: KubeObject },
+    context: TraitContext,
+  ): KubeObject | Refusal;
+}
+
+/** Why a trait cannot do as asked. The engine adds the trait, the object, the cluster and the line. */
+export interface Refusal {
+  readonly refused: string;
+  readonly remedy: string;
+  /** Within the trait's properties. */
+  readonly path?: Path;
+  /** Where the fault lies, when not in the use: a line of a definition. */
+  readonly origin?: Origin;
+}
+
+export function isRefusal(result: TraitResult): result is Refusal {
+  return !('apiVersion' in result) && 'refused' in result;
+}
+
+export function isOutcome(result: TraitResult): result is Outcome {
+  return !('apiVersion' in result) && 'object' in result;
+}
+
+/** The object that a result leaves in place: nothing when it is dropped or refused. */
+export function objectAfter(result: TraitResult): KubeObject | undefined {
+  return isRefusal(result) ? undefined : isOutcome(result) ? (result.object ?? undefined) : result;
+}
+
+/** Ties the type of a trait's properties to its schema. */
+export function defineTrait<Properties>(
+  trait: Trait<NoInfer<Properties>> & { readonly schema: Shape<Properties> },
+): Trait {
+  return trait as Trait;
+}

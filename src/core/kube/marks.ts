@@ -1,0 +1,45 @@
+import { setIn, stringAt } from '../json.js';
+import type { KubeObject } from './object.js';
+
+// The labels and annotations that we, Argo CD and Flux give a meaning to.
+export const WORKLOAD_LABEL = 'fanfold.dev/workload';
+export const DIGEST_ANNOTATION = 'fanfold.dev/digest';
+export const EXPAND_ANNOTATION = 'fanfold.dev/expand';
+export const OBSERVE_ANNOTATION = 'fanfold.dev/observe';
+export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+export const FLUX_SSA = 'kustomize.toolkit.fluxcd.io/ssa';
+
+const ARGO_PROTECTION = ['Prune=false', 'Delete=false'];
+
+export function annotate(object: KubeObject, key: string, value: string | undefined): KubeObject {
+  return setIn(object, ['metadata', 'annotations', key], value);
+}
+
+function syncOptions(object: KubeObject): string[] {
+  const options = stringAt(object.metadata.annotations, ARGO_SYNC_OPTIONS) ?? '';
+  return options
+    .split(',')
+    .map((option) => option.trim())
+    .filter((option) => option !== '');
+}
+
+/** Tells Argo CD and Flux never to delete the object, keeping its other sync options. */
+export function protect(object: KubeObject): KubeObject {
+  // Options that are not text stay as they are, for validation to report.
+  if (typeof (object.metadata.annotations?.[ARGO_SYNC_OPTIONS] ?? '') !== 'string') return object;
+  const others = syncOptions(object).filter((option) => !/^(Prune|Delete)=/.test(option));
+  return annotate(
+    annotate(object, ARGO_SYNC_OPTIONS, [...others, ...ARGO_PROTECTION].join(',')),
+    FLUX_PRUNE,
+    'disabled',
+  );
+}
+
+/** We do not know which of the two syncs a cluster, so an object is safe only when both would leave it. */
+export function isProtected(object: KubeObject): boolean {
+  const options = syncOptions(object);
+  return (
+    object.metadata.annotations?.[FLUX_PRUNE] === 'disabled' && ARGO_PROTECTION.every((each) => options.includes(each))
+  );
+}

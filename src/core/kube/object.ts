@@ -1,0 +1,72 @@
+import { type Json, type JsonObject, type StringMap, stringAt } from '../json.js';
+
+export type Metadata = JsonObject & {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly labels?: StringMap;
+  readonly annotations?: StringMap;
+};
+
+export type KubeObject = JsonObject & {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: Metadata;
+};
+
+/** What makes two objects the same one. The core group and a missing namespace are `''`. */
+export type Identity = {
+  readonly group: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+};
+
+export function groupOf(apiVersion: string): string {
+  const slash = apiVersion.indexOf('/');
+  return slash < 0 ? '' : apiVersion.slice(0, slash);
+}
+
+export function identityOf({ apiVersion, kind, metadata }: KubeObject): Identity {
+  return { group: groupOf(apiVersion), kind, namespace: metadata.namespace ?? '', name: metadata.name };
+}
+
+/** An identity as a map key. An object that names no namespace lands in `default`, so the two are one. */
+export function identityKey({ group, kind, namespace, name }: Identity): string {
+  return `${group}/${kind}/${namespace === 'default' ? '' : namespace}/${name}`;
+}
+
+export function keyOf(object: KubeObject): string {
+  return identityKey(identityOf(object));
+}
+
+/** `Deployment.apps`, or `Service` in the core group: the key of every table by kind. */
+export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
+  const group = groupOf(apiVersion);
+  return group === '' ? kind : `${kind}.${group}`;
+}
+
+/** `Deployment shop/web`, for messages. */
+export function describeIdentity({ kind, namespace, name }: Omit<Identity, 'group'>): string {
+  return `${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`;
+}
+
+export function describeObject(object: KubeObject): string {
+  return describeIdentity(identityOf(object));
+}
+
+/** As `scaleTargetRef` and its like spell an object of their own namespace. */
+export function referenceTo({ apiVersion, kind, metadata }: KubeObject): JsonObject {
+  return { apiVersion, kind, name: metadata.name };
+}
+
+export function isSecret(object: KubeObject): boolean {
+  return groupKindOf(object) === 'Secret';
+}
+
+export function isKubeObject(value: Json | undefined): value is KubeObject {
+  return (
+    stringAt(value, 'apiVersion') !== undefined &&
+    stringAt(value, 'kind') !== undefined &&
+    stringAt(value, 'metadata', 'name') !== undefined
+  );
+}

@@ -1,0 +1,151 @@
+import { getOrCreate } from '../../collections.js';
+import { groupKindOf, type KubeObject } from '../object.js';
+import { parseVersion } from '../version.js';
+import { BuiltInApis } from './built-in.js';
+import { type CustomKind, readDefinition } from './custom.js';
+import { MULTICLUSTER_KINDS } from './multicluster.js';
+import type { SchemaNode } from './node.js';
+import type { SchemaProblem } from './problem.js';
+import { NEWEST_RELEASE } from './shipped.js';
+
+export type { ListKey, SchemaNode } from './node.js';
+export type { SchemaProblem } from './problem.js';
+
+export interface KindInfo {
+  readonly plural: string;
+  readonly namespaced: boolean;
+}
+
+/** `known` is false when there is no schema for the object's kind. */
+export type Verdict = { readonly known: boolean; readonly problems: readonly SchemaProblem[] };
+
+/** All that a catalogue knows of one apiVersion and kind. */
+interface Entry {
+  readonly info: KindInfo | undefined;
+  readonly schema: SchemaNode | undefined;
+  readonly refusal: SchemaProblem | undefined;
+}
+
+const VALID: Verdict = { known: true, problems: [] };
+const UNKNOWN: Verdict = { known: false, problems: [] };
+
+const builtInCatalogues = new Map<number, Catalogue>();
+const definedKinds = new WeakMap<KubeObject, CustomKind | undefined>();
+
+/** The kinds that a cluster knows, with their schemas. */
+export class Catalogue {
+  /** Kubernetes' own kinds, by the nearest version that we ship schemas for; by default the newest. */
+  static builtIn(kubernetesVersion?: string): Catalogue {
+    const version = parseVersion(kubernetesVersion ?? '');
+    const release = version?.major === 1 ? version.minor : NEWEST_RELEASE;
+    return getOrCreate(builtInCatalogues, release, () => new Catalogue(new BuiltInApis(release), new Map(), []));
+  }
+
+  /** The shipped minor version in use, such as `1.34`. */
+  readonly version: string;
+  private readonly entries = new Map<string, Map<string, Entry>>();
+  private served?: ReadonlySet<string>;
+
+  private constructor(
+    private readonly builtIn: BuiltInApis,
+    /** By `Certificate.cert-manager.io`. */
+    private readonly custom: ReadonlyMap<string, CustomKind>,
+    private readonly declared: readonly string[],
+  ) {
+    this.version = builtIn.schemas.minor;
+  }
+
+  /** What is served by default, defined by CRDs or declared, both as `apps/v1` and as `apps/v1/Deployment`. */
+  get apis(): ReadonlySet<string> {
+    this.served ??= new Set([
+      ...this.builtIn.served,
+      ...[...this.custom.values()].flatMap((each) =>
+        servedVersions(each).flatMap((api) => [api, `${api}/${each.kind}`]),
+      ),
+      ...this.declared,
+    ]);
+    return this.served;
+  }
+
+  /** Adds the kinds that these CustomResourceDefinitions define. A later one wins. */
+  withDefinitions(crds: readonly KubeObject[]): Catalogue {
+    if (crds.length === 0) return this;
+    const custom = new Map(this.custom);
+    for (const crd of crds) {
+      const defined = getOrCreate(definedKinds, crd, () => readDefinition(crd));
+      if (defined !== undefined) custom.set(`${defined.kind}.${defined.group}`, defined);
+    }
+    return new Catalogue(this.builtIn, custom, this.declared);
+  }
+
+  /** Takes a cluster's word that it serves these too, such as a beta API that is off by default. */
+  withApis(apis: readonly string[]): Catalogue {
+    return apis.length === 0 ? this : new Catalogue(this.builtIn, this.custom, [...this.declared, ...apis]);
+  }
+
+  /** By group and kind, whatever the version. */
+  kindInfo(apiVersion: string, kind: string): KindInfo | undefined {
+    return this.entry(apiVersion, kind).info;
+  }
+
+  schemaOf(apiVersion: string, kind: string): SchemaNode | undefined {
+    return this.entry(apiVersion, kind).schema;
+  }
+
+  validate(object: KubeObject): Verdict {
+    const { schema, refusal } = this.entry(object.apiVersion, object.kind);
+    if (refusal !== undefined) return { known: true, problems: [refusal] };
+    if (schema === undefined) return UNKNOWN;
+    const problems = this.builtIn.schemas.validator.check(object, schema);
+    return problems.length === 0 ? VALID : { known: true, problems };
+  }
+
+  private entry(apiVersion: string, kind: string): Entry {
+    const kinds = getOrCreate(this.entries, apiVersion, () => new Map<string, Entry>());
+    return getOrCreate(kinds, kind, () => this.customEntry(apiVersion, kind) ?? this.builtInEntry(apiVersion, kind));
+  }
+
+  private customEntry(apiVersion: string, kind: string): Entry | undefined {
+    const groupKind = groupKindOf({ apiVersion, kind });
+    const defined = this.custom.get(groupKind);
+    const found = defined ?? MULTICLUSTER_KINDS.find((each) => `${each.kind}.${each.group}` === groupKind);
+    if (found === undefined) return undefined;
+    const version = found.versions.get(apiVersion);
+    // Only the fleet's own CRD can say that a version is not served: ours may be older than the cluster's.
+    const isServed = version?.served === true || defined === undefined || this.isDeclared(apiVersion, kind);
+    return {
+      info: { plural: found.plural, namespaced: found.namespaced },
+      schema: version && this.builtIn.schemas.custom(version),
+      refusal: isServed ? undefined : unservedVersion(found, apiVersion),
+    };
+  }
+
+  private builtInEntry(apiVersion: string, kind: string): Entry {
+    const exact = this.builtIn.find(apiVersion, kind);
+    const related = exact ?? this.builtIn.findInGroup(apiVersion, kind);
+    return {
+      info: related && { plural: related.plural, namespaced: related.namespaced },
+      schema: exact && this.builtIn.schemas.definition(exact.definition),
+      refusal: this.isDeclared(apiVersion, kind) ? undefined : this.builtIn.refusal(apiVersion, kind),
+    };
+  }
+
+  /** A group version that is served anyway vouches for no further kind, or it would excuse every misspelt one. */
+  private isDeclared(apiVersion: string, kind: string): boolean {
+    if (this.declared.includes(`${apiVersion}/${kind}`)) return true;
+    return this.declared.includes(apiVersion) && !this.builtIn.served.has(apiVersion);
+  }
+}
+
+function servedVersions({ versions }: CustomKind): string[] {
+  return [...versions].flatMap(([apiVersion, { served }]) => (served ? apiVersion : []));
+}
+
+function unservedVersion(defined: CustomKind, apiVersion: string): SchemaProblem {
+  const served = servedVersions(defined);
+  return {
+    path: ['apiVersion'],
+    message: `the CustomResourceDefinition ${defined.plural}.${defined.group} does not serve ${apiVersion}`,
+    remedy: served.length > 0 ? `Use ${served.join(' or ')}.` : 'Set "served: true" on one of its versions.',
+  };
+}

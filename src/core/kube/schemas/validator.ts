@@ -1,0 +1,189 @@
+import { getOrCreate, RecentCache, unique } from '../../collections.js';
+import {
+  canonicalJson,
+  formatPath,
+  isList,
+  type Json,
+  type JsonList,
+  type JsonObject,
+  own,
+} from '../../json.js';
+import { listSome, nearest, suggest } from '../../words.js';
+import { alternatives } from './custom.js';
+import { withDefaults } from './defaults.js';
+import { itemKey } from './list-keys.js';
+import type { SchemaNode } from './node.js';
+import type { OpenApiSchema } from './open-api.js';
+import type { Fault, SchemaProblem } from './problem.js';
+import { RULES } from './rules.js';
+import { typeFault } from './types.js';
+import { valueFault } from './values.js';
+
+const alternativeNodes = new WeakMap<OpenApiSchema, SchemaNode>();
+
+/**
+ * Checks objects against their schemas, as a server-side apply would. Renderings share most of their subtrees, so
+ * it remembers the valid ones by identity and walks only what is new.
+ */
+export class Validator {
+  private readonly valid = new RecentCache<object, SchemaNode>();
+
+  check(object: JsonObject, node: SchemaNode): readonly SchemaProblem[] {
+    const walk = new Walk(this.valid, []);
+    walk.visit(object, node);
+    return walk.problems;
+  }
+}
+
+class Walk {
+  readonly problems: SchemaProblem[] = [];
+  private recalled = 0;
+
+  constructor(
+    private readonly valid: RecentCache<object, SchemaNode> | undefined,
+    private readonly path: (string | number)[],
+  ) {}
+
+  visit(value: Json, node: SchemaNode): void {
+    if (value === null && acceptsNull(node)) return;
+    const isComposite = typeof value === 'object' && value !== null;
+    if (isComposite && this.valid?.get(value) === node) {
+      this.recalled++;
+      return;
+    }
+    const wrongType = typeFault(value, node);
+    if (wrongType !== undefined) return this.report(wrongType);
+
+    const { recalled } = this;
+    const before = this.problems.length;
+    if (isList(value)) this.visitItems(value, node);
+    else if (isComposite) this.visitFields(value, node);
+
+    if (node.dialect.source !== 'builtIn') this.checkConditions(value, node);
+    else if (!isComposite) this.report(valueFault(value, node));
+    else if (!isList(value) && this.problems.length === before) this.checkRules(value, node);
+    // A new value around known ones is most likely one cluster's copy: cheap to walk, and never seen again.
+    if (isComposite && this.problems.length === before && this.recalled === recalled) this.valid?.set(value, node);
+  }
+
+  private visitFields(object: JsonObject, node: SchemaNode): void {
+    for (const name of Object.keys(object)) {
+      const field = node.field(name);
+      this.path.push(name);
+      if (field !== undefined) this.visit(object[name] ?? null, field);
+      else if (node.isClosed) this.report(unknownField(name, node));
+      this.path.pop();
+    }
+    for (const name of node.schema.required ?? []) this.report(absence(object, name, node));
+  }
+
+  private visitItems(list: JsonList, node: SchemaNode): void {
+    const { items } = node;
+    if (items === undefined) return;
+    const isAssociative =
+      node.schema['x-kubernetes-list-type'] !== 'atomic' && (node.listKeys.length > 0 || node.isSet);
+    // A Go type reads a null item as one with no fields.
+    const refusesNull = isAssociative || (node.dialect.source === 'builtIn' && items.schema.required !== undefined);
+    for (let index = 0; index < list.length; index++) {
+      const item = list[index] ?? null;
+      this.path.push(index);
+      if (item === null && refusesNull) this.report({ says: 'is empty', remedy: 'Fill the item in, or remove it.' });
+      else this.visit(item, items);
+      this.path.pop();
+    }
+    if (isAssociative && list.length > 1) this.checkDistinct(list, node);
+  }
+
+  private checkDistinct(list: JsonList, { listKeys: keys }: SchemaNode): void {
+    const firsts = new Map<string, number>();
+    for (let index = 0; index < list.length; index++) {
+      const key = keys.length === 0 ? canonicalJson(list[index]) : itemKey(list[index], keys);
+      if (key === undefined) continue;
+      const first = firsts.get(key);
+      if (first === undefined) {
+        firsts.set(key, index);
+        continue;
+      }
+      const same = keys.length === 0 ? 'is the same' : `has the same ${listSome(keys.map(({ name }) => name))}`;
+      const remedy = 'Remove one of the two: server-side apply refuses duplicates.';
+      this.report({ at: [index], says: `${same} as ${formatPath([...this.path.slice(-1), first])}`, remedy });
+    }
+  }
+
+  private checkRules(object: JsonObject, { schema }: SchemaNode): void {
+    for (const rule of RULES.get(schema.$ref ?? '') ?? []) this.report(rule(object));
+  }
+
+  /** A CRD's conditions on a value, which the API server checks after it has filled in the defaults. */
+  private checkConditions(given: Json, node: SchemaNode): void {
+    const { allOf, anyOf, oneOf, not, minProperties, maxProperties } = node.schema;
+    const seesDefaults = (allOf ?? anyOf ?? oneOf ?? not ?? minProperties ?? maxProperties) !== undefined;
+    const value = seesDefaults && node.dialect.source === 'custom' ? withDefaults(given, node) : given;
+    this.report(valueFault(value, node));
+
+    for (const schema of allOf ?? []) for (const problem of this.attempt(value, schema)) this.problems.push(problem);
+    if (anyOf !== undefined) this.checkChoice(value, anyOf, Infinity);
+    if (oneOf !== undefined) this.checkChoice(value, oneOf, 1);
+    if (not !== undefined && this.attempt(value, not).length === 0) {
+      this.report({
+        says: 'has a form that its schema rules out',
+        remedy: 'See "not" in its CustomResourceDefinition.',
+      });
+    }
+  }
+
+  private checkChoice(value: Json, choices: readonly OpenApiSchema[], most: number): void {
+    const failures = choices.flatMap((schema) => this.attempt(value, schema)[0]?.message ?? []);
+    const fitting = choices.length - failures.length;
+    if (fitting > most) {
+      this.report({
+        says: 'fits more than one of the forms that its schema allows',
+        remedy: 'Keep the fields of just one.',
+      });
+    } else if (fitting === 0) {
+      const remedy = `Put one of these right: ${unique(failures).join('; ')}.`;
+      this.report({ says: 'fits none of the forms that its schema allows', remedy });
+    }
+  }
+
+  private attempt(value: Json, schema: OpenApiSchema): readonly SchemaProblem[] {
+    const walk = new Walk(undefined, this.path);
+    walk.visit(
+      value,
+      getOrCreate(alternativeNodes, schema, () => alternatives.node(schema)),
+    );
+    return walk.problems;
+  }
+
+  private report(fault: Fault | undefined): void {
+    if (fault === undefined) return;
+    const path = [...this.path, ...(fault.at ?? [])];
+    this.problems.push({ path, message: `${formatPath(path) || 'the object'} ${fault.says}`, remedy: fault.remedy });
+  }
+}
+
+/** A Go type reads null as absence. Server-side apply keeps a custom resource's nulls, unless a default replaces them. */
+function acceptsNull({ dialect, schema }: SchemaNode): boolean {
+  return dialect.source !== 'custom' || schema.nullable === true || schema.default !== undefined;
+}
+
+function unknownField(name: string, node: SchemaNode): Fault {
+  return {
+    says: 'is not a known field',
+    remedy: suggest(name, node.fieldNames, 'Check its spelling and indentation.'),
+  };
+}
+
+function absence(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {
+  const value = own(object, name);
+  if (value !== undefined) {
+    const isEmpty = value === null || value === '' || (isList(value) && value.length === 0);
+    const isRefused = isEmpty && node.dialect.source === 'builtIn';
+    return isRefused ? { at: [name], says: 'must not be empty', remedy: 'Give it a value.' } : undefined;
+  }
+  // A misspelt field is reported once, as unknown.
+  const isMisspelt = (key: string): boolean => !node.field(key) && nearest(key, node.fieldNames) === name;
+  if (node.field(name)?.default !== undefined || (node.isClosed && Object.keys(object).some(isMisspelt)))
+    return undefined;
+  return { at: [name], says: 'is required', remedy: 'Add it.' };
+}

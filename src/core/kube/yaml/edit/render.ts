@@ -1,0 +1,24 @@
+import { isList, isObject, type Json } from '../../../json.js';
+import { inline, isPrintable } from '../quoting.js';
+
+/** On one line, fit for the inside of braces. Keys keep their order. */
+export function flowText(value: Json | undefined): string {
+  if (isList(value)) return `[${value.map(flowText).join(', ')}]`;
+  if (isObject(value)) {
+    const entries = Object.entries(value).map(([key, each]) => `${flowText(key)}: ${flowText(each)}`);
+    return `{${entries.join(', ')}}`;
+  }
+  if (typeof value !== 'string') return String(value ?? null);
+  if (/^[^\n\t]*"[^\n\t]*$/.test(value) && isPrintable(value)) return `'${value.replaceAll("'", "''")}'`;
+  const text = inline(value);
+  return text === value && /[,:?[\]{}]/.test(value) ? JSON.stringify(value) : text;
+}
+
+/** A key with its value, one label or item to a line, so that later changes review and merge well. */
+export function blockLines(key: string, value: Json | undefined): string[] {
+  const inner = isList(value)
+    ? value.map((item) => `- ${flowText(item)}`)
+    : Object.entries(isObject(value) ? value : {}).flatMap((entry) => blockLines(...entry));
+  if (inner.length === 0) return [`${flowText(key)}: ${flowText(value)}`];
+  return [`${flowText(key)}:`, ...inner.map((line) => `  ${line}`)];
+}

@@ -1,0 +1,62 @@
+import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import type { Path } from '../../json.js';
+import { Origin, type Position } from '../../origin.js';
+import { isMergeKey } from './convert.js';
+import { parse } from './parse.js';
+import type { Source } from './source.js';
+
+/** Offsets in the shape of a value: far smaller than a syntax tree. */
+type Outline = ReadonlyMap<string | number, Place> | undefined;
+
+interface Place {
+  readonly offset: number;
+  readonly inside: Outline;
+}
+
+/** The origin of a document that starts at `offset`. It parses the text again, once, if asked for a place inside. */
+export function originOf(source: Source, offset: number): Origin {
+  let root: Place | undefined;
+  return new Origin((path: Path): Position => {
+    if (path.length === 0) return source.position(offset);
+    let place = (root ??= { offset, inside: outlineOf(source) });
+    for (const step of path) {
+      const next = place.inside?.get(step);
+      if (!next) break;
+      place = next;
+    }
+    return source.position(place.offset);
+  });
+}
+
+function outlineOf(source: Source): Outline {
+  const anchors = new Map<string, Outline>();
+
+  const visit = (node: ParsedNode | null): Outline => {
+    if (isAlias(node)) return anchors.get(node.source);
+    let outline: Outline;
+    if (isMap(node)) outline = visitMap(node);
+    if (isSeq(node))
+      outline = new Map(node.items.map((item, index) => [index, { offset: item.range[0], inside: visit(item) }]));
+    if (node?.anchor) anchors.set(node.anchor, outline);
+    return outline;
+  };
+
+  const visitMap = (node: YAMLMap.Parsed): Outline => {
+    const outline = new Map<string | number, Place>();
+    for (const { key, value } of node.items) {
+      const inside = visit(value);
+      if (isMergeKey(key)) for (const [name, place] of mergedPlaces(inside)) outline.set(name, place);
+      else if (isScalar(key)) outline.set(key.source, { offset: key.range[0], inside });
+    }
+    return outline;
+  };
+
+  const parsed = parse(source.text);
+  return 'root' in parsed ? visit(parsed.root) : undefined;
+}
+
+/** The entries that a merge of one map, or of a list of maps, brings; those that win come last. */
+function mergedPlaces(outline: Outline): [string | number, Place][] {
+  const entries = [...(outline ?? [])];
+  return outline?.has(0) ? entries.reverse().flatMap(([, { inside }]) => [...(inside ?? [])]) : entries;
+}

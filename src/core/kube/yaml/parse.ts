@@ -1,0 +1,83 @@
+import { getHeapStatistics } from 'node:v8';
+import { Composer, type CST, type Document, type ParsedNode, Parser } from 'yaml';
+import { limits } from '../../limits.js';
+import { type Lexeme, lex } from './lexer.js';
+import { type Finding, found, MOST_ERRORS, problems } from './problems.js';
+import { slipAt, slipInBlock, slipInText } from './slips.js';
+import { countLineBreaks } from './source.js';
+import { explainSyntaxError } from './syntax-errors.js';
+
+/** A document's syntax tree, in which every scalar is still text; or the reasons why there is none. */
+export type Parsed = { readonly root: ParsedNode | null } | Failed;
+
+interface Failed {
+  readonly errors: readonly Finding[];
+  /** Set when the specification's rules were broken, which kubectl's looser ones may allow. */
+  readonly isSyntax?: true;
+}
+
+/** The parser's stack also holds the document and the scalar being read. */
+const DEEPEST_STACK = limits.nesting + 2;
+const HEAP = getHeapStatistics().heap_size_limit;
+
+export function parse(text: string): Parsed {
+  const slip = slipInText(text);
+  if (slip) return { errors: [slip] };
+  const strict = attempt(text, false);
+  if ('root' in strict || !strict.isSyntax) return strict;
+  // If both fail, the strict reading tells better where a quote or bracket was left open.
+  const loose = attempt(text, true);
+  return 'root' in loose ? loose : strict;
+}
+
+function attempt(text: string, loose: boolean): Parsed {
+  const tokens = tokenise(text, loose);
+  if ('errors' in tokens) return tokens;
+  const directive = tokens.find((token) => token.type === 'directive');
+  if (directive) return { errors: [found(directive.offset, problems.directive)] };
+  const [document, another] = compose(tokens, text.length, loose);
+  // Later errors mostly echo the first.
+  const [error] = document?.errors.sort((a, b) => a.pos[0] - b.pos[0]) ?? [];
+  if (error) return { errors: [explainSyntaxError(error, text)], isSyntax: true };
+  if (another) return { errors: [found(another.range[0], problems.afterEnd)] };
+  return { root: document?.contents ?? null };
+}
+
+/** Feeds the parser by hand, to stop at a limit before the stack or the heap gives out. */
+function tokenise(text: string, loose: boolean): CST.Token[] | Failed {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  const errors: Finding[] = [];
+  let bytes = 0;
+  for (const lexeme of lex(text, loose)) {
+    bytes += heapCost(lexeme);
+    if (bytes > HEAP) return { errors: [found(0, problems.tooLarge)] };
+    const slip = slipAt(lexeme, text) ?? slipInBlock(lexeme, parser.stack.at(-1));
+    if (slip && errors.push(slip) === MOST_ERRORS) break;
+    parser.offset = lexeme.offset;
+    for (const token of parser.next(lexeme.text)) tokens.push(token);
+    if (parser.stack.length > DEEPEST_STACK) return { errors: [...errors, found(lexeme.offset, problems.nesting)] };
+  }
+  return errors.length > 0 ? { errors, isSyntax: true } : [...tokens, ...parser.end()];
+}
+
+/** Generously, the bytes that the package's trees take for a lexeme. It builds quoted text a character at a time. */
+function heapCost({ role, text }: Lexeme): number {
+  if (role === 'signal') return 0;
+  if (text === '[' || text === '{') return 1200;
+  return 600 + 300 * countLineBreaks(text) + (role === 'quoted' ? 60 * text.length : 0);
+}
+
+function compose(tokens: CST.Token[], length: number, loose: boolean): (Document.Parsed | undefined)[] {
+  // The package's own check for duplicate keys is quadratic.
+  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: !loose });
+  // It makes an Error for every bad token, and their stack traces alone could fill the heap.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    const [first, second] = composer.compose(tokens, true, length);
+    return [first, second];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}

@@ -1,0 +1,138 @@
+import { RecentCache } from '../../collections.js';
+import { isList, type Json, type JsonList, type JsonObject } from '../../json.js';
+import { flatten } from './flatten.js';
+import { Layouts, newLine } from './layout.js';
+import { block, inline, suitsBlock } from './quoting.js';
+import { inAnnotations, textFault, type Unwritable, unwritable } from './unwritable.js';
+
+export { type Unwritable, unwritable };
+
+type Collection = JsonList | JsonObject;
+
+/** Layouts depend on keys alone, so every writer can share them. */
+const layouts = new Layouts();
+
+/** One document, without a leading `---`. Equal values give equal bytes. */
+export function toYaml(value: Json): string {
+  return new Serialiser().yaml(value);
+}
+
+/** Writes values, and reuses the text of what they share with earlier ones. */
+export class Serialiser {
+  private readonly jsonTexts = new RecentCache<Collection | string, string>();
+  private readonly yamlStrings = new RecentCache<string, string>();
+  /** By depth, since the text holds its indentation. */
+  private readonly yamlTexts: RecentCache<Collection, string>[] = [];
+  /** Counts the unwritable parts met. What holds one is never cached, so that it is met each time. */
+  private faults = 0;
+  private latest = { value: null as Json, text: 'null', isWritable: true };
+  private seed = 1;
+
+  /** The same text as `canonicalJson`. */
+  json(value: Json): string {
+    if (value !== this.latest.value) {
+      const { faults } = this;
+      const text = this.jsonOf(value);
+      this.latest = { value, text, isWritable: faults === this.faults };
+    }
+    return this.latest.text;
+  }
+
+  /** The same as `unwritable`, and free just before or after `json` of the same value. */
+  unwritable(value: Json): Unwritable | undefined {
+    this.json(value);
+    return this.latest.isWritable ? inAnnotations(value) : unwritable(value);
+  }
+
+  /** The same text as `toYaml`. */
+  yaml(value: Json): string {
+    return flatten(`${typeof value === 'string' ? inline(value) : this.yamlOf(value, 0)}\n`);
+  }
+
+  private jsonOf(value: Json): string {
+    if (typeof value !== 'string' && !isCollection(value)) {
+      if (typeof value !== 'number' || Number.isFinite(value)) return String(value);
+      this.faults++;
+      return 'null';
+    }
+    const known = this.jsonTexts.get(value);
+    if (known !== undefined) return known;
+    const { faults } = this;
+    const text =
+      typeof value === 'string' ? this.jsonString(value) : isList(value) ? this.jsonList(value) : this.jsonMap(value);
+    if (faults === this.faults && this.admits()) this.jsonTexts.set(value, flatten(text));
+    return text;
+  }
+
+  private jsonString(value: string): string {
+    if (textFault(value) !== undefined) this.faults++;
+    return JSON.stringify(value);
+  }
+
+  private jsonList(list: JsonList): string {
+    let text = '';
+    for (const item of list) text += (text === '' ? '' : ',') + this.jsonOf(item);
+    return `[${text}]`;
+  }
+
+  private jsonMap(map: JsonObject): string {
+    const layout = layouts.of(Object.keys(map));
+    if (!layout.isWritable) this.faults++;
+    let text = '{';
+    for (const { key, head } of layout.json) text += head + this.jsonOf(map[key] ?? null);
+    return `${text}}`;
+  }
+
+  /** The first line has no indentation, so that it can follow a dash; the last has no line break. */
+  private yamlOf(value: Json, depth: number): string {
+    if (typeof value === 'string') return this.yamlString(value, depth);
+    if (!isCollection(value)) return String(value);
+    const texts = (this.yamlTexts[depth] ??= new RecentCache());
+    const known = texts.get(value);
+    if (known !== undefined) return known;
+    const text = isList(value) ? this.yamlList(value, depth) : this.yamlMap(value, depth);
+    if (this.admits()) texts.set(value, flatten(text));
+    return text;
+  }
+
+  private yamlString(value: string, depth: number): string {
+    const known = this.yamlStrings.get(value);
+    if (known !== undefined) return known;
+    if (suitsBlock(value)) return block(value, '  '.repeat(depth));
+    const text = inline(value);
+    if (this.admits()) this.yamlStrings.set(value, text);
+    return text;
+  }
+
+  private yamlList(list: JsonList, depth: number): string {
+    const nextItem = `${newLine(depth)}- `;
+    let text = '';
+    for (const item of list) text += (text === '' ? '- ' : nextItem) + this.yamlOf(item, depth + 1);
+    return text || '[]';
+  }
+
+  private yamlMap(map: JsonObject, depth: number): string {
+    let text = '';
+    for (const { key, head } of layouts.of(Object.keys(map)).yaml(depth)) {
+      const value = map[key] ?? null;
+      const inner = isList(value) ? depth : depth + 1;
+      const body = this.yamlOf(value, inner);
+      const startsBelow = isCollection(value) && body !== '[]' && body !== '{}';
+      text += head + (startsBelow ? newLine(inner) : ' ') + body;
+    }
+    return text || '{}';
+  }
+
+  /**
+   * Keeping the text of a value that never comes again costs more than writing it. Keeping a scattered one in
+   * sixteen soon catches those that are shared, and the output is the same either way.
+   */
+  private admits(): boolean {
+    this.seed = (Math.imul(this.seed, 1664525) + 1013904223) | 0;
+    return this.seed >>> 28 === 0;
+  }
+}
+
+function isCollection(value: Json): value is Collection {
+  return typeof value === 'object' && value !== null;
+}

@@ -1,0 +1,108 @@
+import { createRequire } from 'node:module';
+import type { Ajv, ValidateFunction } from 'ajv';
+import type { FormatsPlugin } from 'ajv-formats';
+import { getOrCreate } from '../collections.js';
+import type { Diagnostics } from '../diagnostics.js';
+import { parseDuration } from '../duration.js';
+import { canonicalJson, isList, isObject, type Json, type JsonList, type JsonObject } from '../json.js';
+import type { Origin } from '../origin.js';
+import { compileRegex, type Regex } from '../regex.js';
+import { explainErrors } from './schema/explain.js';
+import { libraryFormats, schemaOfSchemas } from './schema/meta.js';
+import { checkReferences } from './schema/references.js';
+
+export { withDefaults } from './schema/defaults.js';
+
+const validators = new WeakMap<JsonObject, ValidateFunction>();
+const require = createRequire(import.meta.url);
+let shared: Ajv | undefined;
+
+/** Whether a value fits a JSON Schema; each misfit is reported at its own field. `what` names the value. */
+export function checkShape(
+  schema: JsonObject,
+  value: Json,
+  origin: Origin,
+  what: string,
+  diagnostics: Diagnostics,
+): boolean {
+  const validate = validatorOf(schema);
+  if (validate(withoutBigints(value))) return true;
+  for (const { path, message, remedy } of explainErrors(validate.errors ?? [], value)) {
+    diagnostics.error(origin.at(...path), `${what}: ${message}`, remedy);
+  }
+  return false;
+}
+
+/** Whether a user's JSON Schema is one that `checkShape` and `withDefaults` can take. */
+export function checkSchema(schema: JsonObject, origin: Origin, diagnostics: Diagnostics): boolean {
+  if (!checkShape(schemaOfSchemas, schema, origin, 'the schema', diagnostics)) return false;
+  if (!checkReferences(schema, origin, diagnostics)) return false;
+  try {
+    validatorOf(schema);
+    return true;
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    diagnostics.error(origin, `the schema cannot be used: ${cause}`, 'Correct it; it is read as JSON Schema draft 7.');
+    return false;
+  }
+}
+
+function validatorOf(schema: JsonObject): ValidateFunction {
+  return getOrCreate(validators, schema, () => {
+    const plain = withoutBigints(schema) as JsonObject;
+    shared ??= createAjv();
+    if (shared.formats.uri === undefined && JSON.stringify(plain).includes('"format":"')) {
+      (require('ajv-formats') as FormatsPlugin)(shared, [...libraryFormats]);
+    }
+    return shared.compile(plain);
+  });
+}
+
+/** Most validators run a few times, so compiling quickly matters more than running quickly. */
+function createAjv(): Ajv {
+  const library = require('ajv') as { Ajv: typeof Ajv };
+  const ajv = new library.Ajv({
+    allErrors: true,
+    verbose: true,
+    ownProperties: true,
+    strict: false,
+    strictNumbers: true,
+    meta: false,
+    validateSchema: false,
+    addUsedSchema: false,
+    inlineRefs: false,
+    logger: false,
+    code: { optimize: false, regExp: Object.assign(linearRegex, { code: 'linearRegex' }) },
+    formats: {
+      duration: (text) => parseDuration(text) !== undefined,
+      regex: (text) => compileRegex(text) !== undefined,
+      byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
+    },
+  });
+  // ajv's own compares every pair of items, and trips over a key named "toString".
+  return ajv.removeKeyword('uniqueItems').addKeyword({
+    keyword: 'uniqueItems',
+    type: 'array',
+    errors: false,
+    validate: (isAsked: boolean, items: JsonList) =>
+      !isAsked || new Set(items.map(canonicalJson)).size === items.length,
+  });
+}
+
+function linearRegex(pattern: string): Regex {
+  const regex = compileRegex(pattern);
+  if (regex === undefined) throw new Error(`${pattern} is not a regular expression in RE2's syntax`);
+  return regex;
+}
+
+/** ajv knows no bigint; a rounded number is still an integer. */
+function withoutBigints(value: Json): Json {
+  if (!hasBigint(value)) return value;
+  if (isList(value)) return value.map(withoutBigints);
+  if (!isObject(value)) return Number(value);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutBigints(item ?? null)]));
+}
+
+function hasBigint(value: Json | undefined): boolean {
+  return typeof value === 'object' && value !== null ? Object.values(value).some(hasBigint) : typeof value === 'bigint';
+}

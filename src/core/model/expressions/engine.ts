@@ -1,0 +1,133 @@
+import { createRequire } from 'node:module';
+import type * as Cel from '@marcbachmann/cel-js';
+import { getOrCreate } from '../../collections.js';
+import { resetBudget, spend, spendOn } from './cost.js';
+import { added, conversions, mapOf, replaced } from './functions.js';
+import { Refusal } from './problem.js';
+import { internal, rewrite } from './rewrite.js';
+import { type Access, accessesIn } from './syntax.js';
+
+/** A checked expression. `run` takes and gives CEL's own values, and throws what goes wrong. */
+export interface Program {
+  readonly ast: Cel.ASTNode;
+  run(variables: ReadonlyMap<string, unknown>): unknown;
+  /** The access in the source as written that an error's node stands for, if it is one. */
+  accessFor(node: Cel.ASTNode): Access | undefined;
+}
+
+/** Raising an error takes about as long as this many steps, and `||` or `exists` may go on after one. */
+const stepsPerError = 20;
+const environments = new Map<string, { written: Cel.Environment; running: Cel.Environment }>();
+let library: typeof Cel | undefined;
+
+export function cel(): typeof Cel {
+  library ??= createRequire(import.meta.url)('@marcbachmann/cel-js') as typeof Cel;
+  return library;
+}
+
+/** Checks the source as it was written, so that errors speak of that, and prepares its rewritten form to run. */
+export function compileProgram(source: string, variables: readonly string[]): Program {
+  const { written, running } = getOrCreate(environments, variables.join(), () => ({
+    written: writtenEnvironment(variables),
+    running: runningEnvironment(variables),
+  }));
+  const { ast } = parseAndCheck(written, source);
+  const evaluate = parseAndCheck(running, rewrite(ast));
+  return {
+    ast,
+    accessFor: (node) => accessesIn(ast)[accessesIn(evaluate.ast).findIndex((each) => each === node)],
+    run(values) {
+      resetBudget();
+      try {
+        return evaluate(values) as unknown;
+      } finally {
+        // An exhausted budget overrides any other outcome, as `||` may have swallowed its error.
+        spend(0);
+      }
+    },
+  };
+}
+
+function parseAndCheck(environment: Cel.Environment, source: string): Cel.ParseResult {
+  const parsed = environment.parse(source);
+  const { error } = parsed.check();
+  if (error !== undefined) throw error;
+  return parsed;
+}
+
+export function functionNames(): string[] {
+  return writtenEnvironment([])
+    .getDefinitions()
+    .functions.map(({ name }) => name);
+}
+
+class MathNamespace {}
+
+function writtenEnvironment(variables: readonly string[], limits?: Partial<Cel.Limits>): Cel.Environment {
+  const environment = new (cel().Environment)({
+    enableOptionalTypes: true,
+    homogeneousAggregateLiterals: false,
+    limits,
+  });
+  environment.registerType('Math', MathNamespace).registerConstant('math', 'Math', new MathNamespace());
+  for (const name of variables) environment.registerVariable(name, 'dyn');
+  for (const [signature, handler] of Object.entries(added)) register(environment, signature, handler);
+  // YAML does not tell 2.0 from 2, so a value meant as a double may arrive as an int.
+  for (const [operator, apply] of Object.entries(arithmetic)) {
+    const handler = (a: number | bigint, b: number | bigint): number => apply(Number(a), Number(b));
+    environment.registerOperator(`int ${operator} double: double`, handler);
+    environment.registerOperator(`double ${operator} int: double`, handler);
+  }
+  return environment;
+}
+
+const arithmetic: Readonly<Record<string, (a: number, b: number) => number>> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '/': (a, b) => a / b,
+};
+
+/** Adds what `rewrite` calls, under names that the written environment does not know. */
+function runningEnvironment(variables: readonly string[]): Cel.Environment {
+  const environment = writtenEnvironment(variables, { maxDepth: 2000, maxListElements: 2000 });
+  for (const [signature, handler] of Object.entries(replaced)) {
+    register(environment, signature.replace('.', `.${internal}`), handler);
+  }
+  for (const [name, { accepts, form }] of Object.entries(conversions)) {
+    register(environment, `${internal}${name}(dyn): dyn`, (value: unknown) => {
+      if (typeof value !== 'string' || accepts(value)) return value;
+      throw new Refusal(`${name}() cannot read the text that it was given`, `Give it ${form}.`);
+    });
+  }
+  register(environment, `${internal}map(list): map`, mapOf);
+  environment.registerFunction(`${internal}pay(ast): dyn`, meter(spendOn));
+  // A map is searched by key, at no cost from its size.
+  const spendOnSearch = (value: unknown): void => (value instanceof Map ? undefined : spendOn(value));
+  environment.registerFunction(`${internal}search(ast): dyn`, meter(spendOnSearch));
+  return environment;
+}
+
+function register(environment: Cel.Environment, signature: string, handler: (...args: never[]) => unknown): void {
+  environment.registerFunction(signature, { handler: handler as Cel.RegisteredFunctionHandler, async: false });
+}
+
+/** A macro that passes its argument through, with its type, and pays for the value. */
+function meter(pay: (value: unknown) => void): Cel.RegisteredFunctionHandler {
+  return ({ args: [node] }: { args: [Cel.ASTNode] }) => ({
+    async: false,
+    typeCheck: (checker: { check(node: Cel.ASTNode, context: unknown): unknown }, _: unknown, context: unknown) =>
+      checker.check(node, context),
+    evaluate(evaluator: { run(node: Cel.ASTNode, context: unknown): unknown }, _: unknown, context: unknown) {
+      spend(1);
+      try {
+        const value = evaluator.run(node, context);
+        pay(value);
+        return value;
+      } catch (error) {
+        spend(stepsPerError);
+        throw error;
+      }
+    },
+  });
+}

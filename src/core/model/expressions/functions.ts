@@ -1,0 +1,64 @@
+import { parseDuration } from '../../duration.js';
+import { Refusal } from './problem.js';
+import { charAt, contains, indexOf, join, lastIndexOf, matches, replace, split, substring } from './strings.js';
+
+type Functions = Readonly<Record<string, (...args: never[]) => unknown>>;
+
+/** What CEL's usual extensions have and the library lacks. */
+export const added: Functions = {
+  'string.replace(string, string): string': replace,
+  'string.replace(string, string, int): string': replace,
+  'string.charAt(int): string': charAt,
+  'string.reverse(): string': (text: string) => [...text].reverse().join(''),
+  'matches(string, string): bool': matches,
+  'Math.least(dyn, dyn): dyn': (_: unknown, a: unknown, b: unknown) => (numeric(b) < numeric(a) ? b : a),
+  'Math.greatest(dyn, dyn): dyn': (_: unknown, a: unknown, b: unknown) => (numeric(b) > numeric(a) ? b : a),
+};
+
+/** Methods that the library has, but without a bound on their cost, or with another meaning beyond ASCII. */
+export const replaced: Functions = {
+  'string.matches(string): bool': matches,
+  'string.contains(string): bool': contains,
+  'string.indexOf(string): int': indexOf,
+  'string.indexOf(string, int): int': indexOf,
+  'string.lastIndexOf(string): int': lastIndexOf,
+  'string.lastIndexOf(string, int): int': lastIndexOf,
+  'string.substring(int): string': substring,
+  'string.substring(int, int): string': substring,
+  'string.split(string): list<string>': split,
+  'string.split(string, int): list<string>': split,
+  'list.join(): string': join,
+  'list.join(string): string': join,
+  'string.lowerAscii(): string': (text: string) => text.replace(/[A-Z]+/g, (run) => run.toLowerCase()),
+  'string.upperAscii(): string': (text: string) => text.replace(/[a-z]+/g, (run) => run.toUpperCase()),
+};
+
+const wholeNumber = { accepts: (text: string) => /^[+-]?\d+$/.test(text), form: 'a whole number, such as "3"' };
+
+/** The text that each conversion takes. The library would read "" as 0, and a time with no zone as local. */
+export const conversions: Readonly<Record<string, { accepts: (text: string) => boolean; form: string }>> = {
+  int: wholeNumber,
+  uint: wholeNumber,
+  timestamp: {
+    accepts: (text) => /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(text),
+    form: 'a time with its zone, such as "2026-01-01T00:00:00Z"',
+  },
+  duration: {
+    accepts: (text) =>
+      text.length <= 64 && !text.includes('d') && parseDuration(text.replace(/^[+-]/, '')) !== undefined,
+    form: 'a duration, such as "1h30m"',
+  },
+};
+
+function numeric(value: unknown): number | bigint {
+  if (typeof value === 'number' || typeof value === 'bigint') return value;
+  throw new Refusal('math.least() and math.greatest() need numbers', 'Convert text with int() or double().');
+}
+
+/** A map literal, from its keys and values in turn. The library's own drops keys such as "constructor". */
+export function mapOf(items: readonly unknown[]): Map<unknown, unknown> {
+  const map = new Map<unknown, unknown>();
+  for (let index = 0; index < items.length; index += 2) map.set(items[index], items[index + 1]);
+  if (map.size * 2 === items.length) return map;
+  throw new Refusal('a map in the expression has the same key twice', 'Remove one of them.');
+}

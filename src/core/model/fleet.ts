@@ -1,0 +1,116 @@
+import type { Json, JsonObject, Path, StringMap } from '../json.js';
+import type { Origin } from '../origin.js';
+import type { KubeObject } from '../kube/object.js';
+import type { Taint } from './kinds/cluster.js';
+import type { LocationSpec } from './kinds/location.js';
+import type { PlacementPolicySpec } from './kinds/placement-policy.js';
+import type { RolloutPolicySpec } from './kinds/rollout-policy.js';
+import type { StatusCollectorSpec } from './kinds/status-collector.js';
+import type { TraitDefinitionSpec } from './kinds/trait-definition.js';
+import type { TraitPolicySpec, TraitUseSpec } from './kinds/trait-policy.js';
+import type { WorkloadSpec } from './kinds/workload.js';
+import type { WorkloadDefinitionSpec } from './kinds/workload-definition.js';
+import type { Candidate } from './selectors.js';
+import type { Settings } from './settings.js';
+
+/** Everything that a source tree says. Each list is sorted by name. */
+export interface Fleet {
+  /** An absolute path with no links in it. */
+  readonly root: string;
+  readonly settings: Settings;
+  readonly workloads: readonly Workload[];
+  readonly clusters: readonly Cluster[];
+  readonly locations: readonly Declared<LocationSpec>[];
+  readonly placementPolicies: readonly Declared<PlacementPolicySpec>[];
+  readonly traitPolicies: readonly Declared<TraitPolicySpec>[];
+  readonly rolloutPolicies: readonly Declared<RolloutPolicySpec>[];
+  readonly statusCollectors: readonly Declared<StatusCollectorSpec>[];
+  readonly traitDefinitions: readonly Declared<TraitDefinitionSpec>[];
+  readonly workloadDefinitions: readonly Declared<WorkloadDefinitionSpec>[];
+  readonly fieldRemovals: readonly FieldRemoval[];
+  /** CRDs that were pulled from a cluster, for validation only. */
+  readonly pulledSchemas: readonly KubeObject[];
+}
+
+/** A document of one of our kinds that has passed its schema. `origin` is the whole document's. */
+export interface Declared<Spec = JsonObject> {
+  readonly kind: string;
+  readonly name: string;
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+  readonly spec: Spec;
+  readonly origin: Origin;
+}
+
+/** A Cluster with its defaults merged in. `facts` is what expressions see as `cluster`. */
+export interface Cluster extends Candidate {
+  readonly annotations: StringMap;
+  readonly properties: JsonObject;
+  readonly kubernetesVersion: string | undefined;
+  readonly capabilities: readonly string[];
+  readonly apis: readonly string[];
+  readonly taints: readonly Taint[];
+  readonly unschedulable: boolean;
+  readonly clusterSet: string;
+  readonly context: string;
+  readonly origin: Origin;
+}
+
+/** `facts` is what expressions see as `workload`. */
+export interface Workload extends Candidate {
+  /** From the fleet's root: the folder that the spec's paths start from. */
+  readonly folder: string;
+  /** A folder that is itself a chart or a Kustomize base has `helm` or `kustomize` set. */
+  readonly spec: WorkloadSpec;
+  /** The Workload document's, or else the first file's. */
+  readonly origin: Origin;
+  /** The plain manifests, which every cluster gets. */
+  readonly content: Content;
+}
+
+export interface Content {
+  readonly objects: readonly SourceObject[];
+  readonly sealed: readonly SealedFile[];
+  /** Traits that came with the manifests; they apply before the Workload's. */
+  readonly traits: readonly TraitUse[];
+}
+
+export interface SourceObject {
+  readonly object: KubeObject;
+  readonly origin: Origin;
+  /** It is a whole document of a plain file of this workload, so its status can be written there. */
+  readonly ownDocument: boolean;
+  /** The object, as a template, when it opted into expressions. */
+  readonly template?: ObjectTemplate;
+}
+
+export interface ObjectTemplate {
+  /** The object with `${{ }}` in its strings. */
+  readonly value: Json;
+  /** Expressions also see `lookup`: the cluster's identifier-like properties, annotations and labels, and `clusterName`. */
+  readonly usesLookup?: boolean;
+}
+
+/** A SOPS file, which passes through byte for byte. */
+export interface SealedFile {
+  /** From the fleet's root. */
+  readonly file: string;
+  readonly text: string;
+  /** Its documents, of which only the type and metadata can be read. */
+  readonly objects: readonly SourceObject[];
+}
+
+export interface TraitUse {
+  readonly spec: TraitUseSpec;
+  readonly origin: Origin;
+}
+
+/** Fields to drop from every object of one resource, on every cluster. */
+export interface FieldRemoval {
+  readonly name: string;
+  readonly group: string;
+  /** The lower-case plural. */
+  readonly resource: string;
+  readonly paths: readonly Path[];
+  readonly origin: Origin;
+}

@@ -1,0 +1,190 @@
+import { type JsonObject, own, type StringMap } from '../json.js';
+import type { API_VERSION } from './kinds/kind.js';
+
+/** Each from best to worst. A known fault outranks ignorance of health, so that nothing hides it. */
+export const SYNC_STATES = ['Current', 'Behind', 'Drifted', 'Missing', 'Foreign', 'Unknown'] as const;
+export const HEALTH_STATES = ['Healthy', 'Suspended', 'Progressing', 'Unknown', 'Degraded'] as const;
+
+export type Sync = (typeof SYNC_STATES)[number];
+export type Health = (typeof HEALTH_STATES)[number];
+
+/** The folders of the status folder. */
+export const REPORTS_FOLDER = 'clusters';
+export const WORKLOADS_FOLDER = 'workloads';
+
+/** How far ahead of ours a collector's clock may run, in milliseconds. */
+export const CLOCK_SKEW = 5 * 60 * 1000;
+
+/** An identity as reports spell it: the core group and a missing namespace are left out. */
+export type ObjectName = {
+  readonly group?: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+};
+
+export type ClusterReport = {
+  readonly apiVersion: typeof API_VERSION;
+  readonly kind: 'ClusterReport';
+  readonly metadata: { readonly name: string };
+  readonly observedAt: string;
+  readonly reachable: boolean;
+  /** Why it could not be reached. */
+  readonly message?: string;
+  readonly facts: Facts;
+  readonly workloads: Readonly<Record<string, WorkloadReport>>;
+  /** The published Namespaces that the cluster was compared with, which no workload's revision covers. */
+  readonly namespaces?: { readonly revision: string; readonly since: string };
+  /** The Namespaces and ServiceImports that are not well. They belong to no one workload. */
+  readonly shared?: readonly ObjectReport[];
+  /** Objects that carry our label and are no longer rendered. */
+  readonly leftOver?: readonly LeftOver[];
+  /** The kinds that held objects of ours, such as `apps/v1/Deployment`: where to look for left-overs next time. */
+  readonly kinds?: readonly string[];
+};
+
+/** What the cluster says of itself. A fact that could not be read keeps its last known value. */
+export type Facts = {
+  /** Major and minor, such as `1.34`. */
+  readonly kubernetesVersion?: string;
+  /** Served beyond the built-in ones, as `group/version`. */
+  readonly apis?: readonly string[];
+  /** The well-known node labels for region, zone and architecture, where all nodes agree. */
+  readonly labels?: StringMap;
+  /** `gpu`, when a node has one. */
+  readonly capabilities?: readonly string[];
+};
+
+export type WorkloadReport = {
+  /** The published revision that the cluster was compared with; it runs that one only when `sync` is Current. */
+  readonly revision: string;
+  readonly sync: Sync;
+  readonly health: Health;
+  /** Set when `health` is Suspended and the manifests ask for every one of the suspensions. */
+  readonly suspendedAsRendered?: true;
+  readonly since: string;
+  /** Those that are not well, and those whose status a policy asks for. */
+  readonly objects: readonly ObjectReport[];
+};
+
+export type ObjectReport = ObjectName & {
+  readonly sync: Sync;
+  readonly health: Health;
+  readonly message?: string;
+  /** The paths that drifted; never their values. */
+  readonly fields?: readonly string[];
+  readonly status?: JsonObject;
+};
+
+export type LeftOver = ObjectName & { readonly workload: string };
+
+/** Derived from the reports. It has no time of its own, so that it changes only when they mean something new. */
+export type WorkloadStatus = {
+  readonly apiVersion: typeof API_VERSION;
+  readonly kind: 'WorkloadStatus';
+  readonly metadata: { readonly name: string };
+  /** How many clusters it is published for. Each is counted once in `sync` and once in `health`. */
+  readonly clusters: number;
+  readonly sync: Readonly<Partial<Record<Sync, number>>>;
+  readonly health: Readonly<Partial<Record<Health, number>>>;
+  /** The clusters of which there is no news to trust. */
+  readonly silent: readonly string[];
+  /** The objects whose status a policy asks for, named as in their source. */
+  readonly objects: readonly ObjectStatus[];
+};
+
+export type ObjectStatus = ObjectName & {
+  readonly singleton?: Singleton;
+  readonly summary?: Summary;
+  readonly collectors?: readonly CollectorResult[];
+};
+
+export type Singleton = {
+  readonly outcome: 'Reported' | 'NoCluster' | 'SeveralClusters' | 'NotRunning' | 'NoStatus';
+  /** Why there is no status, or why it is not in the source. */
+  readonly message?: string;
+  readonly cluster?: string;
+  readonly status?: JsonObject;
+  /** The source file that holds a copy of `status`, from the fleet's root. */
+  readonly file?: string;
+  /** The text of a status that a person wrote there, which returns when ours leaves. */
+  readonly replaced?: string;
+};
+
+/** One status for several clusters: the worst of each field. */
+export type Summary = {
+  readonly clusters: number;
+  /** How many of them run the rendered object and said so lately. The others count as having nothing ready. */
+  readonly reporting: number;
+  readonly health: Health;
+  readonly status: JsonObject;
+};
+
+export type CollectorResult = {
+  readonly name: string;
+  readonly rows: readonly JsonObject[];
+  /** How many rows `limit` cut. */
+  readonly omitted?: number;
+  readonly errors?: readonly CollectorError[];
+};
+
+export type CollectorError = {
+  /** Missing for the filter, and for a fault of the whole collector. */
+  readonly column?: string;
+  readonly message: string;
+  /** How many clusters' rows it cost, and the first of them. */
+  readonly clusters?: number;
+  readonly cluster?: string;
+};
+
+/** Why a cluster's report as a whole cannot be trusted. */
+export type Silence = 'no-report' | 'unreachable' | 'stale' | 'future';
+
+/** The time at which reports are read, and the fleet's heartbeat; both in milliseconds. */
+export interface Freshness {
+  readonly now: number;
+  readonly heartbeat: number;
+}
+
+export interface EffectiveState {
+  readonly sync: Sync;
+  readonly health: Health;
+  /** `outdated`: the cluster is heard from, but was last compared with another revision. */
+  readonly doubt?: Silence | 'outdated';
+  /** The report's entry, present exactly when there is no doubt. */
+  readonly entry?: WorkloadReport;
+  /** Current, and Healthy or suspended as its manifests ask. */
+  readonly well: boolean;
+}
+
+export function silenceOf(report: ClusterReport | undefined, { now, heartbeat }: Freshness): Silence | undefined {
+  if (report === undefined) return 'no-report';
+  const age = now - Date.parse(report.observedAt);
+  if (age < -CLOCK_SKEW) return 'future';
+  if (age > 2 * heartbeat) return 'stale';
+  return report.reachable ? undefined : 'unreachable';
+}
+
+/** What may be believed now of the published `revision` of a workload on one cluster. */
+export function effectiveState(
+  report: ClusterReport | undefined,
+  { workload, revision }: { readonly workload: string; readonly revision: string },
+  freshness: Freshness,
+): EffectiveState {
+  const silence = silenceOf(report, freshness);
+  if (silence !== undefined) return { sync: 'Unknown', health: 'Unknown', doubt: silence, well: false };
+  const entry = own(report?.workloads, workload);
+  if (entry?.revision !== revision) {
+    return { sync: entry ? 'Behind' : 'Unknown', health: 'Unknown', doubt: 'outdated', well: false };
+  }
+  return { sync: entry.sync, health: entry.health, entry, well: isWell(entry) };
+}
+
+export function isWell({ sync, health, suspendedAsRendered }: Omit<WorkloadReport, 'since'>): boolean {
+  return sync === 'Current' && (health === 'Healthy' || (health === 'Suspended' && suspendedAsRendered === true));
+}
+
+/** The last of `order` among `states`, or its first when there are none. */
+export function worst<S extends string>(order: readonly [S, ...S[]], states: readonly S[]): S {
+  return order.findLast((state) => states.includes(state)) ?? order[0];
+}

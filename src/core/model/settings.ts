@@ -1,0 +1,71 @@
+import type { Origin } from '../origin.js';
+import { shape, type TypeOf } from '../shape.js';
+
+export const SETTINGS_FILE = 'fanfold.yaml';
+
+const objectName = { pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$', maxLength: 63 };
+
+const fluxShape = shape.object(
+  "Also writes each cluster's Flux Kustomizations.",
+  {
+    source: shape.string('The name of the GitRepository that they read.', objectName),
+    namespace: shape.string('Where they and the GitRepository live. Default: flux-system.', objectName),
+    path: shape.string(
+      "The output's folder from the top of the repository. Default: paths.rendered, or . with output.branch.",
+      { minLength: 1 },
+    ),
+    interval: shape.string('How often Flux corrects drift. Default: 10m.', {
+      pattern: '^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$',
+    }),
+    sopsSecret: shape.string(
+      "The Secret that holds the SOPS keys. Default: none, so Flux uses its controller's own.",
+      objectName,
+    ),
+  },
+  ['source'],
+);
+
+export type FluxSettings = TypeOf<typeof fluxShape>;
+
+export const settingsShape = shape.object("A fleet's settings. Every key is optional.", {
+  paths: shape.object("Folders, relative to the fleet's root.", {
+    templates: shape.string('The workloads. Default: templates.'),
+    clusters: shape.string('The inventory. Default: clusters.'),
+    policies: shape.string('Policies and definitions. Default: policies.'),
+    rendered: shape.string('Written by build. Default: rendered.'),
+    status: shape.string('Written by collect. Default: status.'),
+  }),
+  output: shape.object('Where the output goes, and for whom.', {
+    branch: shape.string('The output lives on this branch, and the rendered folder is only a preview.', {
+      minLength: 1,
+    }),
+    flux: fluxShape,
+  }),
+  validation: shape.enum('What an object that breaks its schema does. Default: strict.', ['strict', 'warn', 'off']),
+  approvals: shape.strings('Tokens that a build printed; each lets exactly its own change through.'),
+  services: shape.object('Multi-cluster services.', {
+    imports: shape.enum('render writes ServiceImports; check only reports conflicts. Default: render.', [
+      'render',
+      'check',
+    ]),
+  }),
+  collect: shape.object('The collector.', {
+    branch: shape.string('The branch that status is committed to. Default: main.', { minLength: 1 }),
+    heartbeat: shape.string('How often an unchanged report is rewritten. Default: 6h.'),
+  }),
+});
+
+export type Folder = 'templates' | 'clusters' | 'policies' | 'rendered' | 'status';
+
+/** `fanfold.yaml`, with its defaults filled in. */
+export interface Settings {
+  /** Relative to the fleet's root, with `/`, and inside it. */
+  readonly paths: Readonly<Record<Folder, string>>;
+  readonly output: { readonly branch?: string; readonly flux?: FluxSettings };
+  readonly validation: 'strict' | 'warn' | 'off';
+  readonly approvals: readonly string[];
+  readonly services: { readonly imports: 'render' | 'check' };
+  /** The heartbeat is in milliseconds. */
+  readonly collect: { readonly branch: string; readonly heartbeat: number };
+  readonly origin: Origin;
+}

@@ -1,0 +1,60 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../json.js';
+import type { Origin } from '../origin.js';
+import type { Content, Workload } from './fleet.js';
+
+/** Manifests that can only be read once a cluster is known: a chart's, an overlay's or a listed file's. */
+export type SourceRequest = ChartRequest | OverlayRequest | FileRequest;
+
+interface Request {
+  /** Requests with one key give one result, so each is met once. */
+  readonly key: string;
+  readonly workload: Workload;
+  readonly origin: Origin;
+}
+
+/** A path from the fleet's root, with the place that named it. Nothing has checked yet that it stays inside. */
+export interface Reference {
+  readonly path: string;
+  readonly origin: Origin;
+}
+
+export interface RemoteChart {
+  readonly repo: string;
+  readonly name: string;
+  /** As asked for, so perhaps a range. */
+  readonly version: string;
+}
+
+export interface ChartRequest extends Request {
+  readonly type: 'chart';
+  readonly chart: Reference | RemoteChart;
+  readonly releaseName: string;
+  readonly namespace: string;
+  readonly kubernetesVersion: string;
+  /** What the cluster serves beyond its version's own APIs. */
+  readonly apis: readonly string[];
+  readonly valuesFiles: readonly Reference[];
+  /** Laid over the files, in order. */
+  readonly values: readonly JsonObject[];
+  /** Who gave those values, for messages. It is no part of the key. */
+  readonly policies: readonly { readonly name: string; readonly origin: Origin }[];
+}
+
+export interface OverlayRequest extends Request, Reference {
+  readonly type: 'overlay';
+}
+
+export interface FileRequest extends Request, Reference {
+  readonly type: 'file';
+  readonly optional: boolean;
+}
+
+/** The content for each request's key; missing where the request failed. */
+export type Sources = ReadonlyMap<string, Content>;
+
+/** Where a path that was written in `folder` leads. An absolute one stays so, to be refused by whoever reads it. */
+export function resolvePath(folder: string, written: string): string {
+  const path = written.replaceAll('\\', '/');
+  return /^(\/|[a-z]:\/)/i.test(path) ? path : posix.join(folder, path).replace(/\/$/, '');
+}

@@ -1,0 +1,73 @@
+import { compareText, getOrCreate, RecentCache } from '../../core/collections.js';
+import { toYaml } from '../../core/kube/yaml/write.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import type { Tree } from '../../core/model/tree.js';
+import type { Bundles } from '../../compile/render/bundle.js';
+import { kustomizationText, manifestsText } from '../../output/files.js';
+import { fluxObjects } from './flux.js';
+import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
+
+type Documents = readonly { readonly text: string }[];
+
+export interface Parts {
+  readonly fleet: Fleet;
+  readonly bundles: Bundles;
+  /** Our own units, such as the Namespaces: by unit, then by cluster. */
+  readonly units: ReadonlyMap<string, ReadonlyMap<string, Documents>>;
+  /** The files of the state folder, by path. */
+  readonly state: ReadonlyMap<string, string>;
+}
+
+/** Lays the output out. The whole of it can be far larger than memory, so a file is joined only when it is read. */
+export function assemble({ fleet, bundles, units, state }: Parts): Tree {
+  const files = new Map<string, string | Documents>(state);
+  const kustomizations = new Map<string, string>();
+  for (const { name: cluster } of fleet.clusters) {
+    const resources: string[] = [];
+    const add = (resource: string, content: string | Documents | undefined): void => {
+      if (content === undefined || content.length === 0) return;
+      resources.push(resource);
+      files.set(`${cluster}/${resource}`, content);
+    };
+    for (const [unit, byCluster] of units) add(`${unit}/${MANIFESTS}`, byCluster.get(cluster));
+    for (const [workload, byCluster] of bundles) {
+      const bundle = byCluster.get(cluster);
+      add(`${workload}/${MANIFESTS}`, bundle?.objects);
+      for (const [name, { text }] of bundle?.sealed ?? []) add(`${workload}/${name}`, text);
+    }
+    const listed = inListOrder(resources);
+    files.set(
+      `${cluster}/${KUSTOMIZATION}`,
+      getOrCreate(kustomizations, listed.join(), () => kustomizationText(listed)),
+    );
+    if (fleet.settings.output.flux) {
+      // Written even when empty: Flux prunes nothing from a path that is gone.
+      const hasSealed = (unit: string): boolean => Boolean(bundles.get(unit)?.get(cluster)?.sealed.size);
+      const objects = fluxObjects(cluster, resources.map(unitOf), fleet, hasSealed);
+      files.set(
+        `${cluster}/${FLUX_UNIT}/${MANIFESTS}`,
+        objects.map((object) => ({ text: toYaml(object) })),
+      );
+    }
+  }
+
+  const texts = new RecentCache<Documents, string>(512);
+  return {
+    paths: [...files.keys()].sort(),
+    read(path) {
+      const content = files.get(path);
+      return typeof content === 'object' ? getOrCreate(texts, content, () => manifestsText(content)) : content;
+    },
+  };
+}
+
+/** Namespaces first, then our other units, then the workloads. */
+export function inListOrder(resources: readonly string[]): string[] {
+  const rank = (resource: string): number =>
+    unitOf(resource) === NAMESPACES_UNIT ? 0 : isWorkloadUnit(resource) ? 2 : 1;
+  return resources.toSorted((a, b) => rank(a) - rank(b) || compareText(a, b));
+}
+
+function unitOf(resource: string): string {
+  return resource.slice(0, resource.indexOf('/'));
+}

@@ -1,0 +1,117 @@
+import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
+import { shortHash } from '../../core/hash.js';
+import { count } from '../../core/words.js';
+import { isProtected } from '../../core/kube/marks.js';
+import { describeObject, groupKindOf } from '../../core/kube/object.js';
+import { splitDocuments } from '../../core/kube/yaml/read-own.js';
+import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
+import type { Output, StoredObject } from '../../output/output.js';
+import type { ChangeSet, Guard, Removal } from './plan.js';
+
+/** Deleting one of these deletes data. */
+const GUARDED = [
+  'Namespace',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'StatefulSet.apps',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+];
+/** A SOPS file may be JSON. */
+const MAY_BE_GUARDED = new RegExp(
+  `^(kind: |(?=\\{)[^]*?"kind":\\s*)["']?(${GUARDED.map((each) => each.split('.')[0]).join('|')})\\b`,
+  'm',
+);
+
+/** A removal with what it would remove, so that a token approves that and nothing later. */
+type Evidence = Removal & { readonly digest: string };
+
+export function guard(previous: Output, next: Output, changes: ChangeSet, approvals: readonly string[]): Guard {
+  const remaining = new Set(next.clusters);
+  const evidence = [
+    ...previous.clusters.filter((cluster) => !remaining.has(cluster)).map((cluster) => lostCluster(cluster, previous)),
+    ...lostWorkloads(previous, next, changes).filter(({ cluster }) => remaining.has(cluster)),
+    ...lostObjects(previous, next, changes),
+  ];
+  if (evidence.length === 0) return { removals: [], approved: true };
+  const line = ({ type, cluster, workload, object, digest }: Evidence): string =>
+    [cluster, type, workload, object, digest].join(' ');
+  const sorted = sortBy(evidence, line);
+  const token = shortHash(sorted.map(line).join('\n'));
+  return {
+    removals: sorted.map(({ digest, ...removal }) => removal),
+    token,
+    approved: approvals.includes(token) || approvals.includes('all'),
+  };
+}
+
+function lostCluster(cluster: string, previous: Output): Evidence {
+  const revisions = [...previous.units(cluster).keys()].map((unit) => `${unit}@${previous.revision(cluster, unit)}`);
+  return { type: 'cluster', cluster, reason: 'the cluster is no longer in the inventory', digest: revisions.join() };
+}
+
+/** Workloads that leave where, net of arrivals, over half of a workload's clusters or a cluster's workloads go. */
+function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Evidence[] {
+  if (!changes.some(({ action }) => action === 'delete')) return [];
+  const [before, after] = [placesIn(previous), placesIn(next)];
+  const shrinkage = (side: 'cluster' | 'workload', other: string): ((name: string) => string | undefined) => {
+    const [was, is] = [groupBy(before, (place) => place[side]), groupBy(after, (place) => place[side])];
+    return (name) => {
+      const [old, now] = [was.get(name)?.length ?? 0, is.get(name)?.length ?? 0];
+      return now * 2 < old ? `${side} ${name} goes from ${count(old, other)} to ${now}` : undefined;
+    };
+  };
+  const [ofWorkload, ofCluster] = [shrinkage('workload', 'cluster'), shrinkage('cluster', 'workload')];
+  return before.flatMap(({ cluster, workload }) => {
+    const reason = next.units(cluster).has(workload) ? undefined : (ofWorkload(workload) ?? ofCluster(cluster));
+    return reason
+      ? { type: 'workload' as const, cluster, workload, reason, digest: previous.revision(cluster, workload) ?? '' }
+      : [];
+  });
+}
+
+function placesIn(output: Output): { cluster: string; workload: string }[] {
+  return output.clusters.flatMap((cluster) =>
+    [...output.units(cluster).keys()].filter(isWorkloadUnit).map((workload) => ({ cluster, workload })),
+  );
+}
+
+/** Each folder syncs and prunes by itself, so an object that moves to another counts as removed. */
+function lostObjects(previous: Output, next: Output, changes: ChangeSet): Evidence[] {
+  const touched = changes.filter(({ action, path }) => action !== 'create' && !path.startsWith(`${STATE_FOLDER}/`));
+  const units = unique(
+    touched
+      .map(({ path }) => path.split('/', 3))
+      .flatMap((parts) => (parts.length > 2 ? `${parts[0]}/${parts[1]}` : [])),
+  );
+  const digests = new Map<StoredObject, string>();
+  return units.flatMap((path) => {
+    const [cluster = '', unit = ''] = path.split('/');
+    const atRisk = guardedIn(previous, cluster, unit).filter(({ object }) => !isProtected(object));
+    const kept = new Set(atRisk.length > 0 ? guardedIn(next, cluster, unit).map(({ key }) => key) : []);
+    return atRisk
+      .filter(({ key }) => !kept.has(key))
+      .map((stored) => ({
+        type: 'object' as const,
+        cluster,
+        ...(isWorkloadUnit(unit) && { workload: unit }),
+        object: describeObject(stored.object),
+        reason: 'deleting it deletes data',
+        digest: stored.digest || getOrCreate(digests, stored, () => shortHash(stored.text)),
+      }));
+  });
+}
+
+function guardedIn(output: Output, cluster: string, unit: string): StoredObject[] {
+  return (output.units(cluster).get(unit) ?? [])
+    .map((path) => output.tree.read(path) ?? '')
+    .filter((text) => MAY_BE_GUARDED.test(text))
+    .flatMap((text) => splitDocuments(takeOurSide(text)))
+    .filter((text) => MAY_BE_GUARDED.test(text))
+    .flatMap((text) => output.parse(text) ?? [])
+    .filter(({ object }) => GUARDED.includes(groupKindOf(object)));
+}
+
+/** A file that a merge left conflicted is about to be rewritten, but what it held must still be seen. */
+function takeOurSide(text: string): string {
+  return text.includes('<<<<<<<') ? text.replace(/^<{7}.*\r?\n([^]*?)^(?:={7}|\|{7})[^]*?^>{7}.*\n?/gm, '$1') : text;
+}

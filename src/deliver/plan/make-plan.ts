@@ -1,0 +1,80 @@
+import { Diagnostics } from '../../core/diagnostics.js';
+import type { Bundles } from '../../compile/render/bundle.js';
+import { assemble } from './assemble.js';
+import { bindingFiles } from '../../output/state/bindings.js';
+import { checkOwnership, compare } from './changes.js';
+import { checkDuplicates } from './duplicates.js';
+import { checkEmptyPolicies } from './empty-policies.js';
+import { guard } from './guard.js';
+import { IMPORTS_UNIT, INDEX_FILE, NAMESPACES_UNIT } from '../../output/layout.js';
+import { mergeNamespaces } from './namespaces.js';
+import { indexText, Output } from '../../output/output.js';
+import type { Plan, Transition } from './plan.js';
+import { reportingFiles } from './reporting.js';
+import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
+import { rolloutFiles } from '../../output/state/rollouts.js';
+import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
+import { warnOfSingletons } from './singletons.js';
+
+export interface PlanInput extends RolloutsInput {
+  /** Tokens, or `all`, beyond those in the settings. */
+  readonly approve: readonly string[];
+}
+
+/** The last checks are made here. It stops if this or any earlier stage found an error. */
+export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
+  const { fleet, placement, wanted, previous } = input;
+  const clusters = fleet.clusters.map(({ name }) => name);
+  const approvals = [...input.approve, ...fleet.settings.approvals];
+
+  // All that is wanted is checked, held or not, so that no later wave can fail to build.
+  checkOwnership(previous, clusters, diagnostics);
+  checkDuplicates(wanted, diagnostics);
+  warnOfSingletons(wanted, diagnostics);
+  checkEmptyPolicies(placement, wanted, diagnostics);
+  const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
+
+  const { rollouts, bundles, keepNamespaces, promotion } = planRollouts(input, diagnostics);
+  const holds = bundles !== wanted;
+  if (holds) checkHeldDuplicates(bundles, diagnostics);
+  const contents = holds
+    ? { ...whole, bundles, namespaces: keepNamespaces(mergeNamespaces(bundles, diagnostics)) }
+    : whole;
+  const services = planServices(contents, diagnostics);
+  const policies = placement.bindings.map(({ policy }) => policy);
+  const state = new Map([
+    [INDEX_FILE, indexText(clusters, policies, [...rollouts.keys()])],
+    ...bindingFiles(placement),
+    ...rolloutFiles(rollouts),
+    ...reportingFiles(fleet, wanted, diagnostics),
+  ]);
+  diagnostics.stopOnErrors();
+
+  const transition = transitionTo(contents, services, state);
+  return {
+    ...transition,
+    ...{ fleet, placement, wanted, bundles, services, rollouts, promotion, previous, diagnostics },
+    whole: () => (holds ? transitionTo(whole, planServices(whole, new Diagnostics()), state) : transition),
+  };
+}
+
+function transitionTo(contents: ServicesInput, services: ServicesPlan, state: ReadonlyMap<string, string>): Transition {
+  const { fleet, bundles, namespaces, previous, approvals } = contents;
+  const units = new Map([
+    [NAMESPACES_UNIT, namespaces],
+    [IMPORTS_UNIT, services.imports],
+  ]);
+  const next = assemble({ fleet, bundles, units, state: new Map([...state, ...services.files]) });
+  const changes = compare(previous, next);
+  const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
+  return { next, changes, guard: verdict };
+}
+
+/** The source is free of duplicates by now, so one of the two is a copy that only a rollout still keeps. */
+function checkHeldDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {
+  const found = new Diagnostics();
+  checkDuplicates(bundles, found);
+  const remedy =
+    'A rollout still holds the old copy there. Move it in two steps: remove it, let that reach every wave, then add it.';
+  for (const diagnostic of found.list()) diagnostics.add({ ...diagnostic, remedy });
+}

@@ -1,0 +1,63 @@
+import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { mergeDeep, own } from '../../core/json.js';
+import { protect } from '../../core/kube/marks.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { Serialiser } from '../../core/kube/yaml/write.js';
+import type { Bundles, Manifest, NamespaceClaim } from '../../compile/render/bundle.js';
+import { toManifest } from '../../compile/render/manifest.js';
+
+/** Each cluster's Namespaces, once each. Clusters with the same claims share one list. */
+export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map<string, readonly Manifest[]> {
+  const claimsByCluster = new Map<string, NamespaceClaim[]>();
+  for (const byCluster of bundles.values()) {
+    for (const [cluster, { namespaces }] of byCluster) {
+      if (namespaces.length > 0) getOrCreate(claimsByCluster, cluster, () => []).push(...namespaces);
+    }
+  }
+
+  const serialiser = new Serialiser();
+  const ids = new Map<NamespaceClaim, number>();
+  const known = new Map<string, { manifests: Manifest[]; problems: Diagnostics }>();
+  return new Map(
+    [...claimsByCluster].map(([cluster, claims]) => {
+      const key = claims.map((claim) => getOrCreate(ids, claim, () => ids.size)).join();
+      const { manifests, problems } = getOrCreate(known, key, () => {
+        const problems = new Diagnostics();
+        const byName = sortBy(
+          groupBy(claims, ({ object }) => object.metadata.name),
+          ([name]) => name,
+        );
+        return { manifests: byName.map(([, alike]) => merge(alike, serialiser, problems)), problems };
+      });
+      diagnostics.include(problems, cluster);
+      return [cluster, manifests];
+    }),
+  );
+}
+
+/** The Namespace is labelled with the first workload that wrote it, or else the first that needs it. */
+function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagnostics: Diagnostics): Manifest {
+  for (const [index, claim] of claims.entries())
+    for (const other of claims.slice(0, index)) checkAgreement(other, claim, diagnostics);
+  const merged = claims.map(({ object }) => object).reduce((a, b) => mergeDeep(a, b) as KubeObject);
+  const owner = claims.find(({ created }) => !created) ?? claims[0];
+  return toManifest(
+    claims.some(({ created }) => created) ? protect(merged) : merged,
+    owner?.workload ?? '',
+    serialiser,
+  );
+}
+
+function checkAgreement(first: NamespaceClaim, second: NamespaceClaim, diagnostics: Diagnostics): void {
+  for (const field of ['labels', 'annotations'] as const) {
+    for (const [key, value] of Object.entries(second.object.metadata[field] ?? {})) {
+      if ((own(first.object.metadata[field], key) ?? value) === value) continue;
+      diagnostics.error(
+        second.origin,
+        `workloads ${first.workload} (${String(first.origin)}) and ${second.workload} (${String(second.origin)}) disagree on the ${field.slice(0, -1)} ${key} of Namespace ${second.object.metadata.name}`,
+        'They share the Namespace. Give it one value, or unset it there: a trait with the target {kind: Namespace} can.',
+      );
+    }
+  }
+}

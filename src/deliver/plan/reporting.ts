@@ -1,0 +1,167 @@
+import { getOrCreate, unique } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
+import { isSecret, keyOf } from '../../core/kube/object.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
+import { API_VERSION } from '../../core/model/kinds/kind.js';
+import { select } from '../../core/model/selectors.js';
+import { compileQuery } from '../../core/model/status-query.js';
+import { Claims, flagsOf } from '../../compile/place/claims.js';
+import { combineFlags, type Flags, noFlags } from '../../compile/place/placement.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
+import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
+import { STATE_FOLDER } from '../../output/layout.js';
+import { type Output, stateText } from '../../output/output.js';
+
+const TOPIC = 'reporting';
+
+/** What the policies want to hear of one object. */
+export type Interest = {
+  /** The keys that it has in the output, each with its clusters; `all` is every cluster of the workload. */
+  readonly renderedAs: Readonly<Record<string, 'all' | readonly string[]>>;
+  readonly singleton?: true;
+  /** The plain file that holds its source document, from the fleet's root. */
+  readonly file?: string;
+  readonly summary?: true;
+  readonly collectors?: readonly string[];
+};
+
+/** One workload's, by the key that each object has in its source. */
+export type Interests = Readonly<Record<string, Interest>>;
+
+type Sighting = Pick<RenderedObject, 'object' | 'key' | 'source' | 'flags'>;
+
+/** One source object, followed through the traits to all of its clusters. */
+interface Trail {
+  flags: Flags;
+  file?: string;
+  readonly clustersByKey: Map<string, string[]>;
+}
+
+/** The state that tells `collect` whose status is wanted, so that it need not render. */
+export function reportingFiles(fleet: Fleet, bundles: Bundles, diagnostics: Diagnostics): Map<string, string> {
+  for (const collector of fleet.statusCollectors) compileQuery(collector, diagnostics);
+  const files = new Map<string, string>();
+  const wishesOf = compileWishes(fleet);
+  for (const workload of fleet.workloads) {
+    const { name } = workload;
+    const objects = interestsIn(bundles.get(name) ?? new Map(), wishesOf(workload));
+    if (Object.keys(objects).length === 0) continue;
+    const state = { apiVersion: API_VERSION, kind: 'Reporting', metadata: { name }, objects };
+    files.set(pathOf(name), stateText(state));
+  }
+  return files;
+}
+
+/** By workload. */
+export function readInterests(output: Output, diagnostics: Diagnostics): Map<string, Interests> {
+  return new Map(
+    output
+      .stateNames(TOPIC)
+      .map((workload) => [workload, output.state(pathOf(workload), isState, diagnostics)?.objects ?? {}]),
+  );
+}
+
+function pathOf(workload: string): string {
+  return `${STATE_FOLDER}/${TOPIC}/${workload}.yaml`;
+}
+
+function asks({ wantSingletonReportedState, wantMultiWECReportedState, statusCollectors }: Flags): boolean {
+  return wantSingletonReportedState || wantMultiWECReportedState || statusCollectors.length > 0;
+}
+
+/**
+ * What the policies ask of a workload's plain and SOPS objects, whether or not they deliver them. A Bundle cannot
+ * tell of a policy that reaches no cluster, and holds no flags for a SOPS file.
+ */
+function compileWishes(fleet: Fleet): (workload: Workload) => Sighting[] {
+  // Placement has reported these policies' errors already.
+  const reported = new Diagnostics();
+  const claims = new Claims(fleet);
+  const asking = fleet.placementPolicies
+    .filter(({ spec }) => [spec, ...(spec.rules ?? [])].map(flagsOf).some(asks))
+    .map((policy) => ({
+      claim: claims.compile(policy, reported),
+      workloads: new Set(select(policy.spec.workloads, 'workload', fleet.workloads, policy.origin, reported)),
+    }));
+  return (workload) => {
+    const askers = asking.filter(({ workloads }) => workloads.has(workload));
+    if (askers.length === 0) return [];
+    const catalogue = Catalogue.builtIn();
+    const sources = [...workload.content.objects, ...workload.content.sealed.flatMap(({ objects }) => objects)];
+    const surroundings = { objects: sources.map(({ object }) => object), catalogue };
+    return sources.map((source) => {
+      const object = withNamespace(source.object, workload.spec.namespace, catalogue);
+      const given = askers.flatMap(({ claim }) => claim.flagsFor(object, surroundings) ?? []);
+      return { object, key: keyOf(object), source, flags: given.reduce(combineFlags, noFlags) };
+    });
+  };
+}
+
+function interestsIn(byCluster: ReadonlyMap<string, Bundle>, wishes: readonly Sighting[]): Interests {
+  const shared = new Map<Bundle, string[]>();
+  for (const [cluster, bundle] of byCluster) getOrCreate(shared, bundle, () => []).push(cluster);
+  const isAsked = (objects: readonly Sighting[]): boolean => objects.some(({ flags }) => asks(flags));
+  if (!isAsked(wishes) && ![...shared.keys()].some(({ objects }) => isAsked(objects))) return {};
+  const wanted = [...trailsOf(shared, wishes)].filter(([, { flags }]) => asks(flags));
+  return Object.fromEntries(wanted.map(([key, trail]) => [key, interestOf(trail, byCluster.size)]));
+}
+
+/** Follows every object, since a cluster counts even when the policy that brought the object asks for nothing. */
+function trailsOf(shared: ReadonlyMap<Bundle, readonly string[]>, wishes: readonly Sighting[]): Map<string, Trail> {
+  const sourceKeyOf = sourceKeys([...shared.keys()]);
+  const trails = new Map<string, Trail>();
+  const follow = (each: Sighting, clusters: readonly string[]): void => {
+    if (isSecret(each.object) || isNamespace(each.object)) return;
+    const trail = getOrCreate(trails, sourceKeyOf(each), () => ({ flags: noFlags, clustersByKey: new Map() }));
+    trail.flags = combineFlags(trail.flags, each.flags);
+    if (each.source?.ownDocument) trail.file ??= each.source.origin.position.file;
+    if (clusters.length > 0) getOrCreate(trail.clustersByKey, each.key, () => []).push(...clusters);
+  };
+  for (const [{ objects, sealed }, clusters] of shared) {
+    for (const each of objects) follow(each, clusters);
+    for (const { object } of [...sealed.values()].flatMap((file) => file.objects)) {
+      follow({ object, key: keyOf(object), flags: noFlags }, clusters);
+    }
+  }
+  for (const wish of wishes) follow(wish, []);
+  return trails;
+}
+
+/** An object that a rollout holds has lost its source, and borrows that of its namesake on another cluster. */
+function sourceKeys(bundles: readonly Bundle[]): (object: Sighting) => string {
+  const known = new Map<string, string>();
+  for (const { objects } of bundles) {
+    for (const { key, source } of objects) if (source) getOrCreate(known, key, () => keyOf(source.object));
+  }
+  return ({ key, source }) => (source ? keyOf(source.object) : (known.get(key) ?? key));
+}
+
+function interestOf({ flags, file, clustersByKey }: Trail, total: number): Interest {
+  // A lone cluster is always named: during a handover the workload's folder is on one more.
+  const renderedAs = [...clustersByKey].map(
+    ([key, clusters]) => [key, total > 1 && clusters.length === total ? 'all' : unique(clusters).sort()] as const,
+  );
+  return {
+    renderedAs: Object.fromEntries(renderedAs),
+    ...(flags.wantSingletonReportedState && { singleton: true }),
+    ...(flags.wantSingletonReportedState && file !== undefined && { file }),
+    ...(flags.wantMultiWECReportedState && { summary: true }),
+    ...(flags.statusCollectors.length > 0 && { collectors: flags.statusCollectors }),
+  };
+}
+
+function isState(value: JsonObject): value is { readonly objects: Interests } {
+  return isObject(value.objects) && Object.values(value.objects).every(isInterest);
+}
+
+function isInterest(value: Json | undefined): boolean {
+  if (!isObject(value) || !isObject(value.renderedAs)) return false;
+  const isNames = (list: Json | undefined): boolean => isList(list) && list.every((name) => typeof name === 'string');
+  return (
+    Object.values(value.renderedAs).every((clusters) => clusters === 'all' || isNames(clusters)) &&
+    isNames(value.collectors ?? []) &&
+    typeof (value.file ?? '') === 'string'
+  );
+}

@@ -1,0 +1,42 @@
+import { getOrCreate, groupBy } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { count, listSome } from '../../core/words.js';
+import { describeObject, keyOf } from '../../core/kube/object.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
+
+/** Asking for an object's status never narrows its placement, so one that several clusters get is told of here. */
+export function warnOfSingletons(bundles: Bundles, diagnostics: Diagnostics): void {
+  for (const byCluster of bundles.values()) {
+    const distinct = groupBy(byCluster, ([, bundle]) => bundle);
+    if (![...distinct.keys()].some(asksForSingleton)) continue;
+
+    // By source, because a trait may give one object another namespace on each cluster.
+    const copies = new Map<string, { clusters: string[]; asking?: RenderedObject }>();
+    for (const [{ objects }, clusters] of distinct) {
+      for (const object of objects) {
+        const entry = getOrCreate(copies, object.source ? keyOf(object.source.object) : object.key, () => ({
+          clusters: [],
+        }));
+        for (const [cluster] of clusters) entry.clusters.push(cluster);
+        if (wantsSingleton(object)) entry.asking ??= object;
+      }
+    }
+    for (const { clusters, asking } of copies.values()) {
+      if (asking === undefined || clusters.length === 1) continue;
+      const where = `${count(clusters.length, 'cluster')} (${listSome(clusters.sort())})`;
+      diagnostics.warning(
+        asking.origin,
+        `a policy wants the singleton status of ${describeObject(asking.object)}, but it goes to ${where}`,
+        'No status is copied back until all policies together put it on one cluster. For several, use a StatusCollector.',
+      );
+    }
+  }
+}
+
+function asksForSingleton({ objects }: Bundle): boolean {
+  return objects.some(wantsSingleton);
+}
+
+function wantsSingleton({ flags }: RenderedObject): boolean {
+  return flags.wantSingletonReportedState && !flags.wantMultiWECReportedState;
+}

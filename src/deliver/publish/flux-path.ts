@@ -1,0 +1,16 @@
+import { posix } from 'node:path';
+import { failure } from '../../core/diagnostics.js';
+import type { Settings } from '../../core/model/settings.js';
+import { fluxPath } from '../plan/flux.js';
+
+/** A build cannot see where the fleet lies in its repository. Those who can, check what the settings say of it. */
+export function checkFluxPath(settings: Settings, actual: string): void {
+  if (settings.output.flux === undefined) return;
+  const [written, right] = [fluxPath(settings, '.'), actual].map((path) => posix.join('.', path, '.'));
+  if (written === right) return;
+  throw failure(
+    `Flux would look for the output in "${written}", but the repository has it in "${right}"`,
+    `Set output.flux.path to "${right}".`,
+    settings.origin.at('output', 'flux', 'path'),
+  );
+}

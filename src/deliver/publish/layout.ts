@@ -1,0 +1,42 @@
+import type { Diagnostic, FanfoldError } from '../../core/diagnostics.js';
+import type { Settings } from '../../core/model/settings.js';
+import type { Tree } from '../../core/model/tree.js';
+import type { CommitOptions } from '../../system/store/git/commit-to-branch.js';
+import type { Repository } from '../../system/store/git/repository.js';
+
+/** What a publish is asked to do, and where. */
+export interface Request {
+  readonly repository: Repository;
+  readonly settings: Settings;
+  readonly head: string;
+  readonly push: boolean;
+  readonly init: boolean;
+  /** The remote's branch that holds the source. */
+  readonly branch: string | undefined;
+  readonly supersede: string | undefined;
+}
+
+/** Where the output lives: beside the source, or on a branch of its own. */
+export interface Layout extends Pick<CommitOptions, 'ref' | 'upstream' | 'owns'> {
+  /** The output's folder from the top of its branch, which is itself ''. */
+  readonly folder: string;
+  /** What an attempt to commit on top of `parent` starts from. */
+  start(parent: string | undefined, remoteTip: string | undefined): Promise<Start>;
+}
+
+export interface Start {
+  /** The commit to plan from. */
+  readonly source: string;
+  /** The commit that the trailer names: `source`, or a newer one with the same source. */
+  readonly named: string;
+  /** Whether `source` holds changes that the checkout lacks, which the user therefore has not seen. */
+  readonly unseen: boolean;
+  readonly previous: Tree;
+  /** Whether `previous` is what the parent holds. If not, every file is committed, changed or not. */
+  readonly inParent: boolean;
+  /** Why this source may not change the output. */
+  readonly objection?: FanfoldError;
+  /** Newer source on the same branch. */
+  readonly successor?: string;
+  readonly warnings: readonly Diagnostic[];
+}

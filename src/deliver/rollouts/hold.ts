@@ -1,0 +1,108 @@
+import { getOrCreate, sortBy } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { mergeDeep } from '../../core/json.js';
+import { isProtected, protect } from '../../core/kube/marks.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { Serialiser } from '../../core/kube/yaml/write.js';
+import type { Bundle, Manifest } from '../../compile/render/bundle.js';
+import { toManifest } from '../../compile/render/manifest.js';
+import { NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Output } from '../../output/output.js';
+import type { Decision } from './decide.js';
+import type { Shelf, Shelved } from './shelf.js';
+import { haveSameNamespaces, revisionIn, versionOf, versionOfBundle } from './versions.js';
+
+type Namespaces = ReadonlyMap<string, readonly Manifest[]>;
+
+/** Puts the previous output in place of what is held back. */
+export class Holder {
+  /** By cluster: the Namespaces of held workloads whose claims are no longer in the source. */
+  private readonly pinned = new Map<string, Map<string, Shelved>>();
+  private readonly claiming = new Map<Bundle, Map<Bundle, Bundle>>();
+
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  /** One workload's Bundles as they will be on disk. */
+  bundlesOf(decision: Decision): ReadonlyMap<string, Bundle> {
+    if (decision.held.size === 0) return decision.wanted;
+    const bundles = new Map<string, Bundle>();
+    for (const cluster of decision.rollout.published.keys()) {
+      const bundle = decision.held.has(cluster) ? this.hold(cluster, decision) : decision.wanted.get(cluster);
+      if (bundle) bundles.set(cluster, bundle);
+    }
+    return bundles;
+  }
+
+  /** Adds the held workloads' Namespaces to those of the others, which may still change what they set themselves. */
+  keepNamespaces(merged: Namespaces): Namespaces {
+    const all = new Map(merged);
+    for (const [cluster, pins] of this.pinned) {
+      const byKey = new Map((merged.get(cluster) ?? []).map((manifest) => [manifest.key, manifest]));
+      for (const [key, pin] of pins) byKey.set(key, overlay(pin, byKey.get(key)));
+      all.set(
+        cluster,
+        sortBy(byKey.values(), ({ object }) => object.metadata.name),
+      );
+    }
+    return all;
+  }
+
+  private hold(cluster: string, { subject, wanted: allWanted }: Decision): Bundle | undefined {
+    const { workload, has } = subject;
+    const [version, wanted] = [has.get(cluster), allWanted.get(cluster)];
+    const bundle = this.shelf.bundle(workload, cluster);
+    if (version === undefined || bundle?.revision !== revisionIn(version)) {
+      this.reportEdit(`${cluster}/${workload}`);
+      return undefined;
+    }
+    if (wanted !== undefined && haveSameNamespaces(version, versionOfBundle(wanted))) {
+      const byWanted = getOrCreate(this.claiming, bundle, () => new Map<Bundle, Bundle>());
+      return getOrCreate(byWanted, wanted, () => ({ ...bundle, namespaces: wanted.namespaces }));
+    }
+    this.pin(cluster, bundle, wanted, !haveSameNamespaces(version, versionOf('', [])));
+    return bundle;
+  }
+
+  private pin(cluster: string, held: Bundle, wanted: Bundle | undefined, hadClaims: boolean): void {
+    const onDisk = this.shelf.namespaces(cluster);
+    if (onDisk === undefined || (hadClaims && onDisk.length === 0)) {
+      this.reportEdit(`${cluster}/${NAMESPACES_UNIT}`);
+      return;
+    }
+    const objects = [...held.objects, ...[...held.sealed.values()].flatMap((file) => file.objects)];
+    const used = new Set([
+      ...objects.map(({ object }) => object.metadata.namespace),
+      ...(wanted?.namespaces ?? []).map(({ object }) => object.metadata.name),
+    ]);
+    for (const namespace of onDisk) {
+      if (namespace.owner !== held.workload && !used.has(namespace.object.metadata.name)) continue;
+      getOrCreate(this.pinned, cluster, () => new Map<string, Shelved>()).set(namespace.key, namespace);
+    }
+  }
+
+  private reportEdit(unit: string): void {
+    const { output } = this.shelf;
+    this.diagnostics.error(
+      output.originOf(firstFileOf(unit, output)),
+      `a rollout holds the files in ${output.folder}/${unit}, but they were edited or removed`,
+      `They are the only copy of what that cluster runs. Take them from the last commit that a build wrote (git checkout <commit> -- ${output.folder}/${unit}), then build again. To change them, change the source.`,
+    );
+  }
+}
+
+function firstFileOf(unit: string, output: Output): string {
+  const [cluster = '', name = ''] = unit.split('/');
+  const paths = output.units(cluster).get(name) ?? [];
+  return paths.length === 1 ? (paths[0] ?? unit) : unit;
+}
+
+function overlay(pin: Shelved, claimed: Manifest | undefined): Manifest {
+  if (claimed === undefined) return pin;
+  const merged = mergeDeep(pin.object, claimed.object) as KubeObject;
+  const object = isProtected(pin.object) && !isProtected(merged) ? protect(merged) : merged;
+  const manifest = toManifest(object, pin.owner, new Serialiser());
+  return manifest.text.replace(manifest.digest, pin.digest) === pin.text ? pin : manifest;
+}

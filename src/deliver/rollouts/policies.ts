@@ -1,0 +1,102 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { parseDuration } from '../../core/duration.js';
+import type { Origin } from '../../core/origin.js';
+import type { Declared, Fleet } from '../../core/model/fleet.js';
+import type { RolloutPolicySpec, WaveSpec } from '../../core/model/kinds/rollout-policy.js';
+import { isName, NAME_RULE } from '../../core/model/names.js';
+import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import type { Wave } from '../../output/state/rollouts.js';
+
+export interface Policy {
+  readonly name: string;
+  /** The last one takes every cluster. */
+  readonly waves: readonly WaveRule[];
+}
+
+export interface WaveRule extends Omit<Wave, 'clusters'> {
+  readonly accepts: (cluster: string) => boolean;
+  /** How many it takes of those that it could; missing when it takes them all. */
+  readonly sizeOf?: (eligible: number) => number;
+}
+
+/** The policy of each workload that has one. */
+export function compilePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<string, Policy> {
+  const claims = new Map<string, { policy: Policy; origin: Origin }>();
+  for (const declared of fleet.rolloutPolicies) {
+    const policy = { name: declared.name, waves: compileWaves(declared, fleet, diagnostics) };
+    const origin = declared.origin.at('spec', 'workloads');
+    const before = diagnostics.reports;
+    const workloads = select(declared.spec.workloads, 'workload', fleet.workloads, origin, diagnostics);
+    if (workloads.length === 0 && diagnostics.reports === before) {
+      const hint = emptySelectionHint(declared.spec.workloads, fleet.workloads);
+      diagnostics.warning(origin, `RolloutPolicy ${policy.name} selects no workload`, hint, {
+        absentFrom: 'workloads',
+      });
+    }
+    for (const { name } of workloads) {
+      const first = claims.get(name);
+      if (first === undefined) claims.set(name, { policy, origin });
+      else {
+        diagnostics.error(
+          origin,
+          `workload ${name} is claimed by two RolloutPolicies, ${first.policy.name} (${String(first.origin)}) and ${policy.name}`,
+          'A workload has one order of waves. Narrow the workloads of one of them.',
+        );
+      }
+    }
+  }
+  return new Map([...claims].map(([workload, { policy }]) => [workload, policy]));
+}
+
+function compileWaves(
+  { spec, origin }: Declared<RolloutPolicySpec>,
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): WaveRule[] {
+  const names = new Set<string>();
+  const waves = spec.waves.map((wave, index) => {
+    const at = origin.at('spec', 'waves', index);
+    if (!isName(wave.name)) diagnostics.error(at.at('name'), `"${wave.name}" cannot name a wave`, NAME_RULE);
+    if (names.has(wave.name))
+      diagnostics.error(at.at('name'), `two waves are named ${wave.name}`, 'Give each wave a name of its own.');
+    names.add(wave.name);
+    return compileWave(wave, at, fleet, diagnostics);
+  });
+  let name = 'rest';
+  for (let suffix = 2; names.has(name); suffix++) name = `rest-${suffix}`;
+  return [...waves, { name, soak: 0, manual: false, maxUnknown: 0, accepts: () => true }];
+}
+
+function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: Diagnostics): WaveRule {
+  const { name, clusters, count, soak = '0', manual = false, maxUnknown = 0 } = wave;
+  const before = diagnostics.reports;
+  const selected = select(clusters, 'cluster', fleet.clusters, origin.at('clusters'), diagnostics);
+  // A slip in the first wave's label would otherwise make production the first wave, unseen.
+  if (selected.length === 0 && diagnostics.reports === before) {
+    const message = `wave ${name} selects no cluster, so updates skip it`;
+    const hint = emptySelectionHint(clusters, fleet.clusters);
+    diagnostics.warning(origin.at('clusters'), message, hint, { absentFrom: 'clusters' });
+  }
+  const accepted = new Set(selected.map((cluster) => cluster.name));
+  return {
+    name,
+    soak: parseDuration(soak) ?? 0,
+    manual,
+    maxUnknown,
+    accepts: (cluster) => accepted.has(cluster),
+    ...(count !== undefined && { sizeOf: compileCount(count, origin.at('count'), diagnostics) }),
+  };
+}
+
+function compileCount(count: number | string, origin: Origin, diagnostics: Diagnostics): WaveRule['sizeOf'] {
+  if (typeof count === 'number' && count > 0) return () => count;
+  // In hundredths of a percent, so that no rounding error adds a cluster.
+  const share = /^\d+(\.\d\d?)?%$/.test(String(count)) ? Math.round(Number.parseFloat(String(count)) * 100) : 0;
+  if (share > 0 && share <= 10_000) return (eligible) => Math.ceil((eligible * share) / 10_000);
+  diagnostics.error(
+    origin,
+    `${JSON.stringify(count)} is not a count of clusters`,
+    'Write a whole number from 1 up, without quotes, or a share above 0% and up to 100%, such as "10%".',
+  );
+  return undefined;
+}

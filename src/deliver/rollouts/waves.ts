@@ -1,0 +1,27 @@
+import { compareText } from '../../core/collections.js';
+import { lotOf, seedOf } from '../../compile/place/pick/lottery.js';
+import type { Policy } from './policies.js';
+import type { Wave } from '../../output/state/rollouts.js';
+
+/** Sorts a workload's clusters into waves, leaving out the empty ones. `kept` are the previous build's. */
+export function formWaves(policy: Policy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {
+  let free = clusters;
+  return policy.waves.flatMap(({ accepts, sizeOf, ...terms }) => {
+    const eligible = free.filter(accepts);
+    const members = new Set(kept.find(({ name }) => name === terms.name)?.clusters);
+    const taken = new Set(
+      sizeOf ? inOrderOfChoice(eligible, members, policy).slice(0, sizeOf(eligible.length)) : eligible,
+    );
+    free = free.filter((cluster) => !taken.has(cluster));
+    return taken.size > 0 ? { ...terms, clusters: [...taken].sort() } : [];
+  });
+}
+
+/** Members first, then by lot. The lot ignores the workload, so that a policy's workloads share their canaries. */
+function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: Policy): string[] {
+  const seed = seedOf(name);
+  return clusters
+    .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: lotOf(seed, seedOf(cluster)) }))
+    .sort((a, b) => a.isNew - b.isNew || a.lot - b.lot || compareText(a.cluster, b.cluster))
+    .map(({ cluster }) => cluster);
+}

@@ -1,0 +1,106 @@
+import { unique } from '../../core/collections.js';
+import { shortHash } from '../../core/hash.js';
+import { own } from '../../core/json.js';
+import type { Origin } from '../../core/origin.js';
+import { type Conflict, type Member, type Merged, merge } from './merge.js';
+import type { ImportType } from './offer.js';
+import { byAge, type Condition, type InvalidReason, type ServiceId, type ServiceState } from '../../output/state/services.js';
+
+interface Written {
+  readonly cluster: string;
+  readonly workload: string;
+  /** The ServiceExport's document, or the trait that emitted it. */
+  readonly origin: Origin;
+}
+
+export interface ValidExport extends Written, Member {}
+
+export interface InvalidExport extends Written {
+  readonly reason: InvalidReason;
+}
+
+export type Export = ValidExport | InvalidExport;
+
+/** An import that keeps its type until `approval` is given. */
+export type HeldType = ServiceId & {
+  readonly from: ImportType;
+  readonly to: ImportType;
+  readonly approval: string;
+};
+
+/** A service as this build leaves it. */
+export interface Service {
+  readonly state: ServiceState;
+  /** The oldest first. */
+  readonly valid: readonly ValidExport[];
+  readonly invalid: readonly InvalidExport[];
+  /** Missing when no export is valid. The import's type is not the one in here but the one in `state`. */
+  readonly merged?: Merged;
+  readonly held?: HeldType;
+}
+
+export interface History {
+  readonly previous: ServiceState | undefined;
+  /** Whether the change of type with this token may go ahead. */
+  isApproved(token: string): boolean;
+}
+
+/** Orders a service's exports by what the last build knew, merges them, and keeps the import's type steady. */
+export function decide(id: ServiceId, exports: readonly Export[], history: History): Service {
+  const { previous } = history;
+  const invalid = exports.filter((each) => 'reason' in each);
+  const offered = new Map(exports.filter((each) => 'offer' in each).map((each) => [each.cluster, each]));
+  const arrivals = arrivalsOf([...offered.keys()], previous?.arrivals ?? {});
+  const valid = byAge({ arrivals }).flatMap((cluster) => offered.get(cluster) ?? []);
+  const roll = {
+    service: id,
+    arrivals,
+    ...(invalid.length > 0 && { invalid: Object.fromEntries(invalid.map(({ cluster, reason }) => [cluster, reason])) }),
+  };
+  const merged = merge(valid);
+  if (merged === undefined) return { state: { ...roll, conditions: [] }, valid, invalid };
+
+  const { held, ...typed } = settleType(id, merged.properties.type, history);
+  const owner = valid.find(({ workload }) => workload === previous?.import?.workload) ?? valid[0];
+  const conditions = [conflictCondition(merged.conflicts), ...(held ? [heldCondition(held, merged.winner)] : [])];
+  const state = { ...roll, conditions, import: { ...typed, workload: owner?.workload ?? '' } };
+  return { state, valid, invalid, merged, held };
+}
+
+/** Only a valid export grows old: one that is mended is a newcomer, and so cannot displace what works. */
+function arrivalsOf(clusters: readonly string[], known: ServiceState['arrivals']): ServiceState['arrivals'] {
+  const latest = Object.values(known).reduce((a, b) => Math.max(a, b), 0);
+  return Object.fromEntries(clusters.map((cluster) => [cluster, own(known, cluster) ?? latest + 1]));
+}
+
+function settleType(
+  id: ServiceId,
+  to: ImportType,
+  history: History,
+): { type: ImportType; typeChanges?: number; held?: HeldType } {
+  const { type: from = to, typeChanges = 0 } = history.previous?.import ?? {};
+  const unchanged = { type: from, ...(typeChanges > 0 && { typeChanges }) };
+  if (from === to) return unchanged;
+  const approval = shortHash(JSON.stringify(['type', id.clusterSet, id.namespace, id.name, to, typeChanges]));
+  if (history.isApproved(approval)) return { type: to, typeChanges: typeChanges + 1 };
+  return { ...unchanged, held: { ...id, from, to, approval } };
+}
+
+function conflictCondition(conflicts: readonly Conflict[]): Condition {
+  if (conflicts.length === 0) return { type: 'Conflict', status: 'False', reason: 'NoConflicts' };
+  return {
+    type: 'Conflict',
+    status: 'True',
+    reason: unique(conflicts.map(({ reason }) => reason)).join(),
+    message: conflicts.map(({ message }) => message).join('; '),
+  };
+}
+
+function heldCondition({ from, to, approval }: HeldType, winner: string): Condition {
+  return {
+    type: 'Held',
+    status: 'True',
+    reason: 'TypeChangeNeedsApproval',
+    message: `type ${from} is unchanged because the oldest export, in ${winner}, is now ${to}, and that change breaks clients; the token ${approval} approves it`,
+  };
+}

@@ -1,0 +1,91 @@
+import { getOrCreate, sortBy } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { stringAt } from '../../core/json.js';
+import { ADDRESSES_ANNOTATION, type Address, MOST_ADDRESSES, parseAddress } from '../../core/kube/addresses.js';
+import { describeObject, identityKey, identityOf } from '../../core/kube/object.js';
+import type { Cluster } from '../../core/model/fleet.js';
+import type { Export } from './decide.js';
+import { findHolding, type Holding, type Holdings, namespaceOf } from './holdings.js';
+import { type Offer, offerOf } from './offer.js';
+import type { InvalidReason, ServiceId } from '../../output/state/services.js';
+
+export interface Exported {
+  readonly id: ServiceId;
+  /** By cluster. */
+  readonly exports: Map<string, Export>;
+}
+
+type Verdict = { readonly offer: Offer } | { readonly reason: InvalidReason };
+
+/** Finds every export, and judges it on the Service that its own cluster gets. */
+export function findExports(
+  clusters: readonly Cluster[],
+  holdings: ReadonlyMap<string, readonly Holdings[]>,
+  diagnostics: Diagnostics,
+): Exported[] {
+  const services = new Map<string, Exported>();
+  const judged = new Map<Holding, Map<string | undefined, { verdict: Verdict; problems: Diagnostics }>>();
+  for (const { name: cluster, clusterSet } of clusters) {
+    const here = holdings.get(cluster) ?? [];
+    for (const { workload, exports } of here) {
+      for (const written of exports) {
+        const { object, key, origin } = written;
+        if (written.digest === undefined) {
+          const message = `${describeObject(object)} is in a SOPS file, so it is not merged with other exports`;
+          diagnostics.warning(origin, message, 'Move it to a plain file.', { cluster });
+          continue;
+        }
+        const service = findHolding(here, identityKey({ ...identityOf(object), group: '', kind: 'Service' }));
+        const verdicts = getOrCreate(judged, written, () => new Map());
+        const { verdict, problems } = getOrCreate(verdicts, service && (service.digest ?? 'sealed'), () => {
+          const problems = new Diagnostics();
+          return { verdict: judge(written, service, problems), problems };
+        });
+        diagnostics.include(problems, cluster);
+        const exported = getOrCreate(services, `${key} ${clusterSet}`, () => ({
+          id: { clusterSet, namespace: namespaceOf(object), name: object.metadata.name },
+          exports: new Map(),
+        }));
+        exported.exports.set(cluster, { cluster, workload, origin, ...verdict });
+      }
+    }
+  }
+  return sortBy(services.values(), ({ id }) => `${id.namespace} ${id.name} ${id.clusterSet}`);
+}
+
+function judge(written: Holding, service: Holding | undefined, problems: Diagnostics): Verdict {
+  const addresses = addressesOf(written, problems);
+  const refuse = (reason: InvalidReason, cause: string, remedy: string): Verdict => {
+    const message = `${describeObject(written.object)} is not valid (${reason}): ${cause}`;
+    problems.warning(written.origin, message, remedy, { absentFrom: 'workloads' });
+    return { reason };
+  };
+  if (service === undefined) {
+    const remedy = 'Place a Service of the same name and namespace wherever the export goes, or remove the export.';
+    return refuse('NoService', 'its cluster gets no Service of that name', remedy);
+  }
+  if (service.digest === undefined) {
+    return refuse('NoService', 'its Service is in a SOPS file, where it cannot be read', 'Move that to a plain file.');
+  }
+  if (stringAt(service.object, 'spec', 'type') === 'ExternalName') {
+    const cause = `its Service (${String(service.origin)}) is of type ExternalName`;
+    return refuse('InvalidServiceType', cause, 'Such a Service has no endpoints to share. Remove the export.');
+  }
+  return { offer: offerOf(service.object, written.object, addresses) };
+}
+
+function addressesOf({ object, origin }: Holding, problems: Diagnostics): Address[] | undefined {
+  const path = ['metadata', 'annotations', ADDRESSES_ANNOTATION];
+  const text = stringAt(object, ...path)?.trim();
+  if (text === undefined) return undefined;
+  const report = (problem: string, remedy: string): void =>
+    problems.error(origin.at(...path), `${describeObject(object)}: in ${ADDRESSES_ANNOTATION}, ${problem}`, remedy);
+  const addresses = new Map<string, Address>();
+  for (const each of text === '' ? [] : text.split(',')) {
+    const address = parseAddress(each.trim());
+    if ('problem' in address) report(address.problem, address.remedy);
+    else addresses.set(address.ip, address);
+  }
+  if (addresses.size > MOST_ADDRESSES) report('there are too many addresses', `Give at most ${MOST_ADDRESSES}.`);
+  return sortBy(addresses.values(), ({ family, ip }) => family + ip);
+}

@@ -1,0 +1,59 @@
+import { unique } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { own } from '../../core/json.js';
+import type { Output } from '../../output/output.js';
+import { byAge, conditionOf, exportersOf, readStates, type ServiceState } from '../../output/state/services.js';
+import { describeService } from './wording.js';
+
+export interface ServiceNotice {
+  readonly message: string;
+  /** The clusters that export the service, before or after. */
+  readonly clusters: readonly string[];
+}
+
+/** What a reviewer should know of the services, and would not see in any object. */
+export function serviceNotices(before: Output, after: Output): ServiceNotice[] {
+  // Damage that matters has stopped the plan. In an old commit, it only leaves less to compare with.
+  const [old, next] = [readStates(before, new Diagnostics()), readStates(after, new Diagnostics())];
+  return unique([...old.keys(), ...next.keys()])
+    .sort()
+    .flatMap((path) => {
+      const [was, is] = [old.get(path), next.get(path)];
+      const states = [was, is].filter((state) => state !== undefined);
+      const clusters = unique(states.flatMap(exportersOf)).sort();
+      const [name] = states.map(({ service }) => describeService(service));
+      return [conflictNews, winnerNews, typeNews].flatMap((tell) => {
+        const news = tell(was, is);
+        return news === undefined ? [] : { message: `${name}: ${news}`, clusters };
+      });
+    });
+}
+
+type Maybe = ServiceState | undefined;
+
+function conflictNews(was: Maybe, is: Maybe): string | undefined {
+  const [old, next] = [conditionOf(was, 'Conflict'), conditionOf(is, 'Conflict')];
+  if (next === undefined) return old && `the conflict ends (${old.reason})`;
+  if (old === undefined) return `a conflict begins (${next.reason}): ${next.message}`;
+  if (old.message === next.message) return undefined;
+  const reasons = old.reason === next.reason ? next.reason : `from ${old.reason} to ${next.reason}`;
+  return `the conflict changes (${reasons}): ${next.message}`;
+}
+
+function winnerNews(was: Maybe, is: Maybe): string | undefined {
+  if (!was || !is) return undefined;
+  const [[old], [next]] = [byAge(was), byAge(is)];
+  if (old === undefined || next === undefined || old === next) return undefined;
+  const fate = own(is.invalid, old) ? 'is no longer valid' : own(is.arrivals, old) ? 'came back later' : 'leaves';
+  return `the winner changes from ${old} to ${next}, as the export in ${old} ${fate}`;
+}
+
+/** A hold is told for as long as it lasts, because it waits for a reviewer. */
+function typeNews(was: Maybe, is: Maybe): string | undefined {
+  const held = conditionOf(is, 'Held');
+  if (held) return held.message;
+  const [old, next] = [was?.import?.type, is?.import?.type];
+  if (old && next && old !== next)
+    return `the type changes from ${old} to ${next}, which breaks clients that rely on it`;
+  return conditionOf(was, 'Held') && 'the change of type that was held is no longer wanted';
+}

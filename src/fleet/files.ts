@@ -1,0 +1,75 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { globbySync } from 'globby';
+import { getOrCreate } from '../core/collections.js';
+import type { Diagnostics } from '../core/diagnostics.js';
+import { limits } from '../core/limits.js';
+import { Origin } from '../core/origin.js';
+import { count } from '../core/words.js';
+import { isInside } from '../system/store/paths.js';
+
+const DOCUMENT_FILE = /\.(ya?ml|json)$/i;
+const MISNAMED_FILE = /\.((ya?ml|json)\.txt|yam|ymal|yalm|yamll?)$/i;
+
+/**
+ * The files below a folder, sorted, as paths from the fleet's root. Names that start with a dot are skipped.
+ * A link is followed only while it stays in the fleet.
+ */
+export function listFiles(root: string, folder: string, diagnostics: Diagnostics): string[] {
+  // A folder is read once however many links lead to it, as a few links can lead to billions of paths.
+  const listings = new Map<string, string[]>();
+  let linksLeft: number = limits.linkedFiles;
+
+  const walk = (path: string, trail: readonly string[]): string[] => {
+    const options = { cwd: join(root, path), onlyFiles: false, followSymbolicLinks: false, objectMode: true } as const;
+    return globbySync('**', { ...options, expandDirectories: false }).flatMap((entry) => {
+      if (!entry.dirent.isSymbolicLink()) return entry.dirent.isFile() ? [entry.path] : [];
+      return follow(`${path}/${entry.path}`, trail).map((below) => entry.path + below);
+    });
+  };
+  /** The endings that make the link's path into those of files. */
+  const follow = (link: string, trail: readonly string[]): string[] => {
+    const refuse = (cause: string): string[] => {
+      diagnostics.error(Origin.of(link), `this link ${cause}`, 'Replace it with the files themselves, or remove it.');
+      return [];
+    };
+    if (!existsSync(join(root, link))) return refuse('leads nowhere');
+    const target = realpathSync(join(root, link));
+    if (!isInside(root, target)) return refuse("leaves the fleet's repository");
+    const stats = statSync(target);
+    if (!stats.isDirectory()) return stats.isFile() ? [''] : [];
+    const here = [...trail, realpathSync(join(root, link, '..'))];
+    if (here.some((each) => isInside(target, each))) return refuse('leads back to a folder that holds it');
+    const files = getOrCreate(listings, target, () => walk(link, here));
+    if (linksLeft < 0) return [];
+    linksLeft -= files.length;
+    if (linksLeft < 0) return refuse(`brings ${folder} past the limit of ${count(limits.linkedFiles, 'linked file')}`);
+    return files.map((file) => `/${file}`);
+  };
+  return walk(folder, [])
+    .map((file) => `${folder}/${file}`)
+    .sort();
+}
+
+/** Keeps the YAML and JSON files. Others, such as a README or an editor's backup, are none of our business. */
+export function documentFiles(files: readonly string[], diagnostics: Diagnostics): string[] {
+  return files.filter((file) => {
+    if (DOCUMENT_FILE.test(file)) return true;
+    if (MISNAMED_FILE.test(file)) {
+      diagnostics.warning(Origin.of(file), 'this file is not read', 'End its name in .yaml, .yml or .json.');
+    }
+    return false;
+  });
+}
+
+/** A source file's bytes, unless it is past the size limit. */
+export function readSource(root: string, file: string, diagnostics: Diagnostics): Buffer | undefined {
+  const path = join(root, file);
+  if (statSync(path).size <= limits.fileSize) return readFileSync(path);
+  diagnostics.error(
+    Origin.of(file),
+    `this file is larger than ${limits.fileSize / 2 ** 20} MB`,
+    'Split it into several.',
+  );
+  return undefined;
+}

@@ -1,0 +1,64 @@
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import type { JsonObject } from '../../../core/json.js';
+import { type Shape, shape } from '../../../core/shape.js';
+import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
+import { checkShape } from '../../../core/model/check.js';
+import type { SourceObject } from '../../../core/model/fleet.js';
+
+export const OAM_VERSION = 'core.oam.dev/v1alpha2';
+
+export function isOam(object: Pick<KubeObject, 'apiVersion' | 'kind'>, ...kinds: readonly string[]): boolean {
+  return object.apiVersion === OAM_VERSION && kinds.includes(object.kind);
+}
+
+/** An OAM object whose spec has passed its shape. */
+export interface Checked<Spec> extends SourceObject {
+  readonly spec: Spec;
+}
+
+export function checked<Spec>(
+  source: SourceObject,
+  spec: Shape<Spec>,
+  diagnostics: Diagnostics,
+): Checked<Spec> | undefined {
+  const { object, origin } = source;
+  const fits = checkShape(spec, object.spec ?? {}, origin.at('spec'), describeObject(object), diagnostics);
+  return fits ? { ...source, spec: (object.spec ?? {}) as Spec } : undefined;
+}
+
+export const text = shape.string('');
+export const texts = shape.strings('');
+export const flag = shape.boolean('');
+export const whole = shape.integer('');
+export const anything = shape.json('');
+
+/** An object inside another, which may leave its name to the one around it. */
+export const embedded: Shape<
+  JsonObject & { apiVersion: string; kind: string; metadata?: Partial<KubeObject['metadata']> }
+> = {
+  type: 'object',
+  required: ['apiVersion', 'kind'],
+  properties: {
+    apiVersion: text,
+    kind: text,
+    metadata: {
+      type: 'object',
+      properties: { name: text, labels: shape.stringMap(''), annotations: shape.stringMap('') },
+    },
+  },
+};
+
+export const reference = shape.object('', { apiVersion: text, kind: text, name: text, uid: text }, [
+  'apiVersion',
+  'kind',
+  'name',
+]);
+
+/** The target that picks just this object. */
+export function targetOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): {
+  group: string;
+  kind: string;
+  name: string;
+} {
+  return { group: groupOf(apiVersion), kind, name, ...(typeof namespace === 'string' && { namespace }) };
+}

@@ -1,0 +1,64 @@
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { shortHash } from '../../core/hash.js';
+import { compact, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
+import type { Declared } from '../../core/model/fleet.js';
+import { API_VERSION } from '../../core/model/kinds/kind.js';
+import { isName } from '../../core/model/names.js';
+import { declare } from '../declarations.js';
+import { isCredential, namesCredential } from './credentials.js';
+import type { Entry } from './importer.js';
+
+/** Only the messages about a misplaced kind name these folders, and an entry's kind is never misplaced. */
+const paths = { templates: '', clusters: '', policies: '', rendered: '', status: '' };
+
+/** An entry as a document of our own kind: validly named, checked, and without anything like a credential. */
+export function declareEntry(entry: Entry, diagnostics: Diagnostics): Declared | undefined {
+  const { kind, origin, context } = entry;
+  const fault = faultOf(entry.name);
+  if (fault !== undefined) {
+    diagnostics.error(origin, `this ${kind.toLowerCase()} ${fault}`, 'Give it a plain name, or remove it.');
+    return undefined;
+  }
+  const name = validName(entry.name);
+  const isSafe = ([key, value]: [string, Json | undefined], isFree = false): boolean => {
+    if (!(isFree && namesCredential(key)) && !holdsCredential(value)) return true;
+    const remedy = 'If it holds none, add it to the Cluster by hand.';
+    diagnostics.warning(origin, `"${key}" is left out, since it may hold a credential`, remedy);
+    return false;
+  };
+  const safe = (map: JsonObject | undefined, isFree?: true): JsonObject =>
+    Object.fromEntries(Object.entries(compact(map ?? {})).filter((field) => isSafe(field, isFree)));
+
+  const properties = entry.spec.properties && safe(objectAt(entry.spec, 'properties'), true);
+  const spec = safe({ context: context === name ? undefined : context, ...entry.spec, properties });
+  const metadata = { name, labels: safe(entry.labels) };
+  return declare(
+    { value: { apiVersion: API_VERSION, kind, metadata, spec }, origin },
+    { folder: 'clusters', paths },
+    diagnostics,
+  );
+}
+
+function faultOf(name: string): string | undefined {
+  if (name === '') return 'has no name';
+  if (isCredential(name)) return 'has a name that may hold a credential';
+  return /\p{Cc}/u.test(name) ? 'has a line break or another control character in its name' : undefined;
+}
+
+function holdsCredential(value: Json | undefined): boolean {
+  if (isObject(value) || Array.isArray(value)) return Object.values(value as JsonObject).some(holdsCredential);
+  return typeof value === 'string' && isCredential(value);
+}
+
+/** Lower case, with `-` for each run of other characters. A hash stands in for what would not fit or has no letters. */
+export function validName(original: string): string {
+  const plain = original
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9.-]+/g, '-')
+    .replace(/^[.-]+|(?<![.-])[.-]+$/g, '');
+  if (isName(plain)) return plain;
+  const stem = plain.slice(0, 54).replaceAll('.', '-').replace(/-+$/, '');
+  return `${stem || 'cluster'}-${shortHash(original).slice(0, 8)}`;
+}

@@ -1,0 +1,85 @@
+import { createReadStream, existsSync, statSync } from 'node:fs';
+import { groupBy } from '../../core/collections.js';
+import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import { stringAt } from '../../core/json.js';
+import { limits } from '../../core/limits.js';
+import { isCredential } from './credentials.js';
+import { declareEntry, validName } from './declare.js';
+import type { SourcedEntry } from './importer.js';
+import { readEntries } from './read.js';
+import type { Wish } from './reconcile.js';
+import type { Declared } from '../../core/model/fleet.js';
+import { chooseClusters } from '../../core/cluster-filter.js';
+import { type InventoryOptions, type InventoryResult, keyOf, updateInventory } from './update.js';
+
+export interface ImportOptions extends InventoryOptions {
+  /** From the working folder, not the fleet's root, since it should not be in the fleet. `-` is standard input. */
+  readonly file: string;
+}
+
+/** Writes Cluster and Location files from another system's list of clusters. */
+export async function importInventory(options: ImportOptions): Promise<InventoryResult> {
+  const { file, clusters: globs } = options;
+  const content = await readInput(file);
+  return updateInventory(options, ({ declared }, diagnostics) => {
+    const entries = readEntries(content, file === '-' ? '<stdin>' : file, diagnostics);
+    const namesOf = ({ name }: SourcedEntry): string[] => (isCredential(name) ? [] : [name, validName(name)]);
+    const clusters = declared.filter(({ kind }) => kind === 'Cluster');
+    const identify = identifier(clusters, diagnostics);
+    const wishes = chooseClusters(entries, { globs, namesOf }, diagnostics).flatMap((entry) => {
+      const wanted = declareEntry(identify(entry), diagnostics);
+      return wanted
+        ? { ...entry, declared: wanted, ...(wanted.name !== entry.name && { sourceName: entry.name }) }
+        : [];
+    });
+    checkCollisions(wishes, diagnostics);
+    return wishes;
+  });
+}
+
+/** Stops just past the size limit, which the reader then reports. */
+async function readInput(file: string): Promise<Buffer> {
+  if (file !== '-' && (!existsSync(file) || statSync(file).isDirectory())) {
+    throw failure(`${file} is not a file`, 'Give the path of one file, or - to read standard input.');
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limits.fileSize) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+/** A context belongs to the Cluster that has it, so people may rename what was imported. */
+function identifier(clusters: readonly Declared[], diagnostics: Diagnostics): (entry: SourcedEntry) => SourcedEntry {
+  const byContext = groupBy(clusters, ({ name, spec }) => stringAt(spec, 'context') ?? name);
+  const byName = new Map(clusters.map((cluster) => [cluster.name, cluster]));
+  return (entry) => {
+    if (entry.context === undefined || isCredential(entry.context)) return entry;
+    const owner = byContext.get(entry.context)?.[0];
+    if (owner) return { ...entry, name: owner.name };
+    const namesake = byName.get(validName(entry.name));
+    if (namesake?.spec.context !== undefined) {
+      diagnostics.error(
+        entry.origin,
+        `the context "${entry.context}" would be Cluster ${namesake.name}, which has another context at ${String(namesake.origin.at('spec', 'context'))}`,
+        'If they are one cluster, change its spec.context. If not, rename one, or leave this one out with --cluster.',
+      );
+    }
+    return entry;
+  };
+}
+
+function checkCollisions(wishes: readonly (Wish & SourcedEntry)[], diagnostics: Diagnostics): void {
+  for (const [key, [first, ...others]] of groupBy(wishes, ({ declared }) => keyOf(declared))) {
+    for (const { name, context = name, origin } of others) {
+      diagnostics.error(
+        origin,
+        `"${context}" and "${first?.context ?? first?.name}" at ${String(first?.origin)} would both be ${key}`,
+        'Rename or remove one of them, or choose between them with --cluster.',
+      );
+    }
+  }
+}

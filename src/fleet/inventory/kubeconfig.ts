@@ -1,0 +1,14 @@
+import { getIn, listAt, stringAt } from '../../core/json.js';
+import type { Importer } from './importer.js';
+
+export const kubeconfig: Importer = {
+  source: 'kubeconfig',
+  holdsCredentials: true,
+  // kubectl does not insist on the kind.
+  claims: (value) => (stringAt(value, 'kind') ?? 'Config') === 'Config' && getIn(value, ['contexts']) !== undefined,
+  read: ({ value, origin }) =>
+    listAt(value, 'contexts').map((context, index) => {
+      const name = stringAt(context, 'name') ?? '';
+      return { kind: 'Cluster', name, context: name, labels: {}, spec: {}, origin: origin.at('contexts', index) };
+    }),
+};

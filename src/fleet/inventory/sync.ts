@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { compact, type JsonObject } from '../../core/json.js';
+import { Origin } from '../../core/origin.js';
+import { minorOf } from '../../core/kube/version.js';
+import { resolveClusters } from '../clusters.js';
+import { ofKind } from '../declarations.js';
+import { diskTree } from '../../system/store/disk.js';
+import { declareEntry } from './declare.js';
+import { loadReports } from '../../status/stored.js';
+import type { Cluster } from '../../core/model/fleet.js';
+import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
+import { type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
+import { chooseClusters } from '../../core/cluster-filter.js';
+import { type InventoryOptions, type InventoryResult, updateInventory } from './update.js';
+
+/** Writes what the clusters last reported of themselves into their Cluster files. It asks no cluster. */
+export function syncInventory(options: InventoryOptions): Promise<InventoryResult> {
+  return updateInventory(options, ({ root, settings: { paths }, declared }, diagnostics) => {
+    const reports = loadReports(diskTree(join(root, paths.status)), paths.status, diagnostics);
+    const written = ofKind<ClusterSpec>(declared, 'Cluster', diagnostics);
+    const specs = new Map(written.map(({ name, spec }) => [name, spec]));
+    const clusters = resolveClusters(written, ofKind(declared, 'ClusterDefaults', diagnostics), diagnostics);
+    const choice = { globs: options.clusters, namesOf: ({ name }: Cluster) => [name] };
+
+    return chooseClusters(clusters, choice, diagnostics).flatMap((cluster) => {
+      const { name } = cluster;
+      const report = reports.get(name);
+      if (!report?.reachable) {
+        const message = `nothing is synced, since ${report ? 'the last report says unreachable' : 'there is no report'}`;
+        diagnostics.warning(undefined, message, 'Run `fanfold collect`, then sync again.', { cluster: name });
+        return [];
+      }
+      const { labels = {} } = report.facts;
+      const spec = specOf(report.facts, cluster, specs.get(name) ?? {});
+      const origin = Origin.of(`${paths.status}/${REPORTS_FOLDER}/${name}.yaml`);
+      const wanted = declareEntry({ kind: 'Cluster', name, labels, spec, origin }, diagnostics);
+      // A fact that the report lacks was not read, which is not to say that it has gone.
+      const covers = (field: string): boolean =>
+        field.startsWith('labels.')
+          ? report.facts.labels !== undefined
+          : Object.hasOwn(spec, field.slice('spec.'.length));
+      return wanted ? { source: 'reports', declared: wanted, covers } : [];
+    });
+  });
+}
+
+/** Without what ClusterDefaults already give, and without a version that the file has more exactly. */
+function specOf(facts: Facts, cluster: Cluster, written: ClusterSpec): JsonObject {
+  const beyondDefaults = (list: 'apis' | 'capabilities'): string[] | undefined =>
+    facts[list]?.filter((item) => written[list]?.includes(item) || !cluster[list].includes(item));
+  const isKnown = minorOf(written.kubernetesVersion ?? '') === facts.kubernetesVersion;
+  return compact({
+    kubernetesVersion: isKnown ? undefined : facts.kubernetesVersion,
+    capabilities: beyondDefaults('capabilities'),
+    apis: beyondDefaults('apis'),
+  });
+}

@@ -1,0 +1,103 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Diagnostics, type FleetPart } from '../core/diagnostics.js';
+import { Origin } from '../core/origin.js';
+import { type Document, readDocuments } from '../core/kube/yaml/read.js';
+import type { Declared, Fleet } from '../core/model/fleet.js';
+import type { Kind } from '../core/model/kinds/kind.js';
+import { resolveClusters } from './clusters.js';
+import { declare, ofKind } from './declarations.js';
+import { documentFiles, listFiles, readSource } from './files.js';
+import type { Draft } from './formats/format.js';
+import { formats } from './formats/table.js';
+import { resolveRoot } from '../system/store/paths.js';
+import { loadPulledSchemas } from './schemas/pulled.js';
+import { loadSettings } from './settings.js';
+import { loadWorkloads, type Place, readLibraries } from './workloads.js';
+
+/**
+ * Reads a source tree, or `only` some parts of it. What cannot be read is reported and left out, so that later
+ * stages can still find their own errors; only broken settings stop it.
+ */
+export function loadFleet(
+  folder: string,
+  diagnostics: Diagnostics,
+  { only }: { only?: readonly FleetPart[] } = {},
+): Fleet {
+  const root = resolveRoot(folder);
+  const settings = loadSettings(root, diagnostics);
+  diagnostics.stopOnErrors();
+  const place = { root, paths: settings.paths };
+
+  const loadPart = <T>(part: FleetPart, load: (found: Diagnostics) => T): T | undefined => {
+    const found = new Diagnostics();
+    const result = only && !only.includes(part) ? undefined : load(found);
+    if (found.hasErrors || result === undefined) diagnostics.markIncomplete(part);
+    diagnostics.include(found);
+    return result;
+  };
+  const templates = loadPart('workloads', (found) => listFolder('templates', place, found)) ?? [];
+  const workloads = loadPart('workloads', (found) => loadWorkloads(templates, place, found)) ?? [];
+  const parts = (['clusters', 'policies'] as const).flatMap(
+    (part) => loadPart(part, (found) => readFolder(part, place, found)) ?? [],
+  );
+
+  const foreign = parts.flatMap((part) => part.foreign);
+  const draft = formats.reduce<Draft>(
+    (draft, format) =>
+      format.translate(
+        foreign.filter(({ value }) => format.claims(value)),
+        draft,
+        diagnostics,
+      ),
+    {
+      declared: parts.flatMap((part) => part.declared),
+      workloads,
+      fieldRemovals: [],
+      libraries: () => readLibraries(templates, place, diagnostics),
+    },
+  );
+
+  const all = <Spec>(kind: string): Declared<Spec>[] => ofKind(draft.declared, kind, diagnostics);
+  return {
+    root,
+    settings,
+    workloads: draft.workloads,
+    clusters: resolveClusters(all('Cluster'), all('ClusterDefaults'), diagnostics),
+    locations: all('Location'),
+    placementPolicies: all('PlacementPolicy'),
+    traitPolicies: all('TraitPolicy'),
+    rolloutPolicies: all('RolloutPolicy'),
+    statusCollectors: all('StatusCollector'),
+    traitDefinitions: all('TraitDefinition'),
+    workloadDefinitions: all('WorkloadDefinition'),
+    fieldRemovals: draft.fieldRemovals,
+    pulledSchemas: loadPart('workloads', (found) => loadPulledSchemas(root, settings, found)) ?? [],
+  };
+}
+
+/** A missing folder is an error: taken for an empty one, it would empty the output. */
+function listFolder(name: Kind['folder'], { root, paths }: Place, diagnostics: Diagnostics): string[] {
+  if (statSync(join(root, paths[name]), { throwIfNoEntry: false })?.isDirectory()) {
+    return listFiles(root, paths[name], diagnostics);
+  }
+  const remedy = "Restore it, give the fleet's root with -C, or start a fleet with `fanfold init`.";
+  diagnostics.error(Origin.of(paths[name]), `the ${name} folder is missing`, remedy);
+  return [];
+}
+
+function readFolder(
+  folder: 'clusters' | 'policies',
+  place: Place,
+  diagnostics: Diagnostics,
+): { declared: Declared[]; foreign: Document[] } {
+  const declared: Declared[] = [];
+  const foreign: Document[] = [];
+  for (const file of documentFiles(listFolder(folder, place, diagnostics), diagnostics)) {
+    for (const document of readDocuments(readSource(place.root, file, diagnostics) ?? '', file, diagnostics)) {
+      if (formats.some((format) => format.claims(document.value))) foreign.push(document);
+      else declared.push(...[declare(document, { folder, paths: place.paths }, diagnostics) ?? []].flat());
+    }
+  }
+  return { declared, foreign };
+}

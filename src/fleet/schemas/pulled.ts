@@ -1,0 +1,85 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { type Json, type JsonObject, numberAt, objectAt, stringAt } from '../../core/json.js';
+import { Origin } from '../../core/origin.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { readDefinition } from '../../core/kube/schemas/custom.js';
+import { decodeText } from '../../core/kube/yaml/text.js';
+import type { Settings } from '../../core/model/settings.js';
+import { listFiles, readSource } from '../files.js';
+import { isInside, staysInside } from '../../system/store/paths.js';
+
+export const PULLED_FOLDER = 'pulled-schemas';
+export const PULLED_FORMAT = 1;
+
+/** One CRD, as `schemas pull` stores it. */
+export interface PulledSchema {
+  readonly name: string;
+  /** Where it was pulled from. Only a pull from there removes it. */
+  readonly cluster: string;
+  readonly spec: JsonObject;
+}
+
+export function loadPulledSchemas(root: string, settings: Settings, diagnostics: Diagnostics): KubeObject[] {
+  if (folderInTheWay(settings) !== undefined) return [];
+  return pulledFiles(root, diagnostics).flatMap((file) => {
+    const pulled = readPulled(root, file, diagnostics);
+    return pulled ? definitionOf(pulled) : [];
+  });
+}
+
+export function pulledPath(name: string): string {
+  return `${PULLED_FOLDER}/${name}.json`;
+}
+
+/** The one of the fleet's own folders that was put where pulled schemas go. */
+export function folderInTheWay({ paths }: Settings): string | undefined {
+  return Object.values(paths).find((path) => isInside(PULLED_FOLDER, path));
+}
+
+export function pulledFiles(root: string, diagnostics: Diagnostics): string[] {
+  const folder = join(root, PULLED_FOLDER);
+  if (!existsSync(folder)) return [];
+  if (staysInside(root, PULLED_FOLDER) && statSync(folder).isDirectory()) {
+    return listFiles(root, PULLED_FOLDER, diagnostics).filter((file) => /^[^/]+\/[^/]+\.json$/.test(file));
+  }
+  const remedy = 'Move it away, and run `fanfold schemas pull`.';
+  diagnostics.error(Origin.of(PULLED_FOLDER), "this is not a folder inside the fleet's repository", remedy);
+  return [];
+}
+
+/** Plain JSON, since a cluster's CRDs run to megabytes and every build reads them. */
+export function readPulled(root: string, file: string, diagnostics: Diagnostics): PulledSchema | undefined {
+  const content = readSource(root, file, diagnostics);
+  const text = content && decodeText(content, file, diagnostics);
+  if (text === undefined) return undefined;
+  const value = parseJson(text);
+  const format = numberAt(value, 'format') ?? 0;
+  const [name = '', cluster = '', spec = {}] = [
+    stringAt(value, 'name'),
+    stringAt(value, 'cluster'),
+    objectAt(value, 'spec'),
+  ];
+  const pulled = { name, cluster, spec };
+  if (format === PULLED_FORMAT && file === pulledPath(name) && readDefinition(definitionOf(pulled))) return pulled;
+  if (format > PULLED_FORMAT) {
+    diagnostics.error(Origin.of(file), `this schema has format ${format}, from a newer Fanfold`, 'Upgrade Fanfold.');
+  } else {
+    const remedy = 'Run `fanfold schemas pull CLUSTER` to write it again, or delete it.';
+    diagnostics.error(Origin.of(file), 'this pulled schema is damaged', remedy);
+  }
+  return undefined;
+}
+
+function definitionOf({ name, spec }: PulledSchema): KubeObject {
+  return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata: { name }, spec };
+}
+
+function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import {
+  canonicalJson,
+  compact,
+  getIn,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  stringAt,
+} from '../../core/json.js';
+import { PULLED_FORMAT, type PulledSchema } from './pulled.js';
+
+/** Keywords that validation never reads, and that are most of a CRD's size. */
+const UNREAD = new Set(['description', 'title', 'example', 'externalDocs', 'x-kubernetes-validations']);
+const NESTING = new Set(['items', 'additionalProperties', 'not', 'allOf', 'anyOf', 'oneOf']);
+/** It becomes a file's name. */
+const CRD_NAME = /^[a-z0-9][a-z0-9-]*\.[a-z0-9.-]+$/;
+const LINE_WIDTH = 120;
+
+/** What validation needs of a CRD: no metadata, no conversion webhook, no prose. Nothing if it is not a CRD. */
+export function slim(definition: JsonObject, cluster: string): PulledSchema | undefined {
+  const text = (...path: string[]): string | undefined => stringAt(definition, 'spec', ...path);
+  const [group, kind, plural] = [text('group'), text('names', 'kind'), text('names', 'plural')];
+  const name = `${plural}.${group}`;
+  if (!group || !kind || !plural || !CRD_NAME.test(name)) return undefined;
+  const versions = listAt(definition, 'spec', 'versions').map((version) => {
+    const schema = objectAt(version, 'schema', 'openAPIV3Schema');
+    return compact({
+      name: stringAt(version, 'name'),
+      served: getIn(version, ['served']) === true,
+      schema: schema && { openAPIV3Schema: slimSchema(schema) },
+    });
+  });
+  return { name, cluster, spec: compact({ group, names: { kind, plural }, scope: text('scope'), versions }) };
+}
+
+/** It follows the keywords, so that a field that is itself called `description` stays. */
+function slimSchema(schema: Json | undefined): Json | undefined {
+  if (isList(schema)) return schema.map((each) => slimSchema(each) ?? null);
+  if (!isObject(schema)) return schema;
+  const entries = Object.entries(schema).filter(([keyword]) => !UNREAD.has(keyword));
+  return Object.fromEntries(
+    entries.map(([keyword, value]) => {
+      if (keyword !== 'properties' || !isObject(value))
+        return [keyword, NESTING.has(keyword) ? slimSchema(value) : value];
+      return [keyword, Object.fromEntries(Object.entries(value).map(([field, each]) => [field, slimSchema(each)]))];
+    }),
+  );
+}
+
+export function storedText(pulled: PulledSchema): string {
+  return `${layOut({ format: PULLED_FORMAT, ...pulled }, '')}\n`;
+}
+
+/** Sorted, with each short value on one line: small, and an upgrade's diff shows the fields that changed. */
+function layOut(value: Json | undefined, indent: string): string {
+  const line = canonicalJson(value);
+  if (line.length <= LINE_WIDTH || !(isList(value) || isObject(value))) return line;
+  const inner = `${indent} `;
+  if (isList(value)) return `[\n${value.map((item) => inner + layOut(item, inner)).join(',\n')}\n${indent}]`;
+  const keys = Object.keys(value).sort();
+  return `{\n${keys.map((key) => `${inner}${JSON.stringify(key)}:${layOut(value[key], inner)}`).join(',\n')}\n${indent}}`;
+}

@@ -1,0 +1,122 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, relative, sep } from 'node:path';
+import { getOrCreate, sortBy } from '../../core/collections.js';
+import { type FanfoldError, failure } from '../../core/diagnostics.js';
+import { sha256 } from '../../core/hash.js';
+import { limits } from '../../core/limits.js';
+import { Origin } from '../../core/origin.js';
+import { count, suggest } from '../../core/words.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import type { Reference } from '../../core/model/sources.js';
+import { isInside, staysInside } from '../../system/store/paths.js';
+
+/** Contents by relative path. */
+export type Files = ReadonlyMap<string, Buffer>;
+
+export const CACHE_FOLDER = '.fanfold-cache';
+
+const digests = new WeakMap<Buffer, string>();
+
+/** SHA-256 of what `sha256sum` prints for the files, in the order of their names. */
+export function digestOf(files: Files): string {
+  const lines = sortBy(files, ([path]) => path).map(
+    ([path, bytes]) => `${getOrCreate(digests, bytes, () => sha256(bytes))}  ${path}\n`,
+  );
+  return sha256(lines.join(''));
+}
+
+/** A folder that no path may lead out of, whether by `..` or by a link. Every file of a source is read through one. */
+export class Folder {
+  static ofFleet({ root, settings }: Fleet): Folder {
+    return new Folder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
+  }
+
+  private readonly contents = new Map<string, Buffer>();
+
+  constructor(
+    /** Absolute, with no links in it. */
+    readonly root: string,
+    /** Where it is, or will be, in the fleet. */
+    private readonly place: string,
+    /** What we write ourselves, and so cannot be a source. */
+    private readonly outputs: readonly string[] = [],
+  ) {}
+
+  /** The files that have been read so far. */
+  get used(): Files {
+    return this.contents;
+  }
+
+  /** A path of this folder, from the fleet's root. */
+  show(path: string): string {
+    return posix.join(this.place, path);
+  }
+
+  typeOf({ path, origin }: Reference): 'file' | 'folder' | undefined {
+    if (path.includes('\0') || /^(\.\.(\/|$)|[a-z]:\/)/i.test(path) || !staysInside(this.root, path)) {
+      const home = this.place === '' ? "the fleet's repository" : 'the repository that it came from';
+      throw failure(`${path} leads out of ${home}`, 'Copy the files in, and name them by a relative path.', origin);
+    }
+    if (!existsSync(join(this.root, path))) return undefined;
+    const real = this.real(path);
+    if (real.toLowerCase().split('/').includes('.git') || this.outputs.some((output) => isInside(output, real))) {
+      const remedy = 'Name a file of the source tree, not one that git or Fanfold writes.';
+      throw failure(`${path} cannot be a source`, remedy, origin);
+    }
+    const stats = statSync(join(this.root, path));
+    return stats.isDirectory() ? 'folder' : stats.isFile() ? 'file' : undefined;
+  }
+
+  /** An existing path with its links resolved. */
+  real(path: string): string {
+    return relative(this.root, realpathSync(join(this.root, path))).replaceAll(sep, '/') || '.';
+  }
+
+  read(reference: Reference): Buffer {
+    const { path, origin } = reference;
+    return getOrCreate(this.contents, path, () => {
+      const type = this.typeOf(reference);
+      if (type === undefined) throw this.missing(reference);
+      if (type === 'folder') throw failure(`${this.show(path)} is a folder`, 'Name a file.', origin);
+      if (statSync(join(this.root, path)).size <= limits.fileSize) return readFileSync(join(this.root, path));
+      const message = `this file is larger than ${limits.fileSize / 2 ** 20} MB`;
+      throw failure(message, 'Split it into several.', Origin.of(this.show(path)));
+    });
+  }
+
+  /** Every file below a folder, hidden ones too, by its path from there. */
+  readAll(top: string): Files {
+    const files = new Map<string, Buffer>();
+    const seen = new Set<string>();
+    let repeats = 0;
+    const walk = (prefix: string, trail: readonly string[]): void => {
+      const isRepeat = seen.has(trail.at(-1) ?? '');
+      seen.add(trail.at(-1) ?? '');
+      for (const name of readdirSync(join(this.root, top, prefix)).sort()) {
+        if (name === '.git' || name === '.DS_Store') continue;
+        const path = posix.join(top, prefix, name);
+        const reference = { path, origin: Origin.of(this.show(path)) };
+        if (isRepeat && ++repeats > limits.linkedSources) {
+          const message = `links bring ${this.show(top)} past the limit of ${count(limits.linkedSources, 'linked file')}`;
+          throw failure(message, 'Replace them with the files themselves.', Origin.of(this.show(top)));
+        }
+        const type = this.typeOf(reference);
+        const isLoop = type === 'folder' && trail.includes(this.real(path));
+        if (isLoop || (type === undefined && lstatSync(join(this.root, path)).isSymbolicLink())) {
+          const message = `this link leads ${isLoop ? 'back to a folder that holds it' : 'nowhere'}`;
+          throw failure(message, 'Replace it with the files themselves, or remove it.', reference.origin);
+        }
+        if (type === 'file') files.set(prefix + name, this.read(reference));
+        if (type === 'folder') walk(`${prefix}${name}/`, [...trail, this.real(path)]);
+      }
+    };
+    walk('', [this.real(top)]);
+    return files;
+  }
+
+  missing({ path, origin }: Reference, remedy = 'Create it, or correct the path.'): FanfoldError {
+    const parent = join(this.root, posix.dirname(path));
+    const siblings = existsSync(parent) && statSync(parent).isDirectory() ? readdirSync(parent) : [];
+    return failure(`${this.show(path)} does not exist`, suggest(posix.basename(path), siblings, remedy), origin);
+  }
+}

@@ -1,0 +1,58 @@
+import { Diagnostics } from '../../core/diagnostics.js';
+import { getIn, isList, isObject, type Json, stringAt } from '../../core/json.js';
+import type { Files } from './folder.js';
+import { valuesAt } from './kustomization.js';
+import { readLeniently } from './lenient.js';
+
+/** Shorter texts would blot out parts of ordinary words. */
+const SHORTEST = 4;
+
+/** Go's YAML parser quotes what it trips over, as with an unquoted password that starts with * or {. */
+const QUOTED_BY_PARSER =
+  /(unknown anchor |invalid map key: |unsupported map key of type: |cannot unmarshal !!\w+ (?=`)).*/g;
+
+/** A program that fails may quote its input. This hides the secrets in what it said. */
+export function redact(complaint: string, secrets: readonly string[]): string {
+  return secrets
+    .flatMap((secret) => secret.split('\n').map((line) => line.trim()))
+    .filter((line) => line.length >= SHORTEST)
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, line) => text.replaceAll(line, '***'), complaint.replace(QUOTED_BY_PARSER, '$1***'));
+}
+
+/** Which values a chart puts into a Secret cannot be known, so this goes by their names. */
+export function secretsInValues(value: Json | undefined, key = ''): string[] {
+  if (/(password|passphrase|secrets?|token|credentials?|key|data)$/i.test(key)) return stringsIn(value);
+  if (isList(value)) return value.flatMap((item) => secretsInValues(item));
+  return isObject(value) ? Object.entries(value).flatMap(([name, item]) => secretsInValues(item, name)) : [];
+}
+
+export function secretsInOverlay(files: Files): string[] {
+  return [...files.values()].flatMap((bytes) => secretsInText(bytes.toString()));
+}
+
+function secretsInText(text: string): string[] {
+  const envValues = [...text.matchAll(/^[\w.-]+=(.+)$/gm)].map(([, value = '']) => value);
+  if (!/secret/i.test(text)) return envValues;
+  return [...envValues, ...readLeniently(text, '', new Diagnostics()).flatMap(({ value }) => secretsInDocument(value))];
+}
+
+function secretsInDocument(value: Json): string[] {
+  const at = (field: string): string[] => valuesAt(value, field.split('.')).flatMap((found) => stringsIn(found.value));
+  const literals = [...at('secretGenerator.*.literals'), ...at('literals')];
+  const patchesOfSecrets = valuesAt(value, ['patches', '*'])
+    .filter((patch) => stringAt(patch.value, 'target', 'kind') === 'Secret')
+    .flatMap((patch) => readLeniently(stringAt(patch.value, 'patch') ?? '', '', new Diagnostics()))
+    .flatMap((patch) => valuesAt(patch.value, ['*', 'value']).flatMap((found) => stringsIn(found.value)));
+  return [
+    ...literals.map((literal) => literal.slice(literal.indexOf('=') + 1)),
+    ...(getIn(value, ['kind']) === 'Secret' ? [...at('data'), ...at('stringData')] : []),
+    ...[...at('patches.*.patch'), ...at('patchesStrategicMerge')].flatMap(secretsInText),
+    ...patchesOfSecrets,
+  ];
+}
+
+function stringsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  return isList(value) || isObject(value) ? Object.values(value).flatMap(stringsIn) : [];
+}

@@ -1,0 +1,64 @@
+import { availableParallelism } from 'node:os';
+import { groupBy, mapConcurrently } from '../../core/collections.js';
+import { Diagnostics, failure } from '../../core/diagnostics.js';
+import type { Content, Fleet } from '../../core/model/fleet.js';
+import type { FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
+import { joinContent, readManifestFile } from '../manifests.js';
+import { attempt } from './attempt.js';
+import { Folder } from './folder.js';
+import type { Generator } from './generator.js';
+
+export interface Demand {
+  readonly request: SourceRequest;
+  readonly cluster: string;
+}
+
+/** Meets each distinct request once. Problems are reported for the clusters that asked. */
+export async function readSources(
+  fleet: Fleet,
+  demands: readonly Demand[],
+  diagnostics: Diagnostics,
+): Promise<Sources> {
+  const folder = Folder.ofFleet(fleet);
+  let generator: Promise<Generator> | undefined;
+  const meet = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
+    if (request.type === 'file') return readListedFile(request, folder, problems);
+    generator ??= import('./generator.js').then(({ Generator }) => new Generator(folder));
+    return (await generator).generate(request, problems);
+  };
+
+  const sources = new Map<string, Content>();
+  // Requests with one key are told apart here by the policies that a failure must name.
+  const groups = groupBy(demands, ({ request }) =>
+    request.type === 'chart' ? [request.key, ...request.policies.map(({ name }) => name)].join() : request.key,
+  );
+  try {
+    await mapConcurrently([...groups.values()], availableParallelism(), async (group) => {
+      const request = group[0]?.request;
+      if (!request) return;
+      const problems = new Diagnostics();
+      const content = await attempt(problems, () => meet(request, problems));
+      if (content && !problems.hasErrors) sources.set(request.key, content);
+      for (const { cluster } of group) diagnostics.include(problems, cluster);
+    });
+    if (!diagnostics.hasErrors) (await generator)?.saveCache();
+  } finally {
+    (await generator)?.close();
+  }
+  return sources;
+}
+
+function readListedFile(request: FileRequest, folder: Folder, problems: Diagnostics): Content {
+  const { path, origin, workload } = request;
+  const type = folder.typeOf(request);
+  if (type === undefined && request.optional) return joinContent([]);
+  if (type === undefined) throw folder.missing(request, 'Create it, or mark it optional: true.');
+  if (type === 'folder') throw failure(`${path} is a folder`, 'List each of its files.', origin);
+  const { ours, objects, ...content } = readManifestFile(folder.root, path, problems);
+  for (const document of ours) {
+    const remedy = "Move it to the workload's workload.yaml, or to the policies folder.";
+    problems.error(document.origin, 'a listed file can hold only manifests', remedy);
+  }
+  const isOwn = path.startsWith(`${workload.folder}/`);
+  return { ...content, objects: isOwn ? objects : objects.map((each) => ({ ...each, ownDocument: false })) };
+}

@@ -1,0 +1,32 @@
+import { shortHash } from '../core/hash.js';
+import { toYaml } from '../core/kube/yaml/write.js';
+import { GENERATED } from './output.js';
+
+// A manifests file starts with a checksum of its own text. That tells a hand edit from an update without an
+// index of every file, which any two pull requests would collide on.
+const HEADER = `${GENERATED} Checksum: `;
+
+export function manifestsText(documents: readonly { readonly text: string }[]): string {
+  const body = documents.map(({ text }) => text).join('---\n');
+  return `${HEADER}${shortHash(body)}\n${body}`;
+}
+
+/** Whether a manifests file is as Fanfold wrote it. */
+export function isIntact(text: string): boolean {
+  const unix = withUnixLines(text);
+  const body = unix.slice(unix.indexOf('\n') + 1);
+  return unix.startsWith(`${HEADER}${shortHash(body)}\n`);
+}
+
+export function kustomizationText(resources: readonly string[]): string {
+  return `${GENERATED}\n${toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources })}`;
+}
+
+/** git's autocrlf changes line ends on checkout and back on commit, so they are no difference. */
+export function sameText(a: string, b: string): boolean {
+  return a === b || ((a.includes('\r') || b.includes('\r')) && withUnixLines(a) === withUnixLines(b));
+}
+
+function withUnixLines(text: string): string {
+  return text.replaceAll('\r\n', '\n');
+}

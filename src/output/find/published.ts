@@ -1,0 +1,39 @@
+import { getOrCreate, RecentCache } from '../../core/collections.js';
+import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import { Published } from '../published.js';
+import type { Settings } from '../../core/model/settings.js';
+import type { Tree } from '../../core/model/tree.js';
+import { INDEX_FILE } from '../layout.js';
+import { Output } from '../output.js';
+import { renderedTree } from './previous.js';
+
+/** The output that the clusters sync, as far as this folder knows it; nothing is fetched. */
+export async function readPublished(root: string, settings: Settings, diagnostics: Diagnostics): Promise<Published> {
+  if (settings.output.branch === undefined) {
+    return toPublished(renderedTree({ root, settings }), settings, diagnostics);
+  }
+  const { publishedTree } = await import('./in-git.js');
+  return toPublished(await publishedTree(root, settings), settings, diagnostics);
+}
+
+/** No output is an error: taken for an empty one, it would retire every status. */
+export function toPublished(tree: Tree, { paths, output }: Settings, diagnostics: Diagnostics): Published {
+  const published = new Published(Output.read(remembering(tree), paths.rendered, diagnostics), diagnostics);
+  diagnostics.stopOnErrors();
+  if (tree.read(INDEX_FILE) !== undefined) return published;
+  throw output.branch === undefined
+    ? failure(
+        `there is no output in ${paths.rendered} to compare the clusters with`,
+        'Run `fanfold build`. For --push, commit and push the result first.',
+      )
+    : failure(
+        `nothing has been published to the branch ${output.branch}`,
+        'Run `fanfold publish --init --push`, or fetch that branch.',
+      );
+}
+
+/** A cluster's files are read for their objects, and right afterwards for their revisions. */
+function remembering(tree: Tree): Tree {
+  const texts = new RecentCache<string, string | undefined>(128);
+  return { ...tree, read: (path) => getOrCreate(texts, path, () => tree.read(path)) };
+}

@@ -1,0 +1,19 @@
+import { getIn } from '../core/json.js';
+import type { KubeObject } from '../core/kube/object.js';
+import { keyOfName } from '../core/model/object-names.js';
+import type { WorkloadReport } from '../core/model/reports.js';
+import type { StoredObject } from './output.js';
+
+export function asksToStandStill(rendered: KubeObject): boolean {
+  return ['paused', 'suspend'].some((field) => getIn(rendered, ['spec', field]) === true);
+}
+
+/** For a report that does not say so itself, as one from a user's script: whether the manifests explain its Suspended. */
+export function isSuspendedAsRendered(
+  entry: WorkloadReport | undefined,
+  rendered: () => readonly StoredObject[],
+): boolean {
+  if (entry?.sync !== 'Current' || entry.health !== 'Suspended') return false;
+  const asking = new Set(rendered().flatMap(({ object, key }) => (asksToStandStill(object) ? key : [])));
+  return asking.size > 0 && entry.objects.every((each) => each.health !== 'Suspended' || asking.has(keyOfName(each)));
+}

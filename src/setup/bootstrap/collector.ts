@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { Diagnostics, failure, FanfoldError } from '../../core/diagnostics.js';
+import type { JsonObject } from '../../core/json.js';
+import { packageFile } from '../../core/package-files.js';
+import { expectedOn } from '../../status/judge/cluster.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { toYaml } from '../../core/kube/yaml/write.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import { findRepository } from '../../system/store/git/repository.js';
+import { readPublished } from '../../output/find/published.js';
+import { collectorRules } from './collector-rights.js';
+import { type BootstrapOptions, type BootstrapResult, checkName, connect } from './connection.js';
+
+export interface CollectorOptions extends BootstrapOptions {
+  /** An image built from Fanfold's Dockerfile. */
+  readonly image?: string;
+  /** Default: fanfold-system. */
+  readonly namespace?: string;
+  /** The Secret that holds git's credentials. Default: fanfold-git. */
+  readonly secret?: string;
+}
+
+const NAME = 'fanfold-collector';
+const ACCOUNT_FILES = '/var/run/secrets/kubernetes.io/serviceaccount';
+const [CONFIG, CREDENTIALS, WORK] = ['/etc/fanfold', '/etc/fanfold-git', '/tmp'];
+/** The user `node` of the image. */
+const USER = 1000;
+
+/** git reads the credentials from their files, so they are in no URL, argument or variable. */
+const GIT_CONFIG = `[core]
+  sshCommand = ssh -i ${CREDENTIALS}/identity -o IdentitiesOnly=yes -o BatchMode=yes -o UserKnownHostsFile=${CREDENTIALS}/known_hosts
+[credential]
+  helper = "!f() { for key in username password; do printf '%s=%s\\\\n' $key \\"$(cat ${CREDENTIALS}/$key)\\"; done; }; f"
+`;
+
+/** The objects with which a cluster reports on itself, pushing outward. */
+export async function bootstrapCollector(options: CollectorOptions): Promise<BootstrapResult> {
+  const { fleet, connection } = await connect(options);
+  const cluster = fleet.clusters.find(({ name }) => name === options.cluster);
+  if (cluster === undefined) {
+    throw failure(
+      'a collector inside a cluster reports on that one alone',
+      'Name it: `fanfold bootstrap collector CLUSTER`.',
+    );
+  }
+  const diagnostics = new Diagnostics();
+  const namespace = checkName(options.namespace ?? 'fanfold-system', '--namespace');
+  const metadata = { name: NAME, namespace };
+  const pod = podSpec({
+    cluster: cluster.name,
+    url: connection.url,
+    folder: (await findRepository(fleet.root))?.prefix ?? '',
+    image: options.image ?? defaultImage(diagnostics),
+    secret: checkName(options.secret ?? 'fanfold-git', '--secret'),
+  });
+  const rbac = 'rbac.authorization.k8s.io';
+  const objects: KubeObject[] = [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    {
+      apiVersion: `${rbac}/v1`,
+      kind: 'ClusterRole',
+      metadata: { name: NAME },
+      rules: collectorRules(await publishedFor(cluster.name, fleet, diagnostics)),
+    },
+    {
+      apiVersion: `${rbac}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: NAME },
+      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: NAME },
+      subjects: [{ kind: 'ServiceAccount', ...metadata }],
+    },
+    {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata,
+      data: { gitconfig: GIT_CONFIG, kubeconfig: kubeconfig(cluster.context) },
+    },
+    {
+      apiVersion: 'batch/v1',
+      kind: 'CronJob',
+      metadata,
+      spec: {
+        schedule: scheduleOf(fleet.clusters.indexOf(cluster), fleet.settings.collect.heartbeat),
+        concurrencyPolicy: 'Forbid',
+        startingDeadlineSeconds: 300,
+        successfulJobsHistoryLimit: 1,
+        jobTemplate: { spec: { backoffLimit: 0, activeDeadlineSeconds: 900, template: { spec: pod } } },
+      },
+    },
+  ];
+  return { objects, diagnostics: diagnostics.list() };
+}
+
+/** Clusters take turns by their place in the inventory, so that their pushes seldom meet. */
+function scheduleOf(place: number, heartbeat: number): string {
+  const period = [10, 5, 2].find((minutes) => 2 * minutes * 60_000 <= heartbeat) ?? 1;
+  return `${place % period}-59/${period} * * * *`;
+}
+
+function podSpec({
+  cluster,
+  url,
+  folder,
+  image,
+  secret,
+}: Record<'cluster' | 'url' | 'folder' | 'image' | 'secret', string>): JsonObject {
+  const clone = `${WORK}/fleet`;
+  const container = (name: string): JsonObject => ({
+    name,
+    image,
+    env: [
+      { name: 'HOME', value: WORK },
+      { name: 'KUBECONFIG', value: `${CONFIG}/kubeconfig` },
+      { name: 'GIT_CONFIG_GLOBAL', value: `${CONFIG}/gitconfig` },
+      { name: 'GIT_TERMINAL_PROMPT', value: '0' },
+    ],
+    resources: { requests: { cpu: '100m', memory: '256Mi' }, limits: { memory: '1Gi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    volumeMounts: [
+      { name: 'work', mountPath: WORK },
+      { name: 'config', mountPath: CONFIG, readOnly: true },
+      { name: 'credentials', mountPath: CREDENTIALS, readOnly: true },
+    ],
+  });
+  return {
+    serviceAccountName: NAME,
+    restartPolicy: 'Never',
+    securityContext: { runAsNonRoot: true, runAsUser: USER, fsGroup: USER, seccompProfile: { type: 'RuntimeDefault' } },
+    initContainers: [{ ...container('clone'), command: ['git', 'clone', '--depth=1', '--', url, clone] }],
+    containers: [
+      { ...container('collect'), args: ['collect', '-C', posix.join(clone, folder), '--cluster', cluster, '--push'] },
+    ],
+    volumes: [
+      { name: 'work', emptyDir: {} },
+      { name: 'config', configMap: { name: NAME } },
+      { name: 'credentials', secret: { secretName: secret, defaultMode: 0o440 } },
+    ],
+  };
+}
+
+/** The collector always names a context, so the pod gets one of that name that leads to its own cluster. */
+function kubeconfig(context: string): string {
+  const cluster = { server: 'https://kubernetes.default.svc', 'certificate-authority': `${ACCOUNT_FILES}/ca.crt` };
+  return toYaml({
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: 'local', cluster }],
+    users: [{ name: NAME, user: { tokenFile: `${ACCOUNT_FILES}/token` } }],
+    contexts: [{ name: context, context: { cluster: 'local', user: NAME } }],
+  });
+}
+
+async function publishedFor(
+  cluster: string,
+  { root, settings }: Fleet,
+  diagnostics: Diagnostics,
+): Promise<KubeObject[]> {
+  try {
+    return expectedOn(cluster, await readPublished(root, settings, new Diagnostics()));
+  } catch (error) {
+    if (!(error instanceof FanfoldError)) throw error;
+    const remedy = 'Run this command again once the fleet is published.';
+    diagnostics.warning(undefined, `the rights cover only the common kinds, as ${error.message}`, remedy);
+    return [];
+  }
+}
+
+function defaultImage(diagnostics: Diagnostics): string {
+  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  const remedy = "Build Fanfold's Dockerfile, push it to a registry of yours, and name it with --image.";
+  diagnostics.warning(undefined, `the image fanfold:${version} is in no public registry`, remedy);
+  return `fanfold:${version}`;
+}

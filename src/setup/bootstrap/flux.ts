@@ -1,0 +1,79 @@
+import { posix } from 'node:path';
+import { failure } from '../../core/diagnostics.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import type { FluxSettings } from '../../core/model/settings.js';
+import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/plan/flux.js';
+import { checkFluxPath } from '../../deliver/publish/flux-path.js';
+import { planFleet } from '../../api/plan-fleet.js';
+import { type BootstrapOptions, type BootstrapResult, checkName, connect, type Connection } from './connection.js';
+
+export interface FluxOptions extends BootstrapOptions {
+  readonly cluster: string;
+  /** The Secret that holds the repository's credentials. Default: none, or for SSH the GitRepository's name. */
+  readonly secret?: string;
+}
+
+/** The GitRepository that `flux bootstrap` makes, through which Flux also reads its own manifests. */
+const FLUX_OWN_SOURCE = 'flux-system';
+
+/** A GitRepository, and the Kustomization that syncs the cluster's other Kustomizations. */
+export async function bootstrapFlux(options: FluxOptions): Promise<BootstrapResult> {
+  const { fleet, connection } = await connect(options);
+  const { settings } = fleet;
+  const { flux } = settings.output;
+  if (flux === undefined) return withoutRoot(connection, options);
+  checkFluxPath(settings, connection.folder);
+  return {
+    objects: [gitRepository(connection, flux, options), fluxRoot(options.cluster, settings, flux)],
+    diagnostics: [],
+  };
+}
+
+/** Today's Kustomizations. They have the names that `output.flux` gives them, so a root can adopt them later. */
+async function withoutRoot(connection: Connection, options: FluxOptions): Promise<BootstrapResult> {
+  const { root, cluster } = options;
+  const { fleet, next } = await planFleet({ root });
+  const flux = { source: 'fleet', path: connection.folder };
+  const units = next.paths
+    .map((path) => path.split('/'))
+    .flatMap(([folder, unit = '', file]) => (folder === cluster && file !== undefined ? [unit] : []));
+  const settings = { ...fleet.settings, output: { ...fleet.settings.output, flux } };
+  const message = 'without output.flux, a workload that is added or removed later needs another bootstrap';
+  return {
+    objects: [gitRepository(connection, flux, options), ...fluxObjects(cluster, units, { ...fleet, settings })],
+    diagnostics: [
+      { severity: 'warning', message, remedy: 'Set output.flux.source to fleet in fanfold.yaml, and publish.' },
+    ],
+  };
+}
+
+function gitRepository(connection: Connection, flux: FluxSettings, { cluster, ...options }: FluxOptions): KubeObject {
+  const url = fluxUrl(connection.url);
+  const secret = options.secret ?? (url.startsWith('ssh:') ? flux.source : undefined);
+  return {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: 'GitRepository',
+    metadata: { name: flux.source, namespace: fluxNamespace(flux) },
+    spec: {
+      url,
+      ref: { branch: connection.branch },
+      interval: '1m',
+      ...(secret !== undefined && { secretRef: { name: checkName(secret, '--secret') } }),
+      ...(flux.source !== FLUX_OWN_SOURCE && { ignore: allBut(posix.join(connection.folder, cluster)) }),
+    },
+  };
+}
+
+/** Flux does not read the short form `git@host:path`. */
+function fluxUrl(url: string): string {
+  const full = url.replace(/^([\w.-]+@[\w.-]+):\/?/, 'ssh://$1/');
+  if (/^(https?|ssh):\/\//.test(full)) return full;
+  throw failure(`Flux cannot read a repository at ${url}`, 'Give an https:// or ssh:// URL with --repo.');
+}
+
+/** Ignore rules that keep one folder, so that a cluster neither stores nor reacts to the rest of the fleet. */
+function allBut(folder: string): string {
+  const parts = folder.split('/').map((part) => part.replace(/[*?[\\]/g, '\\$&'));
+  const above = (depth: number): string => ['', ...parts.slice(0, depth), ''].join('/');
+  return parts.map((_, depth) => `${above(depth)}*\n!${above(depth + 1)}\n`).join('');
+}

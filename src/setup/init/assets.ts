@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { packageFile } from '../../core/package-files.js';
+
+/** Files to write, by their path from the fleet's root. */
+export type Files = Map<string, string | Buffer>;
+
+/** What `init` adds that nobody edits. */
+export const OWN_FOLDER = '.fanfold';
+
+/** A file of `assets/init/`, with each `@@KEY@@` filled in. */
+export function asset(path: string, values: Readonly<Record<string, string>> = {}): string {
+  return readFileSync(packageFile(`assets/init/${path}`), 'utf8').replace(/@@([A-Z]+)@@/g, (_, key: string) => {
+    const value = values[key];
+    if (value === undefined) throw new Error(`assets/init/${path} needs a value for ${key}`);
+    return value;
+  });
+}

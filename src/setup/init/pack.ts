@@ -1,0 +1,41 @@
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative, sep } from 'node:path';
+import { create } from 'tar';
+import { failure } from '../../core/diagnostics.js';
+import { packageFile } from '../../core/package-files.js';
+
+interface Manifest {
+  readonly version: string;
+  readonly files: readonly string[];
+  readonly scripts?: unknown;
+  readonly devDependencies?: unknown;
+}
+
+/**
+ * The running copy as an npm tarball. `npm pack` would run our build, which an installed copy has no tools for.
+ * The same files give the same bytes.
+ */
+export function packRunningCopy(): { name: string; bytes: Buffer } {
+  const text = readFileSync(packageFile('package.json'), 'utf8');
+  const { scripts: _scripts, devDependencies: _tools, ...manifest } = JSON.parse(text) as Manifest;
+  if (!existsSync(packageFile('dist/cli/main.js'))) {
+    throw failure('this copy of Fanfold is not compiled', 'Run `npm run build` in it, or give --from.');
+  }
+  const scratch = mkdtempSync(join(tmpdir(), 'fanfold-'));
+  try {
+    const folder = join(scratch, 'package');
+    for (const part of [...manifest.files, 'README.md', 'LICENSE']) {
+      if (existsSync(packageFile(part))) cpSync(packageFile(part), join(folder, part), { recursive: true });
+    }
+    writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, undefined, 2)}\n`);
+    const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(scratch, join(entry.parentPath, entry.name)).replaceAll(sep, '/'));
+    const file = join(scratch, 'package.tgz');
+    create({ file, cwd: scratch, sync: true, gzip: { level: 9 }, portable: true, noMtime: true }, paths.sort());
+    return { name: `fanfold-${manifest.version}.tgz`, bytes: readFileSync(file) };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

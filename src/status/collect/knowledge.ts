@@ -1,0 +1,62 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
+import { parseFieldPath } from '../../core/field-path.js';
+import type { FoldInputs } from '../fold/workload-status.js';
+import type { Standards } from '../judge/cluster.js';
+import { compileHealthRules, definedKind, distrustingOthers } from '../judge/health/defined.js';
+import { groupKindOf } from '../../core/kube/object.js';
+import { loadFleet } from '../../fleet/load.js';
+import { staysInside } from '../../system/store/paths.js';
+import type { Settings } from '../../core/model/settings.js';
+import { compileQuery } from '../../core/model/status-query.js';
+
+/** What the collector takes from the source: nothing that needs the workloads, or a fleet that builds. */
+export interface Knowledge extends Omit<Standards, 'published'>, Omit<FoldInputs, 'published'> {
+  readonly settings: Settings;
+  readonly inventory: ReadonlySet<string>;
+  /** Nothing when the Cluster may be among those that did not load, as a guess could reach another cluster. */
+  readonly contextOf: (cluster: string) => string | undefined;
+}
+
+/** Only broken settings stop it. Other errors are passed on as warnings. */
+export function loadKnowledge(root: string, diagnostics: Diagnostics): Knowledge {
+  const found = new Diagnostics();
+  const fleet = loadFleet(root, found, { only: ['clusters', 'policies'] });
+  const { settings, workloadDefinitions } = fleet;
+  const broken = found.list().flatMap(({ severity, file }) => (severity === 'error' && file) || []);
+  const isInventoryWhole = !broken.some((file) => `${file}/`.startsWith(`${settings.paths.clusters}/`));
+  const lostDefinition = broken.some((file) => textOf(fleet.root, file).includes('WorkloadDefinition'));
+
+  const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
+  const health = compileHealthRules(workloadDefinitions, found);
+  const replicasPaths = new Map(
+    workloadDefinitions.map((each) => [definedKind(each), parseFieldPath(each.spec.replicasPath ?? 'spec.replicas')]),
+  );
+  const queries = fleet.statusCollectors.flatMap((collector) => {
+    const query = compileQuery(collector, found);
+    return query ? [[collector.name, query] as const] : [];
+  });
+  warnOf(found.list(), diagnostics);
+  return {
+    settings,
+    inventory: new Set(clusters.keys()),
+    contextOf: (name) => clusters.get(name)?.context ?? (isInventoryWhole ? name : undefined),
+    factsOf: (name) => clusters.get(name)?.facts ?? { name, labels: {}, properties: {}, capabilities: [] },
+    health: lostDefinition ? distrustingOthers(health) : health,
+    replicasPathOf: (object) => replicasPaths.get(groupKindOf(object)),
+    queries: new Map(queries),
+  };
+}
+
+/** Passes on the errors that collecting can do without. */
+export function warnOf(problems: readonly Diagnostic[], diagnostics: Diagnostics): void {
+  for (const problem of problems)
+    if (problem.severity === 'error') diagnostics.add({ ...problem, severity: 'warning' });
+}
+
+function textOf(root: string, file: string): string {
+  const path = join(root, file);
+  if (!staysInside(root, file)) return '';
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
+}

@@ -1,0 +1,91 @@
+import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import type { Published } from '../../output/published.js';
+import type { Settings } from '../../core/model/settings.js';
+import { treeOf } from '../../core/model/tree.js';
+import { askGit } from '../../system/programs/git.js';
+import { fetchBranch, listBranches, requireRemote, trackingRef } from '../../system/store/git/remote.js';
+import {
+  checkBranchName,
+  currentBranch,
+  findCommit,
+  isShallow,
+  pathIn,
+  type Repository,
+} from '../../system/store/git/repository.js';
+import { readTree } from '../../output/find/in-git.js';
+import { toPublished } from '../../output/find/published.js';
+import { DEFAULT_BRANCH } from '../find.js';
+
+/** The fleet as its remote has it. Source, output and status may each have a branch of their own. */
+export class RemoteFleet {
+  private latest?: { readonly tree: string | undefined; readonly published: Published };
+
+  private constructor(
+    private readonly repository: Repository,
+    readonly name: string,
+    private readonly branches: { readonly source: string; readonly status: string },
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  static async open(repository: Repository, { collect }: Settings, diagnostics: Diagnostics): Promise<RemoteFleet> {
+    await checkBranchName(repository, collect.branch);
+    const name = await requireRemote(repository, collect.branch);
+    const [{ tips, defaultBranch }, current] = await Promise.all([
+      listBranches(repository, name),
+      currentBranch(repository),
+    ]);
+    const holdsSource = collect.branch === DEFAULT_BRANCH || collect.branch === current;
+    const source = [holdsSource ? collect.branch : undefined, defaultBranch, current].find(
+      (each) => each && tips.has(each),
+    );
+    if (source === undefined) {
+      throw failure(
+        `the remote ${name} does not hold the fleet`,
+        'Push the fleet and its output first, or leave out --push.',
+      );
+    }
+    const status = collect.branch === DEFAULT_BRANCH ? source : collect.branch;
+    return new RemoteFleet(repository, name, { source, status }, diagnostics);
+  }
+
+  get statusBranch(): string {
+    return this.branches.status;
+  }
+
+  fetchSource(): Promise<string | undefined> {
+    return this.fetch(this.branches.source);
+  }
+
+  /** The tip of the status branch, given that of the source branch. */
+  async fetchStatus(source: string | undefined): Promise<string | undefined> {
+    return this.branches.source === this.branches.status ? source : this.fetch(this.branches.status);
+  }
+
+  /** The output as it is now, given the tip of the status branch. */
+  async publishedBeside(status: string | undefined, settings: Settings): Promise<Published> {
+    const isApart = this.branches.source !== this.branches.status && settings.output.branch === undefined;
+    return this.published(settings, isApart ? await this.fetchSource() : status);
+  }
+
+  /** The same, given the tip of the source branch. It is read again only when it has changed. */
+  async published(settings: Settings, source: string | undefined): Promise<Published> {
+    const { repository } = this;
+    const { branch } = settings.output;
+    const commit = branch === undefined ? source : await this.fetch(branch);
+    const folder = branch === undefined ? pathIn(repository, settings.paths.rendered) : '';
+    const tree = commit && (await askGit(repository.top, ['rev-parse', '--verify', `${commit}:${folder}`]));
+    if (this.latest === undefined || this.latest.tree !== tree) {
+      const files = commit === undefined ? treeOf(new Map()) : await readTree(repository, commit, folder);
+      this.latest = { tree, published: toPublished(files, settings, this.diagnostics) };
+    }
+    return this.latest.published;
+  }
+
+  /** A shallow clone that has nothing of a branch needs only its tip. */
+  private async fetch(branch: string): Promise<string | undefined> {
+    const from = { remote: this.name, branch };
+    await checkBranchName(this.repository, branch);
+    const isNew = (await findCommit(this.repository, trackingRef(from))) === undefined;
+    return fetchBranch(this.repository, from, { tipOnly: isNew && (await isShallow(this.repository)) });
+  }
+}

@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import { mapConcurrently } from '../../core/collections.js';
+import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import { compileGlob } from '../../core/glob.js';
+import { Origin } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
+import { expectedOn, judgeCluster } from '../judge/cluster.js';
+import type { Published } from '../../output/published.js';
+import { groupKindOf } from '../../core/kube/object.js';
+import type { Observation } from '../../core/model/observation.js';
+import type { ClusterReport } from '../../core/model/reports.js';
+import { findDumps, readDump } from '../observe/dumps.js';
+import { observeCluster } from '../observe/live.js';
+import { Kubectl } from '../../system/programs/kubectl.js';
+import type { Knowledge } from './knowledge.js';
+import type { CollectOptions } from './options.js';
+import { formatTime } from '../../core/time.js';
+
+const PARALLEL = 16;
+const TIMEOUT_MS = 30_000;
+/** A cluster that answers every call just in time still gets no more than this many time-outs in all. */
+const TIMEOUTS_PER_CLUSTER = 6;
+
+export interface Visit {
+  readonly options: CollectOptions;
+  readonly knowledge: Knowledge;
+  readonly published: Published;
+  readonly diagnostics: Diagnostics;
+}
+
+/** Judges each dump as soon as it is read, so that only one is ever in memory. */
+export function visitDumps(folder: string, visit: Visit): ClusterReport[] {
+  const { published, diagnostics } = visit;
+  const dumps = findDumps(resolve(folder), diagnostics, folder);
+  const chosen = chooseClusters(visit);
+  const known = new Set(published.output.clusters);
+  for (const [name, { shown }] of dumps) {
+    if (known.has(name)) continue;
+    const remedy = suggest(name, known, 'Name each dump after its cluster. This one was skipped.');
+    diagnostics.warning(Origin.of(shown), `the output has no cluster named ${name}`, remedy);
+  }
+  const absent = chosen.filter((name) => !dumps.has(name));
+  if (absent.length > 0) {
+    const cause = `${folder} holds no dump of ${listSome(absent)}`;
+    if (absent.length === chosen.length)
+      diagnostics.error(undefined, cause, 'Name each dump <cluster>.json or <cluster>.yaml.');
+    else diagnostics.warning(undefined, cause, 'A report that is not renewed for two heartbeats counts as Unknown.');
+  }
+  const observedAt = timeOf(visit);
+  return chosen.flatMap((cluster) => {
+    const dump = dumps.get(cluster);
+    const observation = dump && readDump(dump, diagnostics);
+    return observation ? judge(cluster, observation, observedAt, visit) : [];
+  });
+}
+
+export async function visitClusters(
+  stored: ReadonlyMap<string, ClusterReport>,
+  visit: Visit,
+): Promise<ClusterReport[]> {
+  const { options, knowledge, published, diagnostics } = visit;
+  const { parallel = PARALLEL, timeoutMs = TIMEOUT_MS } = options;
+  const reports = await mapConcurrently(chooseClusters(visit), parallel, async (cluster) => {
+    const context = knowledge.contextOf(cluster);
+    if (context === undefined) {
+      diagnostics.warning(undefined, 'a Cluster did not load, so it was not visited', 'Mend its file.', { cluster });
+      return [];
+    }
+    // The time of the first call: what is found is at least this new.
+    const observedAt = timeOf(visit);
+    const deadline = Date.now() + timeoutMs * TIMEOUTS_PER_CLUSTER;
+    const kubectl = new Kubectl({ context, timeoutMs, deadline, signal: options.signal });
+    const search = { expected: expectedOn(cluster, published), kinds: stored.get(cluster)?.kinds ?? [] };
+    const observation = await observeCluster(kubectl, search);
+    // Being stopped says nothing about the cluster.
+    options.signal?.throwIfAborted();
+    warnOfGaps(cluster, observation, search.expected.map(groupKindOf), diagnostics);
+    return judge(cluster, observation, observedAt, visit);
+  });
+  return reports.flat();
+}
+
+function warnOfGaps(
+  cluster: string,
+  observation: Observation,
+  kinds: readonly string[],
+  diagnostics: Diagnostics,
+): void {
+  if (!observation.reachable) {
+    const remedy = 'Its workloads count as Unknown. `kubectl --context <its context> version` shows the details.';
+    return diagnostics.warning(undefined, `unreachable: ${observation.message}`, remedy, { cluster });
+  }
+  for (const [kind, cause] of observation.unread) {
+    if (!kinds.includes(kind)) continue;
+    const remedy =
+      'Objects of that kind count as Unknown. `fanfold bootstrap collector` prints the rights that are needed.';
+    diagnostics.warning(undefined, `cannot list ${kind}: ${cause}`, remedy, { cluster });
+  }
+}
+
+function judge(
+  cluster: string,
+  observation: Observation,
+  observedAt: string,
+  { knowledge, published }: Visit,
+): ClusterReport {
+  return judgeCluster({ cluster, observation, observedAt }, { ...knowledge, published });
+}
+
+function timeOf({ options }: Visit): string {
+  return formatTime(options.now?.getTime() ?? Date.now());
+}
+
+function chooseClusters({ options: { clusters: globs = [] }, published }: Visit): readonly string[] {
+  const all = published.output.clusters;
+  const matchers = globs.map(compileGlob);
+  const idle = globs.find((glob) => !all.some(compileGlob(glob)));
+  if (idle === undefined)
+    return globs.length === 0 ? all : all.filter((name) => matchers.some((matches) => matches(name)));
+  throw failure(
+    `no cluster in the published output matches "${idle}"`,
+    suggest(idle, all, 'A new cluster can be collected once a build with it is published.'),
+  );
+}

@@ -1,0 +1,65 @@
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import type { KubeObject } from '../../../core/kube/object.js';
+import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
+import { compileExpression, type Expression } from '../../../core/model/expressions/expression.js';
+import type { Declared } from '../../../core/model/fleet.js';
+import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
+import type { DefinedRule, DefinedRules } from './rules.js';
+import { admitsToBeingOld, progressing, unknown, unseen, type Verdict } from './verdict.js';
+
+type Definition = Declared<WorkloadDefinitionSpec>;
+
+/** The first that holds decides, so a fault is asked about first. */
+const QUESTIONS = [
+  ['degraded', 'Degraded'],
+  ['suspended', 'Suspended'],
+  ['progressing', 'Progressing'],
+  ['healthy', 'Healthy'],
+] as const;
+
+export function definedKind({ spec: { group, kind } }: Definition): string {
+  return group === '' ? kind : `${kind}.${group}`;
+}
+
+/** The health rules of these WorkloadDefinitions. One that does not compile makes its kind Unknown. */
+export function compileHealthRules(definitions: readonly Definition[], diagnostics: Diagnostics): DefinedRules {
+  const ruled = definitions.filter(({ spec }) => spec.health !== undefined);
+  return new Map(ruled.map((definition) => [definedKind(definition), compileRule(definition, diagnostics)]));
+}
+
+/** For when a definition could not be loaded: any custom kind may be the one that it had a stricter rule for. */
+export function distrustingOthers(rules: DefinedRules): DefinedRules {
+  const distrust: DefinedRule = ({ apiVersion, kind, status }) =>
+    status === undefined || Catalogue.builtIn().kindInfo(apiVersion, kind)
+      ? undefined
+      : unknown('a file with a WorkloadDefinition has an error');
+  return { get: (kind) => rules.get(kind) ?? distrust };
+}
+
+function compileRule({ name, spec, origin }: Definition, diagnostics: Diagnostics): DefinedRule {
+  const expressions = new Map<string, Expression | undefined>();
+  for (const [field, source] of Object.entries(spec.health ?? {})) {
+    expressions.set(field, compileExpression(source, ['object'], origin.at('spec', 'health', field), diagnostics));
+  }
+  if ([...expressions.values()].includes(undefined))
+    return () => unknown(`the WorkloadDefinition ${name} has an error`);
+
+  const messageOf = (object: KubeObject): string | undefined => {
+    const result = expressions.get('message')?.evaluate({ object });
+    return result && 'value' in result && typeof result.value === 'string' ? result.value : undefined;
+  };
+
+  return (object): Verdict | undefined => {
+    if (admitsToBeingOld(object)) return unseen;
+    // A new object has no status yet, so an expression that fails on it merely does not hold.
+    let problem: string | undefined;
+    for (const [field, health] of QUESTIONS) {
+      const result = expressions.get(field)?.evaluate({ object }) ?? { value: false };
+      if ('problem' in result) problem = `health.${field} of ${name}: ${result.problem}`;
+      else if (result.value === true) return { health, message: messageOf(object) };
+      else if (result.value !== false) return unknown(`health.${field} of ${name} gives neither true nor false`);
+    }
+    if (!expressions.has('healthy')) return undefined;
+    return progressing(messageOf(object) ?? problem ?? `health.healthy of ${name} does not hold yet`);
+  };
+}

@@ -1,0 +1,71 @@
+import { unique } from '../../core/collections.js';
+import { getIn, type JsonObject, listAt, objectAt, own, stringAt } from '../../core/json.js';
+import { parseQuantity } from '../../core/kube/quantity.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { minorOf } from '../../core/kube/version.js';
+import type { Facts } from '../../core/model/reports.js';
+
+const NODE_LABELS = ['kubernetes.io/arch', 'topology.kubernetes.io/region', 'topology.kubernetes.io/zone'];
+const GPU_LABELS = [
+  'nvidia.com/gpu.present',
+  'nvidia.com/gpu.product',
+  'amd.com/gpu.device-id',
+  'cloud.google.com/gke-accelerator',
+  'k8s.amazonaws.com/accelerator',
+  'kubernetes.azure.com/accelerator',
+];
+const GPU_RESOURCE = /^(nvidia\.com\/(gpu|mig-)|amd\.com\/gpu|gpu\.intel\.com\/)/;
+const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+const GROUP_VERSION = /^[a-z0-9][a-z0-9.-]{0,252}\/[a-z0-9][a-z0-9-]{0,62}$/;
+const MOST_APIS = 2000;
+
+/** The little that we keep of a Node. */
+export interface NodeFacts {
+  readonly labels: readonly (string | undefined)[];
+  readonly hasGpu: boolean;
+  readonly version: string | undefined;
+}
+
+export function nodeFacts(node: JsonObject): NodeFacts {
+  const labels = objectAt(node, 'metadata', 'labels');
+  const capacity = Object.entries(objectAt(node, 'status', 'capacity') ?? {});
+  return {
+    labels: NODE_LABELS.map((key) => stringAt(labels, key)),
+    hasGpu:
+      GPU_LABELS.some((key) => (own(labels, key) ?? 'false') !== 'false') ||
+      capacity.some(([name, amount]) => GPU_RESOURCE.test(name) && (parseQuantity(amount)?.digits ?? 0n) > 0n),
+    version: minorOf(stringAt(node, 'status', 'nodeInfo', 'kubeletVersion') ?? ''),
+  };
+}
+
+/** A label describes the cluster only when all of its nodes have the same value. */
+export function factsOfNodes(nodes: readonly NodeFacts[]): Facts {
+  const agreed = NODE_LABELS.flatMap((key, index) => {
+    const [value, ...others] = unique(nodes.map(({ labels }) => labels[index]));
+    return value !== undefined && others.length === 0 && LABEL_VALUE.test(value) ? [[key, value] as const] : [];
+  });
+  return { labels: Object.fromEntries(agreed), capabilities: nodes.some(({ hasGpu }) => hasGpu) ? ['gpu'] : [] };
+}
+
+export function apisBeyondBuiltIn(served: readonly string[], kubernetesVersion: string | undefined): string[] {
+  const builtIn = Catalogue.builtIn(kubernetesVersion).apis;
+  const beyond = served.filter((api) => GROUP_VERSION.test(api) && !builtIn.has(api));
+  return unique(beyond).sort().slice(0, MOST_APIS);
+}
+
+/** A dump has no discovery documents, but its Nodes and CRDs, if it holds any, tell nearly the same. */
+export function factsOfDump(nodes: readonly NodeFacts[], definitions: readonly JsonObject[]): Facts {
+  // No kubelet may be newer than the API server, so the newest is the nearest.
+  const versions = nodes.flatMap(({ version }) => version ?? []);
+  const kubernetesVersion = versions.sort((a, b) => a.length - b.length || Number(a) - Number(b)).at(-1);
+  const served = definitions.flatMap((definition) =>
+    listAt(definition, 'spec', 'versions')
+      .filter((version) => getIn(version, ['served']) === true)
+      .map((version) => `${stringAt(definition, 'spec', 'group')}/${stringAt(version, 'name')}`),
+  );
+  return {
+    ...(kubernetesVersion !== undefined && { kubernetesVersion }),
+    ...(definitions.length > 0 && { apis: apisBeyondBuiltIn(served, kubernetesVersion) }),
+    ...(nodes.length > 0 && factsOfNodes(nodes)),
+  };
+}

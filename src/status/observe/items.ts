@@ -1,0 +1,16 @@
+import { isObject, type Json, type JsonObject } from '../../core/json.js';
+import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
+
+/** A list's item as an object. The server leaves out the type of each item when the list's own type tells it. */
+export function toObject(item: Json | undefined, type: JsonObject): KubeObject | undefined {
+  if (!isObject(item)) return undefined;
+  const object = item.kind === undefined ? { ...type, ...item } : item;
+  if (!isKubeObject(object)) return undefined;
+  const { namespace = '', labels, annotations } = object.metadata;
+  return typeof namespace === 'string' && isTextMap(labels) && isTextMap(annotations) ? object : undefined;
+}
+
+function isTextMap(value: Json | undefined): boolean {
+  if (value === undefined || value === null) return true;
+  return isObject(value) && Object.values(value).every((each) => typeof each === 'string');
+}

@@ -1,0 +1,136 @@
+import { getOrCreate, groupBy, unique } from '../../core/collections.js';
+import { type JsonObject, listAt, stringAt } from '../../core/json.js';
+import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { groupKindOf, groupOf, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { minorOf } from '../../core/kube/version.js';
+import { findLive, type Observation } from '../../core/model/observation.js';
+import type { Facts } from '../../core/model/reports.js';
+import type { Answer, Kubectl, Refusal } from '../../system/programs/kubectl.js';
+import { apisBeyondBuiltIn, factsOfNodes, nodeFacts } from './facts.js';
+import { toObject } from './items.js';
+import { AUTOSCALER, parseType, SWEPT_TYPES, type Type } from './kinds.js';
+
+export interface Search {
+  /** The objects that should be there. */
+  readonly expected: readonly KubeObject[];
+  /** Further kinds to search for objects of ours, as in a report's `kinds`. */
+  readonly kinds: readonly string[];
+}
+
+/** The problems that concern one kind and leave the rest of the cluster readable. */
+const LOCAL_PROBLEMS: readonly Refusal['problem'][] = ['forbidden', 'not-found', 'failed'];
+const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
+const PLURAL = /^[a-z0-9][a-z0-9-]*$/;
+
+/** Reads a cluster with at most two paged lists for each kind. It never asks for Secrets. */
+export async function observeCluster(kubectl: Kubectl, { expected, kinds }: Search): Promise<Observation> {
+  const visit = new Visit(kubectl);
+  const facts = await visit.readFacts();
+  const byKind = groupBy(expected, groupKindOf);
+  const types = [...expected, ...SWEPT_TYPES, ...kinds.map(parseType)];
+  for (const [kind, [type]] of groupBy(types, groupKindOf)) {
+    if (type && visit.failure === undefined) await visit.readKind(type, byKind.get(kind) ?? []);
+  }
+  const { failure, objects, unread } = visit;
+  return failure === undefined ? { reachable: true, objects, unread, facts } : { reachable: false, message: failure };
+}
+
+class Visit {
+  readonly objects = new Map<string, KubeObject>();
+  readonly unread = new Map<string, string>();
+  /** Set by the first answer that rules out the whole cluster. */
+  failure: string | undefined;
+  private readonly discovered = new Map<string, Promise<Answer<JsonObject>>>();
+
+  constructor(private readonly kubectl: Kubectl) {}
+
+  async readFacts(): Promise<Facts> {
+    const version = await this.kubectl.get('/version');
+    const kubernetesVersion = 'value' in version ? minorOf(stringAt(version.value, 'gitVersion') ?? '') : undefined;
+    if (kubernetesVersion === undefined) {
+      this.failure = 'message' in version ? version.message : 'the server names no Kubernetes version';
+      return {};
+    }
+    const groups = this.accept(await this.kubectl.get('/apis'));
+    if (this.failure !== undefined) return {};
+    const served = listAt(groups, 'groups')
+      .flatMap((group) => listAt(group, 'versions'))
+      .flatMap((each) => stringAt(each, 'groupVersion') ?? []);
+    const nodes = this.accept(await this.kubectl.list('/api/v1/nodes', {}, nodeFacts));
+    return {
+      kubernetesVersion,
+      ...(groups && { apis: apisBeyondBuiltIn(served, kubernetesVersion) }),
+      ...(nodes && factsOfNodes(nodes)),
+    };
+  }
+
+  async readKind({ apiVersion, kind }: Type, expected: readonly KubeObject[]): Promise<void> {
+    const type = { apiVersion, kind };
+    const collection = await this.collectionOf(type);
+    if (collection === undefined) return;
+    const { path, namespaced } = collection;
+    if (kind === AUTOSCALER.kind) return void (await this.list(type, path, {}));
+    if (!(await this.list(type, path, { labelSelector: WORKLOAD_LABEL }))) return;
+
+    // What does not carry our label may still be there, as someone else's.
+    const unseen = expected.filter((object) => findLive(this.objects, object) === undefined);
+    if (unseen.length === 0) return;
+    const names = new Set(unseen.map(({ metadata }) => metadata.name));
+    await this.list(type, path, narrowedTo(unseen, namespaced), ({ metadata }) => names.has(metadata.name));
+  }
+
+  private async list(
+    type: Type,
+    path: string,
+    query: Readonly<Record<string, string>>,
+    isWanted: (object: KubeObject) => boolean = () => true,
+  ): Promise<boolean> {
+    let isGarbled = false;
+    const answer = await this.kubectl.list(path, query, (item) => {
+      const object = toObject(item, type);
+      isGarbled ||= object === undefined || groupKindOf(object) !== groupKindOf(type);
+      return object && isWanted(object) ? object : undefined;
+    });
+    const garbled: Refusal = { problem: 'garbage', message: 'a list holds something that is not of its kind' };
+    const objects = this.accept(isGarbled ? garbled : answer, type);
+    for (const object of objects ?? []) this.objects.set(keyOf(object), object);
+    return objects !== undefined;
+  }
+
+  /** Nothing for a kind that the cluster does not serve, and for Secrets, however they are named. */
+  private async collectionOf(type: Type): Promise<{ path: string; namespaced: boolean } | undefined> {
+    const { apiVersion, kind } = type;
+    if (!API_VERSION.test(apiVersion)) return undefined;
+    const isCore = groupOf(apiVersion) === '';
+    const base = `/${isCore ? 'api' : 'apis'}/${apiVersion}`;
+    const info = Catalogue.builtIn().kindInfo(apiVersion, kind) ?? (await this.discover(base, type));
+    if (info === undefined || (isCore && info.plural === 'secrets')) return undefined;
+    return { path: `${base}/${info.plural}`, namespaced: info.namespaced };
+  }
+
+  private async discover(base: string, type: Type): Promise<{ plural: string; namespaced: boolean } | undefined> {
+    const answer = await getOrCreate(this.discovered, base, () => this.kubectl.get(base));
+    const resource = listAt(this.accept(answer, type), 'resources').find(
+      (each) => stringAt(each, 'kind') === type.kind && PLURAL.test(stringAt(each, 'name') ?? ''),
+    ) as { name: string; namespaced?: boolean } | undefined;
+    return resource && { plural: resource.name, namespaced: resource.namespaced === true };
+  }
+
+  private accept<T>(answer: Answer<T>, type?: Type): T | undefined {
+    if ('value' in answer) return answer.value;
+    if (!LOCAL_PROBLEMS.includes(answer.problem)) this.failure ??= answer.message;
+    else if (type && answer.problem !== 'not-found') this.unread.set(groupKindOf(type), answer.message);
+    return undefined;
+  }
+}
+
+/** Spares the server from listing a whole kind when the objects share a name or a namespace. */
+function narrowedTo(objects: readonly KubeObject[], namespaced: boolean): Record<string, string> {
+  const shared = (field: string, values: readonly string[]): string[] =>
+    unique(values).length === 1 ? [`metadata.${field}=${values[0]?.replace(/[\\,=]/g, '\\$&')}`] : [];
+  const names = objects.map(({ metadata }) => metadata.name);
+  const namespaces = namespaced ? objects.map(({ metadata }) => metadata.namespace || 'default') : [];
+  const terms = [...shared('name', names), ...shared('namespace', namespaces)];
+  return terms.length === 0 ? {} : { fieldSelector: terms.join(',') };
+}

@@ -1,0 +1,136 @@
+import { unique } from '../../core/collections.js';
+import { own } from '../../core/json.js';
+import type { Published } from '../../output/published.js';
+import { keyOfName } from '../../core/model/object-names.js';
+import type { ObjectName, ObjectStatus, Singleton, WorkloadStatus } from '../../core/model/reports.js';
+import type { Tree } from '../../core/model/tree.js';
+import { SourceDocument } from './source-document.js';
+
+export interface SingletonInputs {
+  readonly statuses: readonly WorkloadStatus[];
+  /** By workload: the record of what was written before. */
+  readonly previous: ReadonlyMap<string, WorkloadStatus>;
+  readonly interests: Published['interests'];
+  /** The templates folder, and its path from the fleet's root. */
+  readonly templates: Tree;
+  readonly folder: string;
+}
+
+export interface SingletonEdits {
+  /** The new text of each source file that changes, by its path from the fleet's root. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The statuses, now saying where each copy went. */
+  readonly statuses: readonly WorkloadStatus[];
+}
+
+/** Copies each singleton status into its source document, and takes back the copies that are no longer due. */
+export function editSingletons({ statuses, previous, interests, templates, folder }: SingletonInputs): SingletonEdits {
+  const sources = new Sources(templates, folder);
+  const recorded = new Map<string, Subject>();
+  for (const [workload, { objects }] of previous) {
+    for (const name of objects) {
+      if (name.singleton?.file)
+        recorded.set(`${workload}/${keyOfName(name)}`, { workload, name, earlier: name.singleton });
+    }
+  }
+
+  const settle = (workload: string, object: ObjectStatus): ObjectStatus => {
+    const key = keyOfName(object);
+    const { singleton } = object;
+    const file = own(interests.get(workload), key)?.file;
+    if (singleton === undefined) return object;
+    if (file === undefined) {
+      const message = 'it has no plain source document of its own, so its status is here alone';
+      return singleton.status ? { ...object, singleton: { ...singleton, message } } : object;
+    }
+    const subject = { workload, name: object, file, earlier: recorded.get(`${workload}/${key}`)?.earlier };
+    recorded.delete(`${workload}/${key}`);
+    return { ...object, singleton: { ...singleton, ...sources.set(subject, singleton.status) } };
+  };
+  const settled = statuses.map((status) => ({
+    ...status,
+    objects: status.objects.map((object) => settle(status.metadata.name, object)),
+  }));
+  for (const subject of recorded.values()) sources.set(subject, undefined);
+  sources.removeStrays();
+  return { files: sources.edited, statuses: settled };
+}
+
+interface Subject {
+  readonly workload: string;
+  readonly name: ObjectName;
+  /** Where the last build found it. */
+  readonly file?: string;
+  readonly earlier: Singleton | undefined;
+}
+
+function placeOf(file: string, name: ObjectName): string {
+  return `${file}\0${keyOfName(name)}`;
+}
+
+class Sources {
+  readonly edited = new Map<string, string>();
+  /** The documents that are to keep a status of ours. */
+  private readonly due = new Set<string>();
+
+  constructor(
+    private readonly templates: Tree,
+    private readonly folder: string,
+  ) {}
+
+  /** Writes or removes a status, and says what the record must hold for that to be undone. */
+  set(subject: Subject, status: Singleton['status']): Pick<Singleton, 'file' | 'replaced' | 'message'> {
+    const found = this.find(subject);
+    if (found === undefined) return status ? { message: `its document was not found in ${subject.file}` } : {};
+    const { file, document } = found;
+    const { earlier } = subject;
+    const isOurs = document.isMarked || document.holds(earlier?.status);
+    if (status === undefined) {
+      if (isOurs) this.write(file, document.withoutStatus(earlier?.replaced) ?? document.withoutStatus());
+      return {};
+    }
+    if (!(isOurs && document.holds(status)) && !this.write(file, document.withStatus(status))) {
+      return { message: `it cannot be written into ${file} without changing something else there` };
+    }
+    this.due.add(placeOf(file, subject.name));
+    const replaced = isOurs ? earlier?.replaced : document.statusText;
+    return { file, ...(replaced !== undefined && { replaced }) };
+  }
+
+  /** A status of ours that no record leads to, as in a template that was copied, would pass for live for ever. */
+  removeStrays(): void {
+    for (const path of this.templates.paths.filter((each) => /\.ya?ml$/.test(each))) {
+      const file = `${this.folder}/${path}`;
+      for (const name of SourceDocument.markedIn(this.read(file))) {
+        const document = this.due.has(placeOf(file, name)) ? undefined : SourceDocument.find(this.read(file), name);
+        if (document?.isMarked) this.write(file, document.withoutStatus());
+      }
+    }
+  }
+
+  private write(file: string, text: string | undefined): boolean {
+    if (text !== undefined) this.edited.set(file, text);
+    return text !== undefined;
+  }
+
+  /** A document may have moved to another of its workload's files since the last build. */
+  private find({ workload, name, file, earlier }: Subject): { file: string; document: SourceDocument } | undefined {
+    for (const candidate of unique([file, earlier?.file].flatMap((each) => each ?? []))) {
+      const document = SourceDocument.find(this.read(candidate), name);
+      if (document) return { file: candidate, document };
+    }
+    for (const path of this.templates.paths) {
+      if (!path.startsWith(`${workload}/`) || !/\.(ya?ml|json)$/.test(path)) continue;
+      const candidate = `${this.folder}/${path}`;
+      const document = SourceDocument.find(this.read(candidate), name);
+      // Only to follow a status of ours: a namesake elsewhere may be a patch, or part of a chart.
+      if (document?.isMarked || document?.holds(earlier?.status)) return { file: candidate, document };
+    }
+    return undefined;
+  }
+
+  private read(file: string): string {
+    if (!file.startsWith(`${this.folder}/`)) return '';
+    return this.edited.get(file) ?? this.templates.read(file.slice(this.folder.length + 1)) ?? '';
+  }
+}

@@ -1,0 +1,77 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomBytes } from 'node:crypto';
+import { lstatSync, lutimesSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { basename } from 'node:path';
+import { failure } from '../../core/diagnostics.js';
+import { shortHash } from '../../core/hash.js';
+import { codeOf } from '../../core/system-errors.js';
+
+// A claim to a fleet's lock is an empty folder, which git never shows or commits. Its name says whose it is.
+
+const CLAIM = /^[0-9a-f]{12}-[1-9]\d*-\d*-[0-9a-f]{8}$/;
+/** A process on another machine cannot be asked whether it lives, so its claim lapses unless it is renewed. */
+const FOREIGN_CLAIM_MS = 60_000;
+
+/** The paths of the claims that the running task has won. */
+export const heldClaims = new AsyncLocalStorage<readonly string[]>();
+
+export function newClaimName(): string {
+  return [machine(), process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('-');
+}
+
+export function isClaimName(name: string): boolean {
+  return CLAIM.test(name);
+}
+
+export function isAlive(claim: string): boolean {
+  const [where, pid, start] = basename(claim).split('-');
+  if (where !== machine()) {
+    const renewed = lstatSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return Math.abs(Date.now() - renewed) < FOREIGN_CLAIM_MS;
+  }
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    // Another user's process may be hidden from /proc.
+    return codeOf(error) === 'EPERM' && [start, ''].includes(startOf(Number(pid)));
+  }
+  return startOf(Number(pid)) === start;
+}
+
+/** False when the claim has lapsed and was cleared away. */
+export function renew(claim: string): boolean {
+  try {
+    lutimesSync(claim, new Date(), new Date());
+    return true;
+  } catch (error) {
+    return codeOf(error) !== 'ENOENT';
+  }
+}
+
+/** Stops a command whose claim lapsed while it was busy, as what it read may be out of date. */
+export function confirmClaims(): void {
+  if ((heldClaims.getStore() ?? []).every(renew)) return;
+  throw failure('another fanfold command has taken over this fleet', 'Run the command again when that one has ended.');
+}
+
+/** Process ids mean something only on one host, and in one container. */
+function machine(): string {
+  return shortHash(hostname() + orEmpty(() => readlinkSync('/proc/self/ns/pid')));
+}
+
+/** Where Linux tells it, a start time exposes a reused id. A killed process that nobody has reaped has none. */
+function startOf(pid: number): string {
+  const [state, ...fields] = orEmpty(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
+    .replace(/^.*\) /s, '')
+    .split(' ');
+  return state === 'Z' ? '' : (fields[18] ?? '');
+}
+
+function orEmpty(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return '';
+  }
+}

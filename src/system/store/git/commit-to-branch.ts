@@ -1,0 +1,165 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Diagnostic, FanfoldError, failure } from '../../../core/diagnostics.js';
+import { explainSystemError } from '../../../core/system-errors.js';
+import { count } from '../../../core/words.js';
+import { askGit, git, gitFailure } from '../../programs/git.js';
+import { type Draft, makeCommit } from './make-commit.js';
+import { type Move, moveBranch } from './move-branch.js';
+import { differences } from './objects.js';
+import { fetchBranch, nameOf, pushCommit, relate, type RemoteBranch, trackingRef } from './remote.js';
+import { findCommit, isAncestor, isShallow, type Repository } from './repository.js';
+
+export interface CommitOptions {
+  /** The local branch, as `refs/heads/NAME`, or `HEAD` when it is detached. It need not be checked out, or exist. */
+  readonly ref: string;
+  /** Fetched before each attempt, so that the work starts from its tip. */
+  readonly upstream?: RemoteBranch;
+  /** Pushes to `upstream`. */
+  readonly push: boolean;
+  /** Whether a person's unpushed commits on `ref` go along. If not, the work is done on the remote's tip. */
+  readonly carryUnpushed: boolean;
+  /** Whether a path, from the top, is wholly generated, so that a local edit to it may be overwritten. */
+  readonly owns: (path: string) => boolean;
+  /**
+   * Says what to commit on top of `parent`, if anything; `stop` also leaves every branch where it is. After a lost
+   * race it is called again, with the new tip.
+   */
+  readonly draft: (parent: string | undefined, remoteTip: string | undefined) => Promise<Draft | 'stop' | undefined>;
+  readonly maxAttempts?: number;
+  /** Ends the waiting between attempts. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Committed {
+  /** Missing when there was nothing to commit. */
+  readonly commit: string | undefined;
+  /** Whether the remote's branch was moved. */
+  readonly pushed: boolean;
+  readonly attempts: number;
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** An attempt is lost only to another's success, so this many simultaneous pushers all get through. */
+const MAX_ATTEMPTS = 32;
+const MAX_PAUSE_MS = 2000;
+/** The server was in the middle of another push, which may not show in a fetch yet. */
+const CONTENTION = /cannot lock ref|failed to (update|lock)|incorrect old value|reference already exists/i;
+const MAX_CONTENDED = 4;
+
+/** Commits on a branch's newest tip, and pushes without force. Nothing local changes until the push has succeeded. */
+export async function commitToBranch(repository: Repository, options: CommitOptions): Promise<Committed> {
+  const { ref, upstream, push, maxAttempts = MAX_ATTEMPTS } = options;
+  const local = await findCommit(repository, ref);
+  let remote = upstream && (await fetchFirst(repository, upstream, options));
+  for (let attempts = 1, contended = 0; ; attempts++) {
+    const { parent, movesLocal, warnings } = await chooseParent(repository, options, local, remote);
+    const draft = await options.draft(parent, remote);
+    if (draft === 'stop') return { commit: undefined, pushed: false, attempts, warnings: [] };
+    const commit = draft && (await makeCommit(repository, parent, draft));
+    const tip = commit ?? parent;
+    if (tip === undefined) return { commit, pushed: false, attempts, warnings };
+
+    const pushed = push && upstream !== undefined && tip !== remote;
+    const refusal = pushed ? await pushCommit(repository, upstream, tip) : undefined;
+    if (upstream !== undefined && refusal !== undefined) {
+      await sleep(Math.random() * Math.min(100 * 2 ** attempts, MAX_PAUSE_MS), undefined, { signal: options.signal });
+      const before = remote;
+      remote = await fetchBranch(repository, upstream);
+      // A connection may break after the server has taken the push.
+      if (remote === undefined || !(await isAncestor(repository, tip, remote))) {
+        const raced = remote !== before || (CONTENTION.test(refusal) && ++contended <= MAX_CONTENDED);
+        if (!raced) throw refused(upstream, refusal);
+        if (attempts >= maxAttempts) throw outrun(upstream, attempts);
+        continue;
+      }
+    }
+    const move = { ref, from: local, to: tip, parent, owns: options.owns };
+    if (movesLocal && !push) await moveBranch(repository, move);
+    else if (movesLocal) warnings.push(...(await catchUp(repository, move)));
+    return { commit, pushed, attempts, warnings };
+  }
+}
+
+/** A shallow clone that has nothing of a branch needs only its tip, and its history may be large. */
+async function fetchFirst(
+  repository: Repository,
+  upstream: RemoteBranch,
+  { ref }: CommitOptions,
+): Promise<string | undefined> {
+  const known = (await findCommit(repository, ref)) ?? (await findCommit(repository, trackingRef(upstream)));
+  return fetchBranch(repository, upstream, { tipOnly: known === undefined && (await isShallow(repository)) });
+}
+
+interface Start {
+  readonly parent: string | undefined;
+  readonly movesLocal: boolean;
+  readonly warnings: Diagnostic[];
+}
+
+async function chooseParent(
+  repository: Repository,
+  options: CommitOptions,
+  local: string | undefined,
+  remote: string | undefined,
+): Promise<Start> {
+  const { upstream, carryUnpushed, push } = options;
+  const start = (parent: string | undefined): Start => ({ parent, movesLocal: true, warnings: [] });
+  if (upstream === undefined || local === undefined || remote === undefined) return start(remote ?? local);
+  const relation = await relate(repository, upstream.remote, [local, remote]);
+  if (relation === 'same' || relation === 'behind') return start(remote);
+
+  const generated = await holdsOnlyOurCommits(repository, options, [local, remote]);
+  if (relation === 'ahead' && (generated || carryUnpushed || !push)) return start(local);
+  const name = nameOf(upstream);
+  if (generated) {
+    const message = `${name} has moved on, so Fanfold's earlier commits, which were never pushed, were made again`;
+    const remedy = `Repeat any promotion or rebalance that they held. They remain as commit ${local}.`;
+    return { ...start(remote), warnings: [{ severity: 'warning', message, remedy }] };
+  }
+  const remedy = `Run \`git pull --rebase ${upstream.remote} ${upstream.branch}\``;
+  if (carryUnpushed || !push) {
+    throw failure(`the local branch and ${name} each have commits that the other lacks`, `${remedy}, then try again.`);
+  }
+  const message = 'the local branch has commits that are not pushed, so it was left as it is';
+  return { parent: remote, movesLocal: false, warnings: [{ severity: 'warning', message, remedy: `${remedy}.` }] };
+}
+
+/** By their trailers and by what they touch, as a person may have amended one. */
+async function holdsOnlyOurCommits(
+  repository: Repository,
+  { owns }: CommitOptions,
+  [local, remote]: readonly [string, string],
+): Promise<boolean> {
+  const { top } = repository;
+  const others = await git(top, ['rev-list', '--count', '--invert-grep', '--grep=^Fanfold-', local, `^${remote}`]);
+  if (others !== '0') return false;
+  const fork = await askGit(top, ['merge-base', local, remote]);
+  return (await differences(repository, fork, local)).every(({ path }) => owns(path));
+}
+
+/** The remote has the result, so trouble in the local checkout is no longer a failure. */
+async function catchUp(repository: Repository, move: Move): Promise<Diagnostic[]> {
+  try {
+    await moveBranch(repository, move);
+    return [];
+  } catch (error) {
+    const known = error instanceof FanfoldError ? error : explainSystemError(error);
+    if (known === undefined) throw error;
+    const message = `the remote is up to date, but the local branch was left behind: ${known.message}`;
+    return [{ severity: 'warning', message, remedy: 'Run `git pull` when you are ready.' }];
+  }
+}
+
+function refused(upstream: RemoteBranch, stderr: string): FanfoldError {
+  const remedy = /protected|GH006|GH013|hook declined|not allowed to push/i.test(stderr)
+    ? `The branch is protected. Allow this account to push to ${upstream.branch}, or use a branch that it may push to (output.branch or collect.branch in fanfold.yaml).`
+    : 'Check that these credentials may write to the repository, then run the command again.';
+  return gitFailure(`the push to ${nameOf(upstream)} was refused`, remedy, { stderr });
+}
+
+function outrun(upstream: RemoteBranch, attempts: number): FanfoldError {
+  return failure(
+    `${nameOf(upstream)} moved during each of ${count(attempts, 'attempt')} to push`,
+    'Nothing was pushed. Run the command again; if this recurs, let collectors push less often.',
+  );
+}

@@ -1,0 +1,74 @@
+import { failure } from '../../../core/diagnostics.js';
+import { askGit, git, gitBytes } from '../../programs/git.js';
+import type { Repository } from './repository.js';
+
+export const modes = { file: '100644', executable: '100755', link: '120000', submodule: '160000' } as const;
+
+/** A file as a commit holds it. */
+export interface Entry {
+  readonly path: string;
+  readonly mode: string;
+  readonly id: string;
+}
+
+/** A path that differs between two commits, as the later one holds it. */
+export interface Difference extends Entry {
+  readonly deleted: boolean;
+  readonly formerId: string;
+}
+
+const BLOBS_PER_CALL = 2000;
+
+/** The files below `folder` ('' is the top), with paths relative to it. A missing folder has none. */
+export async function listEntries({ top }: Repository, commit: string, folder: string): Promise<Entry[]> {
+  const prefix = folder === '' ? '' : `${folder}/`;
+  const listing = await git(top, ['ls-tree', '-r', '-z', commit, ...(prefix === '' ? [] : ['--', prefix])]);
+  return fieldsOf(listing).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
+    return { path: line.slice(tab + 1 + prefix.length), mode, id };
+  });
+}
+
+/** Reads each distinct blob once. */
+export async function readBlobs({ top }: Repository, ids: Iterable<string>): Promise<Map<string, Buffer>> {
+  const distinct = [...new Set(ids)];
+  const blobs = new Map<string, Buffer>();
+  for (let first = 0; first < distinct.length; first += BLOBS_PER_CALL) {
+    const batch = distinct.slice(first, first + BLOBS_PER_CALL);
+    const answer = await gitBytes(top, ['cat-file', '--batch', '--buffer'], { input: `${batch.join('\n')}\n` });
+    let offset = 0;
+    for (const id of batch) {
+      const start = answer.indexOf('\n', offset) + 1;
+      const end = start + Number(answer.toString('latin1', offset, start).split(' ')[2]);
+      if (!(start > 0 && end < answer.length)) {
+        throw failure(`git cannot read the object ${id}`, 'The clone is damaged or incomplete. Clone it again.');
+      }
+      blobs.set(id, answer.subarray(start, end));
+      offset = end + 1;
+    }
+  }
+  return blobs;
+}
+
+export async function hasFile({ top }: Repository, commit: string, path: string): Promise<boolean> {
+  return (await askGit(top, ['cat-file', '-t', `${commit}:${path}`])) === 'blob';
+}
+
+/** With no `from`, every file of `to` is new. Paths are from the top. */
+export async function differences(repository: Repository, from: string | undefined, to: string): Promise<Difference[]> {
+  if (from === to) return [];
+  if (from === undefined) {
+    return (await listEntries(repository, to, '')).map((entry) => ({ ...entry, deleted: false, formerId: '' }));
+  }
+  const fields = fieldsOf(await git(repository.top, ['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  return Array.from({ length: fields.length / 2 }, (_, index) => {
+    const [, mode = '', formerId = '', id = '', status] = (fields[2 * index] ?? '').split(' ');
+    return { path: fields[2 * index + 1] ?? '', mode, id, formerId, deleted: status === 'D' };
+  });
+}
+
+/** The parts of an answer to `-z`. */
+export function fieldsOf(answer: string): string[] {
+  return answer.split('\0').slice(0, -1);
+}

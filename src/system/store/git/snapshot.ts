@@ -1,0 +1,78 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { failure } from '../../../core/diagnostics.js';
+import { askGit, gitBytes } from '../../programs/git.js';
+import { type Entry, listEntries, modes, readBlobs } from './objects.js';
+import { isWithin, pathIn, type Repository } from './repository.js';
+
+export interface SnapshotOptions {
+  readonly commit: string;
+  /** Folders to leave out, from the fleet's root. */
+  readonly skip: readonly string[];
+  /** Folders in which a submodule must be checked out. Elsewhere, one that is not is left out. */
+  readonly needed?: readonly string[];
+}
+
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+
+/** Lends `task` a scratch folder that holds the fleet as it is in a commit. */
+export async function withSnapshot<T>(
+  repository: Repository,
+  options: SnapshotOptions,
+  task: (root: string) => Promise<T>,
+): Promise<T> {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-')));
+  try {
+    await fill(repository, options, root);
+    return await task(root);
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+async function fill(repository: Repository, options: SnapshotOptions, root: string): Promise<void> {
+  const { commit, skip, needed = [''] } = options;
+  const all = await listEntries(repository, commit, pathIn(repository, '.'));
+  const entries = all.filter(({ path }) => isPlain(path) && !skip.some((folder) => isWithin(folder, path)));
+  const ids = entries.filter(({ mode }) => mode !== modes.submodule).map(({ id }) => id);
+  const blobs = await readBlobs(repository, ids);
+  for (const folder of new Set(entries.map(({ path }) => dirname(path)))) {
+    mkdirSync(join(root, folder), { recursive: true });
+  }
+  for (const entry of entries) {
+    const file = join(root, entry.path);
+    const blob = blobs.get(entry.id);
+    if (blob === undefined) await copySubmodule(repository, entry, file, needed);
+    else if (entry.mode === modes.link) symlinkSync(blob.toString(), file);
+    else if (blob.toString('latin1', 0, LFS_POINTER.length) !== LFS_POINTER) writeFileSync(file, blob, { flag: 'wx' });
+    else {
+      const object = `${commit}:${pathIn(repository, entry.path)}`;
+      writeFileSync(file, await gitBytes(repository.top, ['cat-file', '--filters', object]), { flag: 'wx' });
+    }
+  }
+}
+
+/** Git can store a path that it would refuse to check out. */
+function isPlain(path: string): boolean {
+  return !path.split(/[/\\]/).some((part) => part === '..' || part.toLowerCase() === '.git');
+}
+
+/** An empty folder in its place would read as a workload with nothing in it. */
+async function copySubmodule(
+  repository: Repository,
+  { path, id }: Entry,
+  target: string,
+  needed: readonly string[],
+): Promise<void> {
+  const folder = join(repository.top, pathIn(repository, path));
+  const checkedOut = existsSync(join(folder, '.git')) ? await askGit(folder, ['rev-parse', 'HEAD']) : undefined;
+  if (checkedOut !== id) {
+    if (!needed.some((each) => isWithin(each, path) || isWithin(path, each))) return;
+    throw failure(
+      `the submodule ${path} is not checked out at the commit that the fleet names`,
+      'Pull, run `git submodule update --init --recursive`, then run the command again.',
+    );
+  }
+  cpSync(folder, target, { recursive: true, verbatimSymlinks: true, filter: (file) => basename(file) !== '.git' });
+}

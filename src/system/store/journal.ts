@@ -1,0 +1,98 @@
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { unique } from '../../core/collections.js';
+import { codeOf } from '../../core/system-errors.js';
+import { STAGING_FOLDER } from '../../core/model/tree.js';
+import { ancestorsOf, leavesOf, lstatOf, removeIfEmpty } from './entries.js';
+
+/** What remains to be done to a folder once all new content is staged. */
+export interface Journal {
+  readonly deletions: readonly string[];
+  /** What is staged under each index moves to this path: a file, or a whole new folder. */
+  readonly moves: readonly string[];
+}
+
+export function journalFile(folder: string): string {
+  return `${folder}/${STAGING_FOLDER}/journal.json`;
+}
+
+/** The point of no return. */
+export function writeJournal(folder: string, journal: Journal): void {
+  const part = `${folder}/${STAGING_FOLDER}/journal.part`;
+  writeFileSync(part, JSON.stringify(journal));
+  renameSync(part, journalFile(folder));
+}
+
+/** A journal is not trusted blindly: it may have been overtaken by a checkout, or have come with one. */
+export function readJournal(folder: string): Journal | undefined {
+  const written = lstatOf(journalFile(folder));
+  if (!written?.isFile()) return undefined;
+  const isLink = (path: string): boolean => lstatOf(`${folder}/${path}`)?.isSymbolicLink() ?? false;
+  const journal = parse(readFileSync(journalFile(folder), 'utf8'));
+  if (journal === undefined || leavesOf(folder, STAGING_FOLDER).some(isLink)) return undefined;
+  const deletions = new Set(journal.deletions);
+  const isUntouched = (path: string): boolean => {
+    if (!isPlain(path) || ancestorsOf(path).some(isLink)) return false;
+    const entry = lstatOf(`${folder}/${path}`);
+    // A time in the future comes from another machine's clock, and not from an edit since.
+    if (!entry || entry.mtimeMs <= written.mtimeMs || entry.mtimeMs > Date.now() + 1000) return true;
+    // The journal's own deletions date a folder anew, so it is judged by what it holds.
+    return entry.isDirectory() && leavesOf(folder, path).every((leaf) => deletions.has(leaf));
+  };
+  return [...journal.deletions, ...journal.moves].every(isUntouched) ? journal : undefined;
+}
+
+/** Safe to repeat from any point. */
+export function carryOut(folder: string, { deletions, moves }: Journal): void {
+  for (const path of deletions) {
+    if (lstatOf(`${folder}/${path}`)?.isDirectory() === false) unlinkSync(`${folder}/${path}`);
+  }
+  for (const [index, path] of moves.entries()) move(`${folder}/${STAGING_FOLDER}/${index}`, `${folder}/${path}`);
+  for (const parent of unique(deletions.flatMap(ancestorsOf)).sort().reverse()) removeIfEmpty(`${folder}/${parent}`);
+  unlinkSync(journalFile(folder));
+  rmSync(`${folder}/${STAGING_FOLDER}`, { recursive: true });
+}
+
+/** Replaces `to` in one step. */
+export function move(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (!existsSync(from)) return;
+    if (codeOf(error) === 'EXDEV') return moveAcrossVolumes(from, to);
+    if (!lstatOf(to)?.isDirectory()) throw error;
+    // A folder stands in the way, and its files were among the deletions.
+    rmSync(to, { recursive: true });
+    renameSync(from, to);
+  }
+}
+
+/** Only a rename within one volume is whole or not at all, so the content is first copied to its neighbourhood. */
+function moveAcrossVolumes(from: string, to: string): void {
+  const part = `${dirname(to)}/.fanfold-part`;
+  try {
+    rmSync(part, { recursive: true, force: true });
+    cpSync(from, part, { recursive: true, preserveTimestamps: true });
+    move(part, to);
+  } finally {
+    rmSync(part, { recursive: true, force: true });
+  }
+}
+
+function parse(text: string): Journal | undefined {
+  try {
+    const { deletions, moves } = JSON.parse(text) as Record<string, unknown>;
+    return isTextList(deletions) && isTextList(moves) ? { deletions, moves } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+}
+
+/** Whether a path stays below its folder, and out of git's. */
+export function isPlain(path: string): boolean {
+  return !/(?:^|[/\\])(?:|\.|\.\.|\.git)(?:[/\\]|$)|\0/i.test(path);
+}

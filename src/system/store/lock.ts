@@ -1,0 +1,86 @@
+import { lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { failure } from '../../core/diagnostics.js';
+import { Origin } from '../../core/origin.js';
+import { codeOf } from '../../core/system-errors.js';
+import { heldClaims, isAlive, isClaimName, newClaimName, renew } from './claims.js';
+import { removeIfEmpty } from './entries.js';
+import { recover } from './transaction.js';
+
+const LOCK_FOLDER = '.fanfold-lock';
+const RENEWAL_MS = 5000;
+const PATIENCE_MS = 10 * 60_000;
+
+export function holdsLock(root: string): boolean {
+  return heldClaims.getStore()?.some((claim) => dirname(claim) === lockFolder(root)) ?? false;
+}
+
+/**
+ * Runs `task` while no other command writes to this fleet. It may be nested.
+ *
+ * Each contender files a claim, and wins if it then sees no other living one. Nobody ever takes a lock over,
+ * so a killed holder blocks no one and two waiters cannot both succeed it.
+ */
+export async function withLock<T>(root: string, task: () => T | Promise<T>): Promise<T> {
+  if (holdsLock(root)) return task();
+  const claim = join(lockFolder(root), newClaimName());
+  const renewal = setInterval(() => renew(claim), RENEWAL_MS).unref();
+  try {
+    await win(claim);
+    recover(root);
+    return await heldClaims.run([...(heldClaims.getStore() ?? []), claim], task);
+  } finally {
+    clearInterval(renewal);
+    removeIfEmpty(claim);
+    removeIfEmpty(dirname(claim));
+  }
+}
+
+function lockFolder(root: string): string {
+  return join(realpathSync(root), LOCK_FOLDER);
+}
+
+async function win(claim: string): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(file(claim) && standsAlone(claim))) {
+    if (Date.now() > deadline) {
+      throw failure('another fanfold command is still writing to this fleet', 'Wait for it to end, or stop it.');
+    }
+    await sleep(20 + Math.random() * 100);
+  }
+}
+
+/** False when a command that was ending took the lock's folder away meanwhile. */
+function file(claim: string): boolean {
+  try {
+    mkdirSync(dirname(claim));
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+  if (lstatSync(dirname(claim), { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw failure('Fanfold needs this name for its lock', 'Remove this file or link.', Origin.of(LOCK_FOLDER));
+  }
+  try {
+    mkdirSync(claim);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return false;
+    throw error;
+  }
+}
+
+/** Clears dead claims away, and withdraws ours if a living one remains. */
+function standsAlone(claim: string): boolean {
+  const folder = dirname(claim);
+  for (const name of readdirSync(folder).filter(isClaimName)) {
+    const other = join(folder, name);
+    if (other === claim) continue;
+    if (isAlive(other)) {
+      rmdirSync(claim);
+      return false;
+    }
+    rmSync(other, { recursive: true, force: true });
+  }
+  return true;
+}

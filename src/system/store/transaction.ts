@@ -1,0 +1,107 @@
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { getOrCreate, unique } from '../../core/collections.js';
+import { failure } from '../../core/diagnostics.js';
+import { STAGING_FOLDER } from '../../core/model/tree.js';
+import type { ChangeSet } from '../../deliver/plan/plan.js';
+import { confirmClaims } from './claims.js';
+import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
+import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';
+
+// Changes many files all or not at all. New content is staged first, which is where a full disk or a kill
+// does no harm. Then a journal is put in place, and from there on only renames and deletions remain, which
+// the next command repeats if this one is killed.
+
+interface Contents {
+  read(path: string): string | Buffer | undefined;
+}
+
+/** Applies the changes to `folder`, taking new content from `next`. The caller holds the lock. */
+export function applyChanges(
+  folder: string,
+  changes: ChangeSet,
+  next: Contents,
+  onProgress?: (done: number) => void,
+): void {
+  confirmClaims();
+  recover(folder);
+  if (changes.length === 0) return;
+  const staging = `${folder}/${STAGING_FOLDER}`;
+  const created = mkdirSync(folder, { recursive: true });
+  let journal: Journal;
+  try {
+    mkdirSync(staging);
+    writeFileSync(`${staging}/.gitignore`, '*\n');
+    journal = stage(folder, changes, next, onProgress);
+    checkFeasible(folder, journal);
+    confirmClaims();
+    writeJournal(folder, journal);
+  } catch (error) {
+    rmSync(created ?? staging, { recursive: true, force: true });
+    throw error;
+  }
+  carryOut(folder, journal);
+}
+
+/** Whether a killed command left the folder partly changed. */
+export function isInterrupted(folder: string): boolean {
+  return (lstatOf(`${folder}/${STAGING_FOLDER}`)?.isDirectory() ?? false) && existsSync(journalFile(folder));
+}
+
+/** Completes what a killed command had begun, unless someone has changed those files since. */
+export function recover(folder: string): void {
+  const staging = `${folder}/${STAGING_FOLDER}`;
+  if (lstatOf(staging) === undefined) return;
+  const journal = isInterrupted(folder) ? readJournal(folder) : undefined;
+  if (journal) return carryOut(folder, journal);
+  // The journal goes first: without its staged files it would look carried out.
+  if (isInterrupted(folder)) rmSync(journalFile(folder), { recursive: true });
+  rmSync(staging, { recursive: true });
+}
+
+function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: (done: number) => void): Journal {
+  const deletions = new Set(changes.filter(({ action }) => action === 'delete').map(({ path }) => path));
+  const moves = new Map<string, number>();
+  const folders = new Map<string, boolean>();
+  const isFolder = (path: string): boolean =>
+    getOrCreate(folders, path, () => lstatOf(`${folder}/${path}`)?.isDirectory() ?? false);
+  const made = new Set<string>();
+  const makeFolder = (path: string, top: string): void => {
+    if (made.has(path)) return;
+    if (path !== top) makeFolder(dirname(path), top);
+    mkdirSync(path);
+    made.add(path);
+  };
+
+  for (const [done, { action, path }] of changes.entries()) {
+    onProgress?.(done);
+    if (action === 'delete') continue;
+    const content = next.read(path);
+    if (content === undefined) throw new Error(`there is no content for ${path}`);
+    const moved = ancestorsOf(path).find((ancestor) => !isFolder(ancestor)) ?? path;
+    const isNewFolder = moved !== path;
+    const old = moves.has(moved) ? undefined : lstatOf(`${folder}/${moved}`);
+    if (old && old.isDirectory() !== isNewFolder) checkGivesWay(folder, moved, deletions);
+
+    const top = `${folder}/${STAGING_FOLDER}/${getOrCreate(moves, moved, () => moves.size)}`;
+    const staged = top + path.slice(moved.length);
+    if (isNewFolder) makeFolder(dirname(staged), top);
+    writeFileSync(staged, content);
+    if (!isNewFolder && old?.isFile()) chmodSync(staged, old.mode);
+  }
+  return { deletions: [...deletions], moves: [...moves.keys()] };
+}
+
+/** A file gives way to a folder, or a folder to a file, only when all that it holds is to be deleted. */
+function checkGivesWay(folder: string, path: string, deletions: ReadonlySet<string>): void {
+  if (leavesOf(folder, path).every((leaf) => deletions.has(leaf))) return;
+  const wanted = lstatOf(`${folder}/${path}`)?.isDirectory() ? 'file' : 'folder';
+  throw failure(`${folder}/${path} stands where a ${wanted} belongs`, 'Move it away, then run the command again.');
+}
+
+/** What would stop the journal half way has to show before it is written. */
+function checkFeasible(folder: string, { deletions, moves }: Journal): void {
+  for (const parent of unique([...deletions, ...moves].map((path) => dirname(`${folder}/${path}`)))) {
+    if (existsSync(parent)) accessSync(parent, constants.W_OK);
+  }
+}

@@ -1,0 +1,119 @@
+import { sortBy } from '../../core/collections.js';
+import { formatPath, type JsonObject, type Path } from '../../core/json.js';
+import type { WorkloadKind } from '../../core/kube/workload-kinds.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import { documentShape } from '../../core/model/kinds/kind.js';
+import { kinds } from '../../core/model/kinds/table.js';
+import { SETTINGS_FILE, settingsShape } from '../../core/model/settings.js';
+import type { Registry } from '../../compile/render/registry.js';
+import type { Trait } from '../../compile/render/trait.js';
+import { exampleOf } from './examples.js';
+import { sharedShapes } from './fields.js';
+
+/** All that can be written in a fleet. */
+export interface Description {
+  readonly kinds: readonly KindDescription[];
+  readonly traits: readonly TraitDescription[];
+  readonly workloadKinds: readonly WorkloadKindDescription[];
+  /** The settings file, and the shapes that many kinds share. */
+  readonly shapes: readonly ShapeDescription[];
+}
+
+export interface ShapeDescription {
+  readonly name: string;
+  readonly description: string;
+  readonly schema: JsonObject;
+}
+
+export interface KindDescription extends ShapeDescription {
+  readonly folder: string;
+  readonly example: string;
+}
+
+export interface TraitDescription extends ShapeDescription {
+  readonly appliesTo: string;
+  readonly conflictsWith: readonly string[];
+  /** Without a target, it is an error for several objects of a workload to suit. */
+  readonly single: boolean;
+  readonly example: string;
+  /** The `file:line` of its TraitDefinition. */
+  readonly definedAt?: string;
+}
+
+export interface WorkloadKindDescription {
+  /** `Kind.group`, or just the kind in the core group. */
+  readonly name: string;
+  readonly description?: string;
+  readonly runsPods: boolean;
+  readonly scalable: boolean;
+  /** It is replaced by other objects before any trait applies. */
+  readonly expands: boolean;
+  /** Where it keeps its parts, under the names of a WorkloadDefinition's fields. */
+  readonly paths: Readonly<Record<string, string>>;
+  /** The `file:line` of its WorkloadDefinition. */
+  readonly definedAt?: string;
+}
+
+export type Definitions = Pick<Fleet, 'traitDefinitions' | 'workloadDefinitions'>;
+
+export function descriptionOf(registry: Registry, definitions: Definitions): Description {
+  const traits = [...registry.traits.values()];
+  return {
+    kinds: kinds.map((each) => {
+      const { kind: name, description, folder, example } = each;
+      return { name, description, folder, schema: documentShape(each), example };
+    }),
+    traits: traits.map((trait) => describeTrait(trait, traits, definitions)),
+    workloadKinds: sortBy(registry.kinds.table, ([name]) => name).map(([name, kind]) =>
+      describeWorkloadKind(name, kind, definitions),
+    ),
+    shapes: Object.entries({ [SETTINGS_FILE]: settingsShape, ...sharedShapes }).map(([name, schema]) => ({
+      name,
+      description: typeof schema.description === 'string' ? schema.description : '',
+      schema,
+    })),
+  };
+}
+
+function describeTrait(trait: Trait, all: readonly Trait[], { traitDefinitions }: Definitions): TraitDescription {
+  const { type: name, description, schema, appliesTo = 'Every object.', single = false } = trait;
+  const rivals = all.filter(
+    (other) => trait.conflictsWith?.includes(other.type) || other.conflictsWith?.includes(name),
+  );
+  return {
+    name,
+    description,
+    appliesTo,
+    conflictsWith: rivals.map(({ type }) => type),
+    single,
+    schema: { ...schema, description },
+    example: exampleOf(trait),
+    definedAt: traitDefinitions.find((each) => each.name === name)?.origin.toString(),
+  };
+}
+
+function describeWorkloadKind(
+  name: string,
+  kind: WorkloadKind,
+  { workloadDefinitions }: Definitions,
+): WorkloadKindDescription {
+  const definition = workloadDefinitions.find(({ spec }) => [spec.kind, spec.group].filter(Boolean).join('.') === name);
+  const { podTemplate, podSpec, replicas, selector, images = [] } = kind;
+  const written = (...paths: (Path | undefined)[]): string => paths.map((path) => formatPath(path ?? [])).join(', ');
+  const paths = {
+    podTemplatePath: written(podTemplate),
+    podSpecPath: written(podSpec),
+    replicasPath: written(replicas),
+    selectorPath: written(selector),
+    imagePaths: written(...images).replaceAll("['*']", '[*]'),
+  };
+  return {
+    name,
+    description: definition?.spec.description,
+    runsPods: podSpec !== undefined,
+    scalable: replicas !== undefined,
+    expands: definition?.spec.emit !== undefined,
+    paths: Object.fromEntries(Object.entries(paths).filter(([, path]) => path !== '')),
+    definedAt: definition?.origin.toString(),
+  };
+}

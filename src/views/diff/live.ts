@@ -1,0 +1,122 @@
+import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import { getIn, setIn } from '../../core/json.js';
+import { Origin } from '../../core/origin.js';
+import { count, listSome, suggest } from '../../core/words.js';
+import { isOurs } from '../../status/judge/cluster.js';
+import { autoscaledIn, driftOf, type DriftRules } from '../../status/judge/drift.js';
+import { Published } from '../../output/published.js';
+import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { isSecret, type KubeObject } from '../../core/kube/object.js';
+import { findLive, type Snapshot } from '../../core/model/observation.js';
+import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
+import { FLUX_UNIT, isWorkloadUnit } from '../../output/layout.js';
+import type { StoredObject } from '../../output/output.js';
+import { Findings } from './findings.js';
+import type { Compared } from './make-review.js';
+import { compareObjects, unmarked } from './objects.js';
+import { presenceFinding, type Setting } from './outputs.js';
+import { readUnit } from './units.js';
+
+const SELECTOR = ['spec', 'selector'];
+
+/** What applying the planned output would change in the objects that the dumps in a folder hold. */
+export function compareWithLive(folder: Dump, setting: Setting, diagnostics: Diagnostics): Compared {
+  const known = setting.after.clusters;
+  const dumps = findDumps(folder.path, diagnostics, folder.shown);
+  for (const [cluster, { shown }] of dumps) {
+    if (known.includes(cluster)) continue;
+    const remedy = suggest(cluster, known, 'Name each dump after its cluster.');
+    diagnostics.warning(Origin.of(shown), `the fleet has no cluster named ${cluster}`, remedy);
+  }
+  const asked = known.filter(setting.includes);
+  const undumped = asked.filter((cluster) => !dumps.has(cluster));
+  if (undumped.length === asked.length) {
+    const remedy = `Put the output of kubectl get <kinds> --all-namespaces -o json there, as ${asked[0] ?? '<cluster>'}.json.`;
+    throw failure(`${folder.shown} holds no dump of a cluster to compare`, remedy);
+  }
+
+  const adoption = new Adoption(setting, new Published(setting.after, diagnostics));
+  for (const cluster of asked) {
+    const dump = dumps.get(cluster);
+    const snapshot = dump && readDump(dump, diagnostics);
+    if (snapshot) adoption.compare(cluster, snapshot);
+  }
+  const remarks = [
+    undumped.length > 0 && `${count(undumped.length, 'cluster')} had no dump to compare with: ${listSome(undumped)}`,
+    adoption.unmarked > 0 && `Fanfold's label and digest are added to ${count(adoption.unmarked, 'live object')}`,
+    adoption.skippedSecrets && 'Secrets and SOPS files are not compared',
+  ];
+  return {
+    against: `the live objects in ${folder.shown}`,
+    findings: adoption.findings,
+    includes: (cluster) => setting.includes(cluster) && dumps.has(cluster),
+    notices: remarks.flatMap((message) => (message ? { message } : [])),
+  };
+}
+
+class Adoption {
+  readonly findings = new Findings();
+  unmarked = 0;
+  skippedSecrets = false;
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly published: Published,
+  ) {}
+
+  compare(cluster: string, { objects }: Snapshot): void {
+    const { after, knowledge } = this.setting;
+    const units = [...after.units(cluster).keys()].map((unit) => ({
+      unit,
+      pairs: this.published
+        .objects(cluster, unit)
+        .map((stored) => ({ stored, live: findLive(objects, stored.object, stored.key) })),
+    }));
+    const pairs = units.flatMap((each) => each.pairs);
+    const rules: DriftRules = {
+      catalogue: knowledge.catalogue,
+      autoscaled: autoscaledIn([...pairs.map(({ stored }) => stored.object), ...objects.values()]),
+      replicasPathOf: (object) => knowledge.kinds.of(object)?.replicas,
+    };
+    const record = (unit: string, before: KubeObject | undefined, wanted: KubeObject | undefined): void => {
+      for (const finding of compareObjects(unit, before, wanted, knowledge)) this.findings.add(finding, cluster);
+    };
+
+    for (const { unit, pairs } of units.filter((each) => each.unit !== FLUX_UNIT)) {
+      const readable = pairs.filter(({ stored }) => isReadable(stored));
+      this.skippedSecrets ||= readable.length < pairs.length;
+      if (isWorkloadUnit(unit) && readable.length > 0 && readable.every(({ live }) => live === undefined)) {
+        const change = { workload: unit, cluster, action: 'add', risk: 'placement' } as const;
+        this.findings.add(presenceFinding(change, readUnit(after, cluster, unit), this.setting), cluster);
+        continue;
+      }
+      for (const { stored, live } of readable) {
+        if (live && !isOurs(live)) this.unmarked++;
+        const wanted = unmarked(stored.object);
+        const before = live && asItRuns(wanted, live, rules);
+        if (before !== wanted) record(unit, before, wanted);
+      }
+    }
+    const accounted = new Set(pairs.map(({ live }) => live));
+    for (const live of objects.values()) {
+      if (!accounted.has(live) && isOurs(live)) record(live.metadata.labels?.[WORKLOAD_LABEL] ?? '', live, undefined);
+    }
+  }
+}
+
+/** A dump's Secrets are never read, and an object in a SOPS file has no digest and no readable fields. */
+function isReadable({ object, digest }: StoredObject): boolean {
+  return digest !== '' && !isSecret(object);
+}
+
+/** The wanted object with the live values where they differ. What only the live one has is left as it is by an apply. */
+function asItRuns(wanted: KubeObject, live: KubeObject, rules: DriftRules): KubeObject {
+  // From the end, so that taking an item out of a list does not shift the paths still to come.
+  const running = driftOf(wanted, live, rules).reduceRight(
+    (object, each) => setIn(object, each.path, each.live),
+    wanted,
+  );
+  // A selector is the exception: an apply replaces it whole, which a controller refuses.
+  const replacesSelector = getIn(wanted, SELECTOR) !== undefined && ['v1', 'apps/v1'].includes(wanted.apiVersion);
+  return replacesSelector ? setIn(running, SELECTOR, getIn(live, SELECTOR)) : running;
+}

@@ -1,0 +1,110 @@
+import { groupBy } from '../../core/collections.js';
+import { count, listSome } from '../../core/words.js';
+import { clip, firstLines, type Line, note, noticeText, oneLine } from '../formats/lines.js';
+import {
+  approvalLines,
+  approvalTitle,
+  BRIEF,
+  changeLines,
+  headingOf,
+  headline,
+  RISK_TITLES,
+  scopeOf,
+} from './outline.js';
+import type { Approval, Review, ReviewedChange } from './review.js';
+
+/** In bytes. GitHub refuses a comment above 65,536 characters, and a pipeline adds a marker and a link. */
+export const COMMENT_BUDGET = 60_000;
+/** Kept free for saying what was left out. */
+const LAST_WORDS = 3000;
+/** What the guard's list may take, and the notices. */
+const PREFACE_SHARE = 12_000;
+const WIDEST = 400;
+
+/** Fits one comment. Text from the fleet stands only in code spans and blocks, where Markdown and mentions are inert. */
+export function reviewAsMarkdown(review: Review): string {
+  const { approval, notices, changes } = review;
+  const parts = [`### Fanfold: ${headline(review)}`, `Compared ${scopeOf(review, span)}.`];
+  if (approval) parts.push(approvalSection(approval));
+  if (notices.length > 0) {
+    const lines = notices.map((each) => note(0, noticeText(each)));
+    parts.push('#### Notes', fitted(lines, PREFACE_SHARE).text);
+  }
+
+  let room = COMMENT_BUDGET - LAST_WORDS - size(parts.join('\n\n'));
+  let [shown, cut] = [0, false];
+  for (const change of changes) {
+    const title = change.risk === changes[shown - 1]?.risk ? '' : `#### ${RISK_TITLES[change.risk]}\n\n`;
+    const heading = title + headingLine(change);
+    if (room - size(heading) < 4 * WIDEST) break;
+    const body = fitted(changeLines(change, BRIEF), room - size(heading));
+    const section = body.text === '' ? heading : `${heading}\n\n${body.text}`;
+    parts.push(section);
+    room -= size(section) + 2;
+    shown++;
+    // Nothing less risky is shown past a cut.
+    if ((cut = body.cut)) break;
+  }
+  if (cut || shown < changes.length) parts.push(leftOut(changes.slice(shown)));
+  return `${parts.join('\n\n')}\n`;
+}
+
+function approvalSection(approval: Approval): string {
+  const { token, approved } = approval;
+  const advice = approved
+    ? `The token \`${token}\` lets these through.`
+    : `To let these through, add \`${token}\` to \`approvals\` in \`fanfold.yaml\`, or build with \`--approve ${token}\`.`;
+  return [`#### ${approvalTitle(approval)}`, fitted(approvalLines(approval), PREFACE_SHARE).text, advice].join('\n\n');
+}
+
+function headingLine(change: ReviewedChange): string {
+  const { who, verb } = headingOf(change);
+  const words = [who && `**${span(who)}**`, verb, span(change.clusters.description)];
+  if (change.outlier) words.push('**only: an outlier**');
+  return words.filter(Boolean).join(' ');
+}
+
+function leftOut(changes: readonly ReviewedChange[]): string {
+  const rows = [...groupBy(changes, ({ risk }) => risk)].map(([risk, each]) => {
+    const workloads = [...new Set(each.flatMap((change) => change.workloads))].sort();
+    const where = workloads.length > 0 ? ` in ${span(listSome(workloads))}` : '';
+    return `- ${RISK_TITLES[risk]}: ${count(each.length, 'change')}${where}`;
+  });
+  return [
+    '#### Left out to fit one comment',
+    rows.length > 0 ? rows.join('\n') : 'The end of the last change.',
+    'To see everything, run `fanfold diff --format html`.',
+  ].join('\n\n');
+}
+
+/** A code block of as many of the lines as fit in `room` bytes. */
+function fitted(lines: readonly Line[], room: number): { text: string; cut: boolean } {
+  if (lines.length === 0) return { text: '', cut: false };
+  let used = 3 * WIDEST;
+  const fitting = lines.findIndex((each) => (used += size(diffLine(each)) + 1) > room);
+  const cut = fitting >= 0;
+  const kept = cut ? firstLines(lines, Math.min(fitting, lines.length - 2)) : lines;
+  const body = kept.map(diffLine).join('\n');
+  const fence = '`'.repeat(Math.max(3, longestBackticks(body) + 1));
+  return { text: `${fence}diff\n${body}\n${fence}`, cut };
+}
+
+/** The first column is what colours a line in a `diff` block. */
+function diffLine({ sign, depth, text, role }: Line): string {
+  const mark = role === 'note' ? '#' : sign === '~' ? '!' : sign;
+  return `${mark} ${'  '.repeat(depth)}${clip(text, WIDEST)}`;
+}
+
+function span(text: string): string {
+  const content = clip(oneLine(text), WIDEST);
+  const fence = '`'.repeat(longestBackticks(content) + 1);
+  return fence.length === 1 ? `\`${content}\`` : `${fence} ${content} ${fence}`;
+}
+
+function longestBackticks(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+}
+
+function size(text: string): number {
+  return Buffer.byteLength(text);
+}

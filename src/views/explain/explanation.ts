@@ -1,0 +1,54 @@
+import type { Position } from '../../core/origin.js';
+import type { Workload } from '../../core/model/fleet.js';
+import type { Placement } from '../../compile/place/placement.js';
+import type { ServiceExplanation } from '../../deliver/services/explain.js';
+import type { Arrival } from './arrival.js';
+import type { Funnel } from './funnels.js';
+import type { ObjectHistory } from './history.js';
+import type { RolloutStory } from './rollout.js';
+import type { ParameterStory, TraitStory } from './settings.js';
+import type { ValuesLayer } from './values.js';
+
+/** What `explain` found. Each optional key is a section, which `text.ts` lists with its wording. */
+export interface Explanation {
+  readonly workload: string;
+  readonly cluster?: string;
+  /** Without a cluster: each policy that selects the workload. */
+  readonly policies?: readonly Funnel[];
+  readonly placement?: Arrival;
+  readonly parameters?: readonly ParameterStory[];
+  readonly values?: readonly ValuesLayer[];
+  readonly traits?: readonly TraitStory[];
+  readonly history?: ObjectHistory;
+  readonly rollout?: RolloutStory;
+  readonly services?: readonly ServiceExplanation[];
+}
+
+export interface Subject {
+  readonly placement: Placement;
+  readonly workload: Workload;
+}
+
+/** A section in words: a heading, and lines that may be indented further. */
+export interface Passage {
+  readonly heading: string;
+  readonly lines: readonly string[];
+}
+
+export function at({ file, line }: Position): string {
+  return `${file}:${line}`;
+}
+
+/** Rows as lines, with each column as wide as its widest cell. */
+export function columns(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [index, cell] of row.slice(0, -1).entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length);
+  }
+  return rows.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}

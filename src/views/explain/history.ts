@@ -1,0 +1,139 @@
+import { unique } from '../../core/collections.js';
+import { failure } from '../../core/diagnostics.js';
+import { parseFieldPath } from '../../core/field-path.js';
+import { canonicalJson, equal, formatPath, getIn, isList, isObject, type Json, type Path } from '../../core/json.js';
+import type { Origin, Position } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
+import { describeObject, type KubeObject } from '../../core/kube/object.js';
+import type { ObjectTrace, Trace } from '../../compile/render/trace.js';
+import { HIDDEN, withoutSecrets } from '../secrets.js';
+import type { Discretion } from './discretion.js';
+import { at, columns, type Passage } from './explanation.js';
+
+/** Every value that one field had; or, without a field, every step that changed the object. */
+export interface ObjectHistory {
+  readonly object: string;
+  readonly field?: string;
+  readonly events: readonly HistoryEvent[];
+}
+
+interface HistoryEvent extends Position {
+  /** Missing for the source. */
+  readonly trait?: string;
+  readonly policy?: string;
+  /** Missing when the field is not there. */
+  readonly value?: Json;
+  /** Without a field: those that the step changed. */
+  readonly fields?: readonly string[];
+}
+
+type Form = ObjectTrace[number];
+
+export function historyOf(
+  trace: Trace,
+  object: string,
+  field: string | undefined,
+  discretion: Discretion,
+): ObjectHistory {
+  const forms = findObject(trace, object);
+  const name = forms
+    .slice(-1)
+    .map((form) => describeObject(form.object))
+    .join();
+  if (field === undefined) return { object: name, events: stepsOf(forms) };
+  const path = parseFieldPath(field.replace(/^\$?\./, ''));
+  if (path === undefined) {
+    const remedy = "Write one such as spec.replicas, spec.containers[name=web].image or metadata.labels['a.b/c'].";
+    throw failure(`"${field}" is not a field path`, remedy);
+  }
+  return { object: name, field, events: valuesOf(forms, path, discretion) };
+}
+
+export function tellHistory({ object, field, events }: ObjectHistory): Passage {
+  const rows = events.map((event) => {
+    const { trait, policy, value, fields } = event;
+    const what = fields ? listSome(fields) : value === undefined ? '(not set)' : canonicalJson(value);
+    return [at(event), trait === undefined ? 'source' : `${trait}${policy ? ` of policy ${policy}` : ''}`, what];
+  });
+  return { heading: `${field === undefined ? 'Changes to' : `${field} of`} ${object}, in order`, lines: columns(rows) };
+}
+
+/** By `Kind/name` or `Kind/namespace/name`: as it is written out, or else as it was called on the way. */
+function findObject({ objects }: Trace, wanted: string): ObjectTrace {
+  const isNamed = ({ object }: Form): boolean =>
+    namesOf(object).some((name) => name.toLowerCase() === wanted.toLowerCase());
+  const atLast = objects.filter((forms) => forms.slice(-1).some(isNamed));
+  const matches = atLast.length > 0 ? atLast : objects.filter((forms) => forms.some(isNamed));
+  const finalNames = (among: Trace['objects'], which: number): string[] =>
+    among.flatMap((forms) => forms.slice(-1).flatMap(({ object }) => namesOf(object).at(which) ?? []));
+  const [found, twin] = matches;
+  if (twin) throw failure(`several objects are named ${wanted}`, `Say which: ${listSome(finalNames(matches, -1), 8)}.`);
+  if (found) return found;
+  const known = finalNames(objects, 0);
+  throw failure(
+    `the workload has no object ${wanted} on this cluster`,
+    suggest(wanted, known, `It has ${listSome(known, 8)}.`),
+  );
+}
+
+function namesOf({ kind, metadata: { name, namespace } }: KubeObject): string[] {
+  return [`${kind}/${name}`, ...(namespace ? [`${kind}/${namespace}/${name}`] : [])];
+}
+
+function valuesOf(forms: ObjectTrace, path: Path, discretion: Discretion): HistoryEvent[] {
+  const located = forms.map((form) => {
+    const exact = resolve(path, form.object);
+    return { form, exact, value: getIn(form.object, exact) };
+  });
+  return located
+    .filter(({ value }, index) => index === 0 || !equal(value, located[index - 1]?.value))
+    .map(({ form, exact, value }) => ({
+      ...eventOf(form, form.step ? originInProperties(form, value) : form.origin.at(...exact)),
+      ...(value !== undefined && {
+        value: discretion.scrub(getIn(withoutSecrets(form.object), exact) ?? (value === null ? null : HIDDEN)),
+      }),
+    }));
+}
+
+function stepsOf(forms: ObjectTrace): HistoryEvent[] {
+  return forms.flatMap((form, index) => {
+    const before = forms[index - 1];
+    const fields = before ? changedPaths(before.object, form.object, []).map(formatPath) : [];
+    return before && fields.length === 0 ? [] : { ...eventOf(form, form.origin), fields };
+  });
+}
+
+function eventOf({ step }: Form, origin: Origin): HistoryEvent {
+  return { ...origin.position, ...(step && { trait: step.type }), ...(step?.policy && { policy: step.policy.name }) };
+}
+
+/** Turns each `[name=web]` into the index that such an item has in this form of the object. */
+function resolve(path: Path, object: KubeObject): Path {
+  return path.reduce<Path>((exact, step) => {
+    const list = getIn(object, exact);
+    const [, key, text] = /^([^=]+)=(.*)$/s.exec(`${step}`) ?? [];
+    if (!isList(list) || key === undefined) return [...exact, step];
+    const index = list.findIndex((item) => [text, Number(text)].includes(getIn(item, [key]) as string));
+    return [...exact, index < 0 ? list.length : index];
+  }, []);
+}
+
+/** The property that holds the value, if just one does; else the trait. */
+function originInProperties({ step, origin }: Form, value: Json | undefined): Origin {
+  const holding = (node: Json | undefined, path: Path): Path[] =>
+    equal(node, value) ? [path] : keysOf(node).flatMap((key) => holding(getIn(node, [key]), [...path, key]));
+  const [only, another] = holding(step?.properties, []);
+  return only && !another ? origin.at('properties', ...only) : origin;
+}
+
+function changedPaths(before: Json | undefined, after: Json | undefined, path: Path): Path[] {
+  if (equal(before, after)) return [];
+  if (!(isObject(before) && isObject(after)) && !(isList(before) && isList(after))) return [path];
+  return unique([...keysOf(before), ...keysOf(after)]).flatMap((key) =>
+    changedPaths(getIn(before, [key]), getIn(after, [key]), [...path, key]),
+  );
+}
+
+function keysOf(value: Json | undefined): Path {
+  return isList(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
+}

@@ -1,0 +1,62 @@
+import { count, listSome } from '../../core/words.js';
+import type { Evidence } from '../../deliver/rollouts/gates.js';
+import { isUnderWay, progressOf, type RolloutProgress } from '../../deliver/rollouts/progress.js';
+import type { Rollouts } from '../../output/state/rollouts.js';
+import { revisionIn } from '../../deliver/rollouts/versions.js';
+import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
+import { columns, type Passage } from './explanation.js';
+
+/** A workload's rollout as the last build left it, judged by the reports. */
+export interface RolloutStory extends RolloutProgress {
+  readonly now: string;
+  /** With a cluster: the revision that its files hold. */
+  readonly revision?: string;
+  /** With a cluster that waits for its wave: the revision that it waits for. */
+  readonly wanted?: string;
+}
+
+export function rolloutOf(
+  rollouts: Rollouts,
+  { workload, cluster = '' }: { readonly workload: string; readonly cluster?: string },
+  evidence: Evidence,
+): RolloutStory | undefined {
+  const progress = progressOf(rollouts, evidence).find((each) => each.workload === workload);
+  if (progress === undefined || (progress.waves.length === 0 && progress.handovers.length === 0)) return undefined;
+  const rollout = rollouts.get(workload);
+  const [has, wanted] = [rollout?.published.get(cluster), rollout?.waiting.get(cluster)];
+  return {
+    ...progress,
+    now: new Date(evidence.freshness.now).toISOString(),
+    ...(has && { revision: revisionIn(has) }),
+    ...(wanted && { wanted: revisionIn(wanted) }),
+  };
+}
+
+export function tellRollout(story: RolloutStory, cluster: string | undefined): Passage {
+  const rows = isUnderWay(story)
+    ? progressRows([story], Date.parse(story.now)).map(({ wave, updated, clusters, state }) => [
+        wave,
+        `${updated} of ${clusters}`,
+        state,
+      ])
+    : story.waves.map(({ name, clusters }) => [name, count(clusters.length, 'cluster'), listSome(clusters)]);
+  return {
+    heading: `${story.policy === undefined ? 'Handover' : `RolloutPolicy ${story.policy}`}, as last built`,
+    lines: [
+      ...(cluster === undefined ? [] : standingOf(cluster, story)),
+      ...columns(rows),
+      ...(isUnderWay(story) ? waitLines(story) : ['No update waits.']),
+    ],
+  };
+}
+
+function standingOf(cluster: string, { waves, handovers, revision, wanted }: RolloutStory): string[] {
+  if (handovers.some(({ from }) => from.includes(cluster)))
+    return [`${cluster} is departing, and keeps revision ${revision} until the handover is done.`];
+  const wave = waves.find(({ clusters }) => clusters.includes(cluster));
+  if (wave === undefined) return [];
+  const update = wanted === revision ? 'a change of its Namespaces' : `revision ${wanted}`;
+  return [
+    `${cluster} is in wave ${wave.name}, and has revision ${revision}${wanted === undefined ? '' : `; it waits for ${update}`}.`,
+  ];
+}

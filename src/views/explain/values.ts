@@ -1,0 +1,41 @@
+import type { Json } from '../../core/json.js';
+import { Origin, type Position } from '../../core/origin.js';
+import type { ChartRequest } from '../../core/model/sources.js';
+import type { Discretion } from './discretion.js';
+import { at, columns, type Passage } from './explanation.js';
+import { brief } from './settings.js';
+
+/** One source of a chart's values. The chart's own lie under the first. */
+export interface ValuesLayer extends Position {
+  readonly layer: 'valuesFiles' | 'helm.values' | 'policy';
+  readonly policy?: string;
+  /** Missing for a file, which only Helm reads. */
+  readonly values?: Json;
+}
+
+export function layersOf(
+  { valuesFiles, values, policies, origin }: ChartRequest,
+  discretion: Discretion,
+): ValuesLayer[] {
+  const firstOfPolicies = values.length - policies.length;
+  const given = values.map((each, index): ValuesLayer => {
+    const policy = policies[index - firstOfPolicies];
+    const source = policy
+      ? ({ layer: 'policy', policy: policy.name, ...policy.origin.position } as const)
+      : ({ layer: 'helm.values', ...origin.at('values').position } as const);
+    return { ...source, values: discretion.keepPublic(each) };
+  });
+  return [
+    ...valuesFiles.map(({ path }): ValuesLayer => ({ layer: 'valuesFiles', ...Origin.of(path).position })),
+    ...given,
+  ];
+}
+
+export function tellLayers(layers: readonly ValuesLayer[]): Passage {
+  const rows = layers.map((each) => [
+    at(each),
+    each.policy === undefined ? each.layer : `policy ${each.policy}`,
+    each.values === undefined ? '' : brief(each.values),
+  ]);
+  return { heading: "Helm values, in order, over the chart's own", lines: columns(rows) };
+}

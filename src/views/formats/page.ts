@@ -1,0 +1,114 @@
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { getOrCreate, groupBy, unique } from '../../core/collections.js';
+import { packageFile } from '../../core/package-files.js';
+import { isWorkloadUnit } from '../../output/layout.js';
+import { ClusterSets, type LabelledCluster } from '../cluster-sets.js';
+import type { Line } from './lines.js';
+
+type Colour = 'red' | 'purple' | 'blue' | 'amber' | 'teal' | 'green' | 'grey';
+
+/** A class of cards, with a symbol so that colour is never the only sign. */
+export interface Tone {
+  readonly id: string;
+  readonly label: string;
+  readonly symbol: string;
+  readonly colour: Colour;
+  /** The figure on its filter. */
+  readonly amount: number;
+  /** Its cards start closed, and do not set a cluster apart on the map. */
+  readonly quiet?: boolean;
+}
+
+export interface Card {
+  readonly tone: string;
+  readonly title: string;
+  readonly where: string;
+  readonly badge?: string;
+  /** None means that it concerns the clusters as a whole. */
+  readonly workloads: readonly string[];
+  readonly clusters: readonly string[];
+  readonly lines: readonly Line[];
+}
+
+export interface Banner {
+  readonly colour: Colour;
+  readonly title: string;
+  readonly lines: readonly Line[];
+  /** Something to copy, after the words that introduce it. */
+  readonly action?: { readonly words: string; readonly code: string };
+}
+
+/** A map of clusters by workloads, beside the cards that explain its cells. */
+export interface Page {
+  readonly command: string;
+  readonly headline: string;
+  readonly subtitle: string;
+  readonly banners: readonly Banner[];
+  /** The worst first. */
+  readonly tones: readonly Tone[];
+  /** What a card is called, and a cell that has none. */
+  readonly words: { readonly card: string; readonly cards: string; readonly calm: string };
+  readonly clusters: readonly LabelledCluster[];
+  readonly workloads: readonly { readonly name: string; readonly clusters: readonly string[] }[];
+  readonly cards: readonly Card[];
+}
+
+const COLUMNS_IN_VIEW = 12;
+const SCRIPTS = ['dom', 'fleet', 'map', 'cards', 'main'];
+
+/** One file that loads nothing. The fleet's text is only ever data, which the script puts into text nodes. */
+export function pageAsHtml(page: Page): string {
+  const asset = (name: string): string =>
+    readFileSync(packageFile(`assets/pages/${name}`), 'utf8').replaceAll('\r\n', '\n');
+  // The scripts are modules so that they can be linted apart; joined, they share one scope.
+  const script = SCRIPTS.map((name) => asset(`${name}.js`).replace(/^import .*\n|^export /gm, '')).join('\n');
+  const style = asset('page.css');
+  const source = (text: string): string => `'sha256-${hash('sha256', text, 'base64')}'`;
+  const parts: Readonly<Record<string, string>> = {
+    policy: `default-src 'none'; script-src ${source(script)}; style-src ${source(style)}`,
+    style,
+    script,
+    data: JSON.stringify(indexed(page)).replaceAll('<', '\\u003c'),
+  };
+  return asset('page.html').replace(/\{\{(\w+)\}\}/g, (_whole, name: string) => parts[name] ?? '');
+}
+
+/** Clusters are referred to by position, which keeps the page small on a large fleet. */
+function indexed(page: Page): object {
+  const positions = new Map(page.clusters.map(({ name }, index) => [name, index]));
+  const at = (names: readonly string[]): number[] => names.flatMap((name) => positions.get(name) ?? []);
+  const running = new Map(page.workloads.map(({ name, clusters }) => [name, clusters]));
+  const everywhere = page.clusters.map(({ name }) => name);
+  const clustersOf = (unit: string): readonly string[] =>
+    isWorkloadUnit(unit) ? (running.get(unit) ?? []) : everywhere;
+  return {
+    ...page,
+    workloads: columnsOf(page).map((name) => ({ name, clusters: at(clustersOf(name)) })),
+    cards: page.cards.map((card) => ({ ...card, clusters: at(card.clusters) })),
+    alike: alikeClusters(page).map(({ description, names }) => ({ title: description, clusters: at(names) })),
+  };
+}
+
+/** By name; but where they are too many to see at once, those with something to tell come first. */
+function columnsOf({ workloads, cards, tones }: Page): string[] {
+  const names = unique([...workloads.map(({ name }) => name), ...cards.flatMap((card) => card.workloads)]).sort();
+  if (names.length <= COLUMNS_IN_VIEW) return names;
+  const telling = tones.flatMap(({ id, quiet }) => cards.filter(({ tone }) => tone === id && !quiet));
+  return unique([...telling.flatMap((card) => card.workloads), ...names]);
+}
+
+/** The map's first view: one row for all the clusters that the same cards concern. */
+function alikeClusters({ clusters, cards, tones }: Page): { description: string; names: readonly string[] }[] {
+  const quiet = new Set(tones.filter((tone) => tone.quiet).map(({ id }) => id));
+  const concerning = new Map<string, number[]>();
+  for (const [index, card] of cards.entries()) {
+    if (!quiet.has(card.tone)) for (const name of card.clusters) getOrCreate(concerning, name, () => []).push(index);
+  }
+  const sets = new ClusterSets(clusters);
+  const groups = groupBy(clusters, ({ name }) => concerning.get(name)?.join());
+  return [...groups].map(([concerns, group]) => {
+    const names = group.map(({ name }) => name);
+    return concerns === undefined && groups.size > 1 ? sets.rest(names) : sets.of(names);
+  });
+}

@@ -1,0 +1,64 @@
+import { unique } from '../../core/collections.js';
+import { line, note, noticeText, oneLine } from '../formats/lines.js';
+import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
+import { type Condition, CONDITIONS, type FleetStatus, type StatusRow } from './fleet-status.js';
+import { ageOf, headline, newsOf, unwellClusters, updatedOf } from './outline.js';
+
+const LOOKS: Readonly<Record<Condition, Omit<Tone, 'id' | 'amount'>>> = {
+  degraded: { label: 'Degraded', symbol: '✕', colour: 'red' },
+  silent: { label: 'Silent', symbol: '∅', colour: 'purple' },
+  astray: { label: 'Not as rendered', symbol: '≠', colour: 'amber' },
+  unknown: { label: 'Unknown', symbol: '?', colour: 'grey' },
+  progressing: { label: 'Under way', symbol: '↻', colour: 'blue' },
+  well: { label: 'Well', symbol: '✓', colour: 'green', quiet: true },
+};
+
+export function statusAsHtml(status: FleetStatus): string {
+  return pageAsHtml({
+    command: 'status',
+    headline: headline(status),
+    subtitle: `From the clusters' reports, as of ${status.now}`,
+    banners: bannersOf(status),
+    tones: CONDITIONS.map((id) => ({ id, ...LOOKS[id], amount: clustersIn(id, status) })),
+    words: { card: 'state', cards: 'states', calm: 'no match' },
+    clusters: status.clusters,
+    workloads: status.workloads.map(({ name, clusters }) => ({
+      name,
+      clusters: clusters.map(({ cluster }) => cluster),
+    })),
+    cards: status.rows.map((row) => cardOf(row, status)),
+  });
+}
+
+/** A cluster counts as well only when everything on it is. */
+function clustersIn(condition: Condition, status: FleetStatus): number {
+  if (condition === 'well') return status.clusters.length - unwellClusters(status);
+  return unique(status.rows.flatMap((row) => (row.condition === condition ? row.clusters.names : []))).length;
+}
+
+function bannersOf({ rollouts, notices }: FleetStatus): Banner[] {
+  const progress = rollouts.map((each) =>
+    line(' ', 0, `${each.workload}, wave ${each.wave}: ${updatedOf(each)} updated; ${each.state}`),
+  );
+  const banners: Banner[] = [
+    { colour: 'blue', title: 'Rollouts', lines: progress },
+    { colour: 'grey', title: 'Notes', lines: notices.map((each) => note(0, noticeText(each))) },
+  ];
+  return banners.filter(({ lines }) => lines.length > 0);
+}
+
+function cardOf(row: StatusRow, status: FleetStatus): Card {
+  const { condition, workload, clusters, sync, health, since, reasons } = row;
+  const lasting = since === undefined ? '' : ` for ${ageOf(since, status)}`;
+  return {
+    tone: condition,
+    title: workload ?? 'Every workload',
+    where: oneLine(`on ${clusters.description}`),
+    workloads: workload === undefined ? [] : [workload],
+    clusters: clusters.names,
+    lines: [
+      line(' ', 0, `sync ${sync}, health ${health}${lasting}; reported ${newsOf(row, status)}`, 'subject'),
+      ...reasons.map((each) => line(' ', 1, noticeText(each))),
+    ],
+  };
+}

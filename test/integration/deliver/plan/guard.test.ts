@@ -1,0 +1,68 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { build } from '../../../../src/index.js';
+import { built, errorsOf } from '../../../support/builds.js';
+import { deployment, traitPolicy, yaml } from '../../../support/fleets.js';
+import { readFiles, writeFiles } from '../../../support/folders.js';
+import { multiclusterCrd } from '../../../support/multicluster.js';
+
+const core = (kind, spec) => ({ apiVersion: 'v1', kind, metadata: { name: 'data' }, spec });
+const accessModes = ['ReadWriteOnce'];
+
+describe.each([
+  core('Namespace'),
+  core('PersistentVolume', { accessModes, capacity: { storage: '1Gi' }, hostPath: { path: '/data' } }),
+  core('PersistentVolumeClaim', { accessModes, resources: { requests: { storage: '1Gi' } } }),
+  { ...deployment('data'), kind: 'StatefulSet' },
+  multiclusterCrd('Widget'),
+])('removing a $kind', (object) => {
+  const file = 'templates/shop/data.yaml';
+  const output = (root) => readFiles(join(root, 'rendered'));
+  const isRendered = (root) => Object.values(output(root)).join('').includes(`name: ${object.metadata.name}\n`);
+
+  it('is stopped until its token is given', async () => {
+    const { root } = await built({ [file]: yaml(object) });
+    const before = output(root);
+    writeFiles(root, { [file]: null });
+    const { outcome, removals, approval } = await build({ root });
+    expect(outcome).toBe('needsApproval');
+    expect(removals.map((each) => `${each.cluster} ${each.object.split(' ')[0]}`)).toEqual(
+      ['dev-1', 'eu-1', 'us-1'].map((name) => `${name} ${object.kind}`),
+    );
+    expect(output(root)).toEqual(before);
+
+    expect(isRendered(root)).toBe(true);
+    await build({ root, approve: [approval] });
+    expect(isRendered(root)).toBe(false);
+  });
+
+  it('needs no token when the previous output has keep', async () => {
+    const keep = traitPolicy('keep', { workloads: {}, traits: [{ type: 'keep', target: { kind: object.kind } }] });
+    const { root } = await built({ [file]: yaml(object), 'policies/keep.yaml': yaml(keep) });
+    expect(isRendered(root)).toBe(true);
+    writeFiles(root, { [file]: null, 'policies/keep.yaml': null });
+    expect(await build({ root })).toMatchObject({ removals: [] });
+    expect(isRendered(root)).toBe(false);
+  });
+});
+
+it('stops the removal of a claim that is in a SOPS file written as JSON', async () => {
+  const file = 'templates/shop/data.json';
+  const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data', namespace: 'shop' } };
+  const { root } = await built({ [file]: JSON.stringify({ ...claim, sops: { mac: 'x' } }, null, '\t') });
+  rmSync(join(root, file));
+  const { outcome, removals } = await build({ root });
+  expect([outcome, removals[0].object]).toEqual(['needsApproval', 'PersistentVolumeClaim shop/data']);
+});
+
+it('moves nothing when a failed save has emptied workload.yaml', async () => {
+  const { root } = await built();
+  writeFileSync(join(root, 'templates/shop/workload.yaml'), '');
+  expect(await errorsOf(root)).toEqual([expect.stringContaining('this file is empty')]);
+});
+
+it('warns of an empty file of manifests', async () => {
+  const { result } = await built({ 'templates/shop/more.yaml': '' });
+  expect(result.diagnostics).toMatchObject([{ file: 'templates/shop/more.yaml', message: 'this file is empty' }]);
+});

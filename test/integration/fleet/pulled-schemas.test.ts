@@ -1,0 +1,33 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { Diagnostics } from '../../../src/core/diagnostics.js';
+import { loadPulledSchemas } from '../../../src/fleet/schemas/pulled.js';
+import { loadSettings } from '../../../src/fleet/settings.js';
+import { makeFolder } from '../../support/folders.js';
+
+const spec = { group: 'a.io', names: { kind: 'Box', plural: 'boxes' }, versions: [] };
+const stored = (format) => JSON.stringify({ format, name: 'boxes.a.io', cluster: 'a', spec }, undefined, 1);
+
+function load(root) {
+  const diagnostics = new Diagnostics();
+  const schemas = loadPulledSchemas(root, loadSettings(root, diagnostics), diagnostics);
+  return [...schemas.map(({ metadata }) => metadata.name), ...diagnostics.list().map(({ message }) => message)];
+}
+
+it.each([
+  ['a file checked out on Windows', `\ufeff${stored(1).replaceAll('\n', '\r\n')}`, 'boxes.a.io'],
+  ['a cut-off file', stored(1).slice(0, 40), 'this pulled schema is damaged'],
+  ['other JSON', '{"format": 1}', 'this pulled schema is damaged'],
+  ['a newer format', stored(2), 'this schema has format 2, from a newer Fanfold'],
+])('reads %s', (_name, text, expected) => {
+  expect(load(makeFolder({ 'pulled-schemas/boxes.a.io.json': text, 'pulled-schemas/README.md': '' }))).toEqual([
+    expected,
+  ]);
+});
+
+it('follows no link out of the fleet', () => {
+  const root = makeFolder();
+  symlinkSync(makeFolder({ 'boxes.a.io.json': stored(1) }), join(root, 'pulled-schemas'));
+  expect(load(root)).toEqual(["this is not a folder inside the fleet's repository"]);
+});

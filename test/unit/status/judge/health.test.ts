@@ -1,0 +1,187 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { Diagnostics } from '../../../../src/core/diagnostics.js';
+import { Origin } from '../../../../src/core/origin.js';
+import { compileHealthRules } from '../../../../src/status/judge/health/defined.js';
+import { asksForSuspension, healthOf } from '../../../../src/status/judge/health/rules.js';
+import { corpus, describeWith } from '../../../support/tools.js';
+
+const make =
+  (apiVersion, kind) =>
+  (spec, status, metadata = {}) => ({
+    apiVersion,
+    kind,
+    metadata: { name: 'a', generation: 2, ...metadata },
+    spec,
+    status,
+  });
+const [deployment, statefulSet, daemonSet, replicaSet] = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet'].map(
+  (kind) => make('apps/v1', kind),
+);
+const [job, cronJob] = ['Job', 'CronJob'].map((kind) => make('batch/v1', kind));
+const [pod, service, claim] = ['Pod', 'Service', 'PersistentVolumeClaim'].map((kind) => make('v1', kind));
+const budget = make('policy/v1', 'PodDisruptionBudget');
+const autoscaler = make('autoscaling/v2', 'HorizontalPodAutoscaler');
+const widget = make('example.com/v1', 'Widget');
+const is = (type, status = 'True', more = {}) => ({ conditions: [{ type, status, ...more }] });
+const seen = { observedGeneration: 2 };
+const rolled = { ...seen, replicas: 2, updatedReplicas: 2, availableReplicas: 2, readyReplicas: 2 };
+
+describe('health', () => {
+  it.each([
+    ['a Deployment that has rolled out', deployment({ replicas: 2 }, rolled), 'Healthy'],
+    [
+      "a Deployment whose green status is the old rollout's",
+      deployment({ replicas: 2 }, { ...rolled, observedGeneration: 1 }),
+      'Progressing',
+    ],
+    ['a Deployment that still has old pods', deployment({ replicas: 2 }, { ...rolled, replicas: 3 }), 'Progressing'],
+    ['a Deployment scaled to nothing', deployment({ replicas: 0 }, seen), 'Healthy'],
+    [
+      'a Deployment past its deadline',
+      deployment({}, { ...seen, ...is('Progressing', 'False', { reason: 'ProgressDeadlineExceeded' }) }),
+      'Degraded',
+    ],
+    ['a paused Deployment', deployment({ paused: true }, rolled), 'Suspended'],
+    [
+      'an object that is being deleted',
+      deployment({}, rolled, { deletionTimestamp: '2026-01-01T00:00:00Z' }),
+      'Progressing',
+    ],
+    [
+      'an object that Argo CD is told to ignore',
+      deployment({}, {}, { annotations: { 'argocd.argoproj.io/ignore-healthcheck': 'true' } }),
+      'Healthy',
+    ],
+    [
+      'a StatefulSet between revisions',
+      statefulSet({ replicas: 2 }, { ...rolled, currentRevision: 'a', updateRevision: 'b' }),
+      'Progressing',
+    ],
+    [
+      'a StatefulSet updated up to its partition',
+      statefulSet(
+        { replicas: 2, updateStrategy: { type: 'RollingUpdate', rollingUpdate: { partition: 1 } } },
+        { ...rolled, updatedReplicas: 1 },
+      ),
+      'Healthy',
+    ],
+    [
+      'a DaemonSet short of pods',
+      daemonSet({}, { ...seen, desiredNumberScheduled: 2, updatedNumberScheduled: 2 }),
+      'Progressing',
+    ],
+    ['a ReplicaSet that cannot make pods', replicaSet({}, { ...seen, ...is('ReplicaFailure') }), 'Degraded'],
+    ['a Job that was resumed and still runs', job({}, is('Suspended', 'False')), 'Progressing'],
+    ['a CronJob that has never run', cronJob({}, {}), 'Healthy'],
+    [
+      'a CronJob whose last run failed',
+      cronJob({}, { lastSuccessfulTime: '2026-01-01T00:00:00Z', lastScheduleTime: '2026-01-02T00:00:00Z' }),
+      'Degraded',
+    ],
+    [
+      'a Pod in a crash loop',
+      pod(
+        { restartPolicy: 'Always' },
+        { phase: 'Running', containerStatuses: [{ state: { waiting: { reason: 'CrashLoopBackOff' } } }] },
+      ),
+      'Degraded',
+    ],
+    ['a load balancer with no address', service({ type: 'LoadBalancer' }, {}), 'Progressing'],
+    ['a lost claim', claim({}, { phase: 'Lost' }), 'Degraded'],
+    [
+      'a budget that allows no disruption',
+      budget({}, is('DisruptionAllowed', 'False', { reason: 'InsufficientPods' })),
+      'Healthy',
+    ],
+    [
+      'an autoscaler that can scale but has no metrics',
+      autoscaler(
+        {},
+        {
+          conditions: [
+            { type: 'AbleToScale', status: 'True' },
+            { type: 'ScalingActive', status: 'False', reason: 'FailedGetResourceMetric' },
+          ],
+        },
+      ),
+      'Degraded',
+    ],
+    ['a custom object that says nothing', widget({}, undefined), 'Healthy'],
+    ['a custom object that is not ready', widget({}, is('Ready', 'False')), 'Progressing'],
+    ['a custom object that has stalled', widget({}, is('Stalled')), 'Degraded'],
+    [
+      'a custom object that was ready a generation ago',
+      widget({}, is('Ready', 'True', { observedGeneration: 1 })),
+      'Progressing',
+    ],
+    [
+      'a status of the wrong shape',
+      deployment({ replicas: 1 }, { ...seen, conditions: 'none', updatedReplicas: [] }),
+      'Progressing',
+    ],
+  ])('%s', (_title, object, health) => {
+    expect(healthOf(object).health).toBe(health);
+  });
+});
+
+describe("a WorkloadDefinition's health", () => {
+  const rules = (health, diagnostics = new Diagnostics()) =>
+    compileHealthRules(
+      [
+        {
+          name: 'widgets',
+          origin: Origin.of('policies/a.yaml'),
+          spec: { group: 'example.com', kind: 'Widget', health },
+        },
+      ],
+      diagnostics,
+    );
+  const phases = {
+    healthy: 'object.status.phase == "Up"',
+    degraded: 'object.status.phase == "Down"',
+    message: 'object.status.why',
+  };
+
+  it.each([
+    ['holds', phases, { phase: 'Up' }, { health: 'Healthy' }],
+    ['gives its message', phases, { phase: 'Down', why: 'no disk' }, { health: 'Degraded', message: 'no disk' }],
+    ['is not yet met by an object with no status', phases, undefined, { health: 'Progressing' }],
+    [
+      'does not believe an earlier generation',
+      phases,
+      { phase: 'Up', observedGeneration: '1' },
+      { health: 'Progressing' },
+    ],
+    ['puts a fault first', { healthy: 'true', degraded: 'true' }, {}, { health: 'Degraded' }],
+    ['leaves the rest to the convention', { degraded: 'false' }, is('Ready', 'False'), { health: 'Progressing' }],
+    ['is Unknown when it gives no boolean', { healthy: 'object.status.phase' }, { phase: 'Up' }, { health: 'Unknown' }],
+    ['is Unknown when it does not compile', { healthy: 'object.(' }, {}, { health: 'Unknown' }],
+  ])('%s', (_title, health, status, verdict) => {
+    expect(healthOf(widget({}, status), rules(health))).toMatchObject(verdict);
+  });
+
+  it('tells a suspension that the manifest asks for', () => {
+    const defined = rules({ suspended: 'object.spec.hold' });
+    expect([true, false].map((hold) => asksForSuspension(widget({ hold }, undefined), defined))).toEqual([true, false]);
+  });
+});
+
+describeWith(['corpus'], "Argo CD's own cases", () => {
+  it('all agree, and the kinds for which it has no rule go by the convention', () => {
+    const rows = readFileSync(join(corpus, 'health/EXPECTED.tsv'), 'utf8')
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map((line) => line.split('\t'));
+    const verdicts = rows.map(([file]) => {
+      // Some have a key twice, or no metadata.
+      const value = parse(readFileSync(join(corpus, 'health', file), 'utf8'), { uniqueKeys: false });
+      return [file, healthOf({ metadata: {}, ...value }).health];
+    });
+    expect(rows.length).toBeGreaterThan(50);
+    expect(verdicts).toEqual(rows.map(([file, expected]) => [file, expected === 'none' ? 'Healthy' : expected]));
+  });
+});
