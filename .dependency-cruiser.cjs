@@ -1,50 +1,50 @@
-// Data flows one way: each folder of src/ may import only the folders listed for it.
-const shared = ['common', 'kube', 'model'];
+// Data flows one way. Each folder of src/ may import itself, core/, and the folders listed for it here.
+const features = ['system', 'fleet', 'output', 'compile', 'deliver', 'status'];
 const mayImport = {
-  common: [],
-  kube: ['common'],
-  model: ['common', 'kube'],
-  programs: ['common', 'kube'],
-  load: [...shared, 'programs'],
-  place: shared,
-  render: [...shared, 'place'],
-  plan: [...shared, 'place', 'render'],
-  write: [...shared, 'plan'],
-  publish: [...shared, 'programs', 'plan', 'write'],
-  review: [...shared, 'place', 'render', 'plan'],
-  observe: [...shared, 'programs'],
-  judge: [...shared, 'plan'],
-  fold: [...shared, 'plan', 'judge'],
-  commit: [...shared, 'programs', 'write', 'publish', 'judge', 'fold'],
+  core: [],
+  system: [],
+  fleet: ['system'],
+  output: ['system'],
+  compile: ['output'],
+  deliver: ['compile', 'output', 'system'],
+  status: ['fleet', 'output', 'system'],
+  views: features,
+  setup: features,
+  api: [...features, 'views', 'setup'],
+  cli: ['api', 'views'],
 };
-const pure = ['place', 'render', 'plan', 'judge', 'fold'];
+
+// These touch no disk, program or network: they are functions from data to data.
+const pure = '^src/(compile|deliver/(plan|rollouts|services)|status/(judge|fold|record)|output(?!/find))/';
 
 module.exports = {
   forbidden: [
     ...Object.entries(mayImport).map(([folder, allowed]) => ({
-      name: `${folder}-follows-the-flow`,
+      name: `${folder}-imports-only-${['core', ...allowed].join('-')}`,
       severity: 'error',
       from: { path: `^src/${folder}/` },
-      to: { path: '^src/', pathNot: `^src/(${[folder, ...allowed].join('|')})/` },
+      to: { path: '^src/', pathNot: `^src/(${[folder, 'core', ...allowed].join('|')})/` },
     })),
     {
-      name: 'the-middle-is-pure',
+      name: 'every-folder-is-listed-here',
       severity: 'error',
-      from: { path: `^src/(${pure.join('|')})/` },
+      from: { path: '^src/', pathNot: `^src/((${Object.keys(mayImport).join('|')})/|index\\.ts$)` },
+      to: {},
+    },
+    {
+      name: 'pure-code-imports-only-pure-code',
+      severity: 'error',
+      from: { path: pure },
+      to: { path: '^src/', pathNot: [pure, '^src/core/'] },
+    },
+    {
+      name: 'pure-code-uses-no-input-or-output',
+      severity: 'error',
+      from: { path: pure },
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|net)$' },
     },
-    {
-      name: 'nothing-imports-the-cli',
-      severity: 'error',
-      from: { path: '^src/', pathNot: '^src/cli/' },
-      to: { path: '^src/cli/' },
-    },
-    {
-      name: 'no-cycles',
-      severity: 'error',
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    },
+    { name: 'the-library-has-no-cli', severity: 'error', from: { path: '^src/index' }, to: { path: '^src/cli/' } },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
 };

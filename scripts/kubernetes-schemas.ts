@@ -5,9 +5,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { sortBy } from '../src/core/collections.js';
-import { packageFile } from '../src/core/package-files.js';
 import type { OpenApiSchema, ShippedKind } from '../src/core/kube/schemas/open-api.js';
 import { SHIPPED_MINORS } from '../src/core/kube/schemas/shipped.js';
+import { packageFile } from '../src/core/package-files.js';
 import { startClusters } from '../test/support/cluster.js';
 import { definitionName, reduceDefinition } from './kubernetes-schemas/reduce.js';
 

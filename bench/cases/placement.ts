@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { place } from '../../src/compile/place/place.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import type { JsonObject } from '../../src/core/json.js';
 import { loadFleet } from '../../src/fleet/load.js';
-import { place } from '../../src/compile/place/place.js';
 import type { Bench, Case, Measurement } from '../support/case.js';
 import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
 import { clustersOf, ours, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { type JsonObject, listAt, mergeDeep, numberAt, setIn } from '../../src/core/json.js';
 import type { KubeObject } from '../../src/core/kube/object.js';
-import { diskTree } from '../../src/system/store/disk.js';
 import { Output } from '../../src/output/output.js';
+import { diskTree } from '../../src/system/store/disk.js';
 
 export const TIME = '2026-01-01T00:00:00Z';
 

@@ -1,8 +1,8 @@
-import type { Description, KindDescription, TraitDescription } from '../../src/views/describe/description.js';
 import { isObject, type Json, type JsonObject, mergeDeep } from '../../src/core/json.js';
 import { API_VERSION } from '../../src/core/model/kinds/kind.js';
 import { traitUseShape } from '../../src/core/model/kinds/trait-policy.js';
 import { settingsShape } from '../../src/core/model/settings.js';
+import type { Description, KindDescription, TraitDescription } from '../../src/views/describe/description.js';
 
 const $schema = 'http://json-schema.org/draft-07/schema#';
 const reference = (name: string): JsonObject => ({ $ref: `#/definitions/${name}` });

@@ -1,9 +1,9 @@
 import type { Command, Option } from 'commander';
+import { exitCodes } from '../../src/cli/outcome.js';
+import { type JsonObject, objectAt } from '../../src/core/json.js';
 import type { Description } from '../../src/views/describe/description.js';
 import { fieldsOf } from '../../src/views/describe/fields.js';
 import { notesOn } from '../../src/views/describe/text.js';
-import { exitCodes } from '../../src/cli/outcome.js';
-import { type JsonObject, objectAt } from '../../src/core/json.js';
 
 const EXIT_MEANINGS: Record<keyof typeof exitCodes, string> = {
   done: 'Done.',

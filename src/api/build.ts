@@ -1,17 +1,17 @@
 import { join } from 'node:path';
+import type { Trait } from '../compile/render/trait.js';
 import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
-import { resolveRoot } from '../system/store/paths.js';
+import type { Progress } from '../core/progress.js';
 import { checkOwnership, compare } from '../deliver/plan/changes.js';
-import { Output } from '../output/output.js';
 import type { ChangeSet, Plan, Removal } from '../deliver/plan/plan.js';
 import { type Hold, holdsIn } from '../deliver/rollouts/holds.js';
 import type { HeldType } from '../deliver/services/services.js';
-import type { Trait } from '../compile/render/trait.js';
+import { renderedTree } from '../output/find/previous.js';
+import { Output } from '../output/output.js';
 import { withLock } from '../system/store/lock.js';
+import { resolveRoot } from '../system/store/paths.js';
 import { applyChanges } from '../system/store/transaction.js';
 import { type PlanOptions, planFleet } from './plan-fleet.js';
-import { renderedTree } from '../output/find/previous.js';
-import type { Progress } from '../core/progress.js';
 
 export interface BuildOptions {
   /** The fleet's root. */

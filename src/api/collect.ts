@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { record } from '../status/record/record.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import type { ClusterReport } from '../core/model/reports.js';
 import { readRollouts, soaksIn } from '../output/state/rollouts.js';
 import type { ClusterOutcome, CollectOptions, CollectResult } from '../status/collect/options.js';
 import { folderStore, type Store } from '../status/collect/store.js';
 import { visitClusters, visitDumps } from '../status/collect/visit.js';
+import { record } from '../status/record/record.js';
 
 export type { CollectOptions, CollectResult } from '../status/collect/options.js';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { createRegistry } from '../compile/render/registry.js';
+import type { Trait } from '../compile/render/trait.js';
 import { type Diagnostic, Diagnostics, FanfoldError } from '../core/diagnostics.js';
 import { suggest } from '../core/words.js';
 import { loadFleet } from '../fleet/load.js';
 import { loadSettings } from '../fleet/settings.js';
-import { createRegistry } from '../compile/render/registry.js';
-import type { Trait } from '../compile/render/trait.js';
 import { type Definitions, type Description, descriptionOf } from '../views/describe/description.js';
 
 export interface DescribeOptions {

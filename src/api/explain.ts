@@ -1,18 +1,19 @@
-import { type Diagnostic, Diagnostics, FanfoldError, failure } from '../core/diagnostics.js';
-import { canonicalJson } from '../core/json.js';
-import { listSome, suggest } from '../core/words.js';
-import { select } from '../core/model/selectors.js';
-import type { ChartRequest } from '../core/model/sources.js';
-import { readRollouts } from '../output/state/rollouts.js';
-import { explainServices, type ServiceExplanation } from '../deliver/services/explain.js';
 import { hasLateObjects } from '../compile/place/claims.js';
 import type { Trait } from '../compile/render/trait.js';
+import { type Diagnostic, Diagnostics, FanfoldError, failure } from '../core/diagnostics.js';
+import { canonicalJson } from '../core/json.js';
+import { select } from '../core/model/selectors.js';
+import type { ChartRequest } from '../core/model/sources.js';
+import { at } from '../core/origin.js';
+import { listSome, suggest } from '../core/words.js';
+import { explainServices, type ServiceExplanation } from '../deliver/services/explain.js';
+import { readRollouts } from '../output/state/rollouts.js';
 import { arrivalOf } from '../views/explain/arrival.js';
 import { Discretion } from '../views/explain/discretion.js';
 import type { Explanation, Subject } from '../views/explain/explanation.js';
 import { funnelsOf } from '../views/explain/funnels.js';
 import { historyOf } from '../views/explain/history.js';
-import { rolloutOf, type RolloutStory } from '../views/explain/rollout.js';
+import { type RolloutStory, rolloutOf } from '../views/explain/rollout.js';
 import { parametersOf, traitsOf } from '../views/explain/settings.js';
 import { layersOf } from '../views/explain/values.js';
 import { type Prepared, planFleet, prepareFleet } from './plan-fleet.js';
@@ -116,7 +117,9 @@ async function servicesOf(
   const { previous, fleet, diagnostics } = prepared;
   const { name, spec, content } = workload;
   const policies = fleet.traitPolicies.filter(({ spec, origin }) =>
-    select(spec.workloads, 'workload', fleet.workloads, origin.at('spec', 'workloads'), diagnostics).includes(workload),
+    select(spec.workloads, 'workload', fleet.workloads, at(origin, 'spec', 'workloads'), diagnostics).includes(
+      workload,
+    ),
   );
   const wasExported = (on: string): boolean =>
     previous.documents(on, name).some((text) => /^kind: ServiceExport$/m.test(text));

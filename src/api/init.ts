@@ -1,15 +1,15 @@
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { Diagnostics, failure } from '../core/diagnostics.js';
-import { resolveRoot } from '../system/store/paths.js';
-import { loadSettings } from '../fleet/settings.js';
 import { SETTINGS_FILE, type Settings } from '../core/model/settings.js';
-import { checkBranchName, findRepository } from '../system/store/git/repository.js';
-import { mainBranch } from '../system/store/git/source-branch.js';
-import { writeFiles } from '../system/store/files.js';
-import { withLock } from '../system/store/lock.js';
+import { loadSettings } from '../fleet/settings.js';
 import { type CiSystem, pipelineFiles } from '../setup/init/pipeline.js';
 import { starterFiles } from '../setup/init/starter.js';
+import { writeFiles } from '../system/store/files.js';
+import { checkBranchName, findRepository } from '../system/store/git/repository.js';
+import { mainBranch } from '../system/store/git/source-branch.js';
+import { withLock } from '../system/store/lock.js';
+import { resolveRoot } from '../system/store/paths.js';
 
 export interface InitOptions {
   /** It is created if it is missing. */

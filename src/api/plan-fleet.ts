@@ -1,23 +1,23 @@
-import { getOrCreate } from '../core/collections.js';
-import { Diagnostics } from '../core/diagnostics.js';
-import { Catalogue } from '../core/kube/schemas/catalogue.js';
-import { loadFleet } from '../fleet/load.js';
-import type { Content, Fleet } from '../core/model/fleet.js';
-import type { Sources } from '../core/model/sources.js';
-import type { Tree } from '../core/model/tree.js';
 import { place } from '../compile/place/place.js';
 import type { KeptBindings, Placement } from '../compile/place/placement.js';
-import { readBindings } from '../output/state/bindings.js';
-import { Output } from '../output/output.js';
-import type { Plan } from '../deliver/plan/plan.js';
 import { contentsOf, definitionsIn } from '../compile/render/catalogues.js';
 import { compileJobs, type Job, type JobMaker } from '../compile/render/jobs.js';
 import { createRegistry, type Registry } from '../compile/render/registry.js';
 import { render, trace } from '../compile/render/render.js';
 import type { Trace } from '../compile/render/trace.js';
 import type { Trait } from '../compile/render/trait.js';
-import { previousTree } from '../output/find/previous.js';
+import { getOrCreate } from '../core/collections.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import { Catalogue } from '../core/kube/schemas/catalogue.js';
+import type { Content, Fleet } from '../core/model/fleet.js';
+import type { Sources } from '../core/model/sources.js';
+import type { Tree } from '../core/model/tree.js';
 import type { Progress } from '../core/progress.js';
+import type { Plan } from '../deliver/plan/plan.js';
+import { loadFleet } from '../fleet/load.js';
+import { previousTree } from '../output/find/previous.js';
+import { Output } from '../output/output.js';
+import { readBindings } from '../output/state/bindings.js';
 import { type PromotionInput, readPromotion } from './promote/request.js';
 
 export interface PlanOptions {

@@ -1,23 +1,23 @@
 import { join } from 'node:path';
 import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
-import { resolveRoot } from '../system/store/paths.js';
-import { loadSettings } from '../fleet/settings.js';
-import type { Promotion } from '../deliver/rollouts/promotion.js';
-import { releaseLines } from '../deliver/rollouts/wording.js';
+import { attempt, type Planner } from '../deliver/publish/attempt.js';
 import { besideSource } from '../deliver/publish/beside-source.js';
-import { commitToBranch } from '../system/store/git/commit-to-branch.js';
 import type { Layout, Request, Start } from '../deliver/publish/layout.js';
 import { onOwnBranch } from '../deliver/publish/own-branch.js';
-import { checkBranchName, findCommit, openRepository } from '../system/store/git/repository.js';
 import { checkCommitted } from '../deliver/publish/source.js';
+import type { Promotion } from '../deliver/rollouts/promotion.js';
+import { releaseLines } from '../deliver/rollouts/wording.js';
+import { loadSettings } from '../fleet/settings.js';
+import { commitToBranch } from '../system/store/git/commit-to-branch.js';
+import { checkBranchName, findCommit, openRepository } from '../system/store/git/repository.js';
 import { uncommitted } from '../system/store/git/work-tree.js';
 import { withLock } from '../system/store/lock.js';
+import { resolveRoot } from '../system/store/paths.js';
 import { recover } from '../system/store/transaction.js';
 import type { BuildOptions, BuildResult } from './build.js';
 import { planFleet } from './plan-fleet.js';
 import type { PromotionOptions } from './promote/request.js';
 import { statusToPublish } from './promote/status-branch.js';
-import { attempt, type Planner } from '../deliver/publish/attempt.js';
 
 export interface PublishOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly push?: boolean;

@@ -1,5 +1,5 @@
-import type { Diagnostic } from '../core/diagnostics.js';
 import type { Placement } from '../compile/place/placement.js';
+import type { Diagnostic } from '../core/diagnostics.js';
 import { type BuildOptions, type BuildResult, planAndWrite } from './build.js';
 
 export interface RebalanceOptions extends BuildOptions {

@@ -1,6 +1,8 @@
 import { mapConcurrently, sortBy, unique } from '../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
 import { equal } from '../core/json.js';
+import type { Cluster } from '../core/model/fleet.js';
+import { at } from '../core/origin.js';
 import { listSome, suggest } from '../core/words.js';
 import { loadFleet } from '../fleet/load.js';
 import {
@@ -11,11 +13,10 @@ import {
   pulledPath,
   readPulled,
 } from '../fleet/schemas/pulled.js';
-import type { Cluster } from '../core/model/fleet.js';
+import { slim, storedText } from '../fleet/schemas/stored.js';
 import { Kubectl } from '../system/programs/kubectl.js';
 import { writeFiles } from '../system/store/files.js';
 import { withLock } from '../system/store/lock.js';
-import { slim, storedText } from '../fleet/schemas/stored.js';
 
 export interface PullOptions {
   readonly root: string;
@@ -51,7 +52,7 @@ export async function pullSchemas({ root: folder, cluster, dryRun = false }: Pul
   const obstacle = folderInTheWay(settings);
   if (obstacle !== undefined) {
     const message = `${obstacle}/ is one of the fleet's own folders, and schemas are stored in ${PULLED_FOLDER}/`;
-    diagnostics.error(settings.origin.at('paths'), message, 'Give that folder another name.');
+    diagnostics.error(at(settings.origin, 'paths'), message, 'Give that folder another name.');
   }
   const clusters = sourcesOf(cluster, all, readStored(root, diagnostics));
   const answers = await mapConcurrently(clusters, PARALLEL_CLUSTERS, (each) => fetchSchemas(each, diagnostics));

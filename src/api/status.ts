@@ -1,15 +1,15 @@
 import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
 import { suggest } from '../core/words.js';
-import { summariseFleet } from '../status/fold/fleet-summary.js';
-import { loadFleet } from '../fleet/load.js';
-import { loadReports } from '../status/stored.js';
 import { progressOf } from '../deliver/rollouts/progress.js';
-import { readRollouts } from '../output/state/rollouts.js';
 import { progressRows } from '../deliver/rollouts/wording.js';
+import { loadFleet } from '../fleet/load.js';
+import { readPublished } from '../output/find/published.js';
+import { readRollouts } from '../output/state/rollouts.js';
+import { readStatusTree } from '../status/find.js';
+import { summariseFleet } from '../status/fold/fleet-summary.js';
+import { loadReports } from '../status/stored.js';
 import type { FleetStatus } from '../views/status/fleet-status.js';
 import { makeStatus } from '../views/status/make-status.js';
-import { readPublished } from '../output/find/published.js';
-import { readStatusTree } from '../status/find.js';
 
 export interface StatusOptions {
   readonly root: string;

@@ -1,22 +1,22 @@
 import { posix } from 'node:path';
+import { compileJobs } from '../compile/render/jobs.js';
+import { createRegistry } from '../compile/render/registry.js';
+import type { Trait } from '../compile/render/trait.js';
 import { mapConcurrently, sortBy } from '../core/collections.js';
 import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
-import { Origin } from '../core/origin.js';
+import { fileOrigin } from '../core/origin.js';
 import { loadFleet } from '../fleet/load.js';
-import { resolveRoot } from '../system/store/paths.js';
 import { attempt } from '../fleet/sources/attempt.js';
 import { loadChart } from '../fleet/sources/chart.js';
 import { Folder } from '../fleet/sources/folder.js';
 import { filesOf, LOCK_FILE, lockText, type Pin, readLock } from '../fleet/sources/lock.js';
 import { loadOverlay } from '../fleet/sources/overlay.js';
 import { Scratch } from '../fleet/sources/scratch.js';
-import { compileJobs } from '../compile/render/jobs.js';
-import { createRegistry } from '../compile/render/registry.js';
-import type { Trait } from '../compile/render/trait.js';
+import { Fetcher, type Held } from '../fleet/sources/vendor/fetcher.js';
 import { writeFiles } from '../system/store/files.js';
 import { withLock } from '../system/store/lock.js';
+import { resolveRoot } from '../system/store/paths.js';
 import { prepareFleet } from './plan-fleet.js';
-import { Fetcher, type Held } from '../fleet/sources/vendor/fetcher.js';
 import { type Need, needsOf } from './vendor-needs.js';
 
 export interface VendorOptions {
@@ -114,7 +114,7 @@ function editsFor(before: readonly Pin[], after: readonly Settled[], fleet: Fold
   for (const [path, bytes] of after.flatMap((each) => [...each.files])) files.set(path, bytes);
   return new Map(
     [...files].filter(([path, bytes]) => {
-      const reference = { path, origin: Origin.of(path) };
+      const reference = { path, origin: fileOrigin(path) };
       return fleet.typeOf(reference) === 'file' ? !bytes?.equals(fleet.read(reference)) : bytes !== null;
     }),
   );

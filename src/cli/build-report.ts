@@ -1,10 +1,10 @@
 import type { BuildResult } from '../api/build.js';
 import { groupBy, unique } from '../core/collections.js';
 import { count, listSome, printable } from '../core/words.js';
-import { STATE_FOLDER } from '../output/layout.js';
 import type { Change, ChangeSet, Removal } from '../deliver/plan/plan.js';
 import { holdLine } from '../deliver/rollouts/holds.js';
 import { heldTypeLine } from '../deliver/services/wording.js';
+import { STATE_FOLDER } from '../output/layout.js';
 import { exitCodes, type Outcome } from './outcome.js';
 
 const MOST_LINES = 20;

@@ -1,7 +1,7 @@
 import type { PublishResult } from '../api/publish.js';
 import { count, printable } from '../core/words.js';
-import { promotionLines } from '../deliver/rollouts/wording.js';
 import { changeSummary } from '../deliver/publish/message.js';
+import { promotionLines } from '../deliver/rollouts/wording.js';
 import { abbreviate } from '../system/store/git/repository.js';
 import { guardText, heldLines } from './build-report.js';
 import { exitCodes, type Outcome } from './outcome.js';

@@ -1,7 +1,7 @@
-import { collect, type CollectOptions, type CollectResult, watch } from '../api/collect.js';
+import { type CollectOptions, type CollectResult, collect, watch } from '../api/collect.js';
 import { count } from '../core/words.js';
-import type { Context, Outcome } from './outcome.js';
 import { outcomeOfError, print } from './execute.js';
+import type { Context, Outcome } from './outcome.js';
 
 export interface CollectFlags extends Pick<CollectOptions, 'fromDir' | 'commit' | 'push' | 'now' | 'parallel'> {
   readonly cluster?: string[];

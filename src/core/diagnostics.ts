@@ -1,5 +1,5 @@
 import { compareText } from './collections.js';
-import type { Origin } from './origin.js';
+import { type Origin, positionOf } from './origin.js';
 import { listSome } from './words.js';
 
 /** A problem in a user's files or surroundings. It never holds a Secret's value. */
@@ -39,11 +39,11 @@ export class Diagnostics {
   reports = 0;
 
   error(origin: Origin | undefined, message: string, remedy: string, details: Details = {}): void {
-    this.add({ severity: 'error', ...origin?.position, message, remedy }, details);
+    this.add({ severity: 'error', ...(origin && positionOf(origin)), message, remedy }, details);
   }
 
   warning(origin: Origin | undefined, message: string, remedy: string, details: Details = {}): void {
-    this.add({ severity: 'warning', ...origin?.position, message, remedy }, details);
+    this.add({ severity: 'warning', ...(origin && positionOf(origin)), message, remedy }, details);
   }
 
   add(diagnostic: Diagnostic, { cluster, absentFrom }: Details = {}): void {
@@ -119,5 +119,5 @@ export class FanfoldError extends Error {
 
 /** For a command that cannot go on past one problem. */
 export function failure(message: string, remedy: string, origin?: Origin): FanfoldError {
-  return new FanfoldError([{ severity: 'error', ...origin?.position, message, remedy }]);
+  return new FanfoldError([{ severity: 'error', ...(origin && positionOf(origin)), message, remedy }]);
 }

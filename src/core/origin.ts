@@ -1,36 +1,39 @@
 import type { Path } from './json.js';
+import { offsetOf } from './kube/yaml/locate.js';
+import { type Position, positionIn, type Source } from './kube/yaml/source.js';
 
-/** A place in a file. The file is relative to the fleet's root, with `/`; lines and columns start at 1. */
-export interface Position {
-  readonly file: string;
-  readonly line: number;
-  readonly column: number;
+export type { Position };
+
+/** Where a value was written. It is kept beside the value, and its line is looked up only when it is reported. */
+export interface Origin {
+  /** The YAML document. */
+  readonly source: Source;
+  /** Where the document's value starts in its text. */
+  readonly offset: number;
+  /** From the top of the document to the value. */
+  readonly path: Path;
+  /** For a document that was translated from another format: the name that the user wrote for a field of `spec`. */
+  readonly writtenAs?: ReadonlyMap<string | number, string>;
 }
 
-/** Where a value was written. It travels beside the value, and finds a position only when asked. */
-export class Origin {
-  /** `locate` gives the position of a path, or of its nearest ancestor that exists. */
-  constructor(
-    private readonly locate: (path: Path) => Position,
-    private readonly path: Path = [],
-  ) {}
+/** For a value that is known only by its file or line, such as a program's output. Its fields all point there too. */
+export function fileOrigin(file: string, line = 1, column = 1): Origin {
+  return { source: { text: '', file, firstLine: line }, offset: column - 1, path: [] };
+}
 
-  /** For values with no finer position than a file or a line, such as a program's output. */
-  static of(file: string, line = 1, column = 1): Origin {
-    return new Origin(() => ({ file, line, column }));
-  }
+/** The origin of a field inside a value. */
+export function at(origin: Origin, ...path: Path): Origin {
+  return { ...origin, path: [...origin.path, ...path] };
+}
 
-  at(...path: Path): Origin {
-    return new Origin(this.locate, [...this.path, ...path]);
-  }
+/** A field that the document does not have gets the position of its nearest parent. */
+export function positionOf({ source, offset, path, writtenAs }: Origin): Position {
+  const written = path.map((step, depth) => (depth === 1 && writtenAs?.get(step)) || step);
+  return positionIn(source, offsetOf(source, written) ?? offset);
+}
 
-  get position(): Position {
-    return this.locate(this.path);
-  }
-
-  /** `file:line`, for a message that names a second place. */
-  toString(): string {
-    const { file, line } = this.position;
-    return `${file}:${line}`;
-  }
+/** `file:line`, for a message that names a second place. */
+export function fileAndLine(origin: Origin): string {
+  const { file, line } = positionOf(origin);
+  return `${file}:${line}`;
 }

@@ -4,6 +4,7 @@ import { compact, type JsonObject, mergeDeep } from '../core/json.js';
 import type { Cluster, Declared } from '../core/model/fleet.js';
 import type { ClusterDefaultsSpec, ClusterSpec } from '../core/model/kinds/cluster.js';
 import { compileSelector } from '../core/model/selectors.js';
+import { at } from '../core/origin.js';
 
 /** Gives each cluster its defaults. Their selectors see a cluster as it was written, before any default. */
 export function resolveClusters(
@@ -16,7 +17,7 @@ export function resolveClusters(
     .toSorted((a, b) => (a.spec.priority ?? 0) - (b.spec.priority ?? 0))
     .map(({ spec, origin }) => ({
       spec,
-      selector: compileSelector(spec.clusters, 'cluster', written, origin.at('spec', 'clusters'), diagnostics),
+      selector: compileSelector(spec.clusters, 'cluster', written, at(origin, 'spec', 'clusters'), diagnostics),
     }));
   return written.map((cluster, index) => {
     const inherited = layers.filter(({ selector }) => selector.matches(cluster)).map(({ spec }) => spec);

@@ -1,8 +1,6 @@
 import { groupBy, sortBy } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { isObject, type JsonObject, type StringMap, stringAt } from '../core/json.js';
-import type { Origin } from '../core/origin.js';
-import { suggest } from '../core/words.js';
 import { isLabelKey, isLabelValue } from '../core/kube/labels.js';
 import type { Document } from '../core/kube/yaml/read.js';
 import { checkShape } from '../core/model/check.js';
@@ -11,6 +9,8 @@ import { API_VERSION, documentShape, type Kind } from '../core/model/kinds/kind.
 import { kinds } from '../core/model/kinds/table.js';
 import { isName, NAME_RULE } from '../core/model/names.js';
 import type { Settings } from '../core/model/settings.js';
+import { at, fileAndLine, type Origin } from '../core/origin.js';
+import { suggest } from '../core/words.js';
 
 const shapes = new Map(kinds.map((kind) => [kind, documentShape(kind)]));
 
@@ -33,9 +33,9 @@ export function declare(
     spec?: JsonObject;
   };
   const { name, labels = {}, annotations = {} } = metadata;
-  checkLabels(labels, origin.at('metadata', 'labels'), diagnostics);
+  checkLabels(labels, at(origin, 'metadata', 'labels'), diagnostics);
   if (!(FREELY_NAMED.includes(kind.kind) ? /^[A-Za-z][\w.-]*$/.test(name) : isName(name))) {
-    diagnostics.error(origin.at('metadata', 'name'), `"${name}" cannot be the name of a ${kind.kind}`, NAME_RULE);
+    diagnostics.error(at(origin, 'metadata', 'name'), `"${name}" cannot be the name of a ${kind.kind}`, NAME_RULE);
     return undefined;
   }
   return { kind: kind.kind, name, labels, annotations, spec, origin };
@@ -58,10 +58,10 @@ function findKind(
       kinds.map((each) => each.kind),
       expected,
     );
-    diagnostics.error(origin.at('kind'), `unknown kind "${name}"`, remedy);
+    diagnostics.error(at(origin, 'kind'), `unknown kind "${name}"`, remedy);
   } else if (kind.folder !== folder) {
     diagnostics.error(
-      origin.at('kind'),
+      at(origin, 'kind'),
       `a ${name} does not belong in ${paths[folder]}/`,
       `Move it to ${paths[kind.folder]}/.`,
     );
@@ -73,9 +73,9 @@ function checkLabels(labels: StringMap, origin: Origin, diagnostics: Diagnostics
   const rule = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
   for (const [key, value] of Object.entries(labels)) {
     if (!isLabelKey(key))
-      diagnostics.error(origin.at(key), `"${key}" is not a label key`, `Use ${rule}, after an optional "domain/".`);
+      diagnostics.error(at(origin, key), `"${key}" is not a label key`, `Use ${rule}, after an optional "domain/".`);
     else if (!isLabelValue(value))
-      diagnostics.error(origin.at(key), `the label ${key} has an invalid value`, `Use ${rule}.`);
+      diagnostics.error(at(origin, key), `the label ${key} has an invalid value`, `Use ${rule}.`);
   }
 }
 
@@ -86,11 +86,12 @@ export function ofKind<Spec>(declared: readonly Declared[], kind: string, diagno
     ({ name }) => name,
   );
   const firsts = [...byName.values()].flatMap(([first, ...others]) => {
+    if (first === undefined) return [];
     for (const { name, origin } of others) {
-      const message = `${kind} "${name}" is already defined at ${String(first?.origin)}`;
-      diagnostics.error(origin.at('metadata', 'name'), message, 'Rename or remove one of them.');
+      const message = `${kind} "${name}" is already defined at ${fileAndLine(first.origin)}`;
+      diagnostics.error(at(origin, 'metadata', 'name'), message, 'Rename or remove one of them.');
     }
-    return first ?? [];
+    return first;
   });
   return sortBy(firsts, ({ name }) => name) as Declared<Spec>[];
 }

@@ -4,7 +4,7 @@ import { globbySync } from 'globby';
 import { getOrCreate } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { limits } from '../core/limits.js';
-import { Origin } from '../core/origin.js';
+import { fileOrigin } from '../core/origin.js';
 import { count } from '../core/words.js';
 import { isInside } from '../system/store/paths.js';
 
@@ -30,7 +30,7 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
   /** The endings that make the link's path into those of files. */
   const follow = (link: string, trail: readonly string[]): string[] => {
     const refuse = (cause: string): string[] => {
-      diagnostics.error(Origin.of(link), `this link ${cause}`, 'Replace it with the files themselves, or remove it.');
+      diagnostics.error(fileOrigin(link), `this link ${cause}`, 'Replace it with the files themselves, or remove it.');
       return [];
     };
     if (!existsSync(join(root, link))) return refuse('leads nowhere');
@@ -56,7 +56,7 @@ export function documentFiles(files: readonly string[], diagnostics: Diagnostics
   return files.filter((file) => {
     if (DOCUMENT_FILE.test(file)) return true;
     if (MISNAMED_FILE.test(file)) {
-      diagnostics.warning(Origin.of(file), 'this file is not read', 'End its name in .yaml, .yml or .json.');
+      diagnostics.warning(fileOrigin(file), 'this file is not read', 'End its name in .yaml, .yml or .json.');
     }
     return false;
   });
@@ -67,7 +67,7 @@ export function readSource(root: string, file: string, diagnostics: Diagnostics)
   const path = join(root, file);
   if (statSync(path).size <= limits.fileSize) return readFileSync(path);
   diagnostics.error(
-    Origin.of(file),
+    fileOrigin(file),
     `this file is larger than ${limits.fileSize / 2 ** 20} MB`,
     'Split it into several.',
   );

@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, type FleetPart } from '../core/diagnostics.js';
-import { Origin } from '../core/origin.js';
 import { type Document, readDocuments } from '../core/kube/yaml/read.js';
 import type { Declared, Fleet } from '../core/model/fleet.js';
 import type { Kind } from '../core/model/kinds/kind.js';
+import { fileOrigin } from '../core/origin.js';
+import { resolveRoot } from '../system/store/paths.js';
 import { resolveClusters } from './clusters.js';
 import { declare, ofKind } from './declarations.js';
 import { documentFiles, listFiles, readSource } from './files.js';
 import type { Draft } from './formats/format.js';
 import { formats } from './formats/table.js';
-import { resolveRoot } from '../system/store/paths.js';
 import { loadPulledSchemas } from './schemas/pulled.js';
 import { loadSettings } from './settings.js';
 import { loadWorkloads, type Place, readLibraries } from './workloads.js';
@@ -82,7 +82,7 @@ function listFolder(name: Kind['folder'], { root, paths }: Place, diagnostics: D
     return listFiles(root, paths[name], diagnostics);
   }
   const remedy = "Restore it, give the fleet's root with -C, or start a fleet with `fanfold init`.";
-  diagnostics.error(Origin.of(paths[name]), `the ${name} folder is missing`, remedy);
+  diagnostics.error(fileOrigin(paths[name]), `the ${name} folder is missing`, remedy);
   return [];
 }
 

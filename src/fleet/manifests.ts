@@ -1,10 +1,10 @@
 import type { Diagnostic, Diagnostics } from '../core/diagnostics.js';
 import { getIn, stringAt } from '../core/json.js';
-import { Origin } from '../core/origin.js';
 import { groupOf } from '../core/kube/object.js';
 import { type Document, readDocuments } from '../core/kube/yaml/read.js';
 import type { Content, SealedFile, SourceObject } from '../core/model/fleet.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
+import { at, fileOrigin } from '../core/origin.js';
 import { readSource } from './files.js';
 import { formats } from './formats/table.js';
 import { objectsIn } from './objects.js';
@@ -24,7 +24,7 @@ export function readManifestFile(
   const bytes = readSource(root, file, diagnostics);
   if (bytes?.length === 0) {
     const remedy = 'Restore it, or remove it. To keep a placeholder, write a comment in it.';
-    diagnostics[ifEmpty](Origin.of(file), 'this file is empty', remedy);
+    diagnostics[ifEmpty](fileOrigin(file), 'this file is empty', remedy);
   }
   return readManifests(bytes ?? Buffer.alloc(0), file, diagnostics);
 }
@@ -62,7 +62,7 @@ function sealedFile(file: string, bytes: Buffer, documents: readonly Document[],
   const text = bytes.toString('utf8');
   if (!bytes.equals(Buffer.from(text))) {
     diagnostics.error(
-      Origin.of(file),
+      fileOrigin(file),
       'this SOPS file is not UTF-8, and it must pass through unchanged',
       'Save it as UTF-8.',
     );
@@ -72,7 +72,7 @@ function sealedFile(file: string, bytes: Buffer, documents: readonly Document[],
     const { apiVersion, kind, metadata } = object;
     if (typeof (metadata.namespace ?? '') !== 'string')
       diagnostics.error(
-        origin.at('metadata', 'namespace'),
+        at(origin, 'metadata', 'namespace'),
         'this namespace is not a string',
         'Quote it with `sops edit`.',
       );

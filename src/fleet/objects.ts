@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../core/diagnostics.js';
 import { getIn, isList, isObject, type JsonObject, objectAt, setIn, stringAt } from '../core/json.js';
-import type { Origin } from '../core/origin.js';
 import { DIGEST_ANNOTATION, EXPAND_ANNOTATION, WORKLOAD_LABEL } from '../core/kube/marks.js';
 import { isKubeObject, type KubeObject } from '../core/kube/object.js';
 import type { Document } from '../core/kube/yaml/read.js';
 import type { SourceObject } from '../core/model/fleet.js';
+import { at, type Origin } from '../core/origin.js';
 
 const SERVER_SET = [
   'creationTimestamp',
@@ -31,7 +31,7 @@ export function objectsIn({ value, origin }: Document, ownDocument: boolean, dia
     const items = isList(value.items) ? value.items : [];
     return items.flatMap((item, index) =>
       objectsIn(
-        { value: isObject(item) ? typed(item, value) : item, origin: origin.at('items', index) },
+        { value: isObject(item) ? typed(item, value) : item, origin: at(origin, 'items', index) },
         false,
         diagnostics,
       ),
@@ -44,7 +44,7 @@ export function objectsIn({ value, origin }: Document, ownDocument: boolean, dia
   const object = withoutServerFields(value);
   const expand = getIn(object, ['metadata', 'annotations', EXPAND_ANNOTATION]);
   if (expand !== undefined && expand !== 'true' && expand !== 'false') {
-    const place = origin.at('metadata', 'annotations', EXPAND_ANNOTATION);
+    const place = at(origin, 'metadata', 'annotations', EXPAND_ANNOTATION);
     diagnostics.error(place, `${EXPAND_ANNOTATION} must be the string "true" or "false"`, 'Write "true", in quotes.');
   }
   return [{ object, origin, ownDocument, ...(expand === 'true' && { template: { value: object } }) }];
@@ -64,7 +64,7 @@ function checkEmptyList(list: JsonObject, origin: Origin, diagnostics: Diagnosti
   );
   if (stray === undefined) return;
   diagnostics.error(
-    origin.at(stray),
+    at(origin, stray),
     'this List has no list of items',
     'Put its objects under "items:", each after "- ".',
   );
@@ -100,12 +100,12 @@ function reportMalformed({ value, origin }: Document, diagnostics: Diagnostics):
   } else if (!kind || !stringAt(value, 'apiVersion')) {
     diagnostics.error(origin, `this document has no ${kind ? 'apiVersion' : 'kind'}`, `Add it. ${elsewhere}`);
   } else if (name !== undefined && name !== null && name !== '') {
-    diagnostics.error(origin.at('metadata', 'name'), `the name of this ${kind} is not a string`, 'Put it in quotes.');
+    diagnostics.error(at(origin, 'metadata', 'name'), `the name of this ${kind} is not a string`, 'Put it in quotes.');
   } else {
     const generated = getIn(value, ['metadata', 'generateName']) !== undefined;
     const remedy = generated
       ? 'Replace generateName with a name: a sync must find the object again.'
       : 'Add metadata.name.';
-    diagnostics.error(origin.at('metadata'), `this ${kind} has no name`, remedy);
+    diagnostics.error(at(origin, 'metadata'), `this ${kind} has no name`, remedy);
   }
 }

@@ -2,14 +2,14 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { parseDuration } from '../core/duration.js';
-import { resolveLinks } from '../system/store/links.js';
-import { Origin } from '../core/origin.js';
-import type { TypeOf } from '../core/shape.js';
 import { readDocuments } from '../core/kube/yaml/read.js';
 import { checkShape } from '../core/model/check.js';
 import { type Folder, SETTINGS_FILE, type Settings, settingsShape } from '../core/model/settings.js';
-import { readSource } from './files.js';
+import { at, fileOrigin, type Origin } from '../core/origin.js';
+import type { TypeOf } from '../core/shape.js';
+import { resolveLinks } from '../system/store/links.js';
 import { isDangling, isInside, resolveRoot, staysInside } from '../system/store/paths.js';
+import { readSource } from './files.js';
 
 type Written = TypeOf<typeof settingsShape>;
 
@@ -24,7 +24,7 @@ export function loadSettings(folder: string, diagnostics: Diagnostics): Settings
   const heartbeat = parseDuration(written.collect?.heartbeat ?? '6h') ?? 0;
   if (heartbeat <= 0) {
     diagnostics.error(
-      origin.at('collect', 'heartbeat'),
+      at(origin, 'collect', 'heartbeat'),
       'the heartbeat is not a duration',
       'Write one such as 30m or 6h.',
     );
@@ -32,10 +32,10 @@ export function loadSettings(folder: string, diagnostics: Diagnostics): Settings
   for (const [index, token] of (written.approvals ?? []).entries()) {
     if (/^[0-9a-f]{12}$/.test(token)) continue;
     const remedy = 'List the 12-digit tokens that builds print. "all" works only as --approve all.';
-    diagnostics.error(origin.at('approvals', index), 'this is not an approval token', remedy);
+    diagnostics.error(at(origin, 'approvals', index), 'this is not an approval token', remedy);
   }
   return {
-    paths: resolvePaths(root, written.paths ?? {}, origin.at('paths'), diagnostics),
+    paths: resolvePaths(root, written.paths ?? {}, at(origin, 'paths'), diagnostics),
     output: written.output ?? {},
     validation: written.validation ?? 'strict',
     approvals: written.approvals ?? [],
@@ -46,7 +46,7 @@ export function loadSettings(folder: string, diagnostics: Diagnostics): Settings
 }
 
 function readSettings(root: string, diagnostics: Diagnostics): { written: Written; origin: Origin } {
-  const none = { written: {}, origin: Origin.of(SETTINGS_FILE) };
+  const none = { written: {}, origin: fileOrigin(SETTINGS_FILE) };
   if (isDangling(join(root, SETTINGS_FILE))) {
     diagnostics.error(none.origin, 'this link leads nowhere', 'Replace it with the file itself, or remove it.');
     return none;
@@ -57,7 +57,7 @@ function readSettings(root: string, diagnostics: Diagnostics): { written: Writte
       .find((name) => /^fanfold\.(ya?ml|json)(\.txt)?$/i.test(name));
     if (misnamed)
       diagnostics.error(
-        Origin.of(misnamed),
+        fileOrigin(misnamed),
         'these settings would not be read',
         `Rename the file to ${SETTINGS_FILE}.`,
       );
@@ -89,7 +89,7 @@ function resolvePaths(
   });
   const taken = new Map<Folder, string>();
   for (const [name, path] of entries) {
-    const place = written[name] === undefined ? Origin.of(path) : origin.at(name);
+    const place = written[name] === undefined ? fileOrigin(path) : at(origin, name);
     // Where a folder really is counts, and macOS and Windows do not tell cases apart.
     const real = relative(root, resolveLinks(join(root, path))).toLowerCase();
     const [overlap] = [...taken].find(([, other]) => isInside(other, real) || isInside(real, other)) ?? [];

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { Diagnostics } from '../core/diagnostics.js';
-import { Origin } from '../core/origin.js';
 import { scan } from '../core/model/expressions/scan.js';
 import type { WorkloadSpec } from '../core/model/kinds/workload.js';
 import { resolvePath } from '../core/model/sources.js';
+import { fileOrigin } from '../core/origin.js';
 import { documentFiles, readSource } from './files.js';
 
 const ANY = '\0';
@@ -46,6 +46,6 @@ export function warnOfUnread(
     if (!helm && [...texts].some(([other, each]) => other !== file && each.includes(name))) continue;
     const remedy = `List it under the Workload's files, or ${helm ? "move it into the chart's templates" : 'in a kustomization'}.`;
     const reader = helm ? 'is a Helm chart' : 'is built by Kustomize';
-    diagnostics.warning(Origin.of(file), `this manifest is not read, because its workload ${reader}`, remedy);
+    diagnostics.warning(fileOrigin(file), `this manifest is not read, because its workload ${reader}`, remedy);
   }
 }

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { groupBy, sortBy } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
-import { Origin } from '../core/origin.js';
 import { type Document, readDocuments } from '../core/kube/yaml/read.js';
 import type { Declared, Workload } from '../core/model/fleet.js';
 import type { WorkloadSpec } from '../core/model/kinds/workload.js';
 import { isName, NAME_RULE } from '../core/model/names.js';
 import type { Settings } from '../core/model/settings.js';
+import { at, fileAndLine, fileOrigin } from '../core/origin.js';
 import { declare } from './declarations.js';
 import { documentFiles, readSource } from './files.js';
 import { joinContent, type ManifestFile, readManifestFile } from './manifests.js';
@@ -41,13 +41,13 @@ export function loadWorkloads(files: readonly string[], place: Place, diagnostic
     if (entry === undefined) return [];
     if (twin) {
       diagnostics.error(
-        Origin.of(twin.path),
+        fileOrigin(twin.path),
         `the workload "${name}" is already defined by ${entry.path}`,
         'Rename or merge them.',
       );
     }
     if (isName(name)) return loadWorkload(entry, place, diagnostics);
-    diagnostics.error(Origin.of(entry.path), `"${name}" cannot be the name of a workload`, NAME_RULE);
+    diagnostics.error(fileOrigin(entry.path), `"${name}" cannot be the name of a workload`, NAME_RULE);
     return [];
   });
 }
@@ -121,7 +121,7 @@ function loadWorkload(entry: Entry, place: Place, diagnostics: Diagnostics): Wor
   if (declared && !early && folder === entry.path) refuseLateSources(declared, diagnostics);
   const spec = early ? { ...written, ...(isPlain && { files: listed }) } : { ...written, ...declared?.spec };
   const content = joinContent(parts);
-  const origin = declared?.origin ?? Origin.of(entry.files[0] ?? entry.path);
+  const origin = declared?.origin ?? fileOrigin(entry.files[0] ?? entry.path);
   return { name, labels, facts: { name, labels }, folder, spec, origin, content };
 }
 
@@ -134,7 +134,7 @@ function holdsGenerator(files: readonly string[], folder: string, diagnostics: D
     ? ['chart', 'helm: {chart']
     : ['kustomization', 'kustomize: {path'];
   const remedy = `Say which folder to build in ${folder}/workload.yaml, as in spec.${field}: ${path || '.'}}.`;
-  diagnostics.error(Origin.of(marker), `this ${what} lies in a workload of plain manifests`, remedy);
+  diagnostics.error(fileOrigin(marker), `this ${what} lies in a workload of plain manifests`, remedy);
   return true;
 }
 
@@ -142,7 +142,7 @@ function holdsGenerator(files: readonly string[], folder: string, diagnostics: D
 function refuseLateSources({ spec, origin }: Declared<WorkloadSpec>, diagnostics: Diagnostics): void {
   for (const field of (['helm', 'kustomize', 'files'] as const).filter((each) => spec[each])) {
     const remedy = "Move this document to workload.yaml in the workload's folder.";
-    diagnostics.error(origin.at('spec', field), `${field} can be set only in workload.yaml`, remedy);
+    diagnostics.error(at(origin, 'spec', field), `${field} can be set only in workload.yaml`, remedy);
   }
 }
 
@@ -156,13 +156,13 @@ function declareWorkload(
   if (first && second) {
     diagnostics.error(
       second.origin,
-      `this workload is already described at ${String(first.origin)}`,
+      `this workload is already described at ${fileAndLine(first.origin)}`,
       'Merge the two documents.',
     );
   }
   if (first && first.name !== entry.name) {
     const message = `this Workload is named "${first.name}", but it describes ${entry.path}`;
-    diagnostics.error(first.origin.at('metadata', 'name'), message, `Name it "${entry.name}".`);
+    diagnostics.error(at(first.origin, 'metadata', 'name'), message, `Name it "${entry.name}".`);
   }
   return first;
 }

@@ -1,15 +1,15 @@
+import { revisionOf } from '../compile/render/manifest.js';
 import { getOrCreate, RecentCache, unique } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, type JsonObject, numberAt, stringAt } from '../core/json.js';
-import { Origin } from '../core/origin.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
-import { isKubeObject, keyOf, type KubeObject } from '../core/kube/object.js';
+import { isKubeObject, type KubeObject, keyOf } from '../core/kube/object.js';
 import { readOwn, splitDocuments } from '../core/kube/yaml/read-own.js';
 import { toYaml } from '../core/kube/yaml/write.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
 import { isName } from '../core/model/names.js';
 import type { Tree } from '../core/model/tree.js';
-import { revisionOf } from '../compile/render/manifest.js';
+import { fileOrigin, type Origin } from '../core/origin.js';
 import { INDEX_FILE, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
 
 const FORMAT = 1;
@@ -142,14 +142,14 @@ export class Output {
     const conflict = (this.tree.read(path) ?? '').split('\n').findIndex((line) => line.startsWith('<<<<<<<'));
     const file = `${this.folder}/${path}`;
     diagnostics.error(
-      Origin.of(file, Math.max(conflict, 0) + 1),
+      fileOrigin(file, Math.max(conflict, 0) + 1),
       `this part of the output's state ${conflict < 0 ? cause : 'holds a merge conflict'}`,
       `Take the output from the branch that the clusters sync (git restore --source <branch> --staged --worktree ${this.folder}), then build again.`,
     );
   }
 
   originOf(path: string): Origin {
-    return Origin.of(`${this.folder}/${path}`);
+    return fileOrigin(`${this.folder}/${path}`);
   }
 }
 

@@ -1,11 +1,11 @@
 import { getOrCreate, RecentCache } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
-import { Origin } from '../core/origin.js';
 import { isKubeObject, keyOf } from '../core/kube/object.js';
 import { readDocuments } from '../core/kube/yaml/read.js';
+import { fileOrigin } from '../core/origin.js';
+import { type Interests, readInterests } from '../deliver/plan/reporting.js';
 import { isWorkloadUnit, MANIFESTS } from './layout.js';
 import type { Output, StoredObject } from './output.js';
-import { type Interests, readInterests } from '../deliver/plan/reporting.js';
 
 /** The output that the clusters sync, as the collector asks about it. */
 export class Published {
@@ -61,7 +61,7 @@ export class Published {
 
   private reportUnreadable(path: string): void {
     this.diagnostics.error(
-      Origin.of(`${this.output.folder}/${path}`),
+      fileOrigin(`${this.output.folder}/${path}`),
       'this published file holds a document that cannot be read',
       'Build and publish again, which restores it.',
     );

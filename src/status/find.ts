@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { diskTree } from '../system/store/disk.js';
 import type { Settings } from '../core/model/settings.js';
 import type { Tree } from '../core/model/tree.js';
+import { diskTree } from '../system/store/disk.js';
 
 export const DEFAULT_BRANCH = 'main';
 

@@ -1,6 +1,5 @@
 import type { Diagnostics } from '../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../core/json.js';
-import { Origin } from '../core/origin.js';
 import { readOwn } from '../core/kube/yaml/read-own.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
 import {
@@ -12,6 +11,7 @@ import {
   type WorkloadStatus,
 } from '../core/model/reports.js';
 import type { Tree } from '../core/model/tree.js';
+import { fileOrigin } from '../core/origin.js';
 
 /** Says what is wrong with a value: `''` for the value itself, or the path to a part of it. */
 type Check = (value: Json | undefined) => string | undefined;
@@ -143,7 +143,7 @@ function readFolder(
     if (damage === undefined) return [[name, value as JsonObject]];
     const conflict = content.split('\n').findIndex((line) => line.startsWith('<<<<<<<'));
     diagnostics.error(
-      Origin.of(`${folder}/${path}`, Math.max(conflict, 0) + 1),
+      fileOrigin(`${folder}/${path}`, Math.max(conflict, 0) + 1),
       `this status file is damaged: ${conflict < 0 ? damage : 'it holds a merge conflict'}`,
       'Run fanfold collect to write it again, or delete it.',
     );

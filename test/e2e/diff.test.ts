@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { diff } from '../../src/api/diff.js';
-import { setIn } from '../../src/core/json.js';
 import { parseFieldPath } from '../../src/core/field-path.js';
+import { setIn } from '../../src/core/json.js';
 import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
-import { reviewOfObjects } from '../support/reviews.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { configMap, deployment, service, smallFleet, yaml } from '../support/fleets.js';
 import { makeFolder, writeFiles } from '../support/folders.js';
+import { reviewOfObjects } from '../support/reviews.js';
 import { describeWith } from '../support/tools.js';
 
 const object = (apiVersion, kind, body) => ({ apiVersion, kind, metadata: { name: 'a' }, ...body });

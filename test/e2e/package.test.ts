@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { runEveryCommand } from './compatibility/commands.js';
-import { fleetOf, recorded, surfaceOf } from './compatibility/releases.js';
-import { breaches, commandsOf, jsonFacts } from './compatibility/surface.js';
 import { fanfold } from '../support/cli.js';
 import { makeFolder, writeFiles } from '../support/folders.js';
 import { commit, git, makeRepository } from '../support/git.js';
 import { readPage } from '../support/manual.js';
 import { describeWith, repository } from '../support/tools.js';
+import { runEveryCommand } from './compatibility/commands.js';
+import { fleetOf, recorded, surfaceOf } from './compatibility/releases.js';
+import { breaches, commandsOf, jsonFacts } from './compatibility/surface.js';
 
 const PATIENCE_MS = 400_000;
 const MAX_PACKED_BYTES = 1_000_000;

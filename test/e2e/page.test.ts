@@ -4,8 +4,8 @@ import { statusAsHtml } from '../../src/views/status/html.js';
 import { makeStatus } from '../../src/views/status/make-status.js';
 import { launchBrowser, showPage } from '../support/browser.js';
 import { configMap, deployment } from '../support/fleets.js';
-import { describeWith } from '../support/tools.js';
 import { fleetOf, reviewOf, reviewOfObjects } from '../support/reviews.js';
+import { describeWith } from '../support/tools.js';
 
 const MARKUP = '</script><img src=x onerror=alert(1)><!--';
 const fleet = fleetOf(1000);

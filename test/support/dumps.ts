@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { Diagnostics } from '../../src/core/diagnostics.js';
-import { diskTree } from '../../src/system/store/disk.js';
 import { Output } from '../../src/output/output.js';
+import { diskTree } from '../../src/system/store/disk.js';
 import { makeFolder, readFiles } from './folders.js';
 
 const outputOf = (root) => Output.read(diskTree(join(root, 'rendered')), 'rendered', new Diagnostics());

@@ -1,11 +1,19 @@
-import type { Diagnostics } from '../../src/core/diagnostics.js';
+import { vi } from 'vitest';
+import { Diagnostics } from '../../src/core/diagnostics.js';
 import { formatPath } from '../../src/core/json.js';
-import { Origin } from '../../src/core/origin.js';
+import { fileOrigin } from '../../src/core/origin.js';
 
-/** Gives a field's path as its file, so that a test can see which field a diagnostic points at. */
-export const pathOrigin = new Origin((path) => ({ file: formatPath(path), line: 1, column: 1 }));
+/** A problem at one of its fields shows the field's path as its file, so that a test can see where it points. */
+export const pathOrigin = fileOrigin('');
+
+for (const method of ['error', 'warning']) {
+  const report = Diagnostics.prototype[method];
+  vi.spyOn(Diagnostics.prototype, method).mockImplementation(function (origin, ...rest) {
+    report.call(this, origin?.source === pathOrigin.source ? fileOrigin(formatPath(origin.path)) : origin, ...rest);
+  });
+}
 
 /** Each diagnostic as `path | message | remedy`. */
-export function linesOf(diagnostics: Diagnostics): string[] {
+export function linesOf(diagnostics) {
   return diagnostics.list().map(({ file, message, remedy }) => `${file} | ${message} | ${remedy}`);
 }

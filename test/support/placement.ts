@@ -1,11 +1,12 @@
+import { place } from '../../src/compile/place/place.js';
 import { sortBy } from '../../src/core/collections.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
-import { resolveClusters } from '../../src/fleet/clusters.js';
 import { treeOf } from '../../src/core/model/tree.js';
-import { place } from '../../src/compile/place/place.js';
-import { bindingFiles, readBindings } from '../../src/output/state/bindings.js';
+import { at } from '../../src/core/origin.js';
+import { resolveClusters } from '../../src/fleet/clusters.js';
 import { INDEX_FILE } from '../../src/output/layout.js';
 import { indexText, Output } from '../../src/output/output.js';
+import { bindingFiles, readBindings } from '../../src/output/state/bindings.js';
 import { cluster } from './fleets.js';
 import { pathOrigin } from './origins.js';
 
@@ -21,7 +22,7 @@ export function fleetOf(documents) {
           labels,
           annotations: {},
           spec,
-          origin: pathOrigin.at(name),
+          origin: at(pathOrigin, name),
         })),
       ({ name }) => name,
     );

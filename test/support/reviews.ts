@@ -1,3 +1,4 @@
+import { toManifest } from '../../src/compile/render/manifest.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';
@@ -5,7 +6,6 @@ import { Serialiser } from '../../src/core/kube/yaml/write.js';
 import { treeOf } from '../../src/core/model/tree.js';
 import { INDEX_FILE } from '../../src/output/layout.js';
 import { GENERATED, indexText, Output } from '../../src/output/output.js';
-import { toManifest } from '../../src/compile/render/manifest.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
 import { allPaths, compareOutputs } from '../../src/views/diff/outputs.js';
 

@@ -1,10 +1,10 @@
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
-import { loadReports } from '../../status/stored.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ClusterReport } from '../../core/model/reports.js';
 import type { Tree } from '../../core/model/tree.js';
 import type { PromotionRequest } from '../../deliver/rollouts/promotion.js';
 import { readStatusTree } from '../../status/find.js';
+import { loadReports } from '../../status/stored.js';
 
 export interface PromotionOptions extends Pick<PromotionRequest, 'workload' | 'wave' | 'force'> {
   /** The time at which the reports are judged. Default: the clock's. */

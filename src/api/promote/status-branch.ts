@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { diskTree } from '../../system/store/disk.js';
 import type { Tree } from '../../core/model/tree.js';
 import type { Request } from '../../deliver/publish/layout.js';
-import { fetchBranch, requireRemote } from '../../system/store/git/remote.js';
-import { currentBranch, pathIn } from '../../system/store/git/repository.js';
 import { readTree } from '../../output/find/in-git.js';
 import { DEFAULT_BRANCH, readStatusTree } from '../../status/find.js';
+import { diskTree } from '../../system/store/disk.js';
+import { fetchBranch, requireRemote } from '../../system/store/git/remote.js';
+import { currentBranch, pathIn } from '../../system/store/git/repository.js';
 
 /** The newest reports for a publish: those in its `snapshot` of the source, unless status has a branch of its own. */
 export async function statusToPublish(

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { InventoryChange, InventoryResult } from '../../fleet/inventory/update.js';
 import { count, listSome, printable } from '../../core/words.js';
+import type { InventoryChange, InventoryResult } from '../../fleet/inventory/update.js';
 import { action, repeated } from '../command.js';
 import type { Outcome } from '../outcome.js';
 

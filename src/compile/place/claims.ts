@@ -1,6 +1,6 @@
 import { unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { getIn, setIn, type StringMap } from '../../core/json.js';
+import { getIn, type StringMap, setIn } from '../../core/json.js';
 import { type LabelSelector, matchesLabels } from '../../core/kube/labels.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../core/kube/object.js';
 import { resourceOf } from '../../core/kube/resources.js';
@@ -9,6 +9,7 @@ import { hasExpression } from '../../core/model/expressions/template.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { at } from '../../core/origin.js';
 import { type Claim, combineFlags, type Flags, noFlags, type Surroundings } from './placement.js';
 
 export function flagsOf(spec: FlagsSpec): Flags {
@@ -31,7 +32,7 @@ export class Claims {
     const claim = { policy: name, origin };
     if (spec.rules === undefined) {
       const flags = flagsOf(spec);
-      const takes = spec.objects && compileTarget(spec.objects, origin.at('spec', 'objects'), diagnostics);
+      const takes = spec.objects && compileTarget(spec.objects, at(origin, 'spec', 'objects'), diagnostics);
       return { ...claim, flagsFor: (object) => (takes?.(object) === false ? undefined : flags) };
     }
     const rules = spec.rules.map((rule) => ({ rule, flags: flagsOf(rule) }));

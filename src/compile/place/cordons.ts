@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
 import type { Placement } from './placement.js';
 
 /**
@@ -32,7 +33,7 @@ export function checkCordons({ scheduler, assignments }: Placement, diagnostics:
         const dependency = byName.get(name);
         if (dependency === undefined || !isKeptOut(dependency)) continue;
         diagnostics.error(
-          workload.origin.at('spec', 'dependsOn', index),
+          at(workload.origin, 'spec', 'dependsOn', index),
           `${workload.name} would have to leave a cordoned cluster, because the cordon keeps ${name} from joining it`,
           'Lift the cordon, drain the cluster with a NoExecute taint, or add the dependency later.',
           { cluster },

@@ -1,7 +1,8 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { count } from '../../core/words.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
+import { count } from '../../core/words.js';
 import { seatsOf, shareOf } from './division.js';
 import type { Binding, Destination, Share } from './placement.js';
 import type { Policy } from './policy.js';
@@ -64,14 +65,14 @@ function divide(
     const cannot = `policy ${name} cannot divide ${count(total, 'replica')} among ${count(sites.length, 'cluster')}`;
     if (total < min * sites.length) {
       const remedy = `Raise the total to ${min * sites.length}, lower "min" (0 lets a cluster run none), or pick fewer clusters.`;
-      diagnostics.error(origin.at('total'), `${cannot} with a min of ${min} each`, remedy);
+      diagnostics.error(at(origin, 'total'), `${cannot} with a min of ${min} each`, remedy);
       return [];
     }
     // An error would block the evacuation of the last cluster that has a weight.
     const isWeightless = weights.every((weight) => weight === 0);
     if (isWeightless) {
       const remedy = `Give one of its clusters a weight.${isBound ? ' Until then they get equal shares.' : ''}`;
-      diagnostics[isBound ? 'warning' : 'error'](origin.at('weights'), `${cannot}: every weight is 0`, remedy);
+      diagnostics[isBound ? 'warning' : 'error'](at(origin, 'weights'), `${cannot}: every weight is 0`, remedy);
     }
     return [
       seatsOf(isWeightless ? weights.map(() => 1) : weights).map((seat) => ({

@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/collections.js';
-import { listSome } from '../../core/words.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { listSome } from '../../core/words.js';
 import type { Policy } from './policy.js';
 import { type RuleName, ruleNames } from './rules.js';
 import type { Scheduler } from './scheduler.js';

@@ -2,10 +2,11 @@ import satisfies from 'semver/functions/satisfies.js';
 import validRange from 'semver/ranges/valid.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { suggest } from '../../core/words.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { parseVersion } from '../../core/kube/version.js';
 import type { Cluster, Workload } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import type { Rejection } from './rules.js';
 import { isVeiled, type Site } from './sites.js';
 
@@ -77,9 +78,9 @@ export class Needs {
   private checkRange({ spec, origin }: Workload): void {
     const range = spec.requires?.kubernetesVersion;
     if (range === undefined || validRange(range) !== null) return;
-    const at = origin.at('spec', 'requires', 'kubernetesVersion');
+    const field = at(origin, 'spec', 'requires', 'kubernetesVersion');
     this.diagnostics.error(
-      at,
+      field,
       `"${range}" is not a range of versions`,
       'Write one such as ">=1.31" or ">=1.31 <1.35".',
     );
@@ -95,7 +96,7 @@ export class Needs {
   }
 
   private follow(chain: readonly Workload[], from: Workload, name: string, index: number): Workload[] {
-    const origin = from.origin.at('spec', 'dependsOn', index);
+    const origin = at(from.origin, 'spec', 'dependsOn', index);
     const dependency = this.byName.get(name);
     if (dependency === undefined) {
       const remedy = suggest(name, this.byName.keys(), 'Name a workload of this fleet, or remove the entry.');

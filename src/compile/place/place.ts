@@ -1,13 +1,13 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { suggest } from '../../core/words.js';
 import type { Fleet } from '../../core/model/fleet.js';
+import { suggest } from '../../core/words.js';
 import { assign } from './assignments.js';
 import { checkCordons } from './cordons.js';
 import { deliver } from './deliveries.js';
 import type { Placement } from './placement.js';
 import type { Policy } from './policy.js';
-import { Shortfalls } from './shortfalls.js';
 import { type PlaceOptions, Scheduler } from './scheduler.js';
+import { Shortfalls } from './shortfalls.js';
 
 /** Decides which workloads go to which clusters. */
 export function place(fleet: Fleet, options: PlaceOptions, diagnostics: Diagnostics): Placement {

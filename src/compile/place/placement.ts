@@ -1,7 +1,7 @@
 import type { JsonObject, StringMap } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { Origin } from '../../core/origin.js';
 import type { Seat } from './division.js';
 import type { Scheduler } from './scheduler.js';
 

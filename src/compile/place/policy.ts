@@ -1,11 +1,11 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Path } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
-import { suggest } from '../../core/words.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { DivisionSpec, PickSpec, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
-import { compileSelector, select, type Selector, type SelectorSpec } from '../../core/model/selectors.js';
+import { compileSelector, type Selector, type SelectorSpec, select } from '../../core/model/selectors.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { at, type Origin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import { type Claims, flagsOf } from './claims.js';
 import { type Claim, combineFlags, type Division, type Flags, type PickTerms } from './placement.js';
 import { type Inventory, nameLocations, type Reach, type Site } from './sites.js';
@@ -47,14 +47,14 @@ export function compilePolicy(
   diagnostics: Diagnostics,
 ): Policy {
   const { spec } = declared;
-  const origin = declared.origin.at('spec');
+  const origin = at(declared.origin, 'spec');
   const reach = spec.locations
-    ? inventory.through(select(spec.locations, 'location', inventory.locations, origin.at('locations'), diagnostics))
+    ? inventory.through(select(spec.locations, 'location', inventory.locations, at(origin, 'locations'), diagnostics))
     : inventory.direct;
   const reader = new PolicyReader(declared, reach, fleet, diagnostics);
   reader.checkFields();
   const claim = claims.compile(declared, diagnostics);
-  const selected = select(spec.workloads, 'workload', fleet.workloads, origin.at('workloads'), diagnostics);
+  const selected = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'workloads'), diagnostics);
   return {
     ...declared,
     workloads: (spec.objects ?? spec.rules) ? selected.filter((each) => claims.mayTakeFrom(claim, each)) : selected,
@@ -144,7 +144,7 @@ class PolicyReader {
         policy: this.policy.name,
         total,
         min,
-        target: target && compileTarget(target, origin.at('target'), this.diagnostics),
+        target: target && compileTarget(target, at(origin, 'target'), this.diagnostics),
         origin,
       },
       weightOf: (site) => entries.find(({ selector }) => selector.matches(site))?.weight ?? 1,
@@ -182,6 +182,6 @@ class PolicyReader {
   }
 
   private at(path: Path): Origin {
-    return this.policy.origin.at('spec', ...path);
+    return at(this.policy.origin, 'spec', ...path);
   }
 }

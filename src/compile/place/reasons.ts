@@ -1,5 +1,5 @@
-import { listSome } from '../../core/words.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { listSome } from '../../core/words.js';
 import type { Standing } from './pick/choose.js';
 import type { Placement } from './placement.js';
 import type { Policy } from './policy.js';

@@ -1,7 +1,8 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { count } from '../../core/words.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
+import { count } from '../../core/words.js';
 import { Claims } from './claims.js';
 import { History } from './history.js';
 import { type BringsApis, Needs } from './needs.js';
@@ -164,7 +165,7 @@ export class Scheduler {
     const circle = [...this.choosing.slice(this.choosing.indexOf(policy)), policy];
     for (const each of circle) this.deadlocked.add(each);
     this.diagnostics.error(
-      policy.origin.at('spec', 'pick'),
+      at(policy.origin, 'spec', 'pick'),
       `through dependsOn, these policies each wait for the next one's pick: ${circle.map(({ name }) => name).join(' -> ')}`,
       'Place their workloads with one policy, so that they travel together.',
     );

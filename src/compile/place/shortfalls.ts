@@ -1,9 +1,9 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Origin } from '../../core/origin.js';
-import { count, listSome } from '../../core/words.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { emptySelectionHint, select } from '../../core/model/selectors.js';
 import { describeTarget } from '../../core/model/targets.js';
+import { at, type Origin } from '../../core/origin.js';
+import { count, listSome } from '../../core/words.js';
 import { nearestMisses } from './funnel.js';
 import type { Choice, SpreadTally, Trouble } from './pick/choose.js';
 import type { Binding, Placement } from './placement.js';
@@ -54,26 +54,26 @@ export class Shortfalls {
 
   private reportNoWorkload({ name, spec, origin }: Policy): void {
     const { workloads } = this.scheduler.fleet;
-    const at = origin.at('spec', 'workloads');
+    const selector = at(origin, 'spec', 'workloads');
     const report = (where: Origin, what: string, hint: string): void =>
       this.diagnostics.error(where, `policy ${name} selects no ${what}`, hint, { absentFrom: 'workloads' });
     if (spec.rules) {
       report(
-        origin.at('spec', 'rules'),
+        at(origin, 'spec', 'rules'),
         'object',
         'No object of any workload meets its rules. Correct them, or remove it.',
       );
-    } else if (spec.objects && select(spec.workloads, 'workload', workloads, at, this.diagnostics).length > 0) {
+    } else if (spec.objects && select(spec.workloads, 'workload', workloads, selector, this.diagnostics).length > 0) {
       const hint = `Its workloads have nothing that matches ${describeTarget(spec.objects)}.`;
-      report(origin.at('spec', 'objects'), 'object', `${hint} ${ALLOW_EMPTY}`);
-    } else report(at, 'workload', `${emptySelectionHint(spec.workloads, workloads)} ${ALLOW_EMPTY}`);
+      report(at(origin, 'spec', 'objects'), 'object', `${hint} ${ALLOW_EMPTY}`);
+    } else report(selector, 'workload', `${emptySelectionHint(spec.workloads, workloads)} ${ALLOW_EMPTY}`);
   }
 
   private reportNoCluster(policy: Policy, workload: Workload): void {
     const { name, spec, origin, reach, selector } = policy;
     const report = (field: string, what: string, hint: string, more = ''): void =>
       this.diagnostics.error(
-        origin.at('spec', field),
+        at(origin, 'spec', field),
         `policy ${name} ${what}`,
         `${hint}${spec.rules ? '' : ` ${ALLOW_EMPTY}`}${more}`,
         { absentFrom: 'clusters' },
@@ -98,12 +98,12 @@ export class Shortfalls {
 
   private checkPick(policy: Policy, workload: Workload, { destinations }: Binding): void {
     const choice = this.scheduler.choiceOf(policy);
-    const origin = policy.origin.at('spec', 'pick');
+    const origin = at(policy.origin, 'spec', 'pick');
     if (choice.trouble?.type === 'count') this.reportCount(policy, workload, choice, choice.trouble);
     else if (choice.trouble) this.reportSpread(policy, workload, choice, choice.trouble);
     else if (choice.passedOver?.length) {
       this.diagnostics.warning(
-        origin.at('initial'),
+        at(origin, 'initial'),
         `policy ${policy.name} passes over ${listSome(choice.passedOver)} of its initial clusters, to spread as it asks`,
         'To adopt them as they are, build once with a plain count, and then add the spread or onePer.',
       );
@@ -125,7 +125,7 @@ export class Shortfalls {
       ? 'It keeps those, and fills the vacancy when another becomes eligible.'
       : 'Lower the count, or make more clusters eligible.';
     this.diagnostics[excused ? 'warning' : 'error'](
-      policy.origin.at('spec', 'pick', 'count'),
+      at(policy.origin, 'spec', 'pick', 'count'),
       `policy ${policy.name} asks for a count of ${wanted}, but only ${eligible} ${eligible === 1 ? 'is' : 'are'} eligible`,
       remedy + this.misses(policy, workload),
       { absentFrom: 'clusters' },
@@ -134,7 +134,7 @@ export class Shortfalls {
 
   private reportSpread(policy: Policy, workload: Workload, { chosen }: Choice, trouble: Trouble): void {
     const { name } = policy;
-    const origin = policy.origin.at('spec', 'pick', 'spread');
+    const origin = at(policy.origin, 'spec', 'pick', 'spread');
     const rebalance = `"fanfold rebalance ${name}"`;
     const details = { absentFrom: 'clusters' } as const;
     if (trouble.type === 'drift' || trouble.excused) {

@@ -1,10 +1,11 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { own } from '../../core/json.js';
-import { listSome, suggest } from '../../core/words.js';
 import type { Cluster, Declared, Fleet } from '../../core/model/fleet.js';
 import type { LocationSpec } from '../../core/model/kinds/location.js';
 import { type Candidate, select } from '../../core/model/selectors.js';
+import { at } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
 import { seedOf } from './pick/lottery.js';
 import type { Destination } from './placement.js';
 
@@ -106,12 +107,12 @@ function resolveLocation(
   diagnostics: Diagnostics,
 ): Location {
   const { name, labels, spec, origin } = declared;
-  const clusters = select(spec.clusters, 'cluster', all, origin.at('spec', 'clusters'), diagnostics);
+  const clusters = select(spec.clusters, 'cluster', all, at(origin, 'spec', 'clusters'), diagnostics);
   const warnOfUnused = (field: 'expose' | 'capabilities', what: string, inUse: ReadonlySet<string>): void => {
     for (const [index, entry] of (spec[field] ?? []).entries()) {
       if (inUse.has(entry)) continue;
       diagnostics.warning(
-        origin.at('spec', field, index),
+        at(origin, 'spec', field, index),
         `Location ${name} ${what} "${entry}", which none of its clusters has`,
         suggest(entry, inUse, 'Give it to a cluster, or remove it here.'),
         { absentFrom: 'clusters' },

@@ -1,9 +1,9 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { limits } from '../../core/limits.js';
-import { count } from '../../core/words.js';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
+import { limits } from '../../core/limits.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { count } from '../../core/words.js';
 import { accepted, matching } from './choose.js';
 import { checkCompatible, checkPriorities } from './conflicts.js';
 import { type Knowledge, StepContext } from './context.js';
@@ -14,8 +14,8 @@ import { settleProperties } from './properties.js';
 import { reportRefusal, titleOf } from './refusals.js';
 import type { Registry } from './registry.js';
 import type { Step, Use } from './step.js';
+import { isOutcome, isRefusal, type Outcome, objectAfter, type Refusal, type TraitResult } from './trait.js';
 import { refuseBulk } from './traits/shared/bulk.js';
-import { isOutcome, isRefusal, objectAfter, type Outcome, type Refusal, type TraitResult } from './trait.js';
 
 type Results = Map<Item, readonly Item[]>;
 

@@ -1,6 +1,6 @@
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
+import type { Origin } from '../../core/origin.js';
 import type { Flags } from '../place/placement.js';
 
 /** By workload, then by cluster, both in name order. Clusters that get the same thing share one Bundle. */

@@ -1,7 +1,6 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { sha256 } from '../../core/hash.js';
 import { canonicalJson, equal, formatPath, getIn, isObject, type Json, own, type Path } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import { NEWEST_RELEASE } from '../../core/kube/schemas/shipped.js';
 import { parseVersion } from '../../core/kube/version.js';
 import { project } from '../../core/model/expressions/expression.js';
@@ -9,6 +8,7 @@ import { compileTemplate } from '../../core/model/expressions/template.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
 import { type ChartRequest, resolvePath } from '../../core/model/sources.js';
+import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import type { Requester, Site } from './requests.js';
 import { VARIABLES } from './rules.js';
 
@@ -18,7 +18,7 @@ const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-
 
 /** Says how Helm must run for a workload on one cluster. Clusters whose expressions read alike share the answer. */
 export function compileChartRequest(workload: Workload, diagnostics: Diagnostics): Requester {
-  const origin = workload.origin.at('spec', 'helm');
+  const origin = at(workload.origin, 'spec', 'helm');
   const template = compileTemplate(workload.spec.helm ?? {}, VARIABLES, origin, diagnostics);
   const known = new Map<string, ChartRequest>();
   return (site, problems) => {
@@ -44,12 +44,12 @@ function makeRequest(
   { cluster, namespace = 'default' }: Site,
   problems: Diagnostics,
 ): ChartRequest | undefined {
-  const origin = workload.origin.at('spec', 'helm');
+  const origin = at(workload.origin, 'spec', 'helm');
   const chart = chartOf(spec, workload.folder, origin, problems);
   const { releaseName = workload.name } = spec;
   if (!RELEASE_NAME.test(releaseName)) {
     const remedy = 'Set helm.releaseName to at most 53 lower-case letters, digits, "-" and ".".';
-    problems.error(origin.at('releaseName'), `"${releaseName}" cannot be the name of a Helm release`, remedy);
+    problems.error(at(origin, 'releaseName'), `"${releaseName}" cannot be the name of a Helm release`, remedy);
     return undefined;
   }
   if (!chart) return undefined;
@@ -62,7 +62,7 @@ function makeRequest(
   };
   const valuesFiles = (spec.valuesFiles ?? []).map((path, index) => ({
     path: resolvePath(workload.folder, path),
-    origin: origin.at('valuesFiles', index),
+    origin: at(origin, 'valuesFiles', index),
   }));
   const key = `${workload.name} chart ${sha256(canonicalJson([spec, settled]))}`;
   return { type: 'chart', key, workload, origin, chart, valuesFiles, policies: layers, ...settled };
@@ -78,7 +78,7 @@ function isHelmSpec(spec: Json, origin: Origin, problems: Diagnostics): spec is 
   const wrong = paths.filter((path) => !['string', 'undefined'].includes(typeof getIn(spec, path)));
   for (const path of wrong) {
     const remedy = 'Quote the value that the expression reads, or wrap it in string(…).';
-    problems.error(origin.at(...path), `helm.${formatPath(path)} must be a string`, remedy);
+    problems.error(at(origin, ...path), `helm.${formatPath(path)} must be a string`, remedy);
   }
   return wrong.length === 0;
 }
@@ -90,7 +90,7 @@ function chartOf(
   problems: Diagnostics,
 ): ChartRequest['chart'] | undefined {
   const refuse = (field: string, message: string, remedy: string): undefined => {
-    problems.error(origin.at(field), message, remedy);
+    problems.error(at(origin, field), message, remedy);
     return undefined;
   };
   const address = spec.repo === undefined ? /^(oci:\/\/.+)\/([^/]+)$/.exec(spec.chart ?? '') : null;
@@ -98,7 +98,7 @@ function chartOf(
   const { version } = spec;
   if (repo === undefined) {
     if (version === undefined && !name?.includes('://'))
-      return { path: resolvePath(folder, name ?? '.'), origin: origin.at('chart') };
+      return { path: resolvePath(folder, name ?? '.'), origin: at(origin, 'chart') };
     const remedy = "For a remote chart give repo, chart (its name) and version; for the fleet's own, only a path.";
     return refuse(version === undefined ? 'chart' : 'version', 'this chart has no repo', remedy);
   }
@@ -132,9 +132,9 @@ function policyValues({ policies, scopes }: Site, problems: Diagnostics): Layer[
   for (const [index, later] of layers.entries()) {
     for (const earlier of layers.slice(0, index).filter(({ priority }) => priority === later.priority)) {
       for (const path of disagreements(earlier.values, later.values)) {
-        const other = `${earlier.name} (${String(earlier.origin.at(...path))})`;
+        const other = `${earlier.name} (${fileAndLine(at(earlier.origin, ...path))})`;
         problems.error(
-          later.origin.at(...path),
+          at(later.origin, ...path),
           `TraitPolicies ${later.name} and ${other} have the same priority and set the value ${formatPath(path)} differently`,
           'Give the one that should win a higher priority.',
         );

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal } from '../../core/json.js';
-import { listSome } from '../../core/words.js';
 import { describeObject } from '../../core/kube/object.js';
+import { listSome } from '../../core/words.js';
 import type { StepContext } from './context.js';
 import type { Item } from './item.js';
 import { reportRefusal, titleOf } from './refusals.js';

@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, formatPath, isList, isObject, type Json, own, type Path } from '../../core/json.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
+import { fileAndLine } from '../../core/origin.js';
 import type { Item } from './item.js';
 import type { Step } from './step.js';
 import { nameOf } from './traits/shared/pods.js';
@@ -15,7 +16,7 @@ export function checkCompatible(item: Item, step: Step, diagnostics: Diagnostics
       continue;
     diagnostics.error(
       origin,
-      `trait ${trait.type} conflicts with trait ${earlier.trait.type} (${String(earlier.origin)}) on ${describeObject(item.object)}`,
+      `trait ${trait.type} conflicts with trait ${earlier.trait.type} (${fileAndLine(earlier.origin)}) on ${describeObject(item.object)}`,
       'Use one or the other: narrow their targets, or the clusters that they reach.',
     );
     return false;
@@ -64,7 +65,7 @@ export function reportRivals(
   dispute: string,
   diagnostics: Diagnostics,
 ): void {
-  const both = [first, second].map(({ policy, origin }) => `${policy?.name} (${String(origin)})`).join(' and ');
+  const both = [first, second].map(({ policy, origin }) => `${policy?.name} (${fileAndLine(origin)})`).join(' and ');
   const remedy = 'Raise the priority of the one that should win, or narrow one of them.';
   diagnostics.error(second.origin, `TraitPolicies ${both} have the same priority, and ${dispute}`, remedy);
 }

@@ -1,7 +1,8 @@
 import { groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, isObject, type Json, mergeDeep, own } from '../../core/json.js';
-import { describeObject, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
+import { fileAndLine } from '../../core/origin.js';
 import { areRivals, reportRivals } from './conflicts.js';
 import { type Knowledge, StepContext } from './context.js';
 import { type Item, type Lineage, nextForm } from './item.js';
@@ -34,7 +35,7 @@ export function settleEmitted(
       context.item = owner;
       const result = emission.emitted.follow?.(item.object, { before: was, after: is }, context) ?? item.object;
       if (isRefusal(result)) {
-        const refused = `${describeObject(item.object)}, from ${String(emission.step.use.origin)}, cannot follow it: ${result.refused}`;
+        const refused = `${describeObject(item.object)}, from ${fileAndLine(emission.step.use.origin)}, cannot follow it: ${result.refused}`;
         reportRefusal({ refused, remedy: result.remedy }, step.use, is, problems);
       } else if (result !== item.object) current = nextForm(item, result, step, false);
     }
@@ -90,7 +91,7 @@ function checkReplacement(
   if (items.filter(({ emission }) => emission?.step === earlier).length > 1) return;
   problems.warning(
     later.use.origin,
-    `${titleOf(later.use)} replaces ${what}, which ${String(earlier.use.origin)} has just added`,
+    `${titleOf(later.use)} replaces ${what}, which ${fileAndLine(earlier.use.origin)} has just added`,
     'To keep both, give one a name of its own. Otherwise remove the first.',
   );
 }

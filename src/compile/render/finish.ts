@@ -4,6 +4,7 @@ import { annotate, FLUX_SSA } from '../../core/kube/marks.js';
 import { describeObject, identityKey, identityOf } from '../../core/kube/object.js';
 import { applyRank } from '../../core/kube/order.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { fileAndLine } from '../../core/origin.js';
 import type { Bundle, NamespaceClaim, RenderedObject } from './bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { Item } from './item.js';
@@ -93,7 +94,7 @@ function withoutRepeats(sorted: readonly Finished[], problems: Diagnostics): Fin
     const twin = sorted[index - 1]?.rendered;
     if (twin?.key !== rendered.key) return true;
     if (!twin.source && twin.origin === rendered.origin && twin.digest === rendered.digest) return false;
-    const message = `${describeObject(rendered.object)} is also defined at ${String(twin.origin)}`;
+    const message = `${describeObject(rendered.object)} is also defined at ${fileAndLine(twin.origin)}`;
     problems.error(rendered.origin, message, 'A cluster can hold it only once. Rename or remove one of them.');
     return false;
   });

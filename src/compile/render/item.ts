@@ -1,7 +1,7 @@
 import { equal, getIn, type Path } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
+import { at, type Origin } from '../../core/origin.js';
 import type { Flags } from '../place/placement.js';
 import type { Step } from './step.js';
 import type { Emitted } from './trait.js';
@@ -61,5 +61,5 @@ export function originOfField(item: Item, path: Path): Origin {
   let form = item;
   while (form.previous && equal(getIn(form.object, path), getIn(form.previous.object, path))) form = form.previous;
   if (form.step) return form.step.use.origin;
-  return form.lineage.source ? form.lineage.origin.at(...path) : form.lineage.origin;
+  return form.lineage.source ? at(form.lineage.origin, ...path) : form.lineage.origin;
 }

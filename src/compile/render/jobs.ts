@@ -4,6 +4,7 @@ import { canonicalJson } from '../../core/json.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
 import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
 import type { SourceRequest } from '../../core/model/sources.js';
+import { at } from '../../core/origin.js';
 import type { Assignment } from '../place/placement.js';
 import { explainHiddenAttributes } from './hidden-attributes.js';
 import { isNamespaceName } from './namespaces.js';
@@ -54,7 +55,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
   const compileWorkload = (workload: Workload): MakeJob => {
     const { spec, origin, facts } = workload;
     const reaching = byWorkload.get(workload.name) ?? [];
-    const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: origin.at('spec', 'traits', index) }));
+    const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: at(origin, 'spec', 'traits', index) }));
     const ownRules = [...workload.content.traits, ...uses].map((use) =>
       TraitRule.compile(use, undefined, registry, diagnostics),
     );
@@ -138,7 +139,7 @@ function compileNamespace(
   diagnostics: Diagnostics,
 ): (scopes: Scopes, problems: Diagnostics) => string | undefined {
   if (spec.namespace === undefined) return () => undefined;
-  const place = origin.at('spec', 'namespace');
+  const place = at(origin, 'spec', 'namespace');
   const template = compileTemplate(spec.namespace, VARIABLES, place, diagnostics);
   return (scopes, problems) => {
     const name = template.evaluate(scopes.own, problems);

@@ -1,6 +1,6 @@
 import { shortHash } from '../../core/hash.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { keyOf, type KubeObject } from '../../core/kube/object.js';
+import { type KubeObject, keyOf } from '../../core/kube/object.js';
 import type { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Manifest } from './bundle.js';
 

@@ -2,13 +2,13 @@ import { getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
 import { canSetIn, equal, formatPath, getIn, type JsonObject, type Path, setIn } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { ParameterSpec } from '../../core/model/kinds/workload.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import { PARAMETER_VARIABLES, type Policy, type Setting } from './policies.js';
 import type { Scopes } from './rules.js';
 import type { Step, Use } from './step.js';
@@ -38,7 +38,7 @@ export function compileParameters(
   diagnostics: Diagnostics,
 ): (policies: readonly Policy[], scopes: Scopes, diagnostics: Diagnostics) => SettledParameters {
   const parameters = (workload.spec.parameters ?? []).map((spec, index, all) => {
-    const origin = workload.origin.at('spec', 'parameters', index);
+    const origin = at(workload.origin, 'spec', 'parameters', index);
     if (all.findIndex(({ name }) => name === spec.name) < index) {
       diagnostics.error(origin, `the parameter "${spec.name}" is declared twice`, 'Remove one of them.');
     }
@@ -68,28 +68,28 @@ function compileParameter(spec: ParameterSpec, origin: Origin, diagnostics: Diag
     const path = parseFieldPath(text);
     if (!path) {
       const remedy = "Write one such as spec.containers[0].image or metadata.labels['a.b/c'].";
-      diagnostics.error(origin.at('fieldPaths', index), `"${text}" is not a field path`, remedy);
+      diagnostics.error(at(origin, 'fieldPaths', index), `"${text}" is not a field path`, remedy);
     }
     return path ? [path] : [];
   });
   if (spec.target && !spec.fieldPaths?.length) {
     diagnostics.error(
-      origin.at('target'),
+      at(origin, 'target'),
       `the parameter "${spec.name}" has a target but no fieldPaths`,
       'Say which fields it sets.',
     );
   }
-  const target = spec.target && compileTarget(spec.target, origin.at('target'), diagnostics);
+  const target = spec.target && compileTarget(spec.target, at(origin, 'target'), diagnostics);
   const trait = fieldSetter(spec.name, paths, target !== undefined, origin);
   const uses = new Map<Origin, Use>();
-  const at = origin.at('default');
+  const field = at(origin, 'default');
   return {
     spec,
     origin,
     fallback:
       spec.default === undefined
         ? undefined
-        : { template: compileTemplate(spec.default, PARAMETER_VARIABLES, at, diagnostics), origin: at },
+        : { template: compileTemplate(spec.default, PARAMETER_VARIABLES, field, diagnostics), origin: field },
     useAt:
       paths.length === 0
         ? undefined
@@ -118,7 +118,7 @@ function settingsOf(
     if (rival?.priority === priority && !equal(rival.value, value)) {
       diagnostics.error(
         setting.origin,
-        `TraitPolicies ${rival.policy} (${String(rival.origin)}) and ${policy} (${String(setting.origin)}) have the same priority, and give the parameter "${name}" different values`,
+        `TraitPolicies ${rival.policy} (${fileAndLine(rival.origin)}) and ${policy} (${fileAndLine(setting.origin)}) have the same priority, and give the parameter "${name}" different values`,
         'Raise the priority of the one that should win.',
       );
     }
@@ -142,7 +142,7 @@ function fieldSetter(name: string, paths: readonly Path[], isTargeted: boolean, 
       const blocked = paths.findIndex((path) => !canSetIn(object, path));
       if (blocked < 0) return paths.reduce((changed, path) => setIn(changed, path, value), object);
       const refused = `it has no place for ${formatPath(paths[blocked] ?? [])}`;
-      return { refused, remedy: 'Correct the path, or narrow the target.', origin: origin.at('fieldPaths', blocked) };
+      return { refused, remedy: 'Correct the path, or narrow the target.', origin: at(origin, 'fieldPaths', blocked) };
     },
   };
 }

@@ -1,10 +1,10 @@
 import { getOrCreate } from '../../core/collections.js';
 import { numberAt, setIn } from '../../core/json.js';
-import { count } from '../../core/words.js';
 import { HPA, KEDA, scales } from '../../core/kube/autoscalers.js';
 import { describeObject, groupKindOf, groupOf, type KubeObject } from '../../core/kube/object.js';
 import { resourceOf } from '../../core/kube/resources.js';
 import type { FieldRemoval, Fleet } from '../../core/model/fleet.js';
+import { count } from '../../core/words.js';
 import { clustersIn, type Seat, shareOf } from '../place/division.js';
 import type { Assignment, Division } from '../place/placement.js';
 import type { Step, Use } from './step.js';

@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Origin } from '../../core/origin.js';
-import { suggest } from '../../core/words.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { TraitPolicySpec } from '../../core/model/kinds/trait-policy.js';
 import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import { at, type Origin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import type { Registry } from './registry.js';
 import { TraitRule, VARIABLES } from './rules.js';
 
@@ -44,25 +44,25 @@ function compilePolicy(
   diagnostics: Diagnostics,
 ): Policy {
   const { name, spec } = declared;
-  const origin = declared.origin.at('spec');
+  const origin = at(declared.origin, 'spec');
   const priority = spec.priority ?? 0;
-  const workloads = select(spec.workloads, 'workload', fleet.workloads, origin.at('workloads'), diagnostics);
-  const clusters = select(spec.clusters, 'cluster', fleet.clusters, origin.at('clusters'), diagnostics);
+  const workloads = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'workloads'), diagnostics);
+  const clusters = select(spec.clusters, 'cluster', fleet.clusters, at(origin, 'clusters'), diagnostics);
   if (workloads.length === 0) reportNoReach(declared, 'workloads', fleet, diagnostics);
   else checkRecipients(declared, workloads, diagnostics);
   if (clusters.length === 0) reportNoReach(declared, 'clusters', fleet, diagnostics);
 
   const parameters = Object.entries(spec.parameters ?? {}).map(([key, value]) => {
-    const at = origin.at('parameters', key);
+    const field = at(origin, 'parameters', key);
     return [
       key,
-      { template: compileTemplate(value ?? null, PARAMETER_VARIABLES, at, diagnostics), origin: at },
+      { template: compileTemplate(value ?? null, PARAMETER_VARIABLES, field, diagnostics), origin: field },
     ] as const;
   });
   const rules = (spec.traits ?? []).map((use, index) =>
-    TraitRule.compile({ spec: use, origin: origin.at('traits', index) }, { name, priority }, registry, diagnostics),
+    TraitRule.compile({ spec: use, origin: at(origin, 'traits', index) }, { name, priority }, registry, diagnostics),
   );
-  const valuesOrigin = origin.at('values');
+  const valuesOrigin = at(origin, 'values');
   return {
     name,
     priority,
@@ -86,7 +86,7 @@ function reportNoReach(
   fleet: Fleet,
   diagnostics: Diagnostics,
 ): void {
-  const place = origin.at('spec', part);
+  const place = at(origin, 'spec', part);
   const message = `TraitPolicy ${name} selects no ${part.slice(0, -1)}`;
   const hint = emptySelectionHint(spec[part] ?? {}, fleet[part]);
   if (spec.traits?.some(({ optional }) => !optional)) {
@@ -108,10 +108,10 @@ function checkRecipients(
   for (const parameter of Object.keys(spec.parameters ?? {}).filter((key) => !known.includes(key))) {
     const message = `no workload that TraitPolicy ${name} selects declares the parameter "${parameter}"`;
     const remedy = suggest(parameter, known, "Declare it under the Workload's spec.parameters, or remove it here.");
-    diagnostics.error(origin.at('spec', 'parameters', parameter), message, remedy, details);
+    diagnostics.error(at(origin, 'spec', 'parameters', parameter), message, remedy, details);
   }
   if (spec.values === undefined) return;
-  const place = origin.at('spec', 'values');
+  const place = at(origin, 'spec', 'values');
   if (spec.workloads === undefined) {
     diagnostics.error(
       place,

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, isObject, type Json, type JsonObject, objectAt, own } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import { checkShape, withDefaults } from '../../core/model/check.js';
+import type { Origin } from '../../core/origin.js';
 import type { Trait } from './trait.js';
 
 /** The properties with their defaults, if they fit the trait's schema. */

@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
+import { at, fileAndLine } from '../../core/origin.js';
 import type { Use } from './step.js';
 import type { Refusal } from './trait.js';
 
@@ -13,9 +14,9 @@ export function reportRefusal(
   object: KubeObject | undefined,
   problems: Diagnostics,
 ): void {
-  const what = `${titleOf(use)}${origin ? ` (${String(use.origin)})` : ''}${object ? ` on ${describeObject(object)}` : ''}`;
+  const what = `${titleOf(use)}${origin ? ` (${fileAndLine(use.origin)})` : ''}${object ? ` on ${describeObject(object)}` : ''}`;
   problems.error(
-    origin ?? (path.length > 0 ? use.origin.at('properties', ...path) : use.origin),
+    origin ?? (path.length > 0 ? at(use.origin, 'properties', ...path) : use.origin),
     `${what}: ${refused}`,
     remedy,
   );

@@ -1,10 +1,10 @@
 import { Diagnostics } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
-import { suggest } from '../../core/words.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { checkSchema } from '../../core/model/check.js';
 import type { Declared, Fleet } from '../../core/model/fleet.js';
 import type { TraitDefinitionSpec } from '../../core/model/kinds/trait-definition.js';
+import { at, fileOrigin } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import { dependenciesFirst, type Link } from './definitions/order.js';
 import { compileTraitDefinition } from './definitions/trait-definitions.js';
 import { compileWorkloadDefinitions } from './definitions/workload-definitions.js';
@@ -38,7 +38,7 @@ function addCoded(traits: Map<string, Trait>, trait: Trait, diagnostics: Diagnos
     diagnostics.error(undefined, `the program registers a second trait named "${trait.type}"`, 'Give it another type.');
     return;
   }
-  const isSound = checkSchema(trait.schema, Origin.of(`<trait ${trait.type}>`), diagnostics);
+  const isSound = checkSchema(trait.schema, fileOrigin(`<trait ${trait.type}>`), diagnostics);
   traits.set(trait.type, isSound ? trait : standIn(trait.type));
 }
 
@@ -48,7 +48,7 @@ function addDefined(traits: Map<string, Trait>, all: readonly Definition[], diag
     const { name, origin } = definition;
     if (traits.has(name)) {
       diagnostics.error(
-        origin.at('metadata', 'name'),
+        at(origin, 'metadata', 'name'),
         `there already is a trait named "${name}"`,
         'Choose another name.',
       );
@@ -71,14 +71,14 @@ function addDefined(traits: Map<string, Trait>, all: readonly Definition[], diag
 function linksOf({ spec, origin }: Definition): Link[] {
   return (spec.traits ?? []).map(({ type }, index) => ({
     to: type,
-    origin: origin.at('spec', 'traits', index, 'type'),
+    origin: at(origin, 'spec', 'traits', index, 'type'),
   }));
 }
 
 function checkMentions(definition: Definition, traits: ReadonlyMap<string, Trait>, diagnostics: Diagnostics): void {
   const conflicts = (definition.spec.conflictsWith ?? []).map((to, index) => ({
     to,
-    origin: definition.origin.at('spec', 'conflictsWith', index),
+    origin: at(definition.origin, 'spec', 'conflictsWith', index),
   }));
   for (const { to, origin } of [...linksOf(definition), ...conflicts]) {
     if (traits.has(to)) continue;

@@ -1,12 +1,12 @@
 import { Diagnostics } from '../../core/diagnostics.js';
 import { objectAt, type StringMap } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
 import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
 import type { ListedFile } from '../../core/model/kinds/workload.js';
 import { compileSelector, type Selector } from '../../core/model/selectors.js';
 import { resolvePath, type SourceRequest } from '../../core/model/sources.js';
+import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import { compileChartRequest } from './chart-requests.js';
 import { SEEN_THROUGH_LOCATION } from './hidden-attributes.js';
 import type { Policy } from './policies.js';
@@ -30,21 +30,21 @@ export function compileRequests(
   diagnostics: Diagnostics,
 ): (site: Site, diagnostics: Diagnostics) => readonly SourceRequest[] {
   const { helm, kustomize, files = [] } = workload.spec;
-  const origin = workload.origin.at('spec');
+  const origin = at(workload.origin, 'spec');
   if (helm && kustomize) {
     const remedy = "Keep one. To change a chart's objects, use traits such as mergePatch.";
-    diagnostics.error(origin.at('kustomize'), 'a workload cannot have both helm and kustomize', remedy);
+    diagnostics.error(at(origin, 'kustomize'), 'a workload cannot have both helm and kustomize', remedy);
   }
   const requesters = [
     ...(helm ? [compileChartRequest(workload, diagnostics)] : []),
     ...(kustomize && !helm ? [compileOverlay(workload, diagnostics)] : []),
-    ...files.map((file, index) => compileFile(file, origin.at('files', index), workload, fleet, diagnostics)),
+    ...files.map((file, index) => compileFile(file, at(origin, 'files', index), workload, fleet, diagnostics)),
   ];
   return (site, problems) => requesters.flatMap((requester) => requester(site, problems) ?? []);
 }
 
 function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester {
-  const origin = workload.origin.at('spec', 'kustomize', 'path');
+  const origin = at(workload.origin, 'spec', 'kustomize', 'path');
   const pathIn = compilePath(workload.spec.kustomize?.path ?? '.', origin, workload, diagnostics);
   return ({ scopes }, problems) => {
     const path = pathIn(scopes.own, problems);
@@ -55,18 +55,18 @@ function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester
 
 function compileFile(
   file: ListedFile,
-  at: Origin,
+  entry: Origin,
   workload: Workload,
   fleet: Fleet,
   diagnostics: Diagnostics,
 ): Requester {
-  const origin = at.at('path');
+  const origin = at(entry, 'path');
   const pathIn = compilePath(file.path, origin, workload, diagnostics);
-  const selector = compileSelector(file.clusters, 'cluster', fleet.clusters, at.at('clusters'), diagnostics);
+  const selector = compileSelector(file.clusters, 'cluster', fleet.clusters, at(entry, 'clusters'), diagnostics);
   const clusters = new Set(fleet.clusters.filter((cluster) => selector.matches(cluster)));
   if (clusters.size === 0 && !file.optional) {
     const remedy = 'Correct the selector, or mark the file optional: true.';
-    diagnostics.warning(at.at('clusters'), 'no cluster gets this file', remedy, { absentFrom: 'clusters' });
+    diagnostics.warning(at(entry, 'clusters'), 'no cluster gets this file', remedy, { absentFrom: 'clusters' });
   }
   checkWithheld(file, origin, workload, fleet, diagnostics);
 
@@ -75,13 +75,13 @@ function compileFile(
     const { cluster, scopes } = site;
     if (turnsOnHidden(selector, site)) {
       const remedy = `${SEEN_THROUGH_LOCATION} Expose what the selector reads, or select by something else.`;
-      problems.error(at.at('clusters'), 'whether a cluster gets this file turns on something hidden', remedy);
+      problems.error(at(entry, 'clusters'), 'whether a cluster gets this file turns on something hidden', remedy);
     }
     const path = clusters.has(cluster) ? pathIn(scopes.own, problems) : undefined;
     if (path === undefined) return undefined;
     return {
       type: 'file',
-      key: `${workload.name} ${String(origin)} ${optional} ${path}`,
+      key: `${workload.name} ${fileAndLine(origin)} ${optional} ${path}`,
       workload,
       origin,
       path,

@@ -1,11 +1,12 @@
 import { getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, type JsonObject } from '../../core/json.js';
-import { nearest, suggest } from '../../core/words.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
 import type { TraitUse } from '../../core/model/fleet.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { at } from '../../core/origin.js';
+import { nearest, suggest } from '../../core/words.js';
 import { settleProperties, withBooleansAsText } from './properties.js';
 import type { Registry } from './registry.js';
 import type { Step, Use } from './step.js';
@@ -46,12 +47,12 @@ export class TraitRule {
       const remedy = suggest(spec.type, registry.traits.keys(), '`fanfold describe` lists the traits.');
       // Unless it is a slip of the pen, its definition may be among the policies that failed to load.
       const absentFrom = nearest(spec.type, registry.traits.keys()) === undefined ? 'policies' : undefined;
-      diagnostics.error(origin.at('type'), `unknown trait "${spec.type}"`, remedy, { absentFrom });
+      diagnostics.error(at(origin, 'type'), `unknown trait "${spec.type}"`, remedy, { absentFrom });
       return undefined;
     }
-    const target = spec.target && compileTarget(spec.target, origin.at('target'), diagnostics);
+    const target = spec.target && compileTarget(spec.target, at(origin, 'target'), diagnostics);
     const { properties = {}, optional = false } = spec;
-    const template = compileTemplate(properties, VARIABLES, origin.at('properties'), diagnostics);
+    const template = compileTemplate(properties, VARIABLES, at(origin, 'properties'), diagnostics);
     const rule = new TraitRule({ trait, target, optional, origin, policy }, properties, template);
     // Properties without expressions are checked even if the policy reaches no cluster today.
     return template.isConstant && !rule.resolve({ full: {}, own: {} }, diagnostics) ? undefined : rule;
@@ -68,7 +69,7 @@ export class TraitRule {
     const { step, problems } = getOrCreate(this.resolutions, key, () => {
       const found = new Diagnostics();
       const given = withBooleansAsText(trait, this.written, evaluated as JsonObject);
-      const properties = settleProperties(trait, given, origin.at('properties'), found);
+      const properties = settleProperties(trait, given, at(origin, 'properties'), found);
       return { step: properties && { use: this.use, properties, scopes }, problems: properties ? undefined : found };
     });
     if (problems) diagnostics.include(problems);

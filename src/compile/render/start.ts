@@ -1,12 +1,12 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, type JsonObject, objectAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
 import type { Cluster, Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
+import { at, fileOrigin } from '../../core/origin.js';
 import { combineFlags, type Flags, noFlags, type Surroundings } from '../place/placement.js';
 import { firstForm, type Item } from './item.js';
 import type { Job } from './jobs.js';
@@ -77,7 +77,7 @@ export class Starter {
     if (items.length > 0 && items.length < file.objects.length) {
       const remedy = 'Select all of its objects or none, or encrypt them as separate files.';
       problems.error(
-        Origin.of(file.file),
+        fileOrigin(file.file),
         'placement selects only part of this SOPS file, which cannot be split',
         remedy,
       );
@@ -86,7 +86,7 @@ export class Starter {
       const what = `${describeObject(object)} is in a SOPS file, which cannot be changed,`;
       if (withNamespace(object, 'any', this.catalogue) !== object) {
         problems.error(
-          lineage.origin.at('metadata'),
+          at(lineage.origin, 'metadata'),
           `${what} and it names no namespace`,
           'Add metadata.namespace with `sops edit`.',
         );
@@ -105,7 +105,7 @@ export class Starter {
   private namespaceFor({ workload, namespace }: Job, items: readonly Item[]): Item[] {
     if (namespace === undefined || workload.spec.createNamespace === false) return [];
     if (items.some(({ object }) => isNamespace(object) && object.metadata.name === namespace)) return [];
-    const lineage = { origin: workload.origin.at('spec', 'namespace'), flags: noFlags, created: true };
+    const lineage = { origin: at(workload.origin, 'spec', 'namespace'), flags: noFlags, created: true };
     return [getOrCreate(this.namespaces, namespace, () => firstForm(createdNamespace(namespace), lineage, true))];
   }
 

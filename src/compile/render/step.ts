@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
+import type { Origin } from '../../core/origin.js';
 import type { Trait } from './trait.js';
 
 /** A trait, as one line of the fleet asks for it. One object serves every workload and cluster that the line reaches. */

@@ -1,6 +1,6 @@
 import type { Json } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
+import type { Origin } from '../../core/origin.js';
 
 /** How one workload came to be what it is on one cluster, as replayed by the build's own code. */
 export interface Trace {

@@ -1,9 +1,9 @@
 import type { JsonObject, Path } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
-import type { Shape } from '../../core/shape.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
+import type { Origin } from '../../core/origin.js';
+import type { Shape } from '../../core/shape.js';
 
 /**
  * A way in which objects differ. Every method is pure: results are cached and shared between clusters.

@@ -5,7 +5,7 @@ import { getOrCreate } from '../collections.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { parseDuration } from '../duration.js';
 import { canonicalJson, isList, isObject, type Json, type JsonList, type JsonObject } from '../json.js';
-import type { Origin } from '../origin.js';
+import { at, type Origin } from '../origin.js';
 import { compileRegex, type Regex } from '../regex.js';
 import { explainErrors } from './schema/explain.js';
 import { libraryFormats, schemaOfSchemas } from './schema/meta.js';
@@ -28,7 +28,7 @@ export function checkShape(
   const validate = validatorOf(schema);
   if (validate(withoutBigints(value))) return true;
   for (const { path, message, remedy } of explainErrors(validate.errors ?? [], value)) {
-    diagnostics.error(origin.at(...path), `${what}: ${message}`, remedy);
+    diagnostics.error(at(origin, ...path), `${what}: ${message}`, remedy);
   }
   return false;
 }

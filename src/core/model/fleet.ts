@@ -1,6 +1,6 @@
 import type { Json, JsonObject, Path, StringMap } from '../json.js';
-import type { Origin } from '../origin.js';
 import type { KubeObject } from '../kube/object.js';
+import type { Origin } from '../origin.js';
 import type { Taint } from './kinds/cluster.js';
 import type { LocationSpec } from './kinds/location.js';
 import type { PlacementPolicySpec } from './kinds/placement-policy.js';

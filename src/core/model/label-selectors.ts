@@ -1,9 +1,9 @@
 import type { Diagnostics } from '../diagnostics.js';
 import { isList, type Json } from '../json.js';
-import type { Origin } from '../origin.js';
+import { isLabelKey, isLabelValue, type LabelRequirement, type LabelSelector, labelOperators } from '../kube/labels.js';
+import { at, type Origin } from '../origin.js';
 import { shape } from '../shape.js';
 import { suggest } from '../words.js';
-import { isLabelKey, isLabelValue, type LabelRequirement, type LabelSelector, labelOperators } from '../kube/labels.js';
 
 export const labelSelectorFields = {
   matchLabels: shape.stringMap('Labels that must all have these values.'),
@@ -23,7 +23,7 @@ export const labelSelectorFields = {
 
 /** The entries of a field that takes one map or a list of them, each with its own origin. */
 export function alternativesOf<T extends Json>(spec: T | readonly T[], origin: Origin): [T, Origin][] {
-  return isList(spec) ? (spec as readonly T[]).map((each, index) => [each, origin.at(index)]) : [[spec, origin]];
+  return isList(spec) ? (spec as readonly T[]).map((each, index) => [each, at(origin, index)]) : [[spec, origin]];
 }
 
 const nameRule = 'at most 63 letters, digits, "-", "_" and ".", starting and ending with a letter or digit';
@@ -31,28 +31,28 @@ const nameRule = 'at most 63 letters, digits, "-", "_" and ".", starting and end
 /** Reports what Kubernetes would refuse in a label selector. */
 export function checkLabelSelector(selector: LabelSelector, origin: Origin, diagnostics: Diagnostics): void {
   for (const [key, value] of Object.entries(selector.matchLabels ?? {})) {
-    checkKey(key, origin.at('matchLabels', key), diagnostics);
-    checkValue(value, origin.at('matchLabels', key), diagnostics);
+    checkKey(key, at(origin, 'matchLabels', key), diagnostics);
+    checkValue(value, at(origin, 'matchLabels', key), diagnostics);
   }
   for (const [index, requirement] of (selector.matchExpressions ?? []).entries()) {
-    checkRequirement(requirement, origin.at('matchExpressions', index), diagnostics);
+    checkRequirement(requirement, at(origin, 'matchExpressions', index), diagnostics);
   }
 }
 
 function checkRequirement(requirement: LabelRequirement, origin: Origin, diagnostics: Diagnostics): void {
   const { key, operator, values = [] } = requirement;
-  checkKey(key, origin.at('key'), diagnostics);
-  for (const [index, value] of values.entries()) checkValue(value, origin.at('values', index), diagnostics);
+  checkKey(key, at(origin, 'key'), diagnostics);
+  for (const [index, value] of values.entries()) checkValue(value, at(origin, 'values', index), diagnostics);
   const needsValues = operator === 'In' || operator === 'NotIn';
   if (!labelOperators.includes(operator)) {
     const remedy = suggest(operator, labelOperators, `The operators are ${labelOperators.join(', ')}.`);
-    diagnostics.error(origin.at('operator'), `"${operator}" is not a label operator`, remedy);
+    diagnostics.error(at(origin, 'operator'), `"${operator}" is not a label operator`, remedy);
   } else if (needsValues && values.length === 0) {
     const remedy = 'List at least one under "values", or use Exists or DoesNotExist.';
-    diagnostics.error(origin.at('values'), `the operator ${operator} needs values`, remedy);
+    diagnostics.error(at(origin, 'values'), `the operator ${operator} needs values`, remedy);
   } else if (!needsValues && values.length > 0) {
     const remedy = 'Remove "values", or use In or NotIn.';
-    diagnostics.error(origin.at('values'), `the operator ${operator} takes no values`, remedy);
+    diagnostics.error(at(origin, 'values'), `the operator ${operator} takes no values`, remedy);
   }
 }
 

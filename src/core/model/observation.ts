@@ -1,4 +1,4 @@
-import { identityKey, identityOf, keyOf, type KubeObject } from '../kube/object.js';
+import { identityKey, identityOf, type KubeObject, keyOf } from '../kube/object.js';
 import type { Facts } from './reports.js';
 
 /** What one look at a cluster found. */

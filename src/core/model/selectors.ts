@@ -2,10 +2,10 @@ import { getOrCreate, unique } from '../collections.js';
 import type { Diagnostics, FleetPart } from '../diagnostics.js';
 import { compileGlob, isGlob } from '../glob.js';
 import { isList, type JsonObject, own, type Path, type StringMap } from '../json.js';
-import type { Origin } from '../origin.js';
+import { compileLabelSelector, describeRequirement, type LabelRequirement, requirementsOf } from '../kube/labels.js';
+import { at, type Origin } from '../origin.js';
 import { type Shape, shape, type TypeOf } from '../shape.js';
 import { listSome, nearest, suggest } from '../words.js';
-import { compileLabelSelector, describeRequirement, type LabelRequirement, requirementsOf } from '../kube/labels.js';
 import { compileExpression } from './expressions/expression.js';
 import { distinctReads } from './expressions/reads.js';
 import { alternativesOf, checkLabelSelector, labelSelectorFields } from './label-selectors.js';
@@ -57,12 +57,12 @@ export function compileSelector(
   origin: Origin,
   diagnostics: Diagnostics,
 ): Selector {
-  const conditions = alternativesOf<Alternative>(spec ?? {}, origin).map(([alternative, at]): Condition => {
-    checkNames(alternative.names ?? [], subject, known, at.at('names'), diagnostics);
-    checkLabelSelector(alternative, at, diagnostics);
+  const conditions = alternativesOf<Alternative>(spec ?? {}, origin).map(([alternative, written]): Condition => {
+    checkNames(alternative.names ?? [], subject, known, at(written, 'names'), diagnostics);
+    checkLabelSelector(alternative, written, diagnostics);
     const hasName = compileNames(alternative.names);
     const hasLabels = compileLabelSelector(alternative);
-    const where = compileWhere(alternative.where, subject, at.at('where'), diagnostics);
+    const where = compileWhere(alternative.where, subject, at(written, 'where'), diagnostics);
     return { reads: where.reads, matches: (each) => hasName(each) && hasLabels(each.labels) && where.matches(each) };
   });
   const alternatives = listOf(spec);
@@ -125,7 +125,7 @@ function checkNames(
     const existing = positionsIn(known);
     if (existing.has(name)) continue;
     const remedy = suggest(name, existing.keys(), `Correct the name, or remove it if the ${subject} is gone.`);
-    diagnostics.error(origin.at(index), `there is no ${subject} named "${name}"`, remedy, {
+    diagnostics.error(at(origin, index), `there is no ${subject} named "${name}"`, remedy, {
       absentFrom: partOf[subject],
     });
   }

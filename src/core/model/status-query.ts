@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../diagnostics.js';
 import type { Path } from '../json.js';
+import { at } from '../origin.js';
 import { compileExpression, type Expression } from './expressions/expression.js';
 import type { Declared } from './fleet.js';
 import { type CombinedField, DEFAULT_ROW_LIMIT, type StatusCollectorSpec } from './kinds/status-collector.js';
@@ -23,12 +24,12 @@ export function compileQuery(
   diagnostics: Diagnostics,
 ): StatusQuery | undefined {
   const faults = [...formFaults(spec), ...subjectFaults(spec), ...nameFaults(spec)];
-  for (const [path, cause, remedy] of faults) diagnostics.error(origin.at('spec', ...path), cause, remedy);
+  for (const [path, cause, remedy] of faults) diagnostics.error(at(origin, 'spec', ...path), cause, remedy);
 
   let isSound = faults.length === 0;
   const compile = (source: string | undefined, ...path: Path): Expression | undefined => {
     if (source === undefined) return undefined;
-    const expression = compileExpression(source, VARIABLES, origin.at('spec', ...path), diagnostics);
+    const expression = compileExpression(source, VARIABLES, at(origin, 'spec', ...path), diagnostics);
     isSound &&= expression !== undefined;
     return expression;
   };

@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../diagnostics.js';
 import { compileGlob, isGlob } from '../glob.js';
 import { isList } from '../json.js';
-import type { Origin } from '../origin.js';
-import { type Shape, shape, type TypeOf } from '../shape.js';
 import { compileLabelSelector, describeRequirement, requirementsOf } from '../kube/labels.js';
 import { groupOf, type KubeObject } from '../kube/object.js';
+import { at, type Origin } from '../origin.js';
+import { type Shape, shape, type TypeOf } from '../shape.js';
 import { alternativesOf, checkLabelSelector, labelSelectorFields } from './label-selectors.js';
 
 const oneTarget = shape.object('Picks the objects for which every given part holds.', {
@@ -52,12 +52,12 @@ function checkTarget(target: Target, origin: Origin, diagnostics: Diagnostics): 
   const { group = '', kind = '' } = target;
   if (group.includes('/') || group === 'v1' || group === 'core') {
     const remedy = `Write group: "${groupOf(group)}". A target names no version, and the core group is "".`;
-    diagnostics.error(origin.at('group'), `"${group}" is not an API group`, remedy);
+    diagnostics.error(at(origin, 'group'), `"${group}" is not an API group`, remedy);
   }
   for (const [field, value] of Object.entries({ group, kind })) {
     if (!isGlob(value)) continue;
     const remedy = `Leave "${field}" out to take every ${field}, or write a list of targets.`;
-    diagnostics.error(origin.at(field), `a target's ${field} takes no wildcard`, remedy);
+    diagnostics.error(at(origin, field), `a target's ${field} takes no wildcard`, remedy);
   }
   checkLabelSelector(target, origin, diagnostics);
 }

@@ -1,11 +1,11 @@
+import type { Bundles } from '../../compile/render/bundle.js';
 import { compareText, getOrCreate, RecentCache } from '../../core/collections.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Tree } from '../../core/model/tree.js';
-import type { Bundles } from '../../compile/render/bundle.js';
 import { kustomizationText, manifestsText } from '../../output/files.js';
-import { fluxObjects } from './flux.js';
 import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
+import { fluxObjects } from './flux.js';
 
 type Documents = readonly { readonly text: string }[];
 

@@ -1,8 +1,8 @@
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Origin } from '../../core/origin.js';
-import { describeObject, keyOf, type KubeObject } from '../../core/kube/object.js';
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
+import { fileAndLine, type Origin } from '../../core/origin.js';
 
 interface Claim {
   readonly key: string;
@@ -25,7 +25,7 @@ export function checkDuplicates(bundles: Bundles, diagnostics: Diagnostics): voi
         const first = onCluster.get(claim.key);
         if (!first) onCluster.set(claim.key, { ...claim, workload });
         else {
-          const message = `${describeObject(claim.object)} of workload ${workload} is also defined at ${String(first.origin)}, by workload ${first.workload}`;
+          const message = `${describeObject(claim.object)} of workload ${workload} is also defined at ${fileAndLine(first.origin)}, by workload ${first.workload}`;
           diagnostics.error(claim.origin, message, 'A cluster can hold it only once. Rename or remove one of them.', {
             cluster,
           });

@@ -1,6 +1,7 @@
-import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Placement } from '../../compile/place/placement.js';
 import type { Bundles } from '../../compile/render/bundle.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { at } from '../../core/origin.js';
 
 /** What a chart or an overlay holds is known only once it has run, so a slip in `objects` may show only now. */
 export function checkEmptyPolicies(
@@ -18,7 +19,7 @@ export function checkEmptyPolicies(
       binding.destinations.some((cluster) => bundles.get(workload)?.has(cluster.name));
     if (binding.workloads.some(isDelivered)) continue;
     diagnostics.error(
-      origin.at('spec', spec.rules ? 'rules' : 'objects'),
+      at(origin, 'spec', spec.rules ? 'rules' : 'objects'),
       `policy ${name} selects no object`,
       'Nothing that its workloads render matches it. Correct it, or remove it.',
     );

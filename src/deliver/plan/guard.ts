@@ -1,9 +1,9 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
-import { count } from '../../core/words.js';
 import { isProtected } from '../../core/kube/marks.js';
 import { describeObject, groupKindOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
+import { count } from '../../core/words.js';
 import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import type { ChangeSet, Guard, Removal } from './plan.js';

@@ -1,19 +1,19 @@
-import { Diagnostics } from '../../core/diagnostics.js';
 import type { Bundles } from '../../compile/render/bundle.js';
-import { assemble } from './assemble.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import { IMPORTS_UNIT, INDEX_FILE, NAMESPACES_UNIT } from '../../output/layout.js';
+import { indexText, Output } from '../../output/output.js';
 import { bindingFiles } from '../../output/state/bindings.js';
+import { rolloutFiles } from '../../output/state/rollouts.js';
+import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
+import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
+import { assemble } from './assemble.js';
 import { checkOwnership, compare } from './changes.js';
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
 import { guard } from './guard.js';
-import { IMPORTS_UNIT, INDEX_FILE, NAMESPACES_UNIT } from '../../output/layout.js';
 import { mergeNamespaces } from './namespaces.js';
-import { indexText, Output } from '../../output/output.js';
 import type { Plan, Transition } from './plan.js';
 import { reportingFiles } from './reporting.js';
-import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
-import { rolloutFiles } from '../../output/state/rollouts.js';
-import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { warnOfSingletons } from './singletons.js';
 
 export interface PlanInput extends RolloutsInput {

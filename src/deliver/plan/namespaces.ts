@@ -1,11 +1,12 @@
+import type { Bundles, Manifest, NamespaceClaim } from '../../compile/render/bundle.js';
+import { toManifest } from '../../compile/render/manifest.js';
 import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep, own } from '../../core/json.js';
 import { protect } from '../../core/kube/marks.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
-import type { Bundles, Manifest, NamespaceClaim } from '../../compile/render/bundle.js';
-import { toManifest } from '../../compile/render/manifest.js';
+import { fileAndLine } from '../../core/origin.js';
 
 /** Each cluster's Namespaces, once each. Clusters with the same claims share one list. */
 export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map<string, readonly Manifest[]> {
@@ -55,7 +56,7 @@ function checkAgreement(first: NamespaceClaim, second: NamespaceClaim, diagnosti
       if ((own(first.object.metadata[field], key) ?? value) === value) continue;
       diagnostics.error(
         second.origin,
-        `workloads ${first.workload} (${String(first.origin)}) and ${second.workload} (${String(second.origin)}) disagree on the ${field.slice(0, -1)} ${key} of Namespace ${second.object.metadata.name}`,
+        `workloads ${first.workload} (${fileAndLine(first.origin)}) and ${second.workload} (${fileAndLine(second.origin)}) disagree on the ${field.slice(0, -1)} ${key} of Namespace ${second.object.metadata.name}`,
         'They share the Namespace. Give it one value, or unset it there: a trait with the target {kind: Namespace} can.',
       );
     }

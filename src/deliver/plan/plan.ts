@@ -1,11 +1,11 @@
+import type { Placement } from '../../compile/place/placement.js';
+import type { Bundles } from '../../compile/render/bundle.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Tree } from '../../core/model/tree.js';
-import type { Placement } from '../../compile/place/placement.js';
-import type { Bundles } from '../../compile/render/bundle.js';
 import type { Output } from '../../output/output.js';
-import type { Promotion } from '../rollouts/promotion.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
+import type { Promotion } from '../rollouts/promotion.js';
 import type { ServicesPlan } from '../services/services.js';
 
 /** What a build would do. `build`, `diff`, `publish` and `promote` all act on this. */

@@ -1,3 +1,7 @@
+import { Claims, flagsOf } from '../../compile/place/claims.js';
+import { combineFlags, type Flags, noFlags } from '../../compile/place/placement.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
+import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
@@ -7,10 +11,6 @@ import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { select } from '../../core/model/selectors.js';
 import { compileQuery } from '../../core/model/status-query.js';
-import { Claims, flagsOf } from '../../compile/place/claims.js';
-import { combineFlags, type Flags, noFlags } from '../../compile/place/placement.js';
-import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
-import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
 import { STATE_FOLDER } from '../../output/layout.js';
 import { type Output, stateText } from '../../output/output.js';
 
@@ -116,7 +116,7 @@ function trailsOf(shared: ReadonlyMap<Bundle, readonly string[]>, wishes: readon
     if (isSecret(each.object) || isNamespace(each.object)) return;
     const trail = getOrCreate(trails, sourceKeyOf(each), () => ({ flags: noFlags, clustersByKey: new Map() }));
     trail.flags = combineFlags(trail.flags, each.flags);
-    if (each.source?.ownDocument) trail.file ??= each.source.origin.position.file;
+    if (each.source?.ownDocument) trail.file ??= each.source.origin.source.file;
     if (clusters.length > 0) getOrCreate(trail.clustersByKey, each.key, () => []).push(...clusters);
   };
   for (const [{ objects, sealed }, clusters] of shared) {

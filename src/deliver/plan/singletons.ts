@@ -1,8 +1,8 @@
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { count, listSome } from '../../core/words.js';
 import { describeObject, keyOf } from '../../core/kube/object.js';
-import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
+import { count, listSome } from '../../core/words.js';
 
 /** Asking for an object's status never narrows its placement, so one that several clusters get is told of here. */
 export function warnOfSingletons(bundles: Bundles, diagnostics: Diagnostics): void {

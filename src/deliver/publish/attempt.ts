@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
+import { type BuildResult, summarise } from '../../api/build.js';
+import { type PlanOptions, planFleet } from '../../api/plan-fleet.js';
 import { FanfoldError, failure } from '../../core/diagnostics.js';
+import type { Draft } from '../../system/store/git/make-commit.js';
+import { withSnapshot } from '../../system/store/git/snapshot.js';
 import type { Plan } from '../plan/plan.js';
 import { checkFluxPath } from './flux-path.js';
 import type { Layout, Request, Start } from './layout.js';
-import type { Draft } from '../../system/store/git/make-commit.js';
 import { publishMessage } from './message.js';
 import { olderSource } from './own-branch.js';
-import { withSnapshot } from '../../system/store/git/snapshot.js';
 import { sourcePaths } from './source.js';
-import { type BuildResult, summarise } from '../../api/build.js';
-import { type PlanOptions, planFleet } from '../../api/plan-fleet.js';
 
 /**
  * Makes one attempt's plan, and gives lines for the commit message. `options.root` is a scratch folder with the

@@ -1,10 +1,10 @@
 import { failure } from '../../core/diagnostics.js';
-import type { Layout, Request } from './layout.js';
+import { renderedAt } from '../../output/find/in-git.js';
 import { type RemoteBranch, requireRemote } from '../../system/store/git/remote.js';
 import { currentBranch, isWithin, pathIn } from '../../system/store/git/repository.js';
-import { sameSource } from './source.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
-import { renderedAt } from '../../output/find/in-git.js';
+import type { Layout, Request } from './layout.js';
+import { sameSource } from './source.js';
 
 /** The output is committed on top of its own source, so older source cannot overwrite it: each attempt takes the tip's. */
 export async function besideSource(request: Request): Promise<Layout> {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
 import type { Settings } from '../../core/model/settings.js';
+import { at } from '../../core/origin.js';
 import { fluxPath } from '../plan/flux.js';
 
 /** A build cannot see where the fleet lies in its repository. Those who can, check what the settings say of it. */
@@ -11,6 +12,6 @@ export function checkFluxPath(settings: Settings, actual: string): void {
   throw failure(
     `Flux would look for the output in "${written}", but the repository has it in "${right}"`,
     `Set output.flux.path to "${right}".`,
-    settings.origin.at('output', 'flux', 'path'),
+    at(settings.origin, 'output', 'flux', 'path'),
   );
 }

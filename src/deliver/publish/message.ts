@@ -1,9 +1,9 @@
 import { groupBy, unique } from '../../core/collections.js';
 import { count, listSome } from '../../core/words.js';
+import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { ChangeSet, Plan } from '../plan/plan.js';
 import { promotionSubject } from '../rollouts/wording.js';
-import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 
 const MOST_LINES = 50;
 const MAX_SUBJECT = 72;

@@ -1,7 +1,9 @@
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
+import { at } from '../../core/origin.js';
+import { readTree, renderedAt } from '../../output/find/in-git.js';
+import { outputHistory } from '../../output/find/trailer.js';
 import { INDEX_FILE, MANIFESTS } from '../../output/layout.js';
-import type { Layout, Request, Start } from './layout.js';
 import { hasFile } from '../../system/store/git/objects.js';
 import {
   deepenUntil,
@@ -14,10 +16,9 @@ import {
   trackingRef,
 } from '../../system/store/git/remote.js';
 import { abbreviate, checkBranchName, currentBranch, findCommit, pathIn } from '../../system/store/git/repository.js';
-import { sameSource } from './source.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
-import { outputHistory } from '../../output/find/trailer.js';
-import { readTree, renderedAt } from '../../output/find/in-git.js';
+import type { Layout, Request, Start } from './layout.js';
+import { sameSource } from './source.js';
 
 interface Place extends Request {
   readonly outputBranch: string;
@@ -54,7 +55,7 @@ async function previousOutput(
 ): Promise<Pick<Start, 'previous' | 'inParent'> & { published: string | undefined }> {
   const { repository, settings, head, init, remote, outputBranch: branch } = place;
   const stop = (cause: string, remedy: string): FanfoldError =>
-    failure(`the output branch ${branch} ${cause}`, remedy, settings.origin.at('output', 'branch'));
+    failure(`the output branch ${branch} ${cause}`, remedy, at(settings.origin, 'output', 'branch'));
   const lost =
     remote !== undefined && remoteTip === undefined
       ? await findCommit(repository, trackingRef({ remote, branch }))
@@ -147,6 +148,6 @@ function holdsSource({ settings }: Request, branch: string): FanfoldError {
   return failure(
     `the output branch ${branch} holds the fleet's source`,
     'Name a branch that holds nothing else, or remove output.branch to keep the output beside the source.',
-    settings.origin.at('output', 'branch'),
+    at(settings.origin, 'output', 'branch'),
   );
 }

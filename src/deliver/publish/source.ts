@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import { equal, isObject, type Json } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
-import { listSome } from '../../core/words.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
+import { fileOrigin, positionOf } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
 import { git } from '../../system/programs/git.js';
 import { differences, fieldsOf, modes, readBlobs } from '../../system/store/git/objects.js';
 import { isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
@@ -30,14 +30,14 @@ export async function checkCommitted(repository: Repository, settings: Settings)
     throw failure(
       `the source has changes that are not committed: ${listSome(edited)}`,
       'Commit them, or set them aside with `git stash --include-untracked`. The output must name the commit that it was built from.',
-      Origin.of(edited[0]),
+      fileOrigin(edited[0]),
     );
   }
   return fieldsOf(ignored)
     .filter((path) => DOCUMENT.test(path) && !isEditorLitter(path))
     .map((path) => ({
       severity: 'warning',
-      ...Origin.of(fromRoot(path)).position,
+      ...positionOf(fileOrigin(fromRoot(path))),
       message: 'git ignores this file, so the published output is built without it',
       remedy: 'Commit it with `git add --force`, or move it out of the fleet.',
     }));

@@ -1,5 +1,5 @@
-import { equal, mergeDeep } from '../../core/json.js';
 import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
+import { equal, mergeDeep } from '../../core/json.js';
 import type { Shelf, Shelved } from './shelf.js';
 import { digestOf, EMPTY_REVISION, type Version, versionOf } from './versions.js';
 

@@ -1,7 +1,7 @@
-import { sortBy } from '../../core/collections.js';
 import type { Bundle } from '../../compile/render/bundle.js';
-import { withoutShrinking } from './shares.js';
+import { sortBy } from '../../core/collections.js';
 import type { Rollout, Wave } from '../../output/state/rollouts.js';
+import { withoutShrinking } from './shares.js';
 import type { Move, Subject } from './subjects.js';
 import { haveSameNamespaces, type Version, versionOfBundle } from './versions.js';
 import { formWaves } from './waves.js';

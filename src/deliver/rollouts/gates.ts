@@ -11,8 +11,8 @@ import {
 } from '../../core/model/reports.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import { isSuspendedAsRendered } from '../../output/suspension.js';
 import type { Rollout } from '../../output/state/rollouts.js';
+import { isSuspendedAsRendered } from '../../output/suspension.js';
 import { EMPTY_REVISION, revisionIn } from './versions.js';
 
 /** All that a gate may look at. */

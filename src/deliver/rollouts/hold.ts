@@ -1,11 +1,11 @@
+import type { Bundle, Manifest } from '../../compile/render/bundle.js';
+import { toManifest } from '../../compile/render/manifest.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep } from '../../core/json.js';
 import { isProtected, protect } from '../../core/kube/marks.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
-import type { Bundle, Manifest } from '../../compile/render/bundle.js';
-import { toManifest } from '../../compile/render/manifest.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import type { Decision } from './decide.js';

@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { parseDuration } from '../../core/duration.js';
-import type { Origin } from '../../core/origin.js';
 import type { Declared, Fleet } from '../../core/model/fleet.js';
 import type { RolloutPolicySpec, WaveSpec } from '../../core/model/kinds/rollout-policy.js';
 import { isName, NAME_RULE } from '../../core/model/names.js';
 import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import type { Wave } from '../../output/state/rollouts.js';
 
 export interface Policy {
@@ -24,7 +24,7 @@ export function compilePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<str
   const claims = new Map<string, { policy: Policy; origin: Origin }>();
   for (const declared of fleet.rolloutPolicies) {
     const policy = { name: declared.name, waves: compileWaves(declared, fleet, diagnostics) };
-    const origin = declared.origin.at('spec', 'workloads');
+    const origin = at(declared.origin, 'spec', 'workloads');
     const before = diagnostics.reports;
     const workloads = select(declared.spec.workloads, 'workload', fleet.workloads, origin, diagnostics);
     if (workloads.length === 0 && diagnostics.reports === before) {
@@ -39,7 +39,7 @@ export function compilePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<str
       else {
         diagnostics.error(
           origin,
-          `workload ${name} is claimed by two RolloutPolicies, ${first.policy.name} (${String(first.origin)}) and ${policy.name}`,
+          `workload ${name} is claimed by two RolloutPolicies, ${first.policy.name} (${fileAndLine(first.origin)}) and ${policy.name}`,
           'A workload has one order of waves. Narrow the workloads of one of them.',
         );
       }
@@ -55,12 +55,12 @@ function compileWaves(
 ): WaveRule[] {
   const names = new Set<string>();
   const waves = spec.waves.map((wave, index) => {
-    const at = origin.at('spec', 'waves', index);
-    if (!isName(wave.name)) diagnostics.error(at.at('name'), `"${wave.name}" cannot name a wave`, NAME_RULE);
+    const entry = at(origin, 'spec', 'waves', index);
+    if (!isName(wave.name)) diagnostics.error(at(entry, 'name'), `"${wave.name}" cannot name a wave`, NAME_RULE);
     if (names.has(wave.name))
-      diagnostics.error(at.at('name'), `two waves are named ${wave.name}`, 'Give each wave a name of its own.');
+      diagnostics.error(at(entry, 'name'), `two waves are named ${wave.name}`, 'Give each wave a name of its own.');
     names.add(wave.name);
-    return compileWave(wave, at, fleet, diagnostics);
+    return compileWave(wave, entry, fleet, diagnostics);
   });
   let name = 'rest';
   for (let suffix = 2; names.has(name); suffix++) name = `rest-${suffix}`;
@@ -70,12 +70,12 @@ function compileWaves(
 function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: Diagnostics): WaveRule {
   const { name, clusters, count, soak = '0', manual = false, maxUnknown = 0 } = wave;
   const before = diagnostics.reports;
-  const selected = select(clusters, 'cluster', fleet.clusters, origin.at('clusters'), diagnostics);
+  const selected = select(clusters, 'cluster', fleet.clusters, at(origin, 'clusters'), diagnostics);
   // A slip in the first wave's label would otherwise make production the first wave, unseen.
   if (selected.length === 0 && diagnostics.reports === before) {
     const message = `wave ${name} selects no cluster, so updates skip it`;
     const hint = emptySelectionHint(clusters, fleet.clusters);
-    diagnostics.warning(origin.at('clusters'), message, hint, { absentFrom: 'clusters' });
+    diagnostics.warning(at(origin, 'clusters'), message, hint, { absentFrom: 'clusters' });
   }
   const accepted = new Set(selected.map((cluster) => cluster.name));
   return {
@@ -84,7 +84,7 @@ function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: 
     manual,
     maxUnknown,
     accepts: (cluster) => accepted.has(cluster),
-    ...(count !== undefined && { sizeOf: compileCount(count, origin.at('count'), diagnostics) }),
+    ...(count !== undefined && { sizeOf: compileCount(count, at(origin, 'count'), diagnostics) }),
   };
 }
 

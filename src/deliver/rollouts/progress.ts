@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import { listSome } from '../../core/words.js';
-import { type Blocker, blockerOn, type Evidence } from './gates.js';
 import type { Handover, Rollout, Rollouts, Wave } from '../../output/state/rollouts.js';
+import { type Blocker, blockerOn, type Evidence } from './gates.js';
 
 /** How far a workload's update has come, by the reports. */
 export interface RolloutProgress {

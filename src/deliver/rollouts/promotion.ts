@@ -1,9 +1,9 @@
 import { unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
-import { listSome, suggest } from '../../core/words.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { type ClusterReport, REPORTS_FOLDER } from '../../core/model/reports.js';
+import { fileOrigin } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
 import type { Policy } from './policies.js';
 import type { HandoverProgress, RolloutProgress, WaveProgress } from './progress.js';
 
@@ -97,7 +97,7 @@ export function checkDates(
   );
   for (const { cluster } of blockers.filter(({ reason }) => reason === 'future')) {
     diagnostics.error(
-      Origin.of(`${settings.paths.status}/${REPORTS_FOLDER}/${cluster}.yaml`),
+      fileOrigin(`${settings.paths.status}/${REPORTS_FOLDER}/${cluster}.yaml`),
       `this report is dated ${reports.get(cluster)?.observedAt}, which is in the future: it is now ${new Date(now).toISOString().replace(/\.\d+/, '')}`,
       "Correct the collector's clock, or the time given to --now. Then delete the report and run fanfold collect.",
     );

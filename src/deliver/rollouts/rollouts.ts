@@ -1,8 +1,9 @@
-import type { Diagnostics } from '../../core/diagnostics.js';
-import { listSome } from '../../core/words.js';
-import type { Fleet } from '../../core/model/fleet.js';
 import type { Bundles, Manifest } from '../../compile/render/bundle.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Fleet } from '../../core/model/fleet.js';
+import { listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
+import { type Rollout, type Rollouts, readRollouts, rolloutPath } from '../../output/state/rollouts.js';
 import { type Decision, decide } from './decide.js';
 import { Holder } from './hold.js';
 import { compilePolicies } from './policies.js';
@@ -10,7 +11,6 @@ import { isUnderWay, progressOf, type RolloutProgress } from './progress.js';
 import { checkDates, checkRequest, choose, type Promotion, type PromotionRequest } from './promotion.js';
 import { Shelf } from './shelf.js';
 import { warnOfShortfall } from './shortfall.js';
-import { readRollouts, type Rollout, rolloutPath, type Rollouts } from '../../output/state/rollouts.js';
 import { findSubjects, type Situation } from './subjects.js';
 
 export interface RolloutsInput extends Pick<Situation, 'fleet' | 'placement' | 'keptBindings' | 'wanted' | 'kinds'> {

@@ -1,10 +1,10 @@
+import type { Division, Placement } from '../../compile/place/placement.js';
+import type { Bundle } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { numberAt } from '../../core/json.js';
 import { describeIdentity, identityOf } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
-import type { Division, Placement } from '../../compile/place/placement.js';
-import type { Bundle } from '../../compile/render/bundle.js';
 import type { Decision } from './decide.js';
 import { dividedFields } from './shares.js';
 import type { Shelf } from './shelf.js';

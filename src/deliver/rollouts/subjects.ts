@@ -1,13 +1,13 @@
+import type { Binding, KeptBindings, Placement } from '../../compile/place/placement.js';
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { unique } from '../../core/collections.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { Binding, KeptBindings, Placement } from '../../compile/place/placement.js';
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import type { Handover, Rollout, Rollouts } from '../../output/state/rollouts.js';
 import { adopt } from './adopt.js';
 import type { Policy } from './policies.js';
 import { type Shift, shiftsOf } from './shares.js';
 import type { Shelf } from './shelf.js';
-import type { Handover, Rollout, Rollouts } from '../../output/state/rollouts.js';
 import { revisionIn, type Version, versionOfBundle } from './versions.js';
 
 /** A workload that a RolloutPolicy or a handover has a say in, before anything is decided. */

@@ -1,9 +1,9 @@
+import type { Bundle, NamespaceClaim } from '../../compile/render/bundle.js';
+import { revisionOf } from '../../compile/render/manifest.js';
 import { getOrCreate } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { canonicalJson, type Json } from '../../core/json.js';
 import { protect } from '../../core/kube/marks.js';
-import type { Bundle, NamespaceClaim } from '../../compile/render/bundle.js';
-import { revisionOf } from '../../compile/render/manifest.js';
 
 /**
  * `<revision>/<hash of its Namespaces>`: all of a workload that an update can change on one cluster. A revision leaves

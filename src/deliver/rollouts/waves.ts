@@ -1,7 +1,7 @@
-import { compareText } from '../../core/collections.js';
 import { lotOf, seedOf } from '../../compile/place/pick/lottery.js';
-import type { Policy } from './policies.js';
+import { compareText } from '../../core/collections.js';
 import type { Wave } from '../../output/state/rollouts.js';
+import type { Policy } from './policies.js';
 
 /** Sorts a workload's clusters into waves, leaving out the empty ones. `kept` are the previous build's. */
 export function formWaves(policy: Policy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {

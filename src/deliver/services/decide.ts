@@ -2,9 +2,15 @@ import { unique } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { own } from '../../core/json.js';
 import type { Origin } from '../../core/origin.js';
+import {
+  byAge,
+  type Condition,
+  type InvalidReason,
+  type ServiceId,
+  type ServiceState,
+} from '../../output/state/services.js';
 import { type Conflict, type Member, type Merged, merge } from './merge.js';
 import type { ImportType } from './offer.js';
-import { byAge, type Condition, type InvalidReason, type ServiceId, type ServiceState } from '../../output/state/services.js';
 
 interface Written {
   readonly cluster: string;

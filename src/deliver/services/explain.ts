@@ -1,12 +1,13 @@
 import { groupBy } from '../../core/collections.js';
 import { canonicalJson, type Json } from '../../core/json.js';
+import { fileAndLine } from '../../core/origin.js';
 import { count, listSome } from '../../core/words.js';
+import type { Condition, ServiceId } from '../../output/state/services.js';
 import type { Export, Service } from './decide.js';
 import { describeMap } from './merge.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
 import { describePort } from './offer.js';
 import type { ServicesPlan } from './services.js';
-import type { Condition, ServiceId } from '../../output/state/services.js';
 import { describeService } from './wording.js';
 
 export type ServiceExplanation = ServiceId & {
@@ -57,7 +58,7 @@ function explainService(service: Service, importers: readonly string[]): Service
   const { state, valid, invalid } = service;
   const { name, namespace } = state.service;
   const sources = new Map(
-    [...groupBy([...valid, ...invalid], ({ origin }) => origin).keys()].map((o) => [o, String(o)]),
+    [...groupBy([...valid, ...invalid], ({ origin }) => origin).keys()].map((o) => [o, fileAndLine(o)]),
   );
   const told = ({ cluster, workload, origin }: Export): Omit<ExportExplanation, 'conditions'> => ({
     cluster,

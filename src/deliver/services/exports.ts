@@ -4,10 +4,11 @@ import { stringAt } from '../../core/json.js';
 import { ADDRESSES_ANNOTATION, type Address, MOST_ADDRESSES, parseAddress } from '../../core/kube/addresses.js';
 import { describeObject, identityKey, identityOf } from '../../core/kube/object.js';
 import type { Cluster } from '../../core/model/fleet.js';
+import { at, fileAndLine } from '../../core/origin.js';
+import type { InvalidReason, ServiceId } from '../../output/state/services.js';
 import type { Export } from './decide.js';
 import { findHolding, type Holding, type Holdings, namespaceOf } from './holdings.js';
 import { type Offer, offerOf } from './offer.js';
-import type { InvalidReason, ServiceId } from '../../output/state/services.js';
 
 export interface Exported {
   readonly id: ServiceId;
@@ -68,7 +69,7 @@ function judge(written: Holding, service: Holding | undefined, problems: Diagnos
     return refuse('NoService', 'its Service is in a SOPS file, where it cannot be read', 'Move that to a plain file.');
   }
   if (stringAt(service.object, 'spec', 'type') === 'ExternalName') {
-    const cause = `its Service (${String(service.origin)}) is of type ExternalName`;
+    const cause = `its Service (${fileAndLine(service.origin)}) is of type ExternalName`;
     return refuse('InvalidServiceType', cause, 'Such a Service has no endpoints to share. Remove the export.');
   }
   return { offer: offerOf(service.object, written.object, addresses) };
@@ -79,7 +80,7 @@ function addressesOf({ object, origin }: Holding, problems: Diagnostics): Addres
   const text = stringAt(object, ...path)?.trim();
   if (text === undefined) return undefined;
   const report = (problem: string, remedy: string): void =>
-    problems.error(origin.at(...path), `${describeObject(object)}: in ${ADDRESSES_ANNOTATION}, ${problem}`, remedy);
+    problems.error(at(origin, ...path), `${describeObject(object)}: in ${ADDRESSES_ANNOTATION}, ${problem}`, remedy);
   const addresses = new Map<string, Address>();
   for (const each of text === '' ? [] : text.split(',')) {
     const address = parseAddress(each.trim());

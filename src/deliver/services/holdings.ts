@@ -1,10 +1,10 @@
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
-import { keyOf, type KubeObject } from '../../core/kube/object.js';
+import { type KubeObject, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { MULTICLUSTER_GROUP } from '../../core/kube/schemas/multicluster.js';
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import type { Origin } from '../../core/origin.js';
 
 const EXPORT_KEY = `${MULTICLUSTER_GROUP}/ServiceExport/`;
 const WATCHED_KINDS = new Set(['Service', 'ServiceImport', 'EndpointSlice']);

@@ -1,17 +1,17 @@
+import { noFlags } from '../../compile/place/placement.js';
+import type { Manifest } from '../../compile/render/bundle.js';
+import { inspect } from '../../compile/render/inspect.js';
+import { firstForm } from '../../compile/render/item.js';
+import { toManifest } from '../../compile/render/manifest.js';
 import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Origin } from '../../core/origin.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
 import { applyRank } from '../../core/kube/order.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { multiclusterApiVersion } from '../../core/kube/schemas/multicluster.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
-import { noFlags } from '../../compile/place/placement.js';
-import type { Manifest } from '../../compile/render/bundle.js';
-import { inspect } from '../../compile/render/inspect.js';
-import { firstForm } from '../../compile/render/item.js';
-import { toManifest } from '../../compile/render/manifest.js';
+import { fileAndLine, type Origin } from '../../core/origin.js';
 import type { Service } from './decide.js';
 import { type Holdings, isMulticlusterDefinition } from './holdings.js';
 import { carriesTraffic, derivedService, endpointSlices, importedOf, serviceImport } from './objects.js';
@@ -124,8 +124,9 @@ function collisions({ purposes }: Delivery, { watched }: Holdings): Collision[] 
   const found: Collision[] = [];
   for (const { key, object, origin } of watched.values()) {
     const service = purposes.get(key);
-    if (service === undefined) continue;
-    const source = `${describeService(service.state.service)}, exported at ${String(service.valid[0]?.origin)}`;
+    const oldest = service?.valid[0];
+    if (service === undefined || oldest === undefined) continue;
+    const source = `${describeService(service.state.service)}, exported at ${fileAndLine(oldest.origin)}`;
     found.push({
       origin,
       message: `${describeObject(object)} collides with the one that Fanfold writes for ${source}`,

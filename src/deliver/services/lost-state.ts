@@ -7,8 +7,8 @@ import type { Cluster } from '../../core/model/fleet.js';
 import { isIntact } from '../../output/files.js';
 import { IMPORTS_UNIT, MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import type { Exported } from './exports.js';
 import { exportersOf, pathOf, type ServiceId, type ServiceState } from '../../output/state/services.js';
+import type { Exported } from './exports.js';
 
 const MAY_BE_OURS = /^kind: Service(Export|Import)\r?$/m;
 

@@ -1,14 +1,14 @@
+import type { Bundles, Manifest } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { Bundles, Manifest } from '../../compile/render/bundle.js';
 import type { Output } from '../../output/output.js';
+import { pathOf, readStates, textOf } from '../../output/state/services.js';
 import { decide, type HeldType, type Service } from './decide.js';
 import { findExports } from './exports.js';
 import { type Holdings, holdingsByCluster } from './holdings.js';
 import { Importer } from './imports.js';
 import { checkNothingLost } from './lost-state.js';
-import { pathOf, readStates, textOf } from '../../output/state/services.js';
 import { warnOfConflict, warnOfImport } from './warnings.js';
 
 export type { HeldType } from './decide.js';

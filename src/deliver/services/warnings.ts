@@ -1,8 +1,8 @@
 import { groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
+import { conditionOf, type ServiceState } from '../../output/state/services.js';
 import type { Service, ValidExport } from './decide.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
-import { conditionOf, type ServiceState } from '../../output/state/services.js';
 import { describeService } from './wording.js';
 
 /** A conflict is told at every export, the winner included, since any of them may be the one to change. */

@@ -1,5 +1,5 @@
-import type { HeldType } from './decide.js';
 import type { ServiceId } from '../../output/state/services.js';
+import type { HeldType } from './decide.js';
 
 /** `service shop/web`, with its cluster set unless that is the default one. */
 export function describeService({ clusterSet, namespace, name }: ServiceId): string {

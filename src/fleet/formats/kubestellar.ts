@@ -1,8 +1,9 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { type Json, stringAt } from '../../core/json.js';
-import { suggest } from '../../core/words.js';
 import { groupOf } from '../../core/kube/object.js';
 import type { Document } from '../../core/kube/yaml/read.js';
+import { at } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import type { Draft, Format } from './format.js';
 import { readBindingPolicy, readStatusCollector } from './kubestellar/policies.js';
 import { addProperties, isProperties } from './kubestellar/properties.js';
@@ -36,7 +37,7 @@ function translate(documents: readonly Document[], draft: Draft, diagnostics: Di
   for (const document of control.filter((each) => !KINDS.includes(kindOf(each)))) {
     const remedy = suggest(kindOf(document), KINDS, `Fanfold reads ${KINDS.join(', ')}. Remove this document.`);
     diagnostics.error(
-      document.origin.at('kind'),
+      at(document.origin, 'kind'),
       `"${kindOf(document)}" is not a KubeStellar kind that one writes`,
       remedy,
     );

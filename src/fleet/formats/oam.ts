@@ -4,6 +4,7 @@ import { groupKindOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Document } from '../../core/kube/yaml/read.js';
 import type { SourceObject, Workload } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
 import { objectsIn } from '../objects.js';
 import type { Draft, Format } from './format.js';
 import { runnersOf, type Surroundings, type Translation, translateApplication } from './oam/application.js';
@@ -110,7 +111,7 @@ function translateLoneScaler(
   );
   if (runner) return translateTrait(scaler, runner.object, definitions, diagnostics);
   diagnostics.error(
-    scaler.origin.at('spec', 'workloadRef'),
+    at(scaler.origin, 'spec', 'workloadRef'),
     'this ManualScalerTrait refers to nothing in its workload',
     'Correct its workloadRef.',
   );

@@ -1,5 +1,6 @@
 import { type Json, stringAt } from '../../core/json.js';
 import { isName } from '../../core/model/names.js';
+import { at } from '../../core/origin.js';
 import { identityOf, versionAt } from './fields.js';
 import { type Importer, isKind } from './importer.js';
 
@@ -14,7 +15,7 @@ export const argoCdSecret: Importer = {
     const { value, origin } = document;
     const name = dataAt(value, 'name') || hostOf(dataAt(value, 'server'));
     if (name.includes('\ufffd')) {
-      diagnostics.error(origin.at('data', 'name'), 'this name is not base64', 'Put plain text under stringData.');
+      diagnostics.error(at(origin, 'data', 'name'), 'this name is not base64', 'Put plain text under stringData.');
       return [];
     }
     if (name !== '' && !isName(dataAt(value, 'name'))) {

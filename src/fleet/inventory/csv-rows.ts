@@ -1,6 +1,6 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
+import { fileOrigin, type Origin } from '../../core/origin.js';
 
 export interface Row {
   readonly cells: readonly string[];
@@ -30,7 +30,7 @@ export function readRows(
       on_record: (record: string[], { lines: read }) => {
         const cells = record.map(clean);
         const isComment = rows[0] !== undefined && startsWithHash(cells) && !startsWithHash(rows[0].cells);
-        if (cells.some(Boolean) && !isComment) rows.push({ cells, origin: Origin.of(file, line) });
+        if (cells.some(Boolean) && !isComment) rows.push({ cells, origin: fileOrigin(file, line) });
         line = header.index + read + 1;
         return null;
       },
@@ -39,7 +39,7 @@ export function readRows(
     if (!(error instanceof CsvError)) throw error;
     // The parser's own message quotes the cell.
     const remedy = 'Close the quote, and double any quote inside a cell.';
-    diagnostics.error(Origin.of(file, line), 'a quoted cell in this row does not end properly', remedy);
+    diagnostics.error(fileOrigin(file, line), 'a quoted cell in this row does not end properly', remedy);
   }
   return rows;
 }

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, type JsonObject, objectAt, setIn, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { isLabelKey } from '../../core/kube/labels.js';
+import { fileOrigin } from '../../core/origin.js';
 import { namesCredential } from './credentials.js';
 import { type Column, columnOf } from './csv-columns.js';
 import { CELL_ERROR, type Row, readRows } from './csv-rows.js';
@@ -18,7 +18,7 @@ export function readCsv(text: string, file: string, diagnostics: Diagnostics): S
   if (header === undefined) {
     if (/\.[ct]sv$/i.test(file)) {
       diagnostics.error(
-        Origin.of(file),
+        fileOrigin(file),
         'no header row has a "name" column',
         "Title the column of the clusters' names so.",
       );

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import type { Document } from '../../core/kube/yaml/read.js';
+import { at, fileOrigin } from '../../core/origin.js';
 import type { Importer, SourcedEntry } from './importer.js';
 import { importers } from './table.js';
 
@@ -16,12 +16,12 @@ export function itemsOf({ value, origin }: Document): Document[] {
   const type = { apiVersion: stringAt(value, 'apiVersion') ?? '', kind: kind.replace(/List$/, '') };
   return items.map((item, index) => ({
     value: isObject(item) ? { ...type, ...item } : item,
-    origin: isList(value) ? origin.at(index) : origin.at('items', index),
+    origin: isList(value) ? at(origin, index) : at(origin, 'items', index),
   }));
 }
 
 export function claimsAny(value: Json): boolean {
-  return itemsOf({ value, origin: Origin.of('') }).some((item) => importerOf(item.value));
+  return itemsOf({ value, origin: fileOrigin('') }).some((item) => importerOf(item.value));
 }
 
 export function entriesOf(document: Document, diagnostics: Diagnostics): SourcedEntry[] {

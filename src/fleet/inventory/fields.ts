@@ -2,6 +2,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, type JsonObject, listAt, objectAt, type Path, stringAt } from '../../core/json.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Document } from '../../core/kube/yaml/read.js';
+import { at } from '../../core/origin.js';
 import type { Entry } from './importer.js';
 
 /** The name and labels of a Kubernetes object. Its annotations can hold anything, and are never read. */
@@ -28,7 +29,7 @@ export function versionAt({ value, origin }: Document, path: Path, diagnostics: 
   const written = getIn(value, path) ?? '';
   const minor = typeof written === 'string' ? minorOf(written) : undefined;
   if (minor === undefined && written !== '') {
-    diagnostics.error(origin.at(...path), 'this is not a Kubernetes version', 'Write it as text, such as "1.34".');
+    diagnostics.error(at(origin, ...path), 'this is not a Kubernetes version', 'Write it as text, such as "1.34".');
   }
   return minor;
 }

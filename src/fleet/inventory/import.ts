@@ -1,15 +1,16 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
+import { chooseClusters } from '../../core/cluster-filter.js';
 import { groupBy } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { stringAt } from '../../core/json.js';
 import { limits } from '../../core/limits.js';
+import type { Declared } from '../../core/model/fleet.js';
+import { at, fileAndLine } from '../../core/origin.js';
 import { isCredential } from './credentials.js';
 import { declareEntry, validName } from './declare.js';
 import type { SourcedEntry } from './importer.js';
 import { readEntries } from './read.js';
 import type { Wish } from './reconcile.js';
-import type { Declared } from '../../core/model/fleet.js';
-import { chooseClusters } from '../../core/cluster-filter.js';
 import { type InventoryOptions, type InventoryResult, keyOf, updateInventory } from './update.js';
 
 export interface ImportOptions extends InventoryOptions {
@@ -64,7 +65,7 @@ function identifier(clusters: readonly Declared[], diagnostics: Diagnostics): (e
     if (namesake?.spec.context !== undefined) {
       diagnostics.error(
         entry.origin,
-        `the context "${entry.context}" would be Cluster ${namesake.name}, which has another context at ${String(namesake.origin.at('spec', 'context'))}`,
+        `the context "${entry.context}" would be Cluster ${namesake.name}, which has another context at ${fileAndLine(at(namesake.origin, 'spec', 'context'))}`,
         'If they are one cluster, change its spec.context. If not, rename one, or leave this one out with --cluster.',
       );
     }
@@ -74,10 +75,11 @@ function identifier(clusters: readonly Declared[], diagnostics: Diagnostics): (e
 
 function checkCollisions(wishes: readonly (Wish & SourcedEntry)[], diagnostics: Diagnostics): void {
   for (const [key, [first, ...others]] of groupBy(wishes, ({ declared }) => keyOf(declared))) {
+    if (first === undefined) continue;
     for (const { name, context = name, origin } of others) {
       diagnostics.error(
         origin,
-        `"${context}" and "${first?.context ?? first?.name}" at ${String(first?.origin)} would both be ${key}`,
+        `"${context}" and "${first.context ?? first.name}" at ${fileAndLine(first.origin)} would both be ${key}`,
         'Rename or remove one of them, or choose between them with --cluster.',
       );
     }

@@ -1,8 +1,8 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { type Json, type JsonObject, stringAt } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import { groupOf } from '../../core/kube/object.js';
 import type { Document } from '../../core/kube/yaml/read.js';
+import type { Origin } from '../../core/origin.js';
 
 /** What another system says of one cluster or location, in the fields of our own kind. */
 export interface Entry {

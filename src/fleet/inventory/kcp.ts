@@ -1,5 +1,6 @@
 import { unique } from '../../core/collections.js';
 import { getIn, listAt, stringAt } from '../../core/json.js';
+import { at } from '../../core/origin.js';
 import { identityOf } from './fields.js';
 import { type Importer, isKind } from './importer.js';
 
@@ -11,7 +12,7 @@ export const syncTarget: Importer = {
     const isLeaving = stringAt(value, 'spec', 'evictAfter') !== undefined;
     if (isLeaving) {
       diagnostics.warning(
-        origin.at('spec', 'evictAfter'),
+        at(origin, 'spec', 'evictAfter'),
         'a build reads no clock, so evictAfter only cordons the cluster',
         'When the time comes, give its Cluster a taint with the effect NoExecute.',
       );

@@ -1,4 +1,5 @@
 import { getIn, listAt, stringAt } from '../../core/json.js';
+import { at } from '../../core/origin.js';
 import type { Importer } from './importer.js';
 
 export const kubeconfig: Importer = {
@@ -9,6 +10,6 @@ export const kubeconfig: Importer = {
   read: ({ value, origin }) =>
     listAt(value, 'contexts').map((context, index) => {
       const name = stringAt(context, 'name') ?? '';
-      return { kind: 'Cluster', name, context: name, labels: {}, spec: {}, origin: origin.at('contexts', index) };
+      return { kind: 'Cluster', name, context: name, labels: {}, spec: {}, origin: at(origin, 'contexts', index) };
     }),
 };

@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { compact, getIn, type JsonObject, listAt, own, stringAt } from '../../core/json.js';
 import type { Document } from '../../core/kube/yaml/read.js';
+import { at } from '../../core/origin.js';
 import { identityOf, propertiesAt, versionAt } from './fields.js';
 import { type Importer, isKind } from './importer.js';
 
@@ -31,7 +32,7 @@ function taintsOf({ value, origin }: Document, diagnostics: Diagnostics): JsonOb
     if (key !== undefined && HEALTH_TAINTS.includes(key)) return [];
     const effect = own(EFFECTS, written);
     if (key && effect) return [compact({ key, value: stringAt(taint, 'value') || undefined, effect })];
-    const place = origin.at('spec', 'taints', index);
+    const place = at(origin, 'spec', 'taints', index);
     if (written === 'PreferNoSelect') {
       diagnostics.warning(place, 'a PreferNoSelect taint has no effect here', 'Use pick.prefer in a PlacementPolicy.');
     } else {

@@ -1,8 +1,8 @@
 import { Diagnostics } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
-import { count } from '../../core/words.js';
 import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
 import { decodeText } from '../../core/kube/yaml/text.js';
+import { fileOrigin } from '../../core/origin.js';
+import { count } from '../../core/words.js';
 import { readCsv } from './csv.js';
 import { entriesOf, importerOf, itemsOf } from './documents.js';
 import type { SourcedEntry } from './importer.js';
@@ -13,7 +13,7 @@ const FORMATS =
 /** What a file of any known format says. It is told by its content, since a kubeconfig or a pipe has no extension. */
 export function readEntries(content: Buffer, file: string, diagnostics: Diagnostics): SourcedEntry[] {
   if (content.subarray(0, 4).toString('latin1') === 'PK\x03\x04') {
-    diagnostics.error(Origin.of(file), 'this is a workbook or an archive', 'Save the sheet as CSV, and import that.');
+    diagnostics.error(fileOrigin(file), 'this is a workbook or an archive', 'Save the sheet as CSV, and import that.');
     return [];
   }
   const text = decodeText(content, file, diagnostics);
@@ -21,7 +21,7 @@ export function readEntries(content: Buffer, file: string, diagnostics: Diagnost
   const isTable = /\.[ct]sv$/i.test(file) || !/^[ \t[]*\{|^[ \t-]*(apiVersion|kind|contexts):/m.test(text);
   const entries = isTable ? readCsv(text, file, diagnostics) : readObjects(text, file, diagnostics);
   if (entries.length === 0 && !diagnostics.hasErrors) {
-    diagnostics.error(Origin.of(file), 'this file describes no cluster', FORMATS);
+    diagnostics.error(fileOrigin(file), 'this file describes no cluster', FORMATS);
   }
   return entries;
 }

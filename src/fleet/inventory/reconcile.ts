@@ -13,6 +13,7 @@ import {
   setIn,
 } from '../../core/json.js';
 import type { Declared } from '../../core/model/fleet.js';
+import { at } from '../../core/origin.js';
 
 /** What a source wants of one document. */
 export interface Wish {
@@ -135,6 +136,6 @@ function readRecord({ annotations, origin }: Declared, source: string, diagnosti
     // Reported below, like any other value that is not a map.
   }
   const remedy = 'Restore it from git, or remove it: the values that it listed then count as set by hand.';
-  diagnostics.error(origin.at('metadata', 'annotations', key), `the annotation ${key} is damaged`, remedy);
+  diagnostics.error(at(origin, 'metadata', 'annotations', key), `the annotation ${key} is damaged`, remedy);
   return {};
 }

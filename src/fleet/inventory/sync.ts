@@ -1,16 +1,16 @@
 import { join } from 'node:path';
+import { chooseClusters } from '../../core/cluster-filter.js';
 import { compact, type JsonObject } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { minorOf } from '../../core/kube/version.js';
-import { resolveClusters } from '../clusters.js';
-import { ofKind } from '../declarations.js';
-import { diskTree } from '../../system/store/disk.js';
-import { declareEntry } from './declare.js';
-import { loadReports } from '../../status/stored.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
 import { type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
-import { chooseClusters } from '../../core/cluster-filter.js';
+import { fileOrigin } from '../../core/origin.js';
+import { loadReports } from '../../status/stored.js';
+import { diskTree } from '../../system/store/disk.js';
+import { resolveClusters } from '../clusters.js';
+import { ofKind } from '../declarations.js';
+import { declareEntry } from './declare.js';
 import { type InventoryOptions, type InventoryResult, updateInventory } from './update.js';
 
 /** Writes what the clusters last reported of themselves into their Cluster files. It asks no cluster. */
@@ -32,7 +32,7 @@ export function syncInventory(options: InventoryOptions): Promise<InventoryResul
       }
       const { labels = {} } = report.facts;
       const spec = specOf(report.facts, cluster, specs.get(name) ?? {});
-      const origin = Origin.of(`${paths.status}/${REPORTS_FOLDER}/${name}.yaml`);
+      const origin = fileOrigin(`${paths.status}/${REPORTS_FOLDER}/${name}.yaml`);
       const wanted = declareEntry({ kind: 'Cluster', name, labels, spec, origin }, diagnostics);
       // A fact that the report lacks was not read, which is not to say that it has gone.
       const covers = (field: string): boolean =>

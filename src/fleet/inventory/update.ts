@@ -3,18 +3,19 @@ import { join } from 'node:path';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
 import { equal, type JsonObject, setIn } from '../../core/json.js';
-import { resolveClusters } from '../clusters.js';
-import { ofKind } from '../declarations.js';
-import { type InventoryFolder, readInventoryFolder } from './folder.js';
-import { type FieldChange, reconcile, type Wish } from './reconcile.js';
-import { resolveRoot } from '../../system/store/paths.js';
-import { loadSettings } from '../settings.js';
+import { ClusterFile, newClusterFile } from '../../core/kube/yaml/edit/edit.js';
 import type { Declared } from '../../core/model/fleet.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import type { Settings } from '../../core/model/settings.js';
-import { ClusterFile, newClusterFile } from '../../core/kube/yaml/edit/edit.js';
+import { positionOf } from '../../core/origin.js';
 import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
+import { resolveRoot } from '../../system/store/paths.js';
+import { resolveClusters } from '../clusters.js';
+import { ofKind } from '../declarations.js';
+import { loadSettings } from '../settings.js';
+import { type InventoryFolder, readInventoryFolder } from './folder.js';
+import { type FieldChange, reconcile, type Wish } from './reconcile.js';
 
 export interface InventoryOptions {
   readonly root: string;
@@ -124,7 +125,7 @@ class Edits {
     const change = { kind, name, ...(wish.sourceName !== undefined && { sourceName: wish.sourceName }), fields };
     if (current === undefined) return { ...change, action: 'created', file: this.create(before, after) };
     if (after !== current) this.edit(current, after);
-    return { ...change, action: after === current ? 'unchanged' : 'updated', file: current.origin.position.file };
+    return { ...change, action: after === current ? 'unchanged' : 'updated', file: current.origin.source.file };
   }
 
   private create(blank: Declared, declared: Declared): string {
@@ -143,7 +144,7 @@ class Edits {
   }
 
   private edit(before: Declared, after: Declared): void {
-    const { file, line } = before.origin.position;
+    const { file, line } = positionOf(before.origin);
     const content = this.inventory.files.get(file) ?? Buffer.alloc(0);
     const editor = getOrCreate(this.edited, file, () => new ClusterFile(content));
     if (editor.edit(line, (document) => withChanges(document, before, after))) return;

@@ -2,13 +2,13 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { type Json, type JsonObject, numberAt, objectAt, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { readDefinition } from '../../core/kube/schemas/custom.js';
 import { decodeText } from '../../core/kube/yaml/text.js';
 import type { Settings } from '../../core/model/settings.js';
-import { listFiles, readSource } from '../files.js';
+import { fileOrigin } from '../../core/origin.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
+import { listFiles, readSource } from '../files.js';
 
 export const PULLED_FOLDER = 'pulled-schemas';
 export const PULLED_FORMAT = 1;
@@ -45,7 +45,7 @@ export function pulledFiles(root: string, diagnostics: Diagnostics): string[] {
     return listFiles(root, PULLED_FOLDER, diagnostics).filter((file) => /^[^/]+\/[^/]+\.json$/.test(file));
   }
   const remedy = 'Move it away, and run `fanfold schemas pull`.';
-  diagnostics.error(Origin.of(PULLED_FOLDER), "this is not a folder inside the fleet's repository", remedy);
+  diagnostics.error(fileOrigin(PULLED_FOLDER), "this is not a folder inside the fleet's repository", remedy);
   return [];
 }
 
@@ -64,10 +64,10 @@ export function readPulled(root: string, file: string, diagnostics: Diagnostics)
   const pulled = { name, cluster, spec };
   if (format === PULLED_FORMAT && file === pulledPath(name) && readDefinition(definitionOf(pulled))) return pulled;
   if (format > PULLED_FORMAT) {
-    diagnostics.error(Origin.of(file), `this schema has format ${format}, from a newer Fanfold`, 'Upgrade Fanfold.');
+    diagnostics.error(fileOrigin(file), `this schema has format ${format}, from a newer Fanfold`, 'Upgrade Fanfold.');
   } else {
     const remedy = 'Run `fanfold schemas pull CLUSTER` to write it again, or delete it.';
-    diagnostics.error(Origin.of(file), 'this pulled schema is damaged', remedy);
+    diagnostics.error(fileOrigin(file), 'this pulled schema is damaged', remedy);
   }
   return undefined;
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { failure } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
+import { fileOrigin } from '../../core/origin.js';
 import type { Files } from './folder.js';
 
 /** Helm's own limit on an unpacked chart. */
@@ -28,5 +28,5 @@ export async function unpack(archive: Buffer, file: string): Promise<Files> {
     files.clear();
   }
   if (files.has('Chart.yaml')) return files;
-  throw failure('this is not a packaged Helm chart', 'Replace it with what `helm package` makes.', Origin.of(file));
+  throw failure('this is not a packaged Helm chart', 'Replace it with what `helm package` makes.', fileOrigin(file));
 }

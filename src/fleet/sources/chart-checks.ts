@@ -1,10 +1,10 @@
 import { groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, formatPath, isList, isObject, type Json, own, type Path, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
-import { listSome } from '../../core/words.js';
 import { describeObject, keyOf } from '../../core/kube/object.js';
 import type { SourceObject } from '../../core/model/fleet.js';
+import { fileOrigin, type Origin } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
 import { type Chart, familyOf } from './chart.js';
 
 const BUILT_IN_DIALECT = /^https?:\/\/json-schema\.org\/(draft-0[467]\/|draft\/(2019-09|2020-12)\/)?schema#?$/;
@@ -15,7 +15,7 @@ export function schemasThatReachOut(chart: Chart): Origin[] {
     const text = files.get('values.schema.json')?.toString() ?? '';
     const strings = /("(?:[^"\\]|\\.)*")(?:\s*:\s*("(?:[^"\\]|\\.)*"))?/g;
     const found = [...text.matchAll(strings)].find(([, key, value]) => value && reachesOut(decode(key), decode(value)));
-    return found ? Origin.of(`${path}/values.schema.json`, text.slice(0, found.index).split('\n').length) : [];
+    return found ? fileOrigin(`${path}/values.schema.json`, text.slice(0, found.index).split('\n').length) : [];
   });
 }
 

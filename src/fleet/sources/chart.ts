@@ -3,8 +3,8 @@ import satisfies from 'semver/functions/satisfies.js';
 import { unique } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { getIn, type Json, listAt, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { type ChartRequest, type Reference, resolvePath } from '../../core/model/sources.js';
+import { at, fileOrigin, type Origin } from '../../core/origin.js';
 import { unpack } from './archive.js';
 import { attempt } from './attempt.js';
 import { digestOf, type Files, type Folder } from './folder.js';
@@ -42,7 +42,7 @@ export async function loadChart(
   shelf: Shelf,
 ): Promise<Chart> {
   if ('path' in chart) return loadLocal(chart, shelf, []);
-  const { folder, path } = await shelf.remotes.chart(chart, origin.at('chart'));
+  const { folder, path } = await shelf.remotes.chart(chart, at(origin, 'chart'));
   return fromArchive(folder.read({ path, origin }), folder.show(path));
 }
 
@@ -113,7 +113,7 @@ export function documentOf(
   file: string,
 ): { value: Json; origin: Origin } {
   const [document] = readLeniently(files.get(file) ?? '', `${path}/${file}`, new Diagnostics());
-  return document ?? { value: null, origin: Origin.of(`${path}/${file}`) };
+  return document ?? { value: null, origin: fileOrigin(`${path}/${file}`) };
 }
 
 /** Where a chart has a lock of its own, the versions in it stand. */
@@ -129,6 +129,6 @@ function dependenciesOf(chart: Chart): Dependency[] {
       .flatMap((each) => (stringAt(each, 'name') === name ? (stringAt(each, 'version') ?? []) : []))
       .find((version) => satisfies(version, range.replaceAll(',', ' '), { loose: true }));
     const repo = stringAt(entry, 'repository') ?? '';
-    return { name, repo, version: pinned ?? range, origin: origin.at('dependencies', index) };
+    return { name, repo, version: pinned ?? range, origin: at(origin, 'dependencies', index) };
   });
 }

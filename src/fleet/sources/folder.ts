@@ -4,10 +4,10 @@ import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { sha256 } from '../../core/hash.js';
 import { limits } from '../../core/limits.js';
-import { Origin } from '../../core/origin.js';
-import { count, suggest } from '../../core/words.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Reference } from '../../core/model/sources.js';
+import { fileOrigin } from '../../core/origin.js';
+import { count, suggest } from '../../core/words.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
 
 /** Contents by relative path. */
@@ -80,7 +80,7 @@ export class Folder {
       if (type === 'folder') throw failure(`${this.show(path)} is a folder`, 'Name a file.', origin);
       if (statSync(join(this.root, path)).size <= limits.fileSize) return readFileSync(join(this.root, path));
       const message = `this file is larger than ${limits.fileSize / 2 ** 20} MB`;
-      throw failure(message, 'Split it into several.', Origin.of(this.show(path)));
+      throw failure(message, 'Split it into several.', fileOrigin(this.show(path)));
     });
   }
 
@@ -95,10 +95,10 @@ export class Folder {
       for (const name of readdirSync(join(this.root, top, prefix)).sort()) {
         if (name === '.git' || name === '.DS_Store') continue;
         const path = posix.join(top, prefix, name);
-        const reference = { path, origin: Origin.of(this.show(path)) };
+        const reference = { path, origin: fileOrigin(this.show(path)) };
         if (isRepeat && ++repeats > limits.linkedSources) {
           const message = `links bring ${this.show(top)} past the limit of ${count(limits.linkedSources, 'linked file')}`;
-          throw failure(message, 'Replace them with the files themselves.', Origin.of(this.show(top)));
+          throw failure(message, 'Replace them with the files themselves.', fileOrigin(this.show(top)));
         }
         const type = this.typeOf(reference);
         const isLoop = type === 'folder' && trail.includes(this.real(path));

@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import { sortBy } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { sha256, shortHash } from '../../core/hash.js';
-import { Origin } from '../../core/origin.js';
-import { shape, type TypeOf } from '../../core/shape.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { checkShape } from '../../core/model/check.js';
 import type { RemoteChart } from '../../core/model/sources.js';
+import { fileOrigin, type Origin } from '../../core/origin.js';
+import { shape, type TypeOf } from '../../core/shape.js';
 import { digestOf, type Files, Folder } from './folder.js';
 import { type Copy, parseGitAddress, publicAddress, type Remotes } from './remotes.js';
 
@@ -49,7 +49,7 @@ export function addressSource(address: string): string {
 }
 
 export function readLock(fleet: Folder): Pin[] {
-  const reference = { path: LOCK_FILE, origin: Origin.of(LOCK_FILE) };
+  const reference = { path: LOCK_FILE, origin: fileOrigin(LOCK_FILE) };
   if (fleet.typeOf(reference) === undefined) return [];
   const problems = new Diagnostics();
   const [document] = readDocuments(fleet.read(reference), LOCK_FILE, problems);
@@ -64,7 +64,7 @@ export function lockText(pins: readonly Pin[]): string {
 
 /** The files of a pin's copy as they are now, by path from the fleet's root. */
 export function filesOf({ path }: Pin, fleet: Folder): Files {
-  const reference = { path, origin: Origin.of(LOCK_FILE) };
+  const reference = { path, origin: fileOrigin(LOCK_FILE) };
   const type = fleet.typeOf(reference);
   if (type !== 'folder') return new Map(type && [[path, fleet.read(reference)]]);
   return new Map([...fleet.readAll(path)].map(([file, bytes]) => [`${path}/${file}`, bytes]));

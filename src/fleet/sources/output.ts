@@ -1,9 +1,9 @@
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { equal, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { describeObject } from '../../core/kube/object.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
+import { fileOrigin } from '../../core/origin.js';
 import { manifestsIn, readManifests } from '../manifests.js';
 import type { Files } from './folder.js';
 import { readLeniently } from './lenient.js';
@@ -30,7 +30,7 @@ export class OutputReader {
 
 function readDocument(text: string, file: string): Reading {
   const [syntax, problems] = [new Diagnostics(), new Diagnostics()];
-  const origin = Origin.of(file);
+  const origin = fileOrigin(file);
   const documents = readLeniently(text, file, syntax);
   for (const { message, remedy, line } of syntax.list())
     problems.error(origin, `${message}, at line ${line} of a document that is made from this file`, remedy);

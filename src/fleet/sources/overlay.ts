@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { type Json, setIn, stringAt } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
 import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { type Reference, resolvePath } from '../../core/model/sources.js';
+import { at, fileOrigin, type Origin } from '../../core/origin.js';
 import { attempt } from './attempt.js';
 import type { Files, Folder } from './folder.js';
 import { isInline, KUSTOMIZATION_NAMES, type Mention, mentionsIn, valuesAt } from './kustomization.js';
@@ -57,7 +57,7 @@ class Walk {
     if (own === undefined)
       throw failure(`${folder.show(path)} has no kustomization.yaml`, 'Name a folder that has one.', from);
     const file = folder.show(own);
-    if (twin) throw failure(`${folder.show(twin)} is a second kustomization`, 'Remove one.', Origin.of(file));
+    if (twin) throw failure(`${folder.show(twin)} is a second kustomization`, 'Remove one.', fileOrigin(file));
     if (trail.includes(file)) throw failure(`${file} includes itself`, 'Remove this entry.', from);
     const visit = `${file} ${user?.folder.show(user.path)}`;
     if (this.entered.has(visit)) return file;
@@ -68,8 +68,8 @@ class Walk {
     this.refuseWhatRuns(value, origin, user !== undefined);
     let local = value;
     for (const mention of mentionsIn(value, 'kustomization')) {
-      const at = origin.at(...mention.path);
-      const text = await attempt(this.problems, () => this.take(mention, at, home, [...trail, file], user));
+      const field = at(origin, ...mention.path);
+      const text = await attempt(this.problems, () => this.take(mention, field, home, [...trail, file], user));
       if (text !== undefined) local = setIn(local, mention.path, text);
     }
     this.files.set(file, local === value ? bytes : Buffer.from(toYaml(local)));
@@ -86,7 +86,7 @@ class Walk {
   ): Promise<string> {
     const runner = role === 'plugin' ? home : role === 'resource' ? user : undefined;
     if (isInline(text) && (role === 'plugin' || role === 'file')) {
-      const documents = runner ? this.parse(text, origin.position.file) : [];
+      const documents = runner ? this.parse(text, origin.source.file) : [];
       for (const { value } of documents) await this.takePlugin({ value, origin }, home);
       return text;
     }
@@ -121,16 +121,16 @@ class Walk {
       throw failure(`${kind} is not one of Kustomize's built-in plugins`, NO_CODE, origin);
     if (kind.startsWith('HelmChart')) throw failure(`${kind} would make Kustomize run Helm`, USE_HELM, origin);
     for (const mention of mentionsIn(value, 'plugin')) {
-      const at = origin.at(...mention.path);
+      const field = at(origin, ...mention.path);
       if (isAddress(mention.text.replace(/^[^=:/]+=/, '')))
-        throw failure("a plugin's file cannot be remote", 'Download it into the repository.', at);
-      await this.take(mention, at, runner, [], undefined);
+        throw failure("a plugin's file cannot be remote", 'Download it into the repository.', field);
+      await this.take(mention, field, runner, [], undefined);
     }
   }
 
   private refuseWhatRuns(value: Json, origin: Origin, configuresPlugins: boolean): void {
     for (const { path } of HELM_FIELDS.flatMap((field) => valuesAt(value, [field, '*'])))
-      this.problems.error(origin.at(...path), `${path[0]} would make Kustomize run Helm`, USE_HELM);
+      this.problems.error(at(origin, ...path), `${path[0]} would make Kustomize run Helm`, USE_HELM);
     if (!configuresPlugins) return;
     // What a patched plugin will read cannot be told from its file.
     const editors = [
@@ -143,7 +143,7 @@ class Walk {
     ];
     for (const { path } of editors.flatMap((field) => valuesAt(value, [field]))) {
       const message = `${path[0]} cannot be applied to the settings of a plugin`;
-      this.problems.error(origin.at(...path), message, 'Write the settings out in their own file.');
+      this.problems.error(at(origin, ...path), message, 'Write the settings out in their own file.');
     }
   }
 

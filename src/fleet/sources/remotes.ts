@@ -1,5 +1,5 @@
-import type { Origin } from '../../core/origin.js';
 import type { RemoteChart } from '../../core/model/sources.js';
+import type { Origin } from '../../core/origin.js';
 import type { Folder } from './folder.js';
 
 /** A file or folder that came from elsewhere. */

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Json } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
-import { listSome } from '../../core/words.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Content, SourceObject } from '../../core/model/fleet.js';
 import type { ChartRequest } from '../../core/model/sources.js';
+import { fileAndLine, type Origin } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
 import { type Answer, quoting } from '../../system/programs/answer.js';
 import { Helm, type Release } from '../../system/programs/helm.js';
 import { type Chart, digestOfChart, familyOf, loadChart } from './chart.js';
@@ -144,7 +144,7 @@ function outputOf(answer: Answer): string {
 function explain(complaint: string, { workload, origin, policies, valuesFiles }: ChartRequest): Error {
   const givers = [
     ...valuesFiles.map(({ path }) => path),
-    ...policies.map((policy) => `TraitPolicy ${policy.name} (${String(policy.origin)})`),
+    ...policies.map((policy) => `TraitPolicy ${policy.name} (${fileAndLine(policy.origin)})`),
   ];
   const given = givers.length > 0 ? `, with values from ${listSome(givers, givers.length)}` : '';
   const message = quoting(`Helm could not render workload ${workload.name}${given}`, complaint);

@@ -1,8 +1,8 @@
 import { join, posix, sep } from 'node:path';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
 import type { Content } from '../../core/model/fleet.js';
 import type { OverlayRequest } from '../../core/model/sources.js';
+import { fileOrigin } from '../../core/origin.js';
 import { quoting } from '../../system/programs/answer.js';
 import { Kustomize } from '../../system/programs/kustomize.js';
 import { digestOf } from './folder.js';
@@ -26,7 +26,7 @@ export async function renderOverlay(
     if ('output' in answer) return answer.output;
     const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
     const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
-    throw failure(message, 'Correct the kustomization, or the file that it names.', Origin.of(kustomization));
+    throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
   });
   const objects = reader.read(output, () => kustomization, problems);
   return contentOf(objects, () => files, 'Kustomize', problems);

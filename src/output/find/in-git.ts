@@ -1,7 +1,7 @@
 import { failure } from '../../core/diagnostics.js';
 import type { Settings } from '../../core/model/settings.js';
 import { type Tree, treeOf } from '../../core/model/tree.js';
-import { INDEX_FILE } from '../layout.js';
+import { at } from '../../core/origin.js';
 import { askGit, git } from '../../system/programs/git.js';
 import { hasFile, listEntries, modes, readBlobs } from '../../system/store/git/objects.js';
 import { findRemote, trackingRef } from '../../system/store/git/remote.js';
@@ -16,6 +16,7 @@ import {
   type Repository,
   resolveCommit,
 } from '../../system/store/git/repository.js';
+import { INDEX_FILE } from '../layout.js';
 import { outputHistory } from './trailer.js';
 
 /** A folder of the fleet as it is in a commit. A folder that the commit lacks is empty. */
@@ -78,7 +79,7 @@ async function knownOutputTip(repository: Repository, { output, origin }: Settin
   throw failure(
     `the output branch ${branch} is not in this clone, which is shallow or has only some branches`,
     `Run \`git fetch ${remote} +refs/heads/${branch}:${tracking}\`. If nothing has been published yet, run \`fanfold publish --init\`, or use a full clone.`,
-    origin.at('output', 'branch'),
+    at(origin, 'output', 'branch'),
   );
 }
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
-import { diskTree } from '../../system/store/disk.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Tree } from '../../core/model/tree.js';
+import { fileOrigin } from '../../core/origin.js';
+import { diskTree } from '../../system/store/disk.js';
 import { holdsLock } from '../../system/store/lock.js';
 import { isInterrupted, recover } from '../../system/store/transaction.js';
 
@@ -25,7 +25,7 @@ export function renderedTree({ root, settings }: Place): Tree {
     throw failure(
       'a build is writing this folder, or was stopped while it did',
       remedy,
-      Origin.of(settings.paths.rendered),
+      fileOrigin(settings.paths.rendered),
     );
   }
   return diskTree(folder);

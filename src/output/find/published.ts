@@ -1,10 +1,10 @@
 import { getOrCreate, RecentCache } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import { Published } from '../published.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
 import { INDEX_FILE } from '../layout.js';
 import { Output } from '../output.js';
+import { Published } from '../published.js';
 import { renderedTree } from './previous.js';
 
 /** The output that the clusters sync, as far as this folder knows it; nothing is fetched. */

@@ -1,8 +1,15 @@
+import type {
+  Binding,
+  Destination,
+  KeptBinding,
+  KeptBindings,
+  PickTerms,
+  Placement,
+} from '../../compile/place/placement.js';
 import { unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
-import type { Binding, Destination, KeptBinding, KeptBindings, PickTerms, Placement } from '../../compile/place/placement.js';
 import { STATE_FOLDER } from '../layout.js';
 import { type Output, stateText } from '../output.js';
 

@@ -3,9 +3,9 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { compact, isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
+import { isVersion, type Version } from '../../deliver/rollouts/versions.js';
 import { STATE_FOLDER } from '../layout.js';
 import { type Output, stateText } from '../output.js';
-import { isVersion, type Version } from '../../deliver/rollouts/versions.js';
 
 const TOPIC = 'rollouts';
 

@@ -2,9 +2,9 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
+import type { ImportType } from '../../deliver/services/offer.js';
 import { STATE_FOLDER } from '../layout.js';
 import { type Output, stateText } from '../output.js';
-import type { ImportType } from '../../deliver/services/offer.js';
 
 const TOPIC = 'services';
 const KIND = 'MultiClusterService';

@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
-import type { Diagnostic } from '../../core/diagnostics.js';
-import { failure } from '../../core/diagnostics.js';
-import type { JsonObject } from '../../core/json.js';
+import { type Diagnostic, failure } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
+import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { FLUX_UNIT, STATE_FOLDER } from '../../output/layout.js';
-import { type BootstrapOptions, type BootstrapResult, checkName, connect, type Connection } from './connection.js';
+import { type BootstrapOptions, type BootstrapResult, type Connection, checkName, connect } from './connection.js';
 
 export interface ArgoCdOptions extends BootstrapOptions {
   /** Where Argo CD runs. Default: argocd. */

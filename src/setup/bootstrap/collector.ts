@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { Diagnostics, failure, FanfoldError } from '../../core/diagnostics.js';
+import { Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import type { JsonObject } from '../../core/json.js';
-import { packageFile } from '../../core/package-files.js';
-import { expectedOn } from '../../status/judge/cluster.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import { findRepository } from '../../system/store/git/repository.js';
+import { packageFile } from '../../core/package-files.js';
 import { readPublished } from '../../output/find/published.js';
+import { expectedOn } from '../../status/judge/cluster.js';
+import { findRepository } from '../../system/store/git/repository.js';
 import { collectorRules } from './collector-rights.js';
 import { type BootstrapOptions, type BootstrapResult, checkName, connect } from './connection.js';
 

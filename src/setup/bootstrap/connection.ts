@@ -1,8 +1,8 @@
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
-import { suggest } from '../../core/words.js';
 import type { KubeObject } from '../../core/kube/object.js';
-import { loadFleet } from '../../fleet/load.js';
 import type { Fleet } from '../../core/model/fleet.js';
+import { suggest } from '../../core/words.js';
+import { loadFleet } from '../../fleet/load.js';
 import { askGit } from '../../system/programs/git.js';
 import { findRemote } from '../../system/store/git/remote.js';
 import { findRepository, pathIn, type Repository } from '../../system/store/git/repository.js';

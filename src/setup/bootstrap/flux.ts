@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
+import { planFleet } from '../../api/plan-fleet.js';
 import { failure } from '../../core/diagnostics.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { FluxSettings } from '../../core/model/settings.js';
 import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/plan/flux.js';
 import { checkFluxPath } from '../../deliver/publish/flux-path.js';
-import { planFleet } from '../../api/plan-fleet.js';
-import { type BootstrapOptions, type BootstrapResult, checkName, connect, type Connection } from './connection.js';
+import { type BootstrapOptions, type BootstrapResult, type Connection, checkName, connect } from './connection.js';
 
 export interface FluxOptions extends BootstrapOptions {
   readonly cluster: string;

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { packageFile } from '../../core/package-files.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
-import { documentFiles, listFiles } from '../../fleet/files.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
+import { packageFile } from '../../core/package-files.js';
+import { documentFiles, listFiles } from '../../fleet/files.js';
 import { asset, type Files, OWN_FOLDER } from './assets.js';
 
 const EDITOR_FOLDER = `${OWN_FOLDER}/editor`;

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { commitMessage } from '../record/news.js';
-import type { Recording } from '../record/record.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
-import { diskTree } from '../../system/store/disk.js';
-import { loadSettings } from '../../fleet/settings.js';
-import { loadReports } from '../stored.js';
 import { REPORTS_FOLDER, WORKLOADS_FOLDER } from '../../core/model/reports.js';
 import type { Settings } from '../../core/model/settings.js';
 import { type Tree, treeOf } from '../../core/model/tree.js';
+import { loadSettings } from '../../fleet/settings.js';
+import { readTree } from '../../output/find/in-git.js';
+import { readPublished } from '../../output/find/published.js';
+import { diskTree } from '../../system/store/disk.js';
+import { writeFiles } from '../../system/store/files.js';
 import { commitToBranch } from '../../system/store/git/commit-to-branch.js';
 import type { Draft } from '../../system/store/git/make-commit.js';
 import {
@@ -20,14 +20,14 @@ import {
   type Repository,
 } from '../../system/store/git/repository.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
-import { readTree } from '../../output/find/in-git.js';
-import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
+import { DEFAULT_BRANCH } from '../find.js';
+import { commitMessage } from '../record/news.js';
+import type { Recording } from '../record/record.js';
+import { loadReports } from '../stored.js';
 import { loadKnowledge } from './knowledge.js';
 import type { CollectOptions } from './options.js';
-import { readPublished } from '../../output/find/published.js';
 import { RemoteFleet } from './remote-fleet.js';
-import { DEFAULT_BRANCH } from '../find.js';
 import { ledgerOf, type Saved, type Store } from './store.js';
 
 /**

@@ -2,14 +2,14 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
+import { groupKindOf } from '../../core/kube/object.js';
+import type { Settings } from '../../core/model/settings.js';
+import { compileQuery } from '../../core/model/status-query.js';
+import { loadFleet } from '../../fleet/load.js';
+import { staysInside } from '../../system/store/paths.js';
 import type { FoldInputs } from '../fold/workload-status.js';
 import type { Standards } from '../judge/cluster.js';
 import { compileHealthRules, definedKind, distrustingOthers } from '../judge/health/defined.js';
-import { groupKindOf } from '../../core/kube/object.js';
-import { loadFleet } from '../../fleet/load.js';
-import { staysInside } from '../../system/store/paths.js';
-import type { Settings } from '../../core/model/settings.js';
-import { compileQuery } from '../../core/model/status-query.js';
 
 /** What the collector takes from the source: nothing that needs the workloads, or a fleet that builds. */
 export interface Knowledge extends Omit<Standards, 'published'>, Omit<FoldInputs, 'published'> {

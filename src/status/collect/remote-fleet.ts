@@ -1,7 +1,9 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import type { Published } from '../../output/published.js';
 import type { Settings } from '../../core/model/settings.js';
 import { treeOf } from '../../core/model/tree.js';
+import { readTree } from '../../output/find/in-git.js';
+import { toPublished } from '../../output/find/published.js';
+import type { Published } from '../../output/published.js';
 import { askGit } from '../../system/programs/git.js';
 import { fetchBranch, listBranches, requireRemote, trackingRef } from '../../system/store/git/remote.js';
 import {
@@ -12,8 +14,6 @@ import {
   pathIn,
   type Repository,
 } from '../../system/store/git/repository.js';
-import { readTree } from '../../output/find/in-git.js';
-import { toPublished } from '../../output/find/published.js';
 import { DEFAULT_BRANCH } from '../find.js';
 
 /** The fleet as its remote has it. Source, output and status may each have a branch of their own. */

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
-import type { Ledger, Recording } from '../record/record.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import type { Published } from '../../output/published.js';
-import { diskTree } from '../../system/store/disk.js';
-import { loadReports, loadWorkloadStatuses } from '../stored.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
+import { readPublished } from '../../output/find/published.js';
+import type { Published } from '../../output/published.js';
+import { diskTree } from '../../system/store/disk.js';
 import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
+import type { Ledger, Recording } from '../record/record.js';
+import { loadReports, loadWorkloadStatuses } from '../stored.js';
 import { type Knowledge, loadKnowledge, warnOf } from './knowledge.js';
-import { readPublished } from '../../output/find/published.js';
 
 /** Where a collection reads the fleet and leaves its findings: a folder, or a branch. */
 export interface Store {

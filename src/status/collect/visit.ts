@@ -2,19 +2,19 @@ import { resolve } from 'node:path';
 import { mapConcurrently } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { compileGlob } from '../../core/glob.js';
-import { Origin } from '../../core/origin.js';
-import { listSome, suggest } from '../../core/words.js';
-import { expectedOn, judgeCluster } from '../judge/cluster.js';
-import type { Published } from '../../output/published.js';
 import { groupKindOf } from '../../core/kube/object.js';
 import type { Observation } from '../../core/model/observation.js';
 import type { ClusterReport } from '../../core/model/reports.js';
+import { fileOrigin } from '../../core/origin.js';
+import { formatTime } from '../../core/time.js';
+import { listSome, suggest } from '../../core/words.js';
+import type { Published } from '../../output/published.js';
+import { Kubectl } from '../../system/programs/kubectl.js';
+import { expectedOn, judgeCluster } from '../judge/cluster.js';
 import { findDumps, readDump } from '../observe/dumps.js';
 import { observeCluster } from '../observe/live.js';
-import { Kubectl } from '../../system/programs/kubectl.js';
 import type { Knowledge } from './knowledge.js';
 import type { CollectOptions } from './options.js';
-import { formatTime } from '../../core/time.js';
 
 const PARALLEL = 16;
 const TIMEOUT_MS = 30_000;
@@ -37,7 +37,7 @@ export function visitDumps(folder: string, visit: Visit): ClusterReport[] {
   for (const [name, { shown }] of dumps) {
     if (known.has(name)) continue;
     const remedy = suggest(name, known, 'Name each dump after its cluster. This one was skipped.');
-    diagnostics.warning(Origin.of(shown), `the output has no cluster named ${name}`, remedy);
+    diagnostics.warning(fileOrigin(shown), `the output has no cluster named ${name}`, remedy);
   }
   const absent = chosen.filter((name) => !dumps.has(name));
   if (absent.length > 0) {

@@ -1,4 +1,3 @@
-import type { Published } from '../../output/published.js';
 import {
   type ClusterReport,
   type EffectiveState,
@@ -6,9 +5,10 @@ import {
   type Freshness,
   type Health,
   type Silence,
-  silenceOf,
   type Sync,
+  silenceOf,
 } from '../../core/model/reports.js';
+import type { Published } from '../../output/published.js';
 import { isSuspendedAsRendered } from '../../output/suspension.js';
 
 /** What may be believed of the whole fleet at one time. Each list is in name order. */

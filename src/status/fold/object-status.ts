@@ -1,6 +1,5 @@
 import { sortBy } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
-import { count, listSome } from '../../core/words.js';
 import { keyOfName, nameOfKey } from '../../core/model/object-names.js';
 import {
   type CollectorResult,
@@ -13,6 +12,7 @@ import {
   worst,
 } from '../../core/model/reports.js';
 import type { StatusQuery } from '../../core/model/status-query.js';
+import { count, listSome } from '../../core/words.js';
 import type { Interest } from '../../deliver/plan/reporting.js';
 import type { Cell } from './fleet-summary.js';
 import { mergeStatuses } from './merge-statuses.js';

@@ -1,10 +1,10 @@
 import { groupBy, sortBy } from '../../core/collections.js';
 import { canonicalJson, type Json, type JsonObject } from '../../core/json.js';
-import { boundedLine } from '../judge/bounds.js';
 import type { Expression, Scope } from '../../core/model/expressions/expression.js';
 import type { CombinedField } from '../../core/model/kinds/status-collector.js';
 import type { CollectorError, CollectorResult } from '../../core/model/reports.js';
 import type { StatusQuery } from '../../core/model/status-query.js';
+import { boundedLine } from '../judge/bounds.js';
 
 const MOST_ERRORS = 10;
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;

@@ -1,8 +1,8 @@
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Published } from '../../output/published.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import type { WorkloadStatus } from '../../core/model/reports.js';
+import type { Published } from '../../output/published.js';
 import type { FleetSummary } from './fleet-summary.js';
 import { type Evidence, objectStatusOf } from './object-status.js';
 

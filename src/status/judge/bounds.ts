@@ -1,6 +1,6 @@
 import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
-import { printable } from '../../core/words.js';
 import { toYaml, unwritable } from '../../core/kube/yaml/write.js';
+import { printable } from '../../core/words.js';
 
 // A cluster may send anything, and what we keep of it stays in git for ever.
 const LONGEST_LINE = 300;

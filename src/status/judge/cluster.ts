@@ -12,16 +12,16 @@ import {
   type LeftOver,
   type ObjectReport,
   SYNC_STATES,
-  worst,
   type WorkloadReport,
+  worst,
 } from '../../core/model/reports.js';
 import { FLUX_UNIT, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
+import type { Published } from '../../output/published.js';
 import { boundedLine } from './bounds.js';
 import { autoscaledIn, type DriftRules } from './drift.js';
 import { asksForSuspension, type DefinedRules } from './health/rules.js';
 import { type Court, isObserved, judgeObject } from './object.js';
-import type { Published } from '../../output/published.js';
 
 const MOST_LEFT_OVER = 200;
 

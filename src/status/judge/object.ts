@@ -6,7 +6,7 @@ import { findLive, type Snapshot } from '../../core/model/observation.js';
 import type { ObjectName, ObjectReport, Sync } from '../../core/model/reports.js';
 import type { StoredObject } from '../../output/output.js';
 import { boundedLine, boundedStatus } from './bounds.js';
-import { driftOf, type DriftRules } from './drift.js';
+import { type DriftRules, driftOf } from './drift.js';
 import { isHook } from './health/pod.js';
 import { type DefinedRules, healthOf } from './health/rules.js';
 

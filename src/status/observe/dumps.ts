@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { isList, isObject, type Json, stringAt } from '../../core/json.js';
-import { limits } from '../../core/limits.js';
-import { Origin } from '../../core/origin.js';
-import { codeOf } from '../../core/system-errors.js';
-import { groupKindOf, isSecret, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
+import { limits } from '../../core/limits.js';
 import type { Snapshot } from '../../core/model/observation.js';
+import { fileOrigin } from '../../core/origin.js';
+import { codeOf } from '../../core/system-errors.js';
 import { factsOfDump, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
 
@@ -29,7 +29,7 @@ export function findDumps(folder: string, diagnostics: Diagnostics, shown = fold
     if (cluster === undefined) continue;
     const dump = { path: join(folder, file), shown: join(shown, file) };
     const twin = dumps.get(cluster);
-    if (twin) diagnostics.error(Origin.of(dump.shown), `${twin.shown} is a dump of ${cluster} too`, 'Keep only one.');
+    if (twin) diagnostics.error(fileOrigin(dump.shown), `${twin.shown} is a dump of ${cluster} too`, 'Keep only one.');
     else dumps.set(cluster, dump);
   }
   return dumps;
@@ -47,7 +47,7 @@ function namesIn(folder: string, shown: string): string[] {
 /** A dump is taken to be whole: what it lacks is missing. So one that may have been cut short is an error. */
 export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snapshot | undefined {
   const refuse = (cause: string, line?: number): undefined => {
-    diagnostics.error(Origin.of(shown, line), `this dump ${cause}`, AGAIN);
+    diagnostics.error(fileOrigin(shown, line), `this dump ${cause}`, AGAIN);
   };
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return refuse('is not a file');
   const parsed = parse(readFileSync(path), /\.json$/i.test(path));

@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, unique } from '../../core/collections.js';
 import { type JsonObject, listAt, stringAt } from '../../core/json.js';
 import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, groupOf, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, groupOf, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
 import { findLive, type Observation } from '../../core/model/observation.js';

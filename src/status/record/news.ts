@@ -1,8 +1,8 @@
 import { groupBy } from '../../core/collections.js';
 import { own } from '../../core/json.js';
+import type { ClusterReport, WorkloadReport } from '../../core/model/reports.js';
 import { count, listSome } from '../../core/words.js';
 import type { Rewrite } from '../judge/rewrite.js';
-import type { ClusterReport, WorkloadReport } from '../../core/model/reports.js';
 
 /** Marks a commit as the collector's, for pipelines and for `git log --invert-grep`. */
 const STATUS_TRAILER = 'Fanfold-Status';

@@ -1,7 +1,4 @@
 import type { JsonObject } from '../../core/json.js';
-import { summariseFleet } from '../fold/fleet-summary.js';
-import { type FoldInputs, foldStatuses } from '../fold/workload-status.js';
-import { rewriteOf, type RewriteRules } from '../judge/rewrite.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import {
   CLOCK_SKEW,
@@ -12,6 +9,9 @@ import {
 } from '../../core/model/reports.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
+import { summariseFleet } from '../fold/fleet-summary.js';
+import { type FoldInputs, foldStatuses } from '../fold/workload-status.js';
+import { type RewriteRules, rewriteOf } from '../judge/rewrite.js';
 import { newsOf, type Rewritten } from './news.js';
 import { editSingletons, type SingletonInputs } from './singletons.js';
 

@@ -1,9 +1,9 @@
 import { unique } from '../../core/collections.js';
 import { own } from '../../core/json.js';
-import type { Published } from '../../output/published.js';
 import { keyOfName } from '../../core/model/object-names.js';
 import type { ObjectName, ObjectStatus, Singleton, WorkloadStatus } from '../../core/model/reports.js';
 import type { Tree } from '../../core/model/tree.js';
+import type { Published } from '../../output/published.js';
 import { SourceDocument } from './source-document.js';
 
 export interface SingletonInputs {

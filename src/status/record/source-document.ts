@@ -1,7 +1,7 @@
 import { isMap, isScalar, isSeq, type Pair, type ParsedNode } from 'yaml';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, type Json, type JsonObject, setIn } from '../../core/json.js';
-import { identityOf, isKubeObject, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { identityOf, isKubeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { parse } from '../../core/kube/yaml/parse.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
 import { splitSources } from '../../core/kube/yaml/source.js';

@@ -1,6 +1,6 @@
 import { scrub } from './git.js';
 import type { Program } from './locate.js';
-import { run, type RunOptions } from './run.js';
+import { type RunOptions, run } from './run.js';
 
 /** What a program printed, or its own words on why it did not. */
 export type Answer = { readonly output: string } | { readonly complaint: string };

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
-import type { Origin } from '../../core/origin.js';
 import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
+import type { Origin } from '../../core/origin.js';
 import { type Answer, ask } from './answer.js';
 import { locate, type Program } from './locate.js';
 

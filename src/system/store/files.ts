@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
-import { resolveLinks } from './links.js';
-import { Origin } from '../../core/origin.js';
+import { fileOrigin } from '../../core/origin.js';
 import { isPlain } from './journal.js';
+import { resolveLinks } from './links.js';
 import { applyChanges } from './transaction.js';
 
 /**
@@ -22,7 +22,7 @@ export function writeFiles(folder: string, files: ReadonlyMap<string, string | B
         throw failure(
           "this path leads out of the fleet's repository",
           'Replace the link with real files.',
-          Origin.of(path),
+          fileOrigin(path),
         );
       }
       return [way.replaceAll(sep, '/'), content];

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { unique } from '../../core/collections.js';
-import { codeOf } from '../../core/system-errors.js';
 import { STAGING_FOLDER } from '../../core/model/tree.js';
+import { codeOf } from '../../core/system-errors.js';
 import { ancestorsOf, leavesOf, lstatOf, removeIfEmpty } from './entries.js';
 
 /** What remains to be done to a folder once all new content is staged. */

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } fr
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failure } from '../../core/diagnostics.js';
-import { Origin } from '../../core/origin.js';
+import { fileOrigin } from '../../core/origin.js';
 import { codeOf } from '../../core/system-errors.js';
 import { heldClaims, isAlive, isClaimName, newClaimName, renew } from './claims.js';
 import { removeIfEmpty } from './entries.js';
@@ -59,7 +59,7 @@ function file(claim: string): boolean {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
   if (lstatSync(dirname(claim), { throwIfNoEntry: false })?.isDirectory() === false) {
-    throw failure('Fanfold needs this name for its lock', 'Remove this file or link.', Origin.of(LOCK_FOLDER));
+    throw failure('Fanfold needs this name for its lock', 'Remove this file or link.', fileOrigin(LOCK_FOLDER));
   }
   try {
     mkdirSync(claim);

@@ -1,3 +1,5 @@
+import type { Registry } from '../../compile/render/registry.js';
+import type { Trait } from '../../compile/render/trait.js';
 import { sortBy } from '../../core/collections.js';
 import { formatPath, type JsonObject, type Path } from '../../core/json.js';
 import type { WorkloadKind } from '../../core/kube/workload-kinds.js';
@@ -5,8 +7,7 @@ import type { Fleet } from '../../core/model/fleet.js';
 import { documentShape } from '../../core/model/kinds/kind.js';
 import { kinds } from '../../core/model/kinds/table.js';
 import { SETTINGS_FILE, settingsShape } from '../../core/model/settings.js';
-import type { Registry } from '../../compile/render/registry.js';
-import type { Trait } from '../../compile/render/trait.js';
+import { fileAndLine, type Origin } from '../../core/origin.js';
 import { exampleOf } from './examples.js';
 import { sharedShapes } from './fields.js';
 
@@ -88,7 +89,7 @@ function describeTrait(trait: Trait, all: readonly Trait[], { traitDefinitions }
     single,
     schema: { ...schema, description },
     example: exampleOf(trait),
-    definedAt: traitDefinitions.find((each) => each.name === name)?.origin.toString(),
+    definedAt: definedAt(traitDefinitions.find((each) => each.name === name)),
   };
 }
 
@@ -114,6 +115,10 @@ function describeWorkloadKind(
     scalable: replicas !== undefined,
     expands: definition?.spec.emit !== undefined,
     paths: Object.fromEntries(Object.entries(paths).filter(([, path]) => path !== '')),
-    definedAt: definition?.origin.toString(),
+    definedAt: definedAt(definition),
   };
+}
+
+function definedAt(definition: { readonly origin: Origin } | undefined): string | undefined {
+  return definition && fileAndLine(definition.origin);
 }

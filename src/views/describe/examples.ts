@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
+import type { Trait } from '../../compile/render/trait.js';
 import { compact, getIn, isList, isObject, type Json, type JsonObject, listAt, numberAt } from '../../core/json.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
-import type { Trait } from '../../compile/render/trait.js';
 
 /** A whole TraitPolicy that uses the trait. */
 export function exampleOf({ type, schema, example }: Trait): string {

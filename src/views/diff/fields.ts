@@ -1,18 +1,9 @@
 import { unique } from '../../core/collections.js';
-import {
-  canonicalJson,
-  equal,
-  formatPath,
-  isList,
-  isObject,
-  type Json,
-  type JsonList,
-  own,
-} from '../../core/json.js';
+import { canonicalJson, equal, formatPath, isList, isObject, type Json, type JsonList, own } from '../../core/json.js';
 import type { ListKey, SchemaNode } from '../../core/kube/schemas/catalogue.js';
+import { isSecretValue, withoutSecrets } from '../secrets.js';
 import { editScript, lineDiff } from './line-diff.js';
 import type { Delta } from './review.js';
-import { isSecretValue, withoutSecrets } from '../secrets.js';
 
 export interface Difference {
   /** As it is shown: `spec.containers[name=web].image`. */

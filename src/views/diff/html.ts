@@ -10,7 +10,7 @@ import {
   type Room,
   scopeOf,
 } from './outline.js';
-import { type Review, type ReviewedChange, type Risk, RISKS } from './review.js';
+import { type Review, type ReviewedChange, RISKS, type Risk } from './review.js';
 
 const AMPLE: Room = { linesPerValue: 5000, variants: 3000, notes: 3000, subjects: Infinity, width: 4000 };
 

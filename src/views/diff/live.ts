@@ -1,16 +1,16 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { getIn, setIn } from '../../core/json.js';
-import { Origin } from '../../core/origin.js';
-import { count, listSome, suggest } from '../../core/words.js';
-import { isOurs } from '../../status/judge/cluster.js';
-import { autoscaledIn, driftOf, type DriftRules } from '../../status/judge/drift.js';
-import { Published } from '../../output/published.js';
 import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
-import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
+import { fileOrigin } from '../../core/origin.js';
+import { count, listSome, suggest } from '../../core/words.js';
 import { FLUX_UNIT, isWorkloadUnit } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
+import { Published } from '../../output/published.js';
+import { isOurs } from '../../status/judge/cluster.js';
+import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift.js';
+import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
 import { Findings } from './findings.js';
 import type { Compared } from './make-review.js';
 import { compareObjects, unmarked } from './objects.js';
@@ -26,7 +26,7 @@ export function compareWithLive(folder: Dump, setting: Setting, diagnostics: Dia
   for (const [cluster, { shown }] of dumps) {
     if (known.includes(cluster)) continue;
     const remedy = suggest(cluster, known, 'Name each dump after its cluster.');
-    diagnostics.warning(Origin.of(shown), `the fleet has no cluster named ${cluster}`, remedy);
+    diagnostics.warning(fileOrigin(shown), `the fleet has no cluster named ${cluster}`, remedy);
   }
   const asked = known.filter(setting.includes);
   const undumped = asked.filter((cluster) => !dumps.has(cluster));

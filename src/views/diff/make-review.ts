@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
+import type { Guard, Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import type { Guard, Removal } from '../../deliver/plan/plan.js';
 import { ClusterSets, type LabelledCluster } from '../cluster-sets.js';
 import type { Findings } from './findings.js';
 import { type Grouping, groupFindings } from './group.js';

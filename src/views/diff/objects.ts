@@ -1,13 +1,13 @@
 import { type JsonObject, objectAt, setIn } from '../../core/json.js';
 import { DIGEST_ANNOTATION, isProtected, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { describeObject, isSecret, keyOf, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
+import { withoutSecrets } from '../secrets.js';
 import { consequenceOf } from './consequences.js';
 import { compareFields, type Difference, hiddenDelta } from './fields.js';
 import type { Finding } from './findings.js';
-import { withoutSecrets } from '../secrets.js';
 
 /** What gives fields their meaning. */
 export interface Knowledge {

@@ -1,9 +1,9 @@
 // What a review says, in words and lines that the three formats share.
 import { unique } from '../../core/collections.js';
 import type { Json } from '../../core/json.js';
-import { count, listSome } from '../../core/words.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
-import { clip, firstLines, line, type Line, note, noticeText, oneLine } from '../formats/lines.js';
+import { count, listSome } from '../../core/words.js';
+import { clip, firstLines, type Line, line, note, noticeText, oneLine } from '../formats/lines.js';
 import { GAP } from './line-diff.js';
 import type { Approval, Delta, FieldChange, Item, Review, ReviewedChange, Risk } from './review.js';
 

@@ -1,8 +1,8 @@
 import { getOrCreate, unique } from '../../core/collections.js';
 import type { Tree } from '../../core/model/tree.js';
+import type { Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import type { Removal } from '../../deliver/plan/plan.js';
 import { type Finding, Findings } from './findings.js';
 import type { Knowledge } from './objects.js';
 import { readUnit, summariseUnit, UnitComparer, type UnitText } from './units.js';

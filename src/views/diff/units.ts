@@ -1,9 +1,9 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { count, listSome } from '../../core/words.js';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
 import { readOwn, splitDocuments } from '../../core/kube/yaml/read-own.js';
+import { count, listSome } from '../../core/words.js';
 import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import type { Findings } from './findings.js';

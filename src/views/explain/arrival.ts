@@ -1,8 +1,8 @@
-import { canonicalJson, type JsonObject } from '../../core/json.js';
-import type { Position } from '../../core/origin.js';
 import type { Flags } from '../../compile/place/placement.js';
 import { type Verdict, verdictOf } from '../../compile/place/reasons.js';
-import { at, columns, type Passage, type Subject } from './explanation.js';
+import { canonicalJson, type JsonObject } from '../../core/json.js';
+import { type Position, positionOf } from '../../core/origin.js';
+import { columns, fileLine, type Passage, type Subject } from './explanation.js';
 import { tellFlags } from './funnels.js';
 
 /** Why a workload is on one cluster, or is not. */
@@ -21,11 +21,11 @@ export function arrivalOf({ placement: { scheduler, assignments }, workload }: S
     placed: assignment !== undefined,
     policies: scheduler.policiesOf(workload).map((policy) => {
       const verdict = verdictOf(scheduler, policy, workload, cluster);
-      return { ...verdict, ...policy.origin.position, ...(verdict.placed && { flags: policy.flags }) };
+      return { ...verdict, ...positionOf(policy.origin), ...(verdict.placed && { flags: policy.flags }) };
     }),
     ...(view && { sees: { labels: view.labels, capabilities: view.capabilities } }),
     ...(shares && {
-      shares: shares.map(({ replicas, division: { total, origin } }) => ({ replicas, total, ...origin.position })),
+      shares: shares.map(({ replicas, division: { total, origin } }) => ({ replicas, total, ...positionOf(origin) })),
     }),
   };
 }
@@ -33,7 +33,7 @@ export function arrivalOf({ placement: { scheduler, assignments }, workload }: S
 export function tellArrival({ policies, sees, shares = [] }: Arrival, cluster: string): Passage {
   const rows = policies.map((each) => [
     each.placed ? 'yes' : 'no',
-    `${each.policy} (${at(each)})`,
+    `${each.policy} (${fileLine(each)})`,
     [`${cluster} ${each.reason}`, ...(each.flags ? tellFlags(each.flags) : [])].join('; '),
   ]);
   return {
@@ -41,7 +41,9 @@ export function tellArrival({ policies, sees, shares = [] }: Arrival, cluster: s
     lines: [
       ...(rows.length > 0 ? columns(rows) : ['No policy selects the workload.']),
       ...(sees ? [`Through its locations, the workload sees only the name and ${canonicalJson(sees)}.`] : []),
-      ...shares.map((share) => `Its share of the replicas is ${share.replicas} of ${share.total} (${at(share)}).`),
+      ...shares.map(
+        (share) => `Its share of the replicas is ${share.replicas} of ${share.total} (${fileLine(share)}).`,
+      ),
     ],
   };
 }

@@ -1,7 +1,7 @@
-import { isList, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
-import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { hasLateObjects } from '../../compile/place/claims.js';
 import type { Trace } from '../../compile/render/trace.js';
+import { isList, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
 
 /** A Secret's value that is shorter than this turns up inside other text by chance. */

@@ -1,6 +1,6 @@
-import type { Position } from '../../core/origin.js';
-import type { Workload } from '../../core/model/fleet.js';
 import type { Placement } from '../../compile/place/placement.js';
+import type { Workload } from '../../core/model/fleet.js';
+import type { Position } from '../../core/origin.js';
 import type { ServiceExplanation } from '../../deliver/services/explain.js';
 import type { Arrival } from './arrival.js';
 import type { Funnel } from './funnels.js';
@@ -35,7 +35,7 @@ export interface Passage {
   readonly lines: readonly string[];
 }
 
-export function at({ file, line }: Position): string {
+export function fileLine({ file, line }: Position): string {
   return `${file}:${line}`;
 }
 

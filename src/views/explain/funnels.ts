@@ -1,10 +1,10 @@
-import { groupBy } from '../../core/collections.js';
-import type { Position } from '../../core/origin.js';
-import { listSome } from '../../core/words.js';
 import { funnelOf, type Loss, sayOfEach } from '../../compile/place/funnel.js';
 import type { Flags, PickTerms } from '../../compile/place/placement.js';
 import { verdictOf } from '../../compile/place/reasons.js';
-import { at, columns, type Passage, type Subject } from './explanation.js';
+import { groupBy } from '../../core/collections.js';
+import { type Position, positionOf } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
+import { columns, fileLine, type Passage, type Subject } from './explanation.js';
 
 /** How one policy gets from the whole fleet to its clusters. */
 export interface Funnel extends Position {
@@ -38,7 +38,7 @@ export function funnelsOf({ placement: { scheduler, assignments }, workload }: S
     });
     return {
       policy: policy.name,
-      ...policy.origin.position,
+      ...positionOf(policy.origin),
       clusters: scheduler.fleet.clusters.length,
       removed: funnelOf(scheduler, policy, workload),
       chosen,
@@ -75,7 +75,7 @@ export function tellFunnel(funnel: Funnel): Passage {
   const shown = choices.length > MOST_ROWS + 1 ? choices.slice(0, MOST_ROWS) : choices;
   if (shown.length < choices.length) shown.push(`and ${choices.length - MOST_ROWS} more; --json lists them all`);
   return {
-    heading: `Policy ${policy} (${at(funnel)})`,
+    heading: `Policy ${policy} (${fileLine(funnel)})`,
     lines: [...columns(rows), ...shown.map((line) => `${' '.repeat(width + 2)}${line}`), ...tellFlags(flags)],
   };
 }

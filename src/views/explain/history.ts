@@ -1,14 +1,14 @@
+import type { ObjectTrace, Trace } from '../../compile/render/trace.js';
 import { unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
 import { canonicalJson, equal, formatPath, getIn, isList, isObject, type Json, type Path } from '../../core/json.js';
-import type { Origin, Position } from '../../core/origin.js';
-import { listSome, suggest } from '../../core/words.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
-import type { ObjectTrace, Trace } from '../../compile/render/trace.js';
+import { at, type Origin, type Position, positionOf } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
 import { HIDDEN, withoutSecrets } from '../secrets.js';
 import type { Discretion } from './discretion.js';
-import { at, columns, type Passage } from './explanation.js';
+import { columns, fileLine, type Passage } from './explanation.js';
 
 /** Every value that one field had; or, without a field, every step that changed the object. */
 export interface ObjectHistory {
@@ -53,7 +53,7 @@ export function tellHistory({ object, field, events }: ObjectHistory): Passage {
   const rows = events.map((event) => {
     const { trait, policy, value, fields } = event;
     const what = fields ? listSome(fields) : value === undefined ? '(not set)' : canonicalJson(value);
-    return [at(event), trait === undefined ? 'source' : `${trait}${policy ? ` of policy ${policy}` : ''}`, what];
+    return [fileLine(event), trait === undefined ? 'source' : `${trait}${policy ? ` of policy ${policy}` : ''}`, what];
   });
   return { heading: `${field === undefined ? 'Changes to' : `${field} of`} ${object}, in order`, lines: columns(rows) };
 }
@@ -88,7 +88,7 @@ function valuesOf(forms: ObjectTrace, path: Path, discretion: Discretion): Histo
   return located
     .filter(({ value }, index) => index === 0 || !equal(value, located[index - 1]?.value))
     .map(({ form, exact, value }) => ({
-      ...eventOf(form, form.step ? originInProperties(form, value) : form.origin.at(...exact)),
+      ...eventOf(form, form.step ? originInProperties(form, value) : at(form.origin, ...exact)),
       ...(value !== undefined && {
         value: discretion.scrub(getIn(withoutSecrets(form.object), exact) ?? (value === null ? null : HIDDEN)),
       }),
@@ -104,7 +104,11 @@ function stepsOf(forms: ObjectTrace): HistoryEvent[] {
 }
 
 function eventOf({ step }: Form, origin: Origin): HistoryEvent {
-  return { ...origin.position, ...(step && { trait: step.type }), ...(step?.policy && { policy: step.policy.name }) };
+  return {
+    ...positionOf(origin),
+    ...(step && { trait: step.type }),
+    ...(step?.policy && { policy: step.policy.name }),
+  };
 }
 
 /** Turns each `[name=web]` into the index that such an item has in this form of the object. */
@@ -123,7 +127,7 @@ function originInProperties({ step, origin }: Form, value: Json | undefined): Or
   const holding = (node: Json | undefined, path: Path): Path[] =>
     equal(node, value) ? [path] : keysOf(node).flatMap((key) => holding(getIn(node, [key]), [...path, key]));
   const [only, another] = holding(step?.properties, []);
-  return only && !another ? origin.at('properties', ...only) : origin;
+  return only && !another ? at(origin, 'properties', ...only) : origin;
 }
 
 function changedPaths(before: Json | undefined, after: Json | undefined, path: Path): Path[] {

@@ -1,13 +1,13 @@
-import { groupBy } from '../../core/collections.js';
-import { canonicalJson, type Json } from '../../core/json.js';
-import type { Position } from '../../core/origin.js';
-import { listSome } from '../../core/words.js';
-import { describeObject } from '../../core/kube/object.js';
 import type { Registry } from '../../compile/render/registry.js';
 import type { Trace } from '../../compile/render/trace.js';
+import { groupBy } from '../../core/collections.js';
+import { canonicalJson, type Json } from '../../core/json.js';
+import { describeObject } from '../../core/kube/object.js';
+import { type Position, positionOf } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
 import { clip } from '../formats/lines.js';
 import { type Discretion, secretsIn } from './discretion.js';
-import { at, columns, type Passage } from './explanation.js';
+import { columns, fileLine, type Passage } from './explanation.js';
 
 export interface ParameterStory {
   readonly name: string;
@@ -32,7 +32,7 @@ export function parametersOf({ parameters }: Trace, discretion: Discretion): Par
     const values = settings.map(({ policy, origin }, index) => ({
       value: shown[index] ?? null,
       ...(policy !== undefined && { policy }),
-      ...origin.position,
+      ...positionOf(origin),
     }));
     return { name, values };
   });
@@ -52,7 +52,7 @@ export function traitsOf({ steps, objects }: Trace, registry: Registry, discreti
       type,
       properties: isClearOfSecrets ? discretion.scrub(step.properties) : discretion.keepPublic(step.properties),
       ...(policy && { policy: policy.name, priority: policy.priority }),
-      ...origin.position,
+      ...positionOf(origin),
       objects: touched.flatMap((forms) => forms.slice(-1).map(({ object }) => describeObject(object))),
     };
   });
@@ -63,7 +63,7 @@ export function tellParameters(parameters: readonly ParameterStory[]): Passage {
     values.map((each, index) => [
       index === 0 ? name : '',
       brief(each.value),
-      `${each.policy === undefined ? 'default' : `policy ${each.policy}`} (${at(each)})${index < values.length - 1 ? ', overridden' : ''}`,
+      `${each.policy === undefined ? 'default' : `policy ${each.policy}`} (${fileLine(each)})${index < values.length - 1 ? ', overridden' : ''}`,
     ]),
   );
   return { heading: 'Parameters', lines: columns(rows) };
@@ -73,7 +73,8 @@ export function tellTraits(traits: readonly TraitStory[]): Passage {
   const lines = traits.flatMap((trait, index) => {
     const { type, properties, policy, priority, objects } = trait;
     const number = `${index + 1}. `;
-    const source = policy === undefined ? at(trait) : `policy ${policy}, priority ${priority}, ${at(trait)}`;
+    const source =
+      policy === undefined ? fileLine(trait) : `policy ${policy}, priority ${priority}, ${fileLine(trait)}`;
     const on = objects.length > 0 ? `on ${listSome(objects)}` : 'on none of the objects that remain';
     const given = brief(properties);
     return [`${number}${type}${given === '{}' ? '' : ` ${given}`}`, `${' '.repeat(number.length)}${on} (${source})`];

@@ -1,8 +1,8 @@
 import type { Json } from '../../core/json.js';
-import { Origin, type Position } from '../../core/origin.js';
 import type { ChartRequest } from '../../core/model/sources.js';
+import { at, fileOrigin, type Position, positionOf } from '../../core/origin.js';
 import type { Discretion } from './discretion.js';
-import { at, columns, type Passage } from './explanation.js';
+import { columns, fileLine, type Passage } from './explanation.js';
 import { brief } from './settings.js';
 
 /** One source of a chart's values. The chart's own lie under the first. */
@@ -21,19 +21,19 @@ export function layersOf(
   const given = values.map((each, index): ValuesLayer => {
     const policy = policies[index - firstOfPolicies];
     const source = policy
-      ? ({ layer: 'policy', policy: policy.name, ...policy.origin.position } as const)
-      : ({ layer: 'helm.values', ...origin.at('values').position } as const);
+      ? ({ layer: 'policy', policy: policy.name, ...positionOf(policy.origin) } as const)
+      : ({ layer: 'helm.values', ...positionOf(at(origin, 'values')) } as const);
     return { ...source, values: discretion.keepPublic(each) };
   });
   return [
-    ...valuesFiles.map(({ path }): ValuesLayer => ({ layer: 'valuesFiles', ...Origin.of(path).position })),
+    ...valuesFiles.map(({ path }): ValuesLayer => ({ layer: 'valuesFiles', ...positionOf(fileOrigin(path)) })),
     ...given,
   ];
 }
 
 export function tellLayers(layers: readonly ValuesLayer[]): Passage {
   const rows = layers.map((each) => [
-    at(each),
+    fileLine(each),
     each.policy === undefined ? each.layer : `policy ${each.policy}`,
     each.values === undefined ? '' : brief(each.values),
   ]);

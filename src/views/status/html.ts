@@ -1,7 +1,7 @@
 import { unique } from '../../core/collections.js';
 import { line, note, noticeText, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
-import { type Condition, CONDITIONS, type FleetStatus, type StatusRow } from './fleet-status.js';
+import { CONDITIONS, type Condition, type FleetStatus, type StatusRow } from './fleet-status.js';
 import { ageOf, headline, newsOf, unwellClusters, updatedOf } from './outline.js';
 
 const LOOKS: Readonly<Record<Condition, Omit<Tone, 'id' | 'amount'>>> = {

@@ -1,5 +1,4 @@
 import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
-import { listSome } from '../../core/words.js';
 import { describeName } from '../../core/model/object-names.js';
 import {
   type ClusterReport,
@@ -10,8 +9,9 @@ import {
   SYNC_STATES,
   worst,
 } from '../../core/model/reports.js';
+import { listSome } from '../../core/words.js';
 import { ClusterSets, type LabelledCluster, type Notice } from '../cluster-sets.js';
-import { type Condition, CONDITIONS, type FleetStatus, type RolloutProgress, type StatusRow } from './fleet-status.js';
+import { CONDITIONS, type Condition, type FleetStatus, type RolloutProgress, type StatusRow } from './fleet-status.js';
 
 interface ClusterNews extends LabelledCluster {
   readonly report?: ClusterReport;

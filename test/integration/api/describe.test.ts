@@ -1,4 +1,4 @@
-import { describe as suite, expect, it } from 'vitest';
+import { expect, it, describe as suite } from 'vitest';
 import { parse } from 'yaml';
 import { describe } from '../../../src/api/describe.js';
 import { planFleet } from '../../../src/api/plan-fleet.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { makeDumps, minute, ofKind } from '../../support/dumps.js';
 import { collect } from '../../../src/api/collect.js';
+import { makeDumps, minute, ofKind } from '../../support/dumps.js';
 import { deployment, service, traitPolicy, yaml } from '../../support/fleets.js';
 import { drive, failingOn, inEnv, inventory, release, threeWaves, waves } from '../../support/rollouts.js';
 

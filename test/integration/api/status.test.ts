@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { build } from '../../../src/api/build.js';
-import { readPublished } from '../../../src/output/find/published.js';
 import { status } from '../../../src/api/status.js';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
 import { loadSettings } from '../../../src/fleet/settings.js';
+import { readPublished } from '../../../src/output/find/published.js';
 import { statusAsText } from '../../../src/views/status/text.js';
 import { fanfold } from '../../support/cli.js';
 import { configMap, deployment, ours, placement, smallFleet, yaml } from '../../support/fleets.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
-import { describe as suite, expect, it } from 'vitest';
+import { expect, it, describe as suite } from 'vitest';
 import { parse } from 'yaml';
 import { generatedFiles } from '../../../scripts/generate/files.js';
 import { describe } from '../../../src/api/describe.js';

@@ -1,10 +1,10 @@
 import { Diagnostics } from '../../../core/diagnostics.js';
 import { parseFieldPath } from '../../../core/field-path.js';
 import { getIn, isList, isObject, type Json, type JsonList, type Path, setIn } from '../../../core/json.js';
-import { Origin } from '../../../core/origin.js';
 import { isKubeObject, type KubeObject } from '../../../core/kube/object.js';
 import type { Scope } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
+import { at, fileOrigin, type Origin } from '../../../core/origin.js';
 import { VARIABLES } from '../rules.js';
 import type { Refusal } from '../trait.js';
 
@@ -27,12 +27,12 @@ export function compileEmitter(
   diagnostics: Diagnostics,
 ): Emitter {
   const templates = entries.map((entry, index) => {
-    const template = compileTemplate(entry, variables, origin.at(index), diagnostics);
+    const template = compileTemplate(entry, variables, at(origin, index), diagnostics);
     const isWhole =
       typeof entry === 'string'
         ? entry.includes('${{')
         : ['apiVersion', 'kind'].every((key) => getIn(entry, [key]) !== undefined);
-    if (!isWhole) reportNoObject(origin.at(index), diagnostics);
+    if (!isWhole) reportNoObject(at(origin, index), diagnostics);
     return template;
   });
   return {
@@ -42,7 +42,7 @@ export function compileEmitter(
         const value = template.evaluate(scope, problems) ?? [];
         const objects = (isList(value) ? value : [value]).map((each) => named(each, scope.object));
         if (objects.every(isKubeObject)) return objects;
-        reportNoObject(origin.at(index), problems);
+        reportNoObject(at(origin, index), problems);
         return [];
       }),
   };
@@ -65,7 +65,7 @@ export function orRefusal<T>(task: (diagnostics: Diagnostics) => T): T | Refusal
   const problem = diagnostics.hasErrors ? diagnostics.list().find(({ severity }) => severity === 'error') : undefined;
   if (problem === undefined) return result;
   const { file, line, column, message, remedy } = problem;
-  return { refused: message, remedy, origin: file === undefined ? undefined : Origin.of(file, line, column) };
+  return { refused: message, remedy, origin: file === undefined ? undefined : fileOrigin(file, line, column) };
 }
 
 /** Reads a path that a definition gives. Only with `wildcards` may it hold `[*]`. */

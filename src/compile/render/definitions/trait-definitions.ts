@@ -1,7 +1,5 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { isObject, type JsonObject, objectAt, type Path } from '../../../core/json.js';
-import type { Origin } from '../../../core/origin.js';
-import { suggest } from '../../../core/words.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { checkSchema, checkShape, withDefaults } from '../../../core/model/check.js';
 import type { Scope } from '../../../core/model/expressions/expression.js';
@@ -9,6 +7,8 @@ import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { Declared } from '../../../core/model/fleet.js';
 import type { TraitDefinitionSpec } from '../../../core/model/kinds/trait-definition.js';
 import { compileTarget, describeTarget } from '../../../core/model/targets.js';
+import { at, type Origin } from '../../../core/origin.js';
+import { suggest } from '../../../core/words.js';
 import { isNamespaced } from '../namespaces.js';
 import { settleProperties, withBooleansAsText } from '../properties.js';
 import { VARIABLES } from '../rules.js';
@@ -33,19 +33,19 @@ export function compileTraitDefinition(
   known: ReadonlyMap<string, Trait>,
   diagnostics: Diagnostics,
 ): Trait {
-  const origin = document.at('spec');
-  const appliesTo = spec.appliesTo && compileTarget(spec.appliesTo, origin.at('appliesTo'), diagnostics);
+  const origin = at(document, 'spec');
+  const appliesTo = spec.appliesTo && compileTarget(spec.appliesTo, at(origin, 'appliesTo'), diagnostics);
   const parts = (spec.traits ?? []).flatMap(
-    (use, index) => compilePart(use, known, origin.at('traits', index), diagnostics) ?? [],
+    (use, index) => compilePart(use, known, at(origin, 'traits', index), diagnostics) ?? [],
   );
-  const emitter = compileEmitter(spec.emit ?? [], DEFINITION_VARIABLES, origin.at('emit'), diagnostics);
-  const referencePath = readPath(spec.workloadRefPath, origin.at('workloadRefPath'), diagnostics);
+  const emitter = compileEmitter(spec.emit ?? [], DEFINITION_VARIABLES, at(origin, 'emit'), diagnostics);
+  const referencePath = readPath(spec.workloadRefPath, at(origin, 'workloadRefPath'), diagnostics);
   const reads = [...emitter.reads, ...parts.flatMap((part) => part.reads)];
   const schema = schemaOf(spec.schema ?? impliedSchema(reads), spec.example, origin, diagnostics);
   checkPropertyReads(reads, schema, origin, diagnostics);
   if (referencePath !== undefined && spec.emit === undefined) {
     diagnostics.error(
-      origin.at('workloadRefPath'),
+      at(origin, 'workloadRefPath'),
       'workloadRefPath is set, but nothing is emitted',
       'Add "emit", or remove it.',
     );
@@ -61,7 +61,7 @@ export function compileTraitDefinition(
 
   return {
     type: name,
-    description: spec.description ?? `Defined in ${document.position.file}.`,
+    description: spec.description ?? `Defined in ${document.source.file}.`,
     schema,
     appliesTo: spec.appliesTo ? `${describeTarget(spec.appliesTo)}.` : once ? 'The workload, once.' : undefined,
     example: spec.example && { properties: spec.example },
@@ -109,14 +109,14 @@ function schemaOf(
 ): JsonObject {
   const isOpen = OPENERS.some((keyword) => keyword in schema);
   const whole = { type: 'object', ...schema, ...(!isOpen && { additionalProperties: false }) };
-  if (!checkSchema(whole, origin.at('schema'), diagnostics)) return {};
+  if (!checkSchema(whole, at(origin, 'schema'), diagnostics)) return {};
   if (whole.type !== 'object') {
     const remedy = 'Write type: object, and list the properties under "properties".';
-    diagnostics.error(origin.at('schema', 'type'), "a trait's properties are always a map", remedy);
+    diagnostics.error(at(origin, 'schema', 'type'), "a trait's properties are always a map", remedy);
     return {};
   }
   if (example !== undefined)
-    checkShape(whole, withDefaults(whole, example), origin.at('example'), 'the example', diagnostics);
+    checkShape(whole, withDefaults(whole, example), at(origin, 'example'), 'the example', diagnostics);
   return whole;
 }
 
@@ -132,7 +132,7 @@ function checkPropertyReads(
     if (variable !== 'properties' || typeof name !== 'string' || listed.includes(name)) continue;
     const remedy = suggest(name, listed, 'List it under schema.properties.');
     diagnostics.error(
-      origin.at('schema'),
+      at(origin, 'schema'),
       `an expression reads properties.${name}, which the schema does not allow`,
       remedy,
     );
@@ -148,13 +148,13 @@ function compilePart(
   const trait = known.get(type);
   if (trait === undefined) return undefined;
   // The engine matches it; compiled here, a slip in it is reported at its own line.
-  if (target !== undefined) compileTarget(target, origin.at('target'), diagnostics);
-  const template = compileTemplate(properties, DEFINITION_VARIABLES, origin.at('properties'), diagnostics);
+  if (target !== undefined) compileTarget(target, at(origin, 'target'), diagnostics);
+  const template = compileTemplate(properties, DEFINITION_VARIABLES, at(origin, 'properties'), diagnostics);
   const settle = (scope: Scope, problems: Diagnostics): Applied[] => {
     const value = template.evaluate(scope, problems);
     if (!isObject(value)) return [];
     const given = withBooleansAsText(trait, properties, value);
-    const fits = settleProperties(trait, given, origin.at('properties'), problems);
+    const fits = settleProperties(trait, given, at(origin, 'properties'), problems);
     return fits ? [{ type, target: target as Applied['target'], properties: given }] : [];
   };
   const constant = template.isConstant ? settle({}, diagnostics) : undefined;

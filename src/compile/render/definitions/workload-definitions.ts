@@ -1,11 +1,12 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { stringAt } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { groupKindOf, groupOf } from '../../../core/kube/object.js';
 import { builtInKinds, type WorkloadKind, type WorkloadKinds } from '../../../core/kube/workload-kinds.js';
 import { compileExpression, type Scope } from '../../../core/model/expressions/expression.js';
 import type { Declared } from '../../../core/model/fleet.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
+import { at, fileAndLine } from '../../../core/origin.js';
+import { shape } from '../../../core/shape.js';
 import { VARIABLES } from '../rules.js';
 import type { Step } from '../step.js';
 import type { Trait } from '../trait.js';
@@ -39,14 +40,14 @@ function isUsable(
   diagnostics: Diagnostics,
 ): boolean {
   const refuse = (field: string, message: string, remedy: string): false => {
-    diagnostics.error(origin.at('spec', field), message, remedy);
+    diagnostics.error(at(origin, 'spec', field), message, remedy);
     return false;
   };
   if (spec.group.includes('/')) {
     return refuse('group', `"${spec.group}" is not an API group`, `Leave out the version: ${groupOf(spec.group)}.`);
   }
   if (earlier !== undefined) {
-    return refuse('kind', `${key} is also defined at ${earlier.origin.toString()}`, 'Merge the two definitions.');
+    return refuse('kind', `${key} is also defined at ${fileAndLine(earlier.origin)}`, 'Merge the two definitions.');
   }
   const layout = Object.keys(spec).find((field) => /Paths?$|^emit$/.test(field));
   if (layout !== undefined && builtInKinds.table.has(key)) {
@@ -58,16 +59,16 @@ function isUsable(
 /** The collector runs them, but a build is where a pull request learns of a slip. */
 function checkHealth({ spec, origin }: Definition, diagnostics: Diagnostics): void {
   for (const [field, source] of Object.entries(spec.health ?? {})) {
-    compileExpression(source, ['object'], origin.at('spec', 'health', field), diagnostics);
+    compileExpression(source, ['object'], at(origin, 'spec', 'health', field), diagnostics);
   }
 }
 
 function kindOf({ spec, origin }: Definition, diagnostics: Diagnostics): WorkloadKind {
   const [podTemplate, podSpec, replicas, selector] = (
     ['podTemplatePath', 'podSpecPath', 'replicasPath', 'selectorPath'] as const
-  ).map((field) => readPath(spec[field], origin.at('spec', field), diagnostics));
+  ).map((field) => readPath(spec[field], at(origin, 'spec', field), diagnostics));
   const images = spec.imagePaths
-    ?.map((text, index) => readPath(text, origin.at('spec', 'imagePaths', index), diagnostics, true))
+    ?.map((text, index) => readPath(text, at(origin, 'spec', 'imagePaths', index), diagnostics, true))
     .filter((path) => path !== undefined);
   return { podTemplate, podSpec: podSpec ?? (podTemplate && [...podTemplate, 'spec']), replicas, selector, images };
 }
@@ -83,7 +84,7 @@ function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: D
       const use = {
         trait: expander(key, definition, diagnostics),
         optional: true,
-        origin: definition.origin.at('spec', 'emit'),
+        origin: at(definition.origin, 'spec', 'emit'),
       };
       return { use, properties: {} };
     });
@@ -92,12 +93,12 @@ function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: D
 function linksOf({ spec, origin }: Definition): Link[] {
   return (spec.emit ?? []).map((entry, index) => ({
     to: groupKindOf({ apiVersion: stringAt(entry, 'apiVersion') ?? '', kind: stringAt(entry, 'kind') ?? '' }),
-    origin: origin.at('spec', 'emit', index, 'kind'),
+    origin: at(origin, 'spec', 'emit', index, 'kind'),
   }));
 }
 
 function expander(key: string, { name, spec, origin }: Definition, diagnostics: Diagnostics): Trait {
-  const emitter = compileEmitter(spec.emit ?? [], [...VARIABLES, 'object'], origin.at('spec', 'emit'), diagnostics);
+  const emitter = compileEmitter(spec.emit ?? [], [...VARIABLES, 'object'], at(origin, 'spec', 'emit'), diagnostics);
   return {
     type: name,
     description: `Expands each ${spec.kind}.`,

@@ -1,6 +1,6 @@
 import { equal } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { ARGO_SYNC_OPTIONS, isProtected, protect } from '../../../core/kube/marks.js';
+import { shape } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 import { editMetadata, refuseKey, refuseSetAndUnset } from './shared/set-and-unset.js';
 import { textShape } from './shared/text.js';

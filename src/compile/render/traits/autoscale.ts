@@ -1,6 +1,6 @@
 import { getIn, type JsonObject, setIn } from '../../../core/json.js';
-import { shape, type TypeOf } from '../../../core/shape.js';
 import { describeObject, type KubeObject, referenceTo } from '../../../core/kube/object.js';
+import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { writtenAutoscalerOf } from './shared/autoscalers.js';
 import { emittedFor, followIdentity, type OwnerChange } from './shared/owners.js';

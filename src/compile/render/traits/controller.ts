@@ -1,6 +1,6 @@
-import { compact, type JsonObject, getIn, listAt, objectAt, setIn, stringAt } from '../../../core/json.js';
-import { shape, type TypeOf } from '../../../core/shape.js';
+import { compact, getIn, type JsonObject, listAt, objectAt, setIn, stringAt } from '../../../core/json.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
+import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { writtenAutoscalerOf } from './shared/autoscalers.js';
 import { podTemplateOf } from './shared/pods.js';

@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt, setIn } from '../../../core/json.js';
-import { type Shape, shape } from '../../../core/shape.js';
 import { matchesLabels } from '../../../core/kube/labels.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
+import { type Shape, shape } from '../../../core/shape.js';
 import { namespaceOf } from '../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { objectsOfKind } from './shared/neighbours.js';

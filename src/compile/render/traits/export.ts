@@ -1,10 +1,10 @@
 import { unique } from '../../../core/collections.js';
 import { compact, setIn } from '../../../core/json.js';
-import { type Shape, shape } from '../../../core/shape.js';
 import { ADDRESSES_ANNOTATION, MOST_ADDRESSES, parseAddress } from '../../../core/kube/addresses.js';
 import { annotate } from '../../../core/kube/marks.js';
 import { groupKindOf } from '../../../core/kube/object.js';
 import { multiclusterApiVersion } from '../../../core/kube/schemas/multicluster.js';
+import { type Shape, shape } from '../../../core/shape.js';
 import { defineTrait, type Refusal } from '../trait.js';
 import { emittedFor, followIdentity } from './shared/owners.js';
 

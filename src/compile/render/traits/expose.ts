@@ -1,7 +1,7 @@
 import { compact, isObject, type JsonObject, listAt, objectAt, type StringMap, setIn } from '../../../core/json.js';
-import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { type LabelSelector, requirementsOf } from '../../../core/kube/labels.js';
 import type { KubeObject } from '../../../core/kube/object.js';
+import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { emittedFor, followIdentity, type OwnerChange } from './shared/owners.js';
 import { allContainers, podSpecOf } from './shared/pods.js';

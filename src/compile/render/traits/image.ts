@@ -1,8 +1,6 @@
 import { unique } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
 import { type Path, setIn, stringAt } from '../../../core/json.js';
-import { shape, type TypeOf } from '../../../core/shape.js';
-import { listSome } from '../../../core/words.js';
 import {
   formatImage,
   type ImageReference,
@@ -14,6 +12,8 @@ import {
 } from '../../../core/kube/images.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
+import { shape, type TypeOf } from '../../../core/shape.js';
+import { listSome } from '../../../core/words.js';
 import { defineTrait, type Refusal } from '../trait.js';
 import type { Kinds } from './shared/pods.js';
 import { textShape, toText } from './shared/text.js';

@@ -1,5 +1,5 @@
-import { shape } from '../../../core/shape.js';
 import { protect } from '../../../core/kube/marks.js';
+import { shape } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 
 export const keep = defineTrait({

@@ -1,7 +1,7 @@
 import { own } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { isLabelValue, matchesLabels } from '../../../core/kube/labels.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
+import { shape } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { podLabelsOf, selectorOf, servicesOf } from './shared/selectors.js';
 import { editMetadata, refuseKey, refuseSetAndUnset } from './shared/set-and-unset.js';

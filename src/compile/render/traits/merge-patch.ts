@@ -1,8 +1,8 @@
 import { getIn, type JsonObject, objectAt, setIn, updateIn } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { strategicMerge } from '../../../core/kube/merge.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import { builtInKinds } from '../../../core/kube/workload-kinds.js';
+import { shape } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { merging, patched } from './shared/merging.js';
 import { podSpecOf, podSpecSchema } from './shared/pods.js';

@@ -1,10 +1,10 @@
 import { groupBy } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
 import { setIn, stringAt, updateIn } from '../../../core/json.js';
+import { describeIdentity, describeObject, identityKey, type KubeObject, keyOf } from '../../../core/kube/object.js';
+import { referencesIn } from '../../../core/kube/references.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
-import { describeIdentity, describeObject, identityKey, keyOf, type KubeObject } from '../../../core/kube/object.js';
-import { referencesIn } from '../../../core/kube/references.js';
 import { isBuiltInNamespace, isNamespace, isNamespaced, namespaceOf } from '../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 

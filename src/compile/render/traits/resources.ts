@@ -1,6 +1,6 @@
 import { type JsonObject, setIn } from '../../../core/json.js';
-import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { parseQuantity } from '../../../core/kube/quantity.js';
+import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal } from '../trait.js';
 import { containerShape, hasContainer, RUNS_PODS, updateContainers } from './shared/pods.js';
 

@@ -1,8 +1,8 @@
 import { compact, getIn, isObject, type JsonObject, listAt, type Path, setIn } from '../../../core/json.js';
-import { shape, type TypeOf } from '../../../core/shape.js';
-import { listSome } from '../../../core/words.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
+import { shape, type TypeOf } from '../../../core/shape.js';
+import { listSome } from '../../../core/words.js';
 import { defineTrait, type Emitted, isRefusal, type Refusal, type TraitContext } from '../trait.js';
 import { emittedFor, followIdentity } from './shared/owners.js';
 import { podTemplateOf } from './shared/pods.js';

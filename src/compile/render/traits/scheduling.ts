@@ -1,6 +1,6 @@
 import { compact, equal, getIn, type Json, type JsonList, type JsonObject, listAt, setIn } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { strategicMerge } from '../../../core/kube/merge.js';
+import { shape } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 import { merging } from './shared/merging.js';
 import { podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, listAt } from '../../../core/json.js';
-import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { strategicMerge } from '../../../core/kube/merge.js';
+import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { merging } from './shared/merging.js';
 import { nameOf, podSpecOf, podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';

@@ -1,13 +1,5 @@
 import { getOrCreate, RecentCache, unique } from '../../collections.js';
-import {
-  canonicalJson,
-  formatPath,
-  isList,
-  type Json,
-  type JsonList,
-  type JsonObject,
-  own,
-} from '../../json.js';
+import { canonicalJson, formatPath, isList, type Json, type JsonList, type JsonObject, own } from '../../json.js';
 import { listSome, nearest, suggest } from '../../words.js';
 import { alternatives } from './custom.js';
 import { withDefaults } from './defaults.js';

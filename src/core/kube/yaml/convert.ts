@@ -5,7 +5,7 @@ import { limits } from '../../limits.js';
 import { flatten } from './flatten.js';
 import { duplicateKey, type Finding, found, looseBoolean, type Problem, problems } from './problems.js';
 import { resolvePlain } from './scalars.js';
-import type { Source } from './source.js';
+import { positionIn, type Source } from './source.js';
 
 /** What the aliases of one file may still add to it. */
 export interface AliasBudget {
@@ -115,7 +115,7 @@ export class Converter {
       const converted = this.convert(value, depth);
       if (name === null) continue;
       const first = written.get(name);
-      if (first) this.refuse(key, duplicateKey(name, this.source.position(first.range[0]).line));
+      if (first) this.refuse(key, duplicateKey(name, positionIn(this.source, first.range[0]).line));
       else if (isMergeKey(key)) Object.assign(map, this.merged(key, converted, written));
       else map[name] = converted;
       written.set(name, first ?? key);

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import { getOrCreate } from '../../collections.js';
 import type { Path } from '../../json.js';
-import { Origin, type Position } from '../../origin.js';
 import { isMergeKey } from './convert.js';
 import { parse } from './parse.js';
 import type { Source } from './source.js';
@@ -13,19 +13,18 @@ interface Place {
   readonly inside: Outline;
 }
 
-/** The origin of a document that starts at `offset`. It parses the text again, once, if asked for a place inside. */
-export function originOf(source: Source, offset: number): Origin {
-  let root: Place | undefined;
-  return new Origin((path: Path): Position => {
-    if (path.length === 0) return source.position(offset);
-    let place = (root ??= { offset, inside: outlineOf(source) });
-    for (const step of path) {
-      const next = place.inside?.get(step);
-      if (!next) break;
-      place = next;
-    }
-    return source.position(place.offset);
-  });
+const outlines = new WeakMap<Source, { readonly inside: Outline }>();
+
+/** The offset of a field, or of its nearest parent that exists. The text is parsed again on the first call. */
+export function offsetOf(source: Source, path: Path): number | undefined {
+  if (path.length === 0 || source.text === '') return undefined;
+  let place: Partial<Place> = getOrCreate(outlines, source, () => ({ inside: outlineOf(source) }));
+  for (const step of path) {
+    const next = place.inside?.get(step);
+    if (!next) break;
+    place = next;
+  }
+  return place.offset;
 }
 
 function outlineOf(source: Source): Outline {

@@ -3,13 +3,12 @@ import { isObject, type Json } from '../../json.js';
 import { limits } from '../../limits.js';
 import type { Origin } from '../../origin.js';
 import { type AliasBudget, Converter } from './convert.js';
-import { originOf } from './locate.js';
 import { parse } from './parse.js';
 import { type Finding, MOST_ERRORS, problems } from './problems.js';
 import { isPrintable } from './quoting.js';
 import { readWritten } from './read-written.js';
 import { Conflicts } from './slips.js';
-import { type Source, splitSources, withoutHeader } from './source.js';
+import { positionIn, type Source, splitSources, withoutHeader } from './source.js';
 import { decodeText } from './text.js';
 
 export interface Document {
@@ -52,7 +51,7 @@ export function readPlainStyle(source: Source): Reading | undefined {
   // These escapes are JSON's, and kubectl refuses some of them.
   const value = /\\[/u]/.test(body) || !isPrintable(source.text) ? undefined : readWritten(body);
   if (!isObject(value)) return undefined;
-  return { document: { value, origin: originOf(source, source.text.length - body.length) }, errors: [] };
+  return { document: { value, origin: { source, offset: source.text.length - body.length, path: [] } }, errors: [] };
 }
 
 export function readAnyStyle(source: Source, budget: AliasBudget): Reading {
@@ -63,13 +62,13 @@ export function readAnyStyle(source: Source, budget: AliasBudget): Reading {
   const value = converter.convert(parsed.root);
   const { errors, warnings } = converter;
   if (value === null || errors.length > 0) return { errors, warnings };
-  return { document: { value, origin: originOf(source, parsed.root?.range[0] ?? 0) }, errors, warnings };
+  return { document: { value, origin: { source, offset: parsed.root?.range[0] ?? 0, path: [] } }, errors, warnings };
 }
 
 /** The heap differs between machines. Some callers do without a document that has errors, and none may for this one. */
 function stopIfOutOfMemory([first]: readonly Finding[], source: Source): void {
   if (first?.message !== problems.tooLarge.message) return;
-  throw new FanfoldError([{ severity: 'error', ...source.position(0), ...problems.tooLarge }]);
+  throw new FanfoldError([{ severity: 'error', ...positionIn(source, 0), ...problems.tooLarge }]);
 }
 
 function report(
@@ -78,5 +77,6 @@ function report(
   source: Source,
   diagnostics: Diagnostics,
 ): void {
-  for (const { offset, ...problem } of findings) diagnostics.add({ severity, ...source.position(offset), ...problem });
+  for (const { offset, ...problem } of findings)
+    diagnostics.add({ severity, ...positionIn(source, offset), ...problem });
 }

@@ -1,25 +1,30 @@
-import type { Position } from '../../origin.js';
+import { getOrCreate } from '../../collections.js';
+
+/** A place in a file. The file is relative to the fleet's root, with `/`; lines and columns start at 1. */
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
 
 /** The text of one document, and where it stands in its file. */
-export class Source {
-  private lineStarts: number[] | undefined;
+export interface Source {
+  readonly text: string;
+  readonly file: string;
+  readonly firstLine: number;
+}
 
-  constructor(
-    readonly text: string,
-    private readonly file: string,
-    private readonly firstLine: number,
-  ) {}
+const knownStarts = new WeakMap<Source, number[]>();
 
-  position(offset: number): Position {
-    const starts = (this.lineStarts ??= lineStarts(this.text));
-    let [low, high] = [0, starts.length - 1];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return { file: this.file, line: this.firstLine + low, column: offset - (starts[low] ?? 0) + 1 };
+export function positionIn(source: Source, offset: number): Position {
+  const starts = getOrCreate(knownStarts, source, () => lineStarts(source.text));
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
   }
+  return { file: source.file, line: source.firstLine + low, column: offset - (starts[low] ?? 0) + 1 };
 }
 
 function lineStarts(text: string): number[] {
@@ -50,7 +55,7 @@ export function* splitSources(text: string, file: string): Generator<Source> {
     const end = boundary.test(text) ? boundary.lastIndex : text.length;
     // Files that were joined into one keep their byte-order marks.
     const part = text.slice(start, end).replace(/^(---.*\n)\ufeff/, '$1');
-    yield new Source(part, file, line);
+    yield { text: part, file, firstLine: line };
     line += countLineBreaks(part);
     start = end;
   }

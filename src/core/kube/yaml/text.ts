@@ -1,13 +1,17 @@
 import { isUtf8 } from 'node:buffer';
 import type { Diagnostics } from '../../diagnostics.js';
 import { limits } from '../../limits.js';
-import { Origin } from '../../origin.js';
+import { fileOrigin } from '../../origin.js';
 
 /** A file's text as people save it: UTF-8 or UTF-16, with any byte-order mark dropped and any line ending made `\n`. */
 export function decodeText(content: Buffer | string, file: string, diagnostics: Diagnostics): string | undefined {
   if (content.length > limits.fileSize) {
     const limit = `${limits.fileSize / 1024 / 1024} MiB`;
-    diagnostics.error(Origin.of(file), `the file is larger than the limit of ${limit}`, 'Split it into smaller files.');
+    diagnostics.error(
+      fileOrigin(file),
+      `the file is larger than the limit of ${limit}`,
+      'Split it into smaller files.',
+    );
     return undefined;
   }
   if (typeof content === 'string') return normalise(content);
@@ -16,7 +20,7 @@ export function decodeText(content: Buffer | string, file: string, diagnostics: 
   if (text !== undefined && !text.includes('\0')) return normalise(text);
   const isText = text === undefined && !(encoding === 'utf-8' && content.includes(0));
   diagnostics.error(
-    Origin.of(file, isText && encoding === 'utf-8' ? firstInvalidLine(content) : 1),
+    fileOrigin(file, isText && encoding === 'utf-8' ? firstInvalidLine(content) : 1),
     isText ? `the file is not valid ${encoding.slice(0, 6).toUpperCase()}` : 'the file is binary, or in UTF-32',
     'Save it as UTF-8 text.',
   );

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../diagnostics.js';
 import { isList, isObject, type Json, type JsonList, type JsonObject, type Path } from '../../json.js';
 import { limits } from '../../limits.js';
-import type { Origin } from '../../origin.js';
+import { at, type Origin } from '../../origin.js';
 import { count } from '../../words.js';
 import { stepsSpent } from './cost.js';
 import { compileExpression, type Expression } from './expression.js';
@@ -60,10 +60,10 @@ function compileValue(value: Json, origin: Origin, compilation: Compilation): Fi
 
 function compileCollection(value: JsonList | JsonObject, origin: Origin, compilation: Compilation): Fill {
   const fills = Object.entries(value).flatMap(([key, item]: [string, Json | undefined]) => {
-    const at = origin.at(isList(value) ? Number(key) : key);
+    const field = at(origin, isList(value) ? Number(key) : key);
     const fill = key.includes(opener)
-      ? refuse(at, 'a key cannot hold an expression', keyRemedy, compilation)
-      : compileValue(item ?? null, at, compilation);
+      ? refuse(field, 'a key cannot hold an expression', keyRemedy, compilation)
+      : compileValue(item ?? null, field, compilation);
     return fill === undefined ? [] : [{ key, fill }];
   });
   return (scope, diagnostics) => {

@@ -1,5 +1,5 @@
-import { shape, type TypeOf } from '../../shape.js';
 import type { LabelSelector } from '../../kube/labels.js';
+import { shape, type TypeOf } from '../../shape.js';
 import { selectorShape } from '../selectors.js';
 import { targetShape } from '../targets.js';
 import type { Kind } from './kind.js';

@@ -1,14 +1,4 @@
-import {
-  getIn,
-  isList,
-  isObject,
-  type Json,
-  type JsonObject,
-  listAt,
-  objectAt,
-  own,
-  updateIn,
-} from '../../json.js';
+import { getIn, isList, isObject, type Json, type JsonObject, listAt, objectAt, own, updateIn } from '../../json.js';
 import { resolveReference } from './references.js';
 
 /** The value with the schema's `default` in each absent field, at any depth; the value itself when none is absent. */

@@ -1,6 +1,6 @@
 import type { Diagnostics } from '../../diagnostics.js';
 import { getIn, isObject, type Json, type JsonObject, listAt, objectAt, type Path } from '../../json.js';
-import type { Origin } from '../../origin.js';
+import { at, type Origin } from '../../origin.js';
 import { nesting } from './meta.js';
 
 const reference = /^#\/(definitions|\$defs)\/([\w.-]+)$/;
@@ -18,7 +18,7 @@ export function resolveReference(root: JsonObject, ref: Json | undefined): Json 
 export function checkReferences(root: JsonObject, origin: Origin, diagnostics: Diagnostics): boolean {
   let isSound = true;
   const refuse = (path: Path, message: string, remedy: string): void => {
-    diagnostics.error(origin.at(...path, '$ref'), message, remedy);
+    diagnostics.error(at(origin, ...path, '$ref'), message, remedy);
     isSound = false;
   };
   const visit = (schema: JsonObject, path: Path): void => {

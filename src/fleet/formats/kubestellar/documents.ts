@@ -1,10 +1,11 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { type JsonObject, stringAt } from '../../../core/json.js';
-import { type Shape, shape } from '../../../core/shape.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import { checkShape } from '../../../core/model/check.js';
 import type { Declared } from '../../../core/model/fleet.js';
 import { isName, NAME_RULE } from '../../../core/model/names.js';
+import { at } from '../../../core/origin.js';
+import { type Shape, shape } from '../../../core/shape.js';
 
 /** Checks a document of one of KubeStellar's kinds. It may have been copied from a cluster, status and all. */
 export function documentReader<Spec>(
@@ -27,7 +28,7 @@ export function documentReader<Spec>(
     if (!checkShape(schema, value, origin, `${kind} ${name}`.trim(), diagnostics)) return undefined;
     if (isName(name))
       return { kind, name, labels: {}, annotations: {}, spec: (value as JsonObject).spec as Spec, origin };
-    diagnostics.error(origin.at('metadata', 'name'), `"${name}" cannot be the name of a ${kind}`, NAME_RULE);
+    diagnostics.error(at(origin, 'metadata', 'name'), `"${name}" cannot be the name of a ${kind}`, NAME_RULE);
     return undefined;
   };
 }

@@ -1,13 +1,13 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { compact, type JsonObject, own } from '../../../core/json.js';
-import { Origin } from '../../../core/origin.js';
-import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
+import { compact, type JsonObject } from '../../../core/json.js';
 import { type LabelSelector, requirementsOf } from '../../../core/kube/labels.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import type { Declared } from '../../../core/model/fleet.js';
 import type { ObjectRule, PlacementPolicySpec } from '../../../core/model/kinds/placement-policy.js';
 import { statusCollectorKind } from '../../../core/model/kinds/status-collector.js';
 import { checkLabelSelector, labelSelectorFields } from '../../../core/model/label-selectors.js';
+import { at, type Origin } from '../../../core/origin.js';
+import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { documentReader } from './documents.js';
 
 const selectors = shape.list('', shape.object('', labelSelectorFields));
@@ -41,7 +41,7 @@ const NEVER_SHIPPED: ObjectRule['except'] = {
 };
 
 /** Their names for our fields, so that a later message points at the right line. */
-const THEIR_FIELDS: Readonly<Record<string, string>> = { clusters: 'clusterSelectors', rules: 'downsync' };
+const THEIR_FIELDS = new Map(Object.entries({ clusters: 'clusterSelectors', rules: 'downsync' }));
 
 const readDocument = documentReader(
   'BindingPolicy',
@@ -55,7 +55,7 @@ export function readBindingPolicy(document: Document, diagnostics: Diagnostics):
   if (theirs === undefined) return undefined;
   const { clusterSelectors = [], downsync = [] } = theirs.spec;
   const { origin } = theirs;
-  for (const [index, each] of downsync.entries()) checkClause(each, origin.at('spec', 'downsync', index), diagnostics);
+  for (const [index, each] of downsync.entries()) checkClause(each, at(origin, 'spec', 'downsync', index), diagnostics);
   const spec: PlacementPolicySpec = {
     workloads: {},
     clusters: clusterSelectors,
@@ -63,10 +63,7 @@ export function readBindingPolicy(document: Document, diagnostics: Diagnostics):
     // An empty list is meant; a selector that finds nothing may be a slip.
     allowEmpty: clusterSelectors.length === 0 || downsync.length === 0,
   };
-  const locate = new Origin(
-    (path) => origin.at(...path.map((step, depth) => (depth === 1 && own(THEIR_FIELDS, `${step}`)) || step)).position,
-  );
-  return { ...theirs, kind: 'PlacementPolicy', spec, origin: locate };
+  return { ...theirs, kind: 'PlacementPolicy', spec, origin: { ...origin, writtenAs: THEIR_FIELDS } };
 }
 
 function ruleOf({
@@ -110,12 +107,12 @@ function checkClause(clause: Clause, origin: Origin, diagnostics: Diagnostics): 
   }
   for (const field of ['namespaceSelectors', 'objectSelectors'] as const) {
     for (const [index, selector] of (clause[field] ?? []).entries()) {
-      checkLabelSelector(selector, origin.at(field, index), diagnostics);
+      checkLabelSelector(selector, at(origin, field, index), diagnostics);
     }
   }
   for (const [index, resource] of (clause.resources ?? []).entries()) {
     if (/^(\*|[a-z0-9-]+)$/.test(resource)) continue;
     const remedy = 'Write the lower-case plural, such as deployments, and give the group as apiGroup.';
-    diagnostics.error(origin.at('resources', index), `"${resource}" is not the name of a resource`, remedy);
+    diagnostics.error(at(origin, 'resources', index), `"${resource}" is not the name of a resource`, remedy);
   }
 }

@@ -1,10 +1,11 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { type Json, objectAt, type StringMap, stringAt } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
-import { suggest } from '../../../core/words.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import { checkShape } from '../../../core/model/check.js';
 import type { Declared } from '../../../core/model/fleet.js';
+import { at, fileAndLine } from '../../../core/origin.js';
+import { shape } from '../../../core/shape.js';
+import { suggest } from '../../../core/words.js';
 
 const schema = shape.object('', {
   apiVersion: shape.enum('', ['v1']),
@@ -34,10 +35,10 @@ export function addProperties(
   for (const document of configMaps) {
     const name = stringAt(document.value, 'metadata', 'name') ?? '';
     if (!checkShape(schema, document.value, document.origin, `ConfigMap ${name}`.trim(), diagnostics)) continue;
-    const origin = document.origin.at('metadata', 'name');
+    const origin = at(document.origin, 'metadata', 'name');
     const first = byCluster.get(name);
     if (first) {
-      const message = `the properties of cluster ${name} are already given at ${String(first.origin)}`;
+      const message = `the properties of cluster ${name} are already given at ${fileAndLine(first.origin)}`;
       diagnostics.error(origin, message, 'Merge the two ConfigMaps.');
     } else if (clusters.has(name)) byCluster.set(name, document);
     else {

@@ -1,8 +1,8 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { isList, isObject, type Json, own } from '../../../core/json.js';
-import type { Origin } from '../../../core/origin.js';
 import { EXPAND_ANNOTATION } from '../../../core/kube/marks.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
+import { at, type Origin } from '../../../core/origin.js';
 
 const ANNOTATION = 'control.kubestellar.io/expand-templates';
 
@@ -24,7 +24,7 @@ export function adaptTemplates(source: SourceObject, diagnostics: Diagnostics): 
   if (own(object.metadata.annotations, ANNOTATION) !== 'true') return source;
   if (template) {
     const message = `this object has both ${ANNOTATION} and ${EXPAND_ANNOTATION}`;
-    diagnostics.error(origin.at('metadata', 'annotations', ANNOTATION), message, 'Keep one of the two syntaxes.');
+    diagnostics.error(at(origin, 'metadata', 'annotations', ANNOTATION), message, 'Keep one of the two syntaxes.');
     return source;
   }
   return { ...source, template: { value: rewrite(object, origin, diagnostics), usesLookup: true } };
@@ -32,10 +32,10 @@ export function adaptTemplates(source: SourceObject, diagnostics: Diagnostics): 
 
 function rewrite(value: Json, origin: Origin, diagnostics: Diagnostics): Json {
   if (typeof value === 'string') return value.includes('{{') ? rewriteText(value, origin, diagnostics) : value;
-  if (isList(value)) return value.map((item, index) => rewrite(item, origin.at(index), diagnostics));
+  if (isList(value)) return value.map((item, index) => rewrite(item, at(origin, index), diagnostics));
   if (!isObject(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item = null]) => [key, rewrite(item, origin.at(key), diagnostics)]),
+    Object.entries(value).map(([key, item = null]) => [key, rewrite(item, at(origin, key), diagnostics)]),
   );
 }
 

@@ -1,9 +1,9 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { formatPath, type Path } from '../../../core/json.js';
-import type { Origin } from '../../../core/origin.js';
-import { shape } from '../../../core/shape.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import type { FieldRemoval } from '../../../core/model/fleet.js';
+import { at, type Origin } from '../../../core/origin.js';
+import { shape } from '../../../core/shape.js';
 import { documentReader } from './documents.js';
 
 const SEGMENT = /\.([\p{L}_][\p{L}\p{N}_]*)|\["((?:[^"\\]|\\["\\/])*)"\]/guy;
@@ -23,9 +23,9 @@ export function readCustomTransform(document: Document, diagnostics: Diagnostics
   if (theirs === undefined) return undefined;
   const { name, spec, origin } = theirs;
   const paths = (spec.remove ?? []).flatMap((text, index) =>
-    readPath(text, origin.at('spec', 'remove', index), diagnostics),
+    readPath(text, at(origin, 'spec', 'remove', index), diagnostics),
   );
-  return { name, group: spec.apiGroup, resource: spec.resource, paths, origin: origin.at('spec', 'remove') };
+  return { name, group: spec.apiGroup, resource: spec.resource, paths, origin: at(origin, 'spec', 'remove') };
 }
 
 function readPath(text: string, origin: Origin, diagnostics: Diagnostics): Path[] {

@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { shortHash } from '../../../core/hash.js';
 import { compact, type JsonObject, objectAt, type StringMap, stringAt } from '../../../core/json.js';
-import { Origin } from '../../../core/origin.js';
+import type { Content, SourceObject } from '../../../core/model/fleet.js';
+import { at, fileOrigin, type Origin, positionOf } from '../../../core/origin.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { suggest } from '../../../core/words.js';
-import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import { objectsIn } from '../../objects.js';
 import { type Component, instantiate } from './component.js';
 import { containerizedShape, expandContainerized } from './containerized.js';
@@ -42,7 +42,7 @@ export function translateApplication(
 ): Translation[] {
   const entries = checked(source, applicationShape, diagnostics)?.spec.components ?? [];
   return entries.flatMap((entry, index) =>
-    translateEntry(entry, source.origin.at('spec', 'components', index), source, around, diagnostics),
+    translateEntry(entry, at(source.origin, 'spec', 'components', index), source, around, diagnostics),
   );
 }
 
@@ -51,7 +51,8 @@ export function runnersOf(source: SourceObject, diagnostics: Diagnostics): Sourc
   if (!isOam(source.object, 'ContainerizedWorkload')) return [source];
   const spec = checked(source, containerizedShape, diagnostics)?.spec;
   // Their fields have no lines of their own, so every path leads to the workload's.
-  const origin = new Origin(() => source.origin.position);
+  const { file, line, column } = positionOf(source.origin);
+  const origin = fileOrigin(file, line, column);
   return (spec ? expandContainerized(source.object.metadata, spec) : []).flatMap((value) =>
     objectsIn({ value, origin }, false, diagnostics),
   );
@@ -73,7 +74,7 @@ function translateEntry(
       components.keys(),
       'Put the Component in this workload, or in a library folder such as _components.',
     );
-    diagnostics.error(origin.at('componentName'), `there is no Component "${name}"`, remedy);
+    diagnostics.error(at(origin, 'componentName'), `there is no Component "${name}"`, remedy);
   }
   const component = components.get(name);
   if (!component) return [];
@@ -90,7 +91,7 @@ function translateEntry(
     instantiate(component, parameterValues, origin, diagnostics),
     name,
     'WORKLOAD',
-    component.origin.at('spec', 'workload'),
+    at(component.origin, 'spec', 'workload'),
   );
   const objects = workload ? runnersOf(workload, diagnostics) : [];
   const runner = objects[0]?.object;
@@ -99,13 +100,13 @@ function translateEntry(
   // The hash leaves the trait's settings out, so that changing one does not rename the object.
   const suffix = shortHash(`${application.object.metadata.name}/${runner.metadata.name}`).slice(0, 8);
   const traits = (entry.traits ?? []).flatMap(({ trait }, index) =>
-    adopt(trait, `${name}-${trait.kind.toLowerCase()}-${suffix}`, 'TRAIT', origin.at('traits', index, 'trait')),
+    adopt(trait, `${name}-${trait.kind.toLowerCase()}-${suffix}`, 'TRAIT', at(origin, 'traits', index, 'trait')),
   );
   checkTraits(traits, workload.object, definitions, diagnostics);
   const memberships = scopes.map(({ scopeRef }, index) => ({
     scope: scopeRef,
     member: runner,
-    origin: origin.at('scopes', index),
+    origin: at(origin, 'scopes', index),
   }));
   return [{ objects, memberships }, ...traits.map((trait) => translateTrait(trait, runner, definitions, diagnostics))];
 }
@@ -135,18 +136,22 @@ function asChildOf(
 function refuseLiveValues(entry: TypeOf<typeof entryShape>, origin: Origin, diagnostics: Diagnostics): void {
   const holders = [
     [entry, origin] as const,
-    ...(entry.traits ?? []).map((trait, index) => [trait, origin.at('traits', index)] as const),
+    ...(entry.traits ?? []).map((trait, index) => [trait, at(origin, 'traits', index)] as const),
   ];
-  for (const [holder, at] of holders) {
+  for (const [holder, written] of holders) {
     for (const field of (['dataInputs', 'dataOutputs'] as const).filter((each) => holder[each] !== undefined)) {
       const remedy = 'Give the value as a parameter, or through a ConfigMap or Secret that the pods read.';
-      diagnostics.error(at.at(field), `${field} waits for values from a live cluster, and a build reads none`, remedy);
+      diagnostics.error(
+        at(written, field),
+        `${field} waits for values from a live cluster, and a build reads none`,
+        remedy,
+      );
     }
   }
   if (entry.revisionName !== undefined) {
     const remedy = "Use componentName; git holds the component's earlier revisions.";
     diagnostics.error(
-      origin.at('revisionName'),
+      at(origin, 'revisionName'),
       'revisionName names a revision that only a live OAM runtime keeps',
       remedy,
     );

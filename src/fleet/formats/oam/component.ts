@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { parseFieldPath } from '../../../core/field-path.js';
 import { canSetIn, type Json, type JsonObject, setIn } from '../../../core/json.js';
-import type { Origin } from '../../../core/origin.js';
+import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { suggest } from '../../../core/words.js';
 import { type Checked, embedded, flag, text, texts } from './shapes.js';
@@ -31,8 +31,8 @@ export function instantiate(
   const title = `Component ${component.object.metadata.name}`;
   for (const [index, { name }] of values.entries()) {
     if (names.includes(name)) continue;
-    const remedy = suggest(name, names, `Declare it at ${String(component.origin)}, or remove it here.`);
-    diagnostics.error(origin.at('parameterValues', index), `${title} has no parameter "${name}"`, remedy);
+    const remedy = suggest(name, names, `Declare it at ${fileAndLine(component.origin)}, or remove it here.`);
+    diagnostics.error(at(origin, 'parameterValues', index), `${title} has no parameter "${name}"`, remedy);
   }
 
   let workload: JsonObject = component.spec.workload;
@@ -52,7 +52,7 @@ export function instantiate(
         continue;
       }
       diagnostics.error(
-        component.origin.at('spec', 'parameters', index, 'fieldPaths', position),
+        at(component.origin, 'spec', 'parameters', index, 'fieldPaths', position),
         path ? `the workload of ${title} has no place for ${written}` : `"${written}" is not a field path`,
         'Write a path from the top of the workload, such as spec.containers[0].image.',
       );

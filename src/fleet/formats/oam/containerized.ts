@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { unique } from '../../../core/collections.js';
 import { compact, type JsonObject } from '../../../core/json.js';
-import { shape, type TypeOf } from '../../../core/shape.js';
 import { EXPAND_ANNOTATION } from '../../../core/kube/marks.js';
 import type { KubeObject, Metadata } from '../../../core/kube/object.js';
+import { shape, type TypeOf } from '../../../core/shape.js';
 import { anything, flag, text, texts, whole } from './shapes.js';
 
 const amount = shape.object('', { required: anything }, ['required']);

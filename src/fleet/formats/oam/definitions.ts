@@ -2,12 +2,13 @@ import { getOrCreate } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { parseFieldPath } from '../../../core/field-path.js';
 import { equal, formatPath, type JsonObject } from '../../../core/json.js';
-import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../../core/kube/object.js';
 import { resourceOf } from '../../../core/kube/resources.js';
 import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../../core/kube/workload-kinds.js';
 import type { Declared, SourceObject } from '../../../core/model/fleet.js';
+import { fileAndLine } from '../../../core/origin.js';
+import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { anything, type Checked, checked, flag, isOam, text, texts } from './shapes.js';
 
 export const DEFINITION_KINDS = ['TraitDefinition', 'WorkloadDefinition', 'ScopeDefinition'];
@@ -136,7 +137,7 @@ export function withoutTwins(sources: readonly SourceObject[], diagnostics: Diag
     if (equal(first.object.spec, spec)) continue;
     diagnostics.error(
       source.origin,
-      `${kind} "${metadata.name}" is already defined at ${String(first.origin)}`,
+      `${kind} "${metadata.name}" is already defined at ${fileAndLine(first.origin)}`,
       'Rename or remove one of them.',
     );
   }

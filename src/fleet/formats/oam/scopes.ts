@@ -2,9 +2,9 @@ import { groupBy } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { parseFieldPath } from '../../../core/field-path.js';
 import { equal, type Json, listAt, setIn } from '../../../core/json.js';
-import type { Origin } from '../../../core/origin.js';
 import { describeObject, type KubeObject, referenceTo } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
+import type { Origin } from '../../../core/origin.js';
 import type { Definitions } from './definitions.js';
 import { isOam } from './shapes.js';
 

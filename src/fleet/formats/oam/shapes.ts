@@ -1,9 +1,10 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import type { JsonObject } from '../../../core/json.js';
-import { type Shape, shape } from '../../../core/shape.js';
 import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
 import { checkShape } from '../../../core/model/check.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
+import { at } from '../../../core/origin.js';
+import { type Shape, shape } from '../../../core/shape.js';
 
 export const OAM_VERSION = 'core.oam.dev/v1alpha2';
 
@@ -22,7 +23,7 @@ export function checked<Spec>(
   diagnostics: Diagnostics,
 ): Checked<Spec> | undefined {
   const { object, origin } = source;
-  const fits = checkShape(spec, object.spec ?? {}, origin.at('spec'), describeObject(object), diagnostics);
+  const fits = checkShape(spec, object.spec ?? {}, at(origin, 'spec'), describeObject(object), diagnostics);
   return fits ? { ...source, spec: (object.spec ?? {}) as Spec } : undefined;
 }
 

@@ -1,8 +1,9 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject, own } from '../../../core/json.js';
-import { shape } from '../../../core/shape.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
+import { fileAndLine } from '../../../core/origin.js';
+import { shape } from '../../../core/shape.js';
 import type { Definitions } from './definitions.js';
 import { anything, checked, isOam, reference, targetOf } from './shapes.js';
 
@@ -54,14 +55,14 @@ export function checkTraits(
       .find((other) => other.object.kind === object.kind && other.object.apiVersion === object.apiVersion);
     if (twin)
       refuse(
-        `is already given to this component at ${String(twin.origin)}`,
+        `is already given to this component at ${fileAndLine(twin.origin)}`,
         'Merge the two: OAM allows one trait of each type.',
       );
 
     const definition = definitions.trait(object);
     if (!definition) continue;
     const { appliesToWorkloads = [], conflictsWith = [], revisionEnabled } = definition.spec;
-    const where = `its definition at ${String(definition.origin)}`;
+    const where = `its definition at ${fileAndLine(definition.origin)}`;
     if (revisionEnabled)
       refuse(
         'needs revisions of its component, which only a live OAM runtime keeps',
@@ -81,7 +82,7 @@ export function checkTraits(
           : definitions.isNamedBy(entry, other.object);
       if (conflictsWith.some(isNamed))
         refuse(
-          `conflicts with ${other.object.kind} (${String(other.origin)})`,
+          `conflicts with ${other.object.kind} (${fileAndLine(other.origin)})`,
           `Remove one of them, or change ${where}.`,
         );
     }

@@ -4,6 +4,7 @@ import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { compileExpression, type Expression } from '../../../core/model/expressions/expression.js';
 import type { Declared } from '../../../core/model/fleet.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
+import { at } from '../../../core/origin.js';
 import type { DefinedRule, DefinedRules } from './rules.js';
 import { admitsToBeingOld, progressing, unknown, unseen, type Verdict } from './verdict.js';
 
@@ -39,7 +40,7 @@ export function distrustingOthers(rules: DefinedRules): DefinedRules {
 function compileRule({ name, spec, origin }: Definition, diagnostics: Diagnostics): DefinedRule {
   const expressions = new Map<string, Expression | undefined>();
   for (const [field, source] of Object.entries(spec.health ?? {})) {
-    expressions.set(field, compileExpression(source, ['object'], origin.at('spec', 'health', field), diagnostics));
+    expressions.set(field, compileExpression(source, ['object'], at(origin, 'spec', 'health', field), diagnostics));
   }
   if ([...expressions.values()].includes(undefined))
     return () => unknown(`the WorkloadDefinition ${name} has an error`);

@@ -6,7 +6,7 @@ import { askGit, git, gitFailure } from '../../programs/git.js';
 import { type Draft, makeCommit } from './make-commit.js';
 import { type Move, moveBranch } from './move-branch.js';
 import { differences } from './objects.js';
-import { fetchBranch, nameOf, pushCommit, relate, type RemoteBranch, trackingRef } from './remote.js';
+import { fetchBranch, nameOf, pushCommit, type RemoteBranch, relate, trackingRef } from './remote.js';
 import { findCommit, isAncestor, isShallow, type Repository } from './repository.js';
 
 export interface CommitOptions {

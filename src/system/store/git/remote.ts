@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { failure } from '../../../core/diagnostics.js';
 import { listSome } from '../../../core/words.js';
-import { askGit, git, gitFailure, type GitResult, scrub, tryGit } from '../../programs/git.js';
+import { askGit, type GitResult, git, gitFailure, scrub, tryGit } from '../../programs/git.js';
 import { lockingFiles } from './git-locks.js';
 import { findCommit, isAncestor, isShallow, type Repository, resolveCommit } from './repository.js';
 

@@ -1,5 +1,5 @@
 import { askGit } from '../../programs/git.js';
-import { fetchBranch, listBranches, relate, type RemoteBranch } from './remote.js';
+import { fetchBranch, listBranches, type RemoteBranch, relate } from './remote.js';
 import { currentBranch, findCommit, type Repository } from './repository.js';
 
 /** The branch that changes are merged into, as far as this clone can tell without the network. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
-import { FanfoldError } from '../../../../src/index.js';
 import { builtInTraits } from '../../../../src/compile/render/traits/table.js';
+import { FanfoldError } from '../../../../src/index.js';
 import {
   cluster,
   configMap,

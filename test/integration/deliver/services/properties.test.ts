@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Origin } from '../../../../src/core/origin.js';
+import { fileOrigin } from '../../../../src/core/origin.js';
 import { decide } from '../../../../src/deliver/services/decide.js';
 import { importedOf, serviceImport } from '../../../../src/deliver/services/objects.js';
 import { offerOf } from '../../../../src/deliver/services/offer.js';
@@ -47,7 +47,7 @@ function replay(history, arrange = (exports) => exports) {
     const exports = Object.entries(step).map(([name, each]) => ({
       cluster: name,
       workload: `on-${name}`,
-      origin: Origin.of('web.yaml'),
+      origin: fileOrigin('web.yaml'),
       offer: offerOf(...objectsOf(each)),
     }));
     const id = { clusterSet: 'default', namespace: 'shop', name: 'web' };

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
-import { Origin } from '../../../../src/core/origin.js';
+import { fileOrigin } from '../../../../src/core/origin.js';
 import { build } from '../../../../src/index.js';
 import { Helm } from '../../../../src/system/programs/helm.js';
 import {
@@ -347,7 +347,7 @@ describe('bad input to Helm', () => {
 
   it('stops a Helm that is stuck', async () => {
     script('helm', 'exec sleep 60');
-    const answer = await Helm.find(makeFolder(), Origin.of('x'), 100).version();
+    const answer = await Helm.find(makeFolder(), fileOrigin('x'), 100).version();
     expect(answer).toEqual({ complaint: 'helm did not finish within 0.1 s, and was stopped' });
   });
 });

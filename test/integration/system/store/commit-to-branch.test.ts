@@ -3,9 +3,9 @@ import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { readTree } from '../../../../src/output/find/in-git.js';
 import { commitToBranch } from '../../../../src/system/store/git/commit-to-branch.js';
 import { openRepository } from '../../../../src/system/store/git/repository.js';
-import { readTree } from '../../../../src/output/find/in-git.js';
 import { makeFolder, writeFiles } from '../../../support/folders.js';
 import { clone, commit, git, hook, makeRemote, makeRepository, pushChange, stateOf } from '../../../support/git.js';
 

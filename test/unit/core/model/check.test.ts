@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
-import { shape } from '../../../../src/core/shape.js';
 import { checkSchema, checkShape, withDefaults } from '../../../../src/core/model/check.js';
 import { selectorShape } from '../../../../src/core/model/selectors.js';
+import { shape } from '../../../../src/core/shape.js';
 import { linesOf, pathOrigin } from '../../../support/origins.js';
 
 function check(schema, value) {

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
 import { readBindings } from '../../../../src/output/state/bindings.js';
-import { clouds, outputOf, placed } from '../../../support/placement.js';
 import { ours, placement, workload } from '../../../support/fleets.js';
 import { linesOf } from '../../../support/origins.js';
+import { clouds, outputOf, placed } from '../../../support/placement.js';
 
 const PATH = '.fanfold/bindings/p.yaml';
 const flags = { createOnly: true, wantSingletonReportedState: false, statusCollectors: ['ready'] };

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
-import { Origin } from '../../../../src/core/origin.js';
+import { compileQuery } from '../../../../src/core/model/status-query.js';
+import { fileOrigin } from '../../../../src/core/origin.js';
 import { mergeStatuses } from '../../../../src/status/fold/merge-statuses.js';
 import { runQuery } from '../../../../src/status/fold/query.js';
-import { compileQuery } from '../../../../src/core/model/status-query.js';
 
 const compile = (spec, diagnostics = new Diagnostics()) =>
-  compileQuery({ spec, origin: Origin.of('policies/a.yaml') }, diagnostics);
+  compileQuery({ spec, origin: fileOrigin('policies/a.yaml') }, diagnostics);
 const rows = [
   ['a', 'eu', { ready: 1, load: '0.5' }],
   ['b', 'us', { ready: 4, load: 'high' }],

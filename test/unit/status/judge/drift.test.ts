@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { formatPath } from '../../../../src/core/json.js';
-import { autoscaledIn, driftOf } from '../../../../src/status/judge/drift.js';
 import { Catalogue } from '../../../../src/core/kube/schemas/catalogue.js';
+import { autoscaledIn, driftOf } from '../../../../src/status/judge/drift.js';
 
 const object = (apiVersion, kind, body, metadata = {}) => ({
   apiVersion,

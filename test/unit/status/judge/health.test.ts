@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
-import { Origin } from '../../../../src/core/origin.js';
+import { fileOrigin } from '../../../../src/core/origin.js';
 import { compileHealthRules } from '../../../../src/status/judge/health/defined.js';
 import { asksForSuspension, healthOf } from '../../../../src/status/judge/health/rules.js';
 import { corpus, describeWith } from '../../../support/tools.js';
@@ -133,7 +133,7 @@ describe("a WorkloadDefinition's health", () => {
       [
         {
           name: 'widgets',
-          origin: Origin.of('policies/a.yaml'),
+          origin: fileOrigin('policies/a.yaml'),
           spec: { group: 'example.com', kind: 'Widget', health },
         },
       ],

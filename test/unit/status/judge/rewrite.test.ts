@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { rewriteOf } from '../../../../src/status/judge/rewrite.js';
 import { effectiveState } from '../../../../src/core/model/reports.js';
+import { rewriteOf } from '../../../../src/status/judge/rewrite.js';
 import { minute } from '../../../support/dumps.js';
 
 const MINUTE = 60_000;

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
-import { SourceDocument } from '../../../../src/status/record/source-document.js';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
 import { canonicalJson } from '../../../../src/core/json.js';
-import { boundedStatus } from '../../../../src/status/judge/bounds.js';
 import { readDocuments } from '../../../../src/core/kube/yaml/read.js';
+import { boundedStatus } from '../../../../src/status/judge/bounds.js';
+import { SourceDocument } from '../../../../src/status/record/source-document.js';
 
 const name = { kind: 'Pod', name: 'web' };
 const find = (text) => SourceDocument.find(text, name);

@@ -8,9 +8,9 @@ import {
   stringAt,
   updateIn,
 } from '../../../../core/json.js';
-import { shape } from '../../../../core/shape.js';
 import type { KubeObject } from '../../../../core/kube/object.js';
 import type { SchemaNode } from '../../../../core/kube/schemas/catalogue.js';
+import { shape } from '../../../../core/shape.js';
 import type { TraitContext } from '../../trait.js';
 
 export type Kinds = Pick<TraitContext, 'kinds'>;

@@ -1,5 +1,5 @@
 import { shortHash } from '../../../../core/hash.js';
-import { equal, type JsonObject, objectAt, setIn, type StringMap } from '../../../../core/json.js';
+import { equal, type JsonObject, objectAt, type StringMap, setIn } from '../../../../core/json.js';
 import { isLabelValue, type LabelSelector, matchesLabels } from '../../../../core/kube/labels.js';
 import { groupKindOf, type KubeObject } from '../../../../core/kube/object.js';
 import { namespaceOf } from '../../namespaces.js';

@@ -23,7 +23,7 @@ export class ClusterFile {
     const text = new TextDecoder(this.encoding, { ignoreBOM: true }).decode(content);
     this.mark = text.startsWith('\ufeff') ? '\ufeff' : '';
     this.documents = [...splitSources(text.slice(this.mark.length), '')].map((source) => ({
-      firstLine: source.position(0).line,
+      firstLine: source.firstLine,
       text: source.text,
     }));
   }

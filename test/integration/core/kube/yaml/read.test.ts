@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { at, positionOf } from '../../../../../src/core/origin.js';
 import { describeWith } from '../../../../support/tools.js';
 import { awkwardText, HEADER, kubectlReads, read } from '../../../../support/yaml.js';
 
@@ -169,7 +170,7 @@ describe('mistakes', () => {
     const property = fc.property(lines, (parts) => {
       const { documents, problems } = read(`first: 1\n${parts.map((part) => part.join('')).join('\n')}`);
       expect(documents.length + problems.length).toBeGreaterThan(0);
-      for (const { origin } of documents) expect(origin.at('a', 0).position.line).toBeGreaterThan(0);
+      for (const { origin } of documents) expect(positionOf(at(origin, 'a', 0)).line).toBeGreaterThan(0);
     });
     fc.assert(property, { seed: 1, numRuns: 3000 });
   });
@@ -188,7 +189,7 @@ describe('origins', () => {
     ['a merged key', ['v', 'p'], '5:3'],
     ['a key behind an alias', ['v', 'q', 'p'], '5:3'],
   ])('finds %s', (_, path, place) => {
-    const { file, line, column } = read(text).documents[1].origin.at(...path).position;
+    const { file, line, column } = positionOf(at(read(text).documents[1].origin, ...path));
     expect(`${file}:${line}:${column}`).toBe(`a.yaml:${place}`);
   });
 });

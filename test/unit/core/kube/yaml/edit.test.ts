@@ -3,8 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { Diagnostics } from '../../../../../src/core/diagnostics.js';
 import { setIn } from '../../../../../src/core/json.js';
-import { readDocuments } from '../../../../../src/core/kube/yaml/read.js';
 import { ClusterFile, newClusterFile } from '../../../../../src/core/kube/yaml/edit/edit.js';
+import { readDocuments } from '../../../../../src/core/kube/yaml/read.js';
 
 function edited(content, change, line = 1) {
   const file = new ClusterFile(Buffer.from(content));

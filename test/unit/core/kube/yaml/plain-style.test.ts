@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readAnyStyle, readPlainStyle } from '../../../../../src/core/kube/yaml/read.js';
-import { Source } from '../../../../../src/core/kube/yaml/source.js';
 import { toYaml } from '../../../../../src/core/kube/yaml/write.js';
+import { positionOf } from '../../../../../src/core/origin.js';
 import { deployment } from '../../../../support/fleets.js';
 
 const sample = `---\n# A comment\n${toYaml({
@@ -40,17 +40,17 @@ it('the quick reader either declines a document or reads it as the general one d
   let taken = 0;
   for (const changes of fc.sample(edits, { seed: 3, numRuns: 2000, unbiased: true })) {
     const text = changes.reduce((old, [at, cut, piece]) => old.slice(0, at) + piece + old.slice(at + cut), sample);
-    const source = new Source(text, 'a.yaml', 1);
+    const source = { text, file: 'a.yaml', firstLine: 1 };
     const quick = readPlainStyle(source)?.document;
     if (!quick) continue;
     taken++;
     const { document, errors, warnings } = readAnyStyle(source, { remaining: 0 });
-    expect({ text, errors, warnings, value: document?.value, at: document?.origin.position }).toEqual({
+    expect({ text, errors, warnings, value: document?.value, at: document && positionOf(document.origin) }).toEqual({
       text,
       errors: [],
       warnings: [],
       value: quick.value,
-      at: quick.origin.position,
+      at: positionOf(quick.origin),
     });
   }
   expect(taken).toBeGreaterThan(150);

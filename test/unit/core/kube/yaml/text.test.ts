@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { positionOf } from '../../../../../src/core/origin.js';
 import { read } from '../../../../support/yaml.js';
 
 const clean = '# é\na: |\n  one 😀\n  two\nb: "x\n  y"\n---\nc: 1\n';
@@ -16,7 +17,7 @@ it.each([
 ])('reads a file with %s as a clean one', (_, content) => {
   const { values, documents, problems } = read(content);
   expect({ values, problems }).toEqual({ values: [{ a: 'one 😀\ntwo\n', b: 'x y' }, { c: 1 }], problems: [] });
-  expect(documents[1].origin.position).toEqual({ file: 'a.yaml', line: 8, column: 1 });
+  expect(positionOf(documents[1].origin)).toEqual({ file: 'a.yaml', line: 8, column: 1 });
 });
 
 it.each([
