@@ -1,7 +1,8 @@
 import type { Diagnostic } from '../core/diagnostics.js';
-import type { Promotion } from '../deliver/rollouts/promotion.js';
-import { type BuildOptions, type BuildResult, planAndWrite } from './build.js';
-import type { PromotionOptions } from './promote/request.js';
+import type { Promotion, PromotionOptions } from '../deliver/rollouts/promotion.js';
+import { planAndWrite } from '../deliver/write.js';
+import type { BuildOptions, BuildResult } from './build.js';
+import { planFleet } from './plan-fleet.js';
 
 export interface PromoteOptions extends BuildOptions, PromotionOptions {}
 
@@ -19,14 +20,10 @@ const ONLY_A_PREVIEW: Diagnostic = {
 /** A build that also opens the waves, and completes the handovers, that the reports show to be due. */
 export async function promote(options: PromoteOptions): Promise<PromoteResult> {
   const { root, dryRun, approve, traits, onProgress, workload, wave, force, now } = options;
-  const { plan, result } = await planAndWrite({
-    root,
-    dryRun,
-    approve,
-    traits,
-    onProgress,
-    promote: { workload, wave, force, now },
-  });
+  const { plan, result } = await planAndWrite(
+    { root, dryRun, approve, traits, onProgress, promote: { workload, wave, force, now } },
+    planFleet,
+  );
   const { promotion, fleet } = plan;
   if (promotion === undefined) throw new Error('a plan that promotes has a promotion');
   const isPreview =

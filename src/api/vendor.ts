@@ -1,138 +1,24 @@
-import { posix } from 'node:path';
 import { compileJobs } from '../compile/render/jobs.js';
 import { createRegistry } from '../compile/render/registry.js';
+import { needsOf } from '../compile/render/source-needs.js';
 import type { Trait } from '../compile/render/trait.js';
-import { mapConcurrently, sortBy } from '../core/collections.js';
-import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
-import { fileOrigin } from '../core/origin.js';
-import { loadFleet } from '../fleet/load.js';
-import { attempt } from '../fleet/sources/attempt.js';
-import { loadChart } from '../fleet/sources/chart.js';
-import { Folder } from '../fleet/sources/folder.js';
-import { filesOf, LOCK_FILE, lockText, type Pin, readLock } from '../fleet/sources/lock.js';
-import { loadOverlay } from '../fleet/sources/overlay.js';
-import { Scratch } from '../fleet/sources/scratch.js';
-import { Fetcher, type Held } from '../fleet/sources/vendor/fetcher.js';
-import { writeFiles } from '../system/store/files.js';
-import { withLock } from '../system/store/lock.js';
-import { resolveRoot } from '../system/store/paths.js';
+import { type VendorRequest, type VendorResult, vendorSources } from '../fleet/sources/vendor/vendor.js';
 import { prepareFleet } from './plan-fleet.js';
-import { type Need, needsOf } from './vendor-needs.js';
 
-export interface VendorOptions {
-  /** The fleet's root. */
-  readonly root: string;
-  /** Looks every range, branch and tag up afresh, and accepts what it finds. */
-  readonly update?: boolean;
+export type { VendorResult };
+
+export interface VendorOptions extends VendorRequest {
   /** Coded traits, which the fleet's policies may name. */
   readonly traits?: readonly Trait[];
 }
 
-export interface VendorResult {
-  /** Every pin that the lock has now or had before, by source. */
-  readonly pins: readonly (Pin & { readonly action: 'added' | 'updated' | 'restored' | 'kept' | 'removed' })[];
-  /** Warnings. Errors are thrown, as a FanfoldError. */
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-type Settled = ReturnType<Held['settle']>;
-
-const DOWNLOADS_AT_ONCE = 4;
-
 /** Fetches remote charts, chart dependencies and Kustomize bases into the fleet. On any error nothing is written. */
-export async function vendor(options: VendorOptions): Promise<VendorResult> {
-  const root = resolveRoot(options.root);
-  const scratch = new Scratch();
-  try {
-    return await withLock(root, async () => {
-      // What cannot be read would look unused, and lose its copy. Errors of placement may only come of a missing chart.
-      const diagnostics = new Diagnostics();
-      const loaded = loadFleet(root, diagnostics);
-      compileJobs(loaded, createRegistry(loaded, options.traits ?? [], diagnostics), diagnostics);
-      diagnostics.stopOnErrors();
-
-      const fleet = Folder.ofFleet(loaded);
-      const before = readLock(fleet);
-      const needs = needsOf(await prepareFleet({ root, traits: options.traits }), diagnostics);
-      const fetcher = new Fetcher(fleet, options.update ? [] : before, scratch);
-      const after = await fetchAll(needs, { fleet, fetcher, before }, diagnostics);
-      diagnostics.stopOnErrors();
-
-      const edits = editsFor(before, after, fleet);
-      writeFiles(root, edits);
-      return { pins: describe(before, after, [...edits.keys()]), diagnostics: diagnostics.list() };
-    });
-  } finally {
-    scratch.close();
-  }
-}
-
-async function fetchAll(
-  needs: readonly Need[],
-  { fleet, fetcher, before }: { fleet: Folder; fetcher: Fetcher; before: readonly Pin[] },
-  diagnostics: Diagnostics,
-): Promise<Settled[]> {
-  const wanted = new Map<string, Promise<Held>>();
-  const spared = new Set<string>();
-  const elsewhere = new Diagnostics();
-  await mapConcurrently(needs, DOWNLOADS_AT_ONCE, async ({ request, placedOn }) => {
-    const [used, problems] = [new Map<string, Promise<Held>>(), new Diagnostics()];
-    const remotes = fetcher.remotes(used);
-    await attempt<unknown>(problems, () =>
-      request.type === 'chart' ? loadChart(request, { fleet, remotes }) : loadOverlay(request, fleet, remotes),
-    );
-    for (const cluster of placedOn) diagnostics.include(problems, cluster);
-    for (const [source, held] of used) {
-      if (problems.hasErrors) spared.add(source);
-      else wanted.set(source, held);
-    }
-    if (placedOn.length === 0 && used.size > 0) elsewhere.include(problems);
-  });
-  // These come last, so that a problem which a placed workload shares stays an error.
-  for (const problem of elsewhere.list()) diagnostics.add({ ...problem, severity: 'warning' });
-  const settled = await Promise.all(
-    [...wanted.values()].map((held) => attempt(diagnostics, async () => (await held).settle())),
-  );
-  const untouched = before
-    .filter(({ source }) => spared.has(source) && !wanted.has(source))
-    .map((pin) => ({ pin, files: filesOf(pin, fleet) }));
-  return [...settled.filter((each) => each !== undefined), ...untouched];
-}
-
-/** Only the files that differ. Nothing is removed but what a pin owns. */
-function editsFor(before: readonly Pin[], after: readonly Settled[], fleet: Folder): Map<string, Buffer | null> {
-  const pins = after.map(({ pin }) => pin);
-  const files = new Map<string, Buffer | null>([[LOCK_FILE, pins.length > 0 ? Buffer.from(lockText(pins)) : null]]);
-  for (const pin of [...before, ...pins]) {
-    for (const path of filesOf(pin, fleet).keys()) files.set(path, null);
-    // Git must neither change the line endings of a copy nor ignore it, as many repositories do with *.tgz.
-    const folder = posix.dirname(pin.path);
-    const isUsed = pins.includes(pin);
-    files.set(`${folder}/.gitattributes`, isUsed ? Buffer.from('* -text linguist-vendored\n') : null);
-    files.set(`${folder}/.gitignore`, isUsed ? Buffer.from('!*\n') : null);
-  }
-  for (const [path, bytes] of after.flatMap((each) => [...each.files])) files.set(path, bytes);
-  return new Map(
-    [...files].filter(([path, bytes]) => {
-      const reference = { path, origin: fileOrigin(path) };
-      return fleet.typeOf(reference) === 'file' ? !bytes?.equals(fleet.read(reference)) : bytes !== null;
-    }),
-  );
-}
-
-function describe(before: readonly Pin[], after: readonly Settled[], edited: readonly string[]): VendorResult['pins'] {
-  const actionOn = (pin: Pin): VendorResult['pins'][number]['action'] => {
-    const old = before.find(({ source }) => source === pin.source);
-    if (!old) return 'added';
-    if (old.digest !== pin.digest || old.resolved !== pin.resolved) return 'updated';
-    return edited.some((path) => `${path}/`.startsWith(`${pin.path}/`)) ? 'restored' : 'kept';
-  };
-  const removed = before.filter(({ source }) => !after.some(({ pin }) => pin.source === source));
-  return sortBy(
-    [
-      ...after.map(({ pin }) => ({ ...pin, action: actionOn(pin) })),
-      ...removed.map((pin) => ({ ...pin, action: 'removed' as const })),
-    ],
-    ({ source }) => source,
+export function vendor({ root, update, traits = [] }: VendorOptions): Promise<VendorResult> {
+  return vendorSources(
+    { root, update },
+    {
+      check: (fleet, diagnostics) => compileJobs(fleet, createRegistry(fleet, traits, diagnostics), diagnostics),
+      needs: async (diagnostics) => needsOf(await prepareFleet({ root, traits }), diagnostics),
+    },
   );
 }

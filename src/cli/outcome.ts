@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../core/diagnostics.js';
+import { printable } from '../core/words.js';
 
 export const exitCodes = { done: 0, failed: 1, usage: 2, needsApproval: 3, checkFailed: 4 } as const;
 
@@ -17,4 +18,13 @@ export interface Context {
   readonly json: boolean;
   /** Whether standard output is a terminal that wants colour. */
   readonly colour: boolean;
+}
+
+/** The outcome of a command that writes the output, and that the guard can therefore stop. */
+export function guarded(
+  { diagnostics, ...json }: { readonly outcome: string; readonly diagnostics: readonly Diagnostic[] },
+  text: string,
+): Outcome {
+  const exitCode = json.outcome === 'needsApproval' ? exitCodes.needsApproval : exitCodes.done;
+  return { json, diagnostics, text: printable(text), exitCode };
 }

@@ -1,23 +1,22 @@
-import type { Diagnostics } from './diagnostics.js';
 import { compileGlob } from './glob.js';
-import { suggest } from './words.js';
 
-/** The items that `--cluster` picks by any of their names. A pattern that picks none is a slip. */
+/**
+ * The items that `--cluster` patterns match by any of their names; all of them when there is no pattern.
+ * `onUnmatched` is told of each pattern that matches nothing, which is most likely a typing mistake.
+ */
 export function chooseClusters<T>(
   items: readonly T[],
-  { globs = [], namesOf }: { globs: readonly string[] | undefined; namesOf: (item: T) => readonly string[] },
-  diagnostics: Diagnostics,
+  globs: readonly string[] | undefined,
+  onUnmatched: (glob: string, known: readonly string[]) => void,
+  namesOf: (item: T) => readonly string[] = (item) => [String(item)],
 ): readonly T[] {
-  if (globs.length === 0) return items;
-  const picks = globs.flatMap((glob) => {
+  if (!globs?.length) return items;
+  const picked = new Set<T>();
+  for (const glob of globs) {
     const matches = compileGlob(glob);
-    const picked = items.filter((item) => namesOf(item).some(matches));
-    if (picked.length === 0 && !diagnostics.hasErrors) {
-      const remedy = suggest(glob, items.flatMap(namesOf), 'Correct --cluster, or leave it out.');
-      diagnostics.error(undefined, `no cluster matches "${glob}"`, remedy);
-    }
-    return picked;
-  });
-  const picked = new Set(picks);
+    const found = items.filter((item) => namesOf(item).some(matches));
+    if (found.length === 0) onUnmatched(glob, items.flatMap(namesOf));
+    for (const item of found) picked.add(item);
+  }
   return items.filter((item) => picked.has(item));
 }

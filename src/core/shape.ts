@@ -68,6 +68,11 @@ export const shape = {
     ...(required.length > 0 && { required }),
     additionalProperties: false,
   }),
+  /** Like `object`, but other fields pass too. For files that Fanfold stores, to which a later release may add. */
+  stored: <F extends Fields, const R extends keyof F & string = never>(
+    properties: F,
+    required: readonly R[] = [],
+  ): Shape<ObjectOf<F, NoInfer<R>>> => ({ type: 'object', properties, required }),
   /** One map or a list of them. Written without `anyOf`, whose errors name every branch. */
   oneOrList: <S extends JsonObject>(description: string, item: S): Shape<TypeOf<S> | readonly TypeOf<S>[]> => ({
     ...item,

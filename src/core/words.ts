@@ -4,9 +4,14 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 /** `a, b and c`, or `a, b, c and 7 more`. */
-export function listSome(names: readonly string[], most = 3): string {
-  const shown = names.length <= most + 1 ? names : [...names.slice(0, most), `${names.length - most} more`];
+export function listSome(names: readonly string[], most = 3, more = 'more'): string {
+  const shown = names.length <= most + 1 ? names : [...names.slice(0, most), `${names.length - most} ${more}`];
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}
+
+/** The first `most` lines, and a line that counts the rest. */
+export function capLines(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
 }
 
 /** Makes control characters visible, so that text from a file or a cluster cannot drive a terminal. */

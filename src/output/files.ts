@@ -1,12 +1,32 @@
+import { getOrCreate, RecentCache } from '../core/collections.js';
 import { shortHash } from '../core/hash.js';
 import { toYaml } from '../core/kube/yaml/write.js';
-import { GENERATED } from './output.js';
+import type { Tree } from '../core/model/tree.js';
+
+export const GENERATED = '# Written by fanfold build. Do not edit.';
 
 // A manifests file starts with a checksum of its own text. That tells a hand edit from an update without an
 // index of every file, which any two pull requests would collide on.
 const HEADER = `${GENERATED} Checksum: `;
 
-export function manifestsText(documents: readonly { readonly text: string }[]): string {
+export type Documents = readonly { readonly text: string }[];
+
+/** By path: a file's text, or the documents of a manifests file. Clusters share their documents. */
+export type PlannedFiles = ReadonlyMap<string, string | Documents>;
+
+/** The whole output can be far larger than memory, so a file's documents are joined only when it is read. */
+export function plannedTree(files: PlannedFiles): Tree {
+  const texts = new RecentCache<Documents, string>(512);
+  return {
+    paths: [...files.keys()].sort(),
+    read(path) {
+      const content = files.get(path);
+      return typeof content === 'object' ? getOrCreate(texts, content, () => manifestsText(content)) : content;
+    },
+  };
+}
+
+export function manifestsText(documents: Documents): string {
   const body = documents.map(({ text }) => text).join('---\n');
   return `${HEADER}${shortHash(body)}\n${body}`;
 }

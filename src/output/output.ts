@@ -1,22 +1,31 @@
-import { revisionOf } from '../compile/render/manifest.js';
 import { getOrCreate, RecentCache, unique } from '../core/collections.js';
-import type { Diagnostics } from '../core/diagnostics.js';
-import { getIn, isList, isObject, type Json, type JsonObject, numberAt, stringAt } from '../core/json.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import { numberAt, stringAt } from '../core/json.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
 import { isKubeObject, type KubeObject, keyOf } from '../core/kube/object.js';
-import { readOwn, splitDocuments } from '../core/kube/yaml/read-own.js';
-import { toYaml } from '../core/kube/yaml/write.js';
-import { API_VERSION } from '../core/model/kinds/kind.js';
+import { readDocuments } from '../core/kube/yaml/read.js';
+import { conflictLine, readOwn, splitDocuments } from '../core/kube/yaml/read-own.js';
+import { fits } from '../core/model/check.js';
+import type { SealedFile } from '../core/model/fleet.js';
 import { isName } from '../core/model/names.js';
 import type { Tree } from '../core/model/tree.js';
 import { fileOrigin, type Origin } from '../core/origin.js';
-import { INDEX_FILE, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
+import { shape } from '../core/shape.js';
+import { GENERATED, isIntact } from './files.js';
+import { INDEX_FILE, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
+import { revisionOf } from './revision.js';
+import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
 
 const FORMAT = 1;
+const names = shape.strings('');
+const indexShape = shape.stored(
+  { format: shape.integer('', { const: FORMAT }), clusters: names, policies: names, rollouts: names },
+  ['format', 'clusters', 'policies'],
+);
 
 /** An object as an earlier build wrote it. */
 export interface StoredObject {
-  /** With our marks. */
+  /** With our label and our digest annotation. */
   readonly object: KubeObject;
   readonly key: string;
   /** Empty for an object in a SOPS file. */
@@ -25,12 +34,18 @@ export interface StoredObject {
 }
 
 /** By cluster, then by unit, the paths of the files. */
-type Layout = ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
+type FilesByUnit = ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
 
-/** An output tree, read as Fanfold laid it out. */
+const NO_OBJECTS: readonly StoredObject[] = [];
+
+/** The one reader of an output, whether that is on disk, in a commit or only planned. */
 export class Output {
   private readonly stored = new RecentCache<string, StoredObject | null>();
-  private layout?: Layout;
+  private readonly seals = new RecentCache<string, SealedFile>(256);
+  /** By a file's first line, which holds its checksum and is much quicker to look up than the whole text. */
+  private readonly intact = new RecentCache<string, { text: string; objects?: readonly StoredObject[] }>(256);
+  private readonly revisions = new Map<string, string>();
+  private layout?: FilesByUnit;
 
   private constructor(
     readonly tree: Tree,
@@ -42,11 +57,11 @@ export class Output {
     readonly policies: readonly string[],
     /** The workloads that have the state of a rollout. */
     readonly rollouts: readonly string[] = [],
-    /** The index is lost, which has been reported, so nothing is known of what Fanfold owns. */
+    /** The index could not be read, so it is not known what Fanfold owns. That has been reported. */
     readonly isDamaged = false,
   ) {}
 
-  /** A tree with nothing of ours in it is a fresh start. One whose index is lost or damaged is an error. */
+  /** A tree with no file of ours is an empty output. One whose index is lost or damaged is an error. */
   static read(tree: Tree, folder: string, diagnostics: Diagnostics): Output {
     const damaged = new Output(tree, folder, [], [], [], true);
     const text = tree.read(INDEX_FILE);
@@ -62,13 +77,12 @@ export class Output {
       diagnostics.error(damaged.originOf(INDEX_FILE), message, 'Upgrade Fanfold.');
       return damaged;
     }
-    const [clusters, policies] = [namesAt(index, 'clusters'), namesAt(index, 'policies')];
-    const rollouts = getIn(index, ['rollouts']) === undefined ? [] : namesAt(index, 'rollouts');
-    if (format !== FORMAT || !clusters || !policies || !rollouts) {
+    if (!fits(indexShape, index) || ![index.clusters, index.policies, index.rollouts ?? []].flat().every(isName)) {
       damaged.reportDamage(INDEX_FILE, 'cannot be read', diagnostics);
       return damaged;
     }
-    return new Output(tree, folder, clusters, policies, rollouts);
+    const sorted = (names: readonly string[] = []): string[] => unique(names).sort();
+    return new Output(tree, folder, sorted(index.clusters), sorted(index.policies), sorted(index.rollouts));
   }
 
   /** A cluster's sync units, each with the paths of its files. */
@@ -77,29 +91,70 @@ export class Output {
     return this.layout.get(cluster) ?? new Map();
   }
 
-  /** The objects in a unit's `manifests.yaml`, less any that cannot be read. */
-  objects(cluster: string, unit: string): StoredObject[] {
-    return this.documents(cluster, unit).flatMap((text) => this.parse(text) ?? []);
+  workloadsOn(cluster: string): string[] {
+    return [...this.units(cluster).keys()].filter(isWorkloadUnit);
   }
 
-  /** The same as text, which is far cheaper: compare these first, and `parse` only those that differ. */
+  /** Each workload on each cluster. */
+  places(): { cluster: string; workload: string }[] {
+    return this.clusters.flatMap((cluster) => this.workloadsOn(cluster).map((workload) => ({ cluster, workload })));
+  }
+
+  /** The text of a unit's `manifests.yaml`, or '' when it has none. */
+  manifests(cluster: string, unit: string): string {
+    return this.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
+  }
+
+  /** Its documents as text, which is far cheaper than as objects: compare these, and `parse` those that differ. */
   documents(cluster: string, unit: string): string[] {
-    return splitDocuments(this.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '');
+    return splitDocuments(this.manifests(cluster, unit));
+  }
+
+  /** Its objects. One that cannot be read is left out, and is an error if `diagnostics` is given. */
+  objects(cluster: string, unit: string, diagnostics?: Diagnostics): StoredObject[] {
+    const objects = this.documents(cluster, unit).map((text) => this.parse(text));
+    if (objects.includes(undefined)) {
+      const message = 'this published file holds a document that cannot be read';
+      const origin = this.originOf(`${cluster}/${unit}/${MANIFESTS}`);
+      diagnostics?.error(origin, message, 'Build and publish again, which restores it.');
+    }
+    return objects.filter((each) => each !== undefined);
+  }
+
+  /** The same, with the objects of the unit's SOPS files. Of those, only the type and the metadata can be read. */
+  allObjects(cluster: string, unit: string, diagnostics: Diagnostics): StoredObject[] {
+    const sealed = [...this.sealed(cluster, unit).values()].flatMap((text) => this.parseSealed(text).objects);
+    const outlines = sealed.map(({ object: { apiVersion, kind, metadata } }) => ({ apiVersion, kind, metadata }));
+    return [
+      ...this.objects(cluster, unit, diagnostics),
+      ...outlines.map((object) => ({ object, key: keyOf(object), digest: '', text: '' })),
+    ];
+  }
+
+  /** A unit's objects, or nothing if its `manifests.yaml` was edited. Equal files give the same array. */
+  intactObjects(cluster: string, unit: string): readonly StoredObject[] | undefined {
+    const text = this.tree.read(`${cluster}/${unit}/${MANIFESTS}`);
+    if (text === undefined) return NO_OBJECTS;
+    const header = text.slice(0, text.indexOf('\n'));
+    const known = this.intact.get(header);
+    if (known?.text === text) return known.objects;
+    const parsed = isIntact(text) ? splitDocuments(text).map((each) => this.parse(each)) : undefined;
+    const objects = parsed?.every((each) => each !== undefined) ? parsed : undefined;
+    this.intact.set(header, { text, objects });
+    return objects;
   }
 
   /** Equal documents give the same object, as long as they recur. */
-  parse(text: string): StoredObject | undefined {
-    const stored = getOrCreate(this.stored, text, () => {
-      const object = readOwn(text);
-      if (!isKubeObject(object)) return null;
-      return {
-        object,
-        key: keyOf(object),
-        digest: stringAt(object, 'metadata', 'annotations', DIGEST_ANNOTATION) ?? '',
-        text,
-      };
-    });
-    return stored ?? undefined;
+  parse(document: string): StoredObject | undefined {
+    const known = this.stored.get(document);
+    if (known !== undefined) return known ?? undefined;
+    // A copy, because a slice would keep its whole file in memory.
+    const text = structuredClone(document);
+    const object = readOwn(text);
+    const digest = stringAt(object, 'metadata', 'annotations', DIGEST_ANNOTATION) ?? '';
+    const stored = isKubeObject(object) ? { object, key: keyOf(object), digest, text } : undefined;
+    this.stored.set(text, stored ?? null);
+    return stored;
   }
 
   /** A unit's SOPS files, as file name to text. */
@@ -109,41 +164,53 @@ export class Output {
     return new Map(paths.map((path) => [path.slice(prefix.length), this.tree.read(path) ?? '']));
   }
 
-  /** The revision that a unit's files spell out, or nothing when the cluster has no such unit. */
-  revision(cluster: string, unit: string): string | undefined {
-    if (!this.units(cluster).has(unit)) return undefined;
-    const digests = digestsIn(this.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '');
-    return revisionOf(digests, this.sealed(cluster, unit).values());
+  /** `path` is only for messages. Equal texts give the same result, with the path that was given first. */
+  parseSealed(text: string, path = ''): SealedFile {
+    return getOrCreate(this.seals, text, () => {
+      const file = `${this.folder}/${path}`;
+      const objects = readDocuments(text, file, new Diagnostics()).flatMap(({ value, origin }) =>
+        isKubeObject(value) ? { object: value, origin, ownDocument: false } : [],
+      );
+      return { file, text, objects };
+    });
   }
 
-  /** The names, without `.yaml`, of the files in one folder of the state, such as `bindings`. */
-  stateNames(topic: string): string[] {
-    const prefix = `${STATE_FOLDER}/${topic}/`;
+  /** The revision of a unit's files, or '' when the cluster has no such unit. */
+  revision(cluster: string, unit: string): string {
+    if (!this.units(cluster).has(unit)) return '';
+    return getOrCreate(this.revisions, `${cluster}/${unit}`, () =>
+      revisionOf(digestsIn(this.manifests(cluster, unit)), this.sealed(cluster, unit).values()),
+    );
+  }
+
+  /** The names, without `.yaml`, of the state files of one kind. */
+  stateNames({ folder }: { readonly folder: string }): string[] {
+    const prefix = `${STATE_FOLDER}/${folder}/`;
     return (this.tree.pathsIn?.(STATE_FOLDER) ?? this.tree.paths)
       .filter((path) => path.startsWith(prefix) && path.endsWith('.yaml'))
       .map((path) => path.slice(prefix.length, -'.yaml'.length));
   }
 
-  /** A file of the state that `isValid` accepts. One that is there and fails it is an error, never a fresh start. */
-  state<T extends JsonObject>(
-    path: string,
-    isValid: (value: JsonObject) => value is T,
-    diagnostics: Diagnostics,
-  ): T | undefined {
-    const text = this.tree.read(path);
-    if (text === undefined) return undefined;
-    const value = readOwn(text);
-    if (isObject(value) && isValid(value)) return value;
-    this.reportDamage(path, 'cannot be read', diagnostics);
-    return undefined;
+  /** Those files, by name. One that is damaged, or `expected` and missing, is reported and left out. */
+  state<T>(kind: StateKind<T>, diagnostics: Diagnostics, expected?: readonly string[]): Map<string, T> {
+    const files = new Map<string, T>();
+    for (const name of expected ? unique([...expected, ...this.stateNames(kind)]).sort() : this.stateNames(kind)) {
+      const text = this.tree.read(statePath(kind, name));
+      const value = readOwn(text ?? '');
+      if (stringAt(value, 'kind') === kind.kind && fits(kind.shape, value) && kind.isConsistent(value, name)) {
+        files.set(name, value);
+      } else
+        this.reportDamage(statePath(kind, name), text === undefined ? 'is missing' : 'cannot be read', diagnostics);
+    }
+    return files;
   }
 
   reportDamage(path: string, cause: string, diagnostics: Diagnostics): void {
-    const conflict = (this.tree.read(path) ?? '').split('\n').findIndex((line) => line.startsWith('<<<<<<<'));
+    const conflict = conflictLine(this.tree.read(path) ?? '');
     const file = `${this.folder}/${path}`;
     diagnostics.error(
-      fileOrigin(file, Math.max(conflict, 0) + 1),
-      `this part of the output's state ${conflict < 0 ? cause : 'holds a merge conflict'}`,
+      fileOrigin(file, conflict),
+      `this part of the output's state ${conflict === undefined ? cause : 'holds a merge conflict'}`,
       `Take the output from the branch that the clusters sync (git restore --source <branch> --staged --worktree ${this.folder}), then build again.`,
     );
   }
@@ -153,23 +220,17 @@ export class Output {
   }
 }
 
-export const GENERATED = '# Written by fanfold build. Do not edit.';
-
-/** The text of a file in the state folder. */
-export function stateText(value: JsonObject): string {
-  return `${GENERATED}\n${toYaml(value)}`;
-}
-
-export function indexText(
+/** The index, which lists what Fanfold owns in the output. */
+export function indexFile(
   clusters: readonly string[],
   policies: readonly string[],
-  rollouts: readonly string[] = [],
-): string {
-  const index = { apiVersion: API_VERSION, kind: 'Output', format: FORMAT, clusters, policies };
-  return stateText(rollouts.length > 0 ? { ...index, rollouts } : index);
+  rollouts: readonly string[],
+): StateFile {
+  const fields = { format: FORMAT, clusters, policies, ...(rollouts.length > 0 && { rollouts }) };
+  return [INDEX_FILE, stateText('Output', fields)];
 }
 
-function layoutOf(tree: Tree, clusters: readonly string[]): Layout {
+function layoutOf(tree: Tree, clusters: readonly string[]): FilesByUnit {
   const layout = new Map(clusters.map((cluster) => [cluster, new Map<string, string[]>()]));
   for (const path of tree.paths) {
     const [cluster = '', unit = '', file] = path.split('/');
@@ -177,12 +238,6 @@ function layoutOf(tree: Tree, clusters: readonly string[]): Layout {
     if (units && file !== undefined) getOrCreate(units, unit, () => []).push(path);
   }
   return layout;
-}
-
-function namesAt(index: Json | undefined, key: string): string[] | undefined {
-  const names = getIn(index, [key]);
-  const isNameList = isList(names) && names.every((name): name is string => typeof name === 'string' && isName(name));
-  return isNameList ? unique(names).sort() : undefined;
 }
 
 function holdsOurFiles(tree: Tree): boolean {

@@ -1,28 +1,30 @@
 import { join } from 'node:path';
-import type { Settings } from '../core/model/settings.js';
+import { type Diagnostic, Diagnostics } from '../core/diagnostics.js';
+import type { Fleet } from '../core/model/fleet.js';
+import type { ClusterReport } from '../core/model/reports.js';
+import { DEFAULT_BRANCH, type Settings } from '../core/model/settings.js';
 import type { Tree } from '../core/model/tree.js';
 import { diskTree } from '../system/store/disk.js';
-
-export const DEFAULT_BRANCH = 'main';
+import { loadReports } from './stored.js';
 
 /** The status folder: the one on disk, unless status has a branch of its own. Nothing is fetched. */
 export async function readStatusTree(root: string, settings: Settings): Promise<Tree> {
-  const onBranch = settings.collect.branch === DEFAULT_BRANCH ? undefined : await readFromBranch(root, settings);
-  return onBranch ?? diskTree(join(root, settings.paths.status));
+  if (settings.collect.branch !== DEFAULT_BRANCH) {
+    const { statusOnBranch } = await import('./find-in-git.js');
+    const tree = await statusOnBranch(root, settings);
+    if (tree) return tree;
+  }
+  return diskTree(join(root, settings.paths.status));
 }
 
-async function readFromBranch(root: string, { collect: { branch }, paths }: Settings): Promise<Tree | undefined> {
-  const [{ currentBranch, findCommit, findRepository, isAncestor, pathIn }, { findRemote, trackingRef }, { readTree }] =
-    await Promise.all([
-      import('../system/store/git/repository.js'),
-      import('../system/store/git/remote.js'),
-      import('../output/find/in-git.js'),
-    ]);
-  const repository = await findRepository(root);
-  if (repository === undefined || (await currentBranch(repository)) === branch) return undefined;
-  const remote = await findRemote(repository, branch);
-  const local = await findCommit(repository, `refs/heads/${branch}`);
-  const fetched = remote === undefined ? undefined : await findCommit(repository, trackingRef({ remote, branch }));
-  const tip = fetched && !(local && (await isAncestor(repository, fetched, local))) ? fetched : local;
-  return tip === undefined ? undefined : readTree(repository, tip, pathIn(repository, paths.status));
+/** The reports by cluster, from `status` if it is given. A damaged one is left out, and reported with `severity`. */
+export async function readReports(
+  { root, settings }: Pick<Fleet, 'root' | 'settings'>,
+  { status, severity }: { readonly status?: Tree; readonly severity: Diagnostic['severity'] },
+  diagnostics: Diagnostics,
+): Promise<Map<string, ClusterReport>> {
+  const found = new Diagnostics();
+  const reports = loadReports(status ?? (await readStatusTree(root, settings)), settings.paths.status, found);
+  for (const each of found.list()) diagnostics.add({ ...each, severity });
+  return reports;
 }

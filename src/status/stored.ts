@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../core/json.js';
-import { readOwn } from '../core/kube/yaml/read-own.js';
+import { conflictLine, readOwn } from '../core/kube/yaml/read-own.js';
+import { firstMisfit, fits } from '../core/model/check.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
 import {
   type ClusterReport,
@@ -12,80 +13,63 @@ import {
 } from '../core/model/reports.js';
 import type { Tree } from '../core/model/tree.js';
 import { fileOrigin } from '../core/origin.js';
+import { shape } from '../core/shape.js';
 
-/** Says what is wrong with a value: `''` for the value itself, or the path to a part of it. */
-type Check = (value: Json | undefined) => string | undefined;
+// The least that a status file must hold. Users' scripts write reports too, so most fields are optional.
+const [text, texts] = [shape.string(''), shape.strings('')];
+const time = shape.string('', { format: 'timestamp' });
+const header = (kind: string): Record<'apiVersion' | 'kind', JsonObject> => ({
+  apiVersion: { const: API_VERSION },
+  kind: { const: kind },
+});
+const objectsWith = (fields: Record<string, JsonObject>, required: readonly string[] = []): JsonObject =>
+  shape.list(
+    '',
+    shape.stored<Record<string, JsonObject>, string>(
+      { group: text, kind: text, namespace: text, name: text, ...fields },
+      ['kind', 'name', ...required],
+    ),
+  );
+const states = { sync: shape.enum('', SYNC_STATES), health: shape.enum('', HEALTH_STATES) };
+const objectReports = objectsWith({ ...states, message: text, fields: texts, status: shape.open('') }, [
+  'sync',
+  'health',
+]);
+const workloadReport = shape.stored({ revision: text, ...states, since: time, objects: objectReports }, [
+  'revision',
+  'sync',
+  'health',
+  'since',
+]);
 
-const when =
-  (holds: (value: Json | undefined) => boolean): Check =>
-  (value) =>
-    holds(value) ? undefined : '';
-const optional =
-  (check: Check): Check =>
-  (value) =>
-    value === undefined ? undefined : check(value);
-const oneOf = (...values: readonly Json[]): Check => when((value) => values.includes(value as Json));
-const text = when((value) => typeof value === 'string');
-const time = when((value) => typeof value === 'string' && TIME.test(value) && !Number.isNaN(Date.parse(value)));
-const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
-
-function firstFault(value: object, keys: readonly string[], checkOf: (key: string) => Check): string | undefined {
-  for (const key of keys) {
-    const fault = checkOf(key)((value as JsonObject)[key]);
-    if (fault !== undefined) return `.${key}${fault}`;
-  }
-  return undefined;
-}
-
-/** Further fields pass, so that a newer collector's reports can be read. */
-function fields(checks: Readonly<Record<string, Check>>): Check {
-  const keys = Object.keys(checks);
-  return (value) => (isObject(value) ? firstFault(value, keys, (key) => checks[key] as Check) : '');
-}
-const mapOf =
-  (check: Check): Check =>
-  (value) =>
-    isObject(value) ? firstFault(value, Object.keys(value), () => check) : '';
-const listOf =
-  (check: Check): Check =>
-  (value) =>
-    isList(value) ? firstFault(value, Object.keys(value), () => check) : '';
-
-const texts = optional(listOf(text));
-const named = { group: optional(text), kind: text, namespace: optional(text), name: text };
-const states = { sync: oneOf(...SYNC_STATES), health: oneOf(...HEALTH_STATES) };
-const objectReports = listOf(
-  fields({ ...named, ...states, message: optional(text), fields: texts, status: optional(fields({})) }),
+const clusterReport = shape.stored(
+  {
+    ...header('ClusterReport'),
+    observedAt: time,
+    reachable: shape.boolean(''),
+    message: text,
+    facts: shape.stored({ kubernetesVersion: text, apis: texts, labels: shape.stringMap(''), capabilities: texts }),
+    workloads: shape.map('', workloadReport),
+    namespaces: shape.stored({ revision: text, since: time }, ['revision', 'since']),
+    shared: objectReports,
+    leftOver: objectsWith({ workload: text }, ['workload']),
+    kinds: texts,
+  },
+  ['apiVersion', 'kind', 'observedAt', 'reachable'],
 );
 
-const clusterReport = fields({
-  apiVersion: oneOf(API_VERSION),
-  kind: oneOf('ClusterReport'),
-  observedAt: time,
-  reachable: oneOf(true, false),
-  message: optional(text),
-  facts: optional(
-    fields({ kubernetesVersion: optional(text), apis: texts, labels: optional(mapOf(text)), capabilities: texts }),
-  ),
-  workloads: optional(mapOf(fields({ revision: text, ...states, since: time, objects: optional(objectReports) }))),
-  namespaces: optional(fields({ revision: text, since: time })),
-  shared: optional(objectReports),
-  leftOver: optional(listOf(fields({ ...named, workload: text }))),
-  kinds: texts,
-});
-
-const singleton = fields({ outcome: text, file: optional(text), replaced: optional(text) });
-const workloadStatus = fields({
-  apiVersion: oneOf(API_VERSION),
-  kind: oneOf('WorkloadStatus'),
-  objects: listOf(fields({ ...named, singleton: optional(singleton) })),
-});
+const singleton = shape.stored({ outcome: text, file: text, replaced: text }, ['outcome']);
+const workloadStatus = shape.stored({ ...header('WorkloadStatus'), objects: objectsWith({ singleton }) }, [
+  'apiVersion',
+  'kind',
+  'objects',
+]);
 
 /** The reports by cluster. `tree` is the status folder, and `folder` its path from the fleet's root. */
 export function loadReports(tree: Tree, folder: string, diagnostics: Diagnostics): Map<string, ClusterReport> {
   const reports = readFolder(
     tree,
-    { folder, subfolder: REPORTS_FOLDER, check: clusterReport, read: readReport },
+    { folder, subfolder: REPORTS_FOLDER, schema: clusterReport, read: readReport },
     diagnostics,
   );
   return new Map(reports.map(([name, report]) => [name, withDefaults(report as ClusterReport)]));
@@ -99,7 +83,7 @@ export function loadWorkloadStatuses(
 ): Map<string, WorkloadStatus> {
   const statuses = readFolder(
     tree,
-    { folder, subfolder: WORKLOADS_FOLDER, check: workloadStatus, read: readOwn },
+    { folder, subfolder: WORKLOADS_FOLDER, schema: workloadStatus, read: readOwn },
     diagnostics,
   );
   return new Map(statuses as [string, WorkloadStatus][]);
@@ -108,7 +92,7 @@ export function loadWorkloadStatuses(
 /** A user's script may write null for nothing, and leave unquoted a revision that YAML then takes for a number. */
 function readReport(content: string): Json | undefined {
   const value = readOwn(content);
-  if (clusterReport(value) === undefined) return value;
+  if (fits(clusterReport, value)) return value;
   return withoutNulls(readOwn(content.replace(/(?<=\brevision: +)[0-9a-f]{12}(?=[\s,}]|$)/g, '"$&"')));
 }
 
@@ -130,7 +114,7 @@ function withDefaults({ facts = {}, workloads = {}, ...report }: ClusterReport):
 
 function readFolder(
   tree: Tree,
-  { folder, subfolder, check, read }: { folder: string; subfolder: string; check: Check; read: typeof readOwn },
+  { folder, subfolder, schema, read }: { folder: string; subfolder: string; schema: JsonObject; read: typeof readOwn },
   diagnostics: Diagnostics,
 ): [name: string, value: JsonObject][] {
   const pattern = new RegExp(`^${subfolder}/([^/]+)\\.yaml$`);
@@ -139,21 +123,21 @@ function readFolder(
     if (name === undefined) return [];
     const content = tree.read(path) ?? '';
     const value = read(content);
-    const damage = damageOf(value, name, check);
+    const damage = damageOf(value, name, schema);
     if (damage === undefined) return [[name, value as JsonObject]];
-    const conflict = content.split('\n').findIndex((line) => line.startsWith('<<<<<<<'));
+    const conflict = conflictLine(content);
     diagnostics.error(
-      fileOrigin(`${folder}/${path}`, Math.max(conflict, 0) + 1),
-      `this status file is damaged: ${conflict < 0 ? damage : 'it holds a merge conflict'}`,
+      fileOrigin(`${folder}/${path}`, conflict),
+      `this status file is damaged: ${conflict === undefined ? damage : 'it holds a merge conflict'}`,
       'Run fanfold collect to write it again, or delete it.',
     );
     return [];
   });
 }
 
-function damageOf(value: Json | undefined, name: string, check: Check): string | undefined {
+function damageOf(value: Json | undefined, name: string, schema: JsonObject): string | undefined {
   if (!isObject(value)) return 'it is not one YAML map';
-  const fault = check(value);
-  if (fault !== undefined) return `${fault.slice(1)} is missing or not valid`;
+  const fault = firstMisfit(schema, value);
+  if (fault !== undefined) return `${fault.join('.')} is missing or not valid`;
   return stringAt(value, 'metadata', 'name') === name ? undefined : `metadata.name is not ${name}`;
 }

@@ -4,8 +4,7 @@ import { Diagnostics } from '../../src/core/diagnostics.js';
 import { treeOf } from '../../src/core/model/tree.js';
 import { at } from '../../src/core/origin.js';
 import { resolveClusters } from '../../src/fleet/clusters.js';
-import { INDEX_FILE } from '../../src/output/layout.js';
-import { indexText, Output } from '../../src/output/output.js';
+import { indexFile, Output } from '../../src/output/output.js';
 import { bindingFiles, readBindings } from '../../src/output/state/bindings.js';
 import { cluster } from './fleets.js';
 import { pathOrigin } from './origins.js';
@@ -44,7 +43,7 @@ export function fleetOf(documents) {
 }
 
 export function outputOf(files, policies, diagnostics) {
-  return Output.read(treeOf(new Map([...files, [INDEX_FILE, indexText([], policies)]])), 'rendered', diagnostics);
+  return Output.read(treeOf(new Map([...files, indexFile([], policies, [])])), 'rendered', diagnostics);
 }
 
 /** Places a fleet. With `after`, an earlier result, its Bindings come in through the files that a build keeps. */
@@ -59,7 +58,7 @@ export function placed(documents, { after, ...options } = {}) {
       .map(({ file, message, remedy }) => `${file} | ${message} | ${remedy}`);
   return {
     placement,
-    files: bindingFiles(placement),
+    files: new Map(bindingFiles(placement.bindings)),
     errors: problems('error'),
     warnings: problems('warning'),
     on: (workload = 'shop') => [...placement.assignments.get(workload).keys()],

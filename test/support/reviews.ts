@@ -4,8 +4,8 @@ import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';
 import { Serialiser } from '../../src/core/kube/yaml/write.js';
 import { treeOf } from '../../src/core/model/tree.js';
-import { INDEX_FILE } from '../../src/output/layout.js';
-import { GENERATED, indexText, Output } from '../../src/output/output.js';
+import { GENERATED } from '../../src/output/files.js';
+import { indexFile, Output } from '../../src/output/output.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
 import { allPaths, compareOutputs } from '../../src/views/diff/outputs.js';
 
@@ -33,7 +33,7 @@ function outputOf(clusters, contentOf) {
       if (sealed) files.set(`${cluster.name}/${unit}/sealed.yaml`, sealed);
     }
   }
-  files.set(INDEX_FILE, indexText(names, []));
+  files.set(...indexFile(names, [], []));
   return Output.read(treeOf(files), 'rendered', new Diagnostics());
 }
 

@@ -1,8 +1,5 @@
 import type { Command } from 'commander';
-import type { ArgoCdOptions } from '../../setup/bootstrap/argocd.js';
-import type { CollectorOptions } from '../../setup/bootstrap/collector.js';
-import type { BootstrapResult } from '../../setup/bootstrap/connection.js';
-import type { FluxOptions } from '../../setup/bootstrap/flux.js';
+import type { ArgoCdOptions, BootstrapResult, CollectorOptions, FluxOptions } from '../../api/bootstrap.js';
 import { action } from '../command.js';
 import type { Outcome } from '../outcome.js';
 
@@ -25,7 +22,7 @@ export function addBootstrap(program: Command): void {
     .option('--preserve', 'leave objects running when their workload, or the ApplicationSet, is removed')
     .action(
       action<Flags<ArgoCdOptions>>(async ({ root }, options, { args: [cluster] }) => {
-        const { bootstrapArgoCd } = await import('../../setup/bootstrap/argocd.js');
+        const { bootstrapArgoCd } = await import('../../api/bootstrap.js');
         return printed(await bootstrapArgoCd({ ...options, root, cluster }));
       }),
     );
@@ -35,7 +32,7 @@ export function addBootstrap(program: Command): void {
     .option('--secret <name>', "the Secret with the repository's credentials")
     .action(
       action<Flags<FluxOptions>>(async ({ root }, options, { args: [cluster = ''] }) => {
-        const { bootstrapFlux } = await import('../../setup/bootstrap/flux.js');
+        const { bootstrapFlux } = await import('../../api/bootstrap.js');
         return printed(await bootstrapFlux({ ...options, root, cluster }));
       }),
     );
@@ -46,7 +43,7 @@ export function addBootstrap(program: Command): void {
     .option('--secret <name>', "the Secret with the repository's credentials (default: fanfold-git)")
     .action(
       action<Flags<CollectorOptions>>(async ({ root }, options, { args: [cluster] }) => {
-        const { bootstrapCollector } = await import('../../setup/bootstrap/collector.js');
+        const { bootstrapCollector } = await import('../../api/bootstrap.js');
         return printed(await bootstrapCollector({ ...options, root, cluster }));
       }),
     );

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { action, approveOption } from '../command.js';
-import { exitCodes } from '../outcome.js';
+import { exitCodes, guarded } from '../outcome.js';
+import { withProgressBar } from '../progress-bar.js';
 
 interface Options {
   readonly check?: boolean;
@@ -17,16 +18,15 @@ export function addBuild(program: Command): void {
     .addOption(approveOption())
     .action(
       action<Options>(async ({ root }, { check, dryRun, approve }) => {
-        const [{ build }, { buildOutcome }, { withProgressBar }] = await Promise.all([
+        const [{ build }, { buildText }] = await Promise.all([
           import('../../api/build.js'),
-          import('../build-report.js'),
-          import('../progress-bar.js'),
+          import('../../views/results.js'),
         ]);
         const result = await withProgressBar((onProgress) =>
           build({ root, approve, dryRun: check || dryRun, onProgress }),
         );
         return {
-          ...buildOutcome(result),
+          ...guarded(result, buildText(result)),
           ...(check && result.outcome === 'stale' && { exitCode: exitCodes.checkFailed }),
         };
       }),

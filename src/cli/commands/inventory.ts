@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { InventoryResult } from '../../api/inventory.js';
 import { count, listSome, printable } from '../../core/words.js';
-import type { InventoryChange, InventoryResult } from '../../fleet/inventory/update.js';
 import { action, repeated } from '../command.js';
 import type { Outcome } from '../outcome.js';
 
@@ -9,6 +9,7 @@ interface Flags {
   readonly dryRun?: boolean;
 }
 
+type InventoryChange = InventoryResult['documents'][number];
 type FieldChange = InventoryChange['fields'][number];
 
 export function addInventory(program: Command): void {
@@ -23,13 +24,13 @@ export function addInventory(program: Command): void {
   const formats = 'ClusterProfiles, ManagedClusters, kcp objects, Argo CD Secrets, a kubeconfig or CSV';
   subcommand('import <file>', `from ${formats}; - is standard input`).action(
     action<Flags>(async ({ root }, { cluster, dryRun = false }, { args: [file = ''] }) => {
-      const { importInventory } = await import('../../fleet/inventory/import.js');
+      const { importInventory } = await import('../../api/inventory.js');
       return outcomeOf(await importInventory({ root, file, clusters: cluster, dryRun }), dryRun);
     }),
   );
   subcommand('sync', 'from what the clusters reported: version, APIs, region, zone, architecture and GPUs').action(
     action<Flags>(async ({ root }, { cluster, dryRun = false }) => {
-      const { syncInventory } = await import('../../fleet/inventory/sync.js');
+      const { syncInventory } = await import('../../api/inventory.js');
       return outcomeOf(await syncInventory({ root, clusters: cluster, dryRun }), dryRun);
     }),
   );

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { PromoteOptions } from '../../api/promote.js';
 import { action, approveOption } from '../command.js';
+import { guarded } from '../outcome.js';
+import { withProgressBar } from '../progress-bar.js';
 import { timeArgument } from '../time-argument.js';
 
 export function addPromote(program: Command): void {
@@ -12,14 +14,12 @@ export function addPromote(program: Command): void {
     .addOption(approveOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
-        const [{ promote }, { promoteOutcome }, { withProgressBar }] = await Promise.all([
+        const [{ promote }, { promoteText }] = await Promise.all([
           import('../../api/promote.js'),
-          import('../promote-report.js'),
-          import('../progress-bar.js'),
+          import('../../views/results.js'),
         ]);
-        return promoteOutcome(
-          await withProgressBar((onProgress) => promote({ ...options, root, workload, onProgress })),
-        );
+        const result = await withProgressBar((onProgress) => promote({ ...options, root, workload, onProgress }));
+        return guarded(result, promoteText(result));
       }),
     );
 }

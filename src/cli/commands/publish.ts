@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
-import type { PromotionOptions } from '../../api/promote/request.js';
 import type { PublishOptions } from '../../api/publish.js';
 import { action, approveOption } from '../command.js';
+import { guarded } from '../outcome.js';
+import { withProgressBar } from '../progress-bar.js';
 import { addPromoteOptions } from './promote.js';
 
-interface Options extends Omit<PublishOptions, 'root' | 'promote'>, Omit<PromotionOptions, 'workload'> {
+interface Options
+  extends Omit<PublishOptions, 'root' | 'promote'>,
+    Omit<NonNullable<PublishOptions['promote']>, 'workload'> {
   readonly promote?: true | string;
 }
 
@@ -26,14 +29,12 @@ export function addPublish(program: Command): void {
           command.error('error: --wave, --force and --now need --promote');
         const promote =
           scope === undefined ? undefined : { workload: scope === true ? undefined : scope, wave, force, now };
-        const [{ publish }, { publishOutcome }, { withProgressBar }] = await Promise.all([
+        const [{ publish }, { publishText }] = await Promise.all([
           import('../../api/publish.js'),
-          import('../publish-report.js'),
-          import('../progress-bar.js'),
+          import('../../views/results.js'),
         ]);
-        return publishOutcome(
-          await withProgressBar((onProgress) => publish({ ...options, root, promote, onProgress })),
-        );
+        const result = await withProgressBar((onProgress) => publish({ ...options, root, promote, onProgress }));
+        return guarded(result, publishText(result));
       }),
     );
 }

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
-import type { Move } from '../../api/rebalance.js';
+import type { RebalanceResult } from '../../api/rebalance.js';
 import { listSome } from '../../core/words.js';
 import { action, approveOption } from '../command.js';
+import { guarded } from '../outcome.js';
+import { withProgressBar } from '../progress-bar.js';
 
 interface Options {
   readonly dryRun?: boolean;
@@ -17,20 +19,18 @@ export function addRebalance(program: Command): void {
     .addOption(approveOption())
     .action(
       action<Options>(async ({ root }, { dryRun, approve }, { args: [policy] }) => {
-        const [{ rebalance }, { buildOutcome }, { withProgressBar }] = await Promise.all([
+        const [{ rebalance }, { buildText }] = await Promise.all([
           import('../../api/rebalance.js'),
-          import('../build-report.js'),
-          import('../progress-bar.js'),
+          import('../../views/results.js'),
         ]);
         const result = await withProgressBar((onProgress) => rebalance({ root, policy, approve, dryRun, onProgress }));
-        const outcome = buildOutcome(result);
         const moves = result.moves.length === 0 ? ['Nothing moves.'] : ['Moves:', ...result.moves.map(describeMove)];
-        return { ...outcome, text: [...moves, '', outcome.text].join('\n') };
+        return guarded(result, [...moves, '', buildText(result)].join('\n'));
       }),
     );
 }
 
-function describeMove({ policy, leaves, joins, stays }: Move): string {
+function describeMove({ policy, leaves, joins, stays }: RebalanceResult['moves'][number]): string {
   const parts = Object.entries({ leaves, joins, 'stays on': stays }).filter(([, clusters]) => clusters.length > 0);
   return `  ${policy}: ${parts.map(([verb, clusters]) => `${verb} ${listSome(clusters, 8)}`).join('; ')}`;
 }

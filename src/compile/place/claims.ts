@@ -6,11 +6,12 @@ import { groupKindOf, groupOf, type KubeObject } from '../../core/kube/object.js
 import { resourceOf } from '../../core/kube/resources.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { hasExpression } from '../../core/model/expressions/template.js';
+import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at } from '../../core/origin.js';
-import { type Claim, combineFlags, type Flags, noFlags, type Surroundings } from './placement.js';
+import type { Claim, Surroundings } from './placement.js';
 
 export function flagsOf(spec: FlagsSpec): Flags {
   const flags = {

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import { equal } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
-import type { KeptBinding, KeptBindings } from './placement.js';
+import type { KeptBinding, KeptBindings } from '../../output/state/bindings.js';
 import type { Policy } from './policy.js';
 
 /** What the previous build placed. Work passes from a policy that lets go of it, so renaming one moves nothing. */

@@ -1,13 +1,15 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Path } from '../../core/json.js';
+import { combineFlags, type Flags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { DivisionSpec, PickSpec, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileSelector, type Selector, type SelectorSpec, select } from '../../core/model/selectors.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
+import type { PickTerms } from '../../output/state/bindings.js';
 import { type Claims, flagsOf } from './claims.js';
-import { type Claim, combineFlags, type Division, type Flags, type PickTerms } from './placement.js';
+import type { Claim, Division } from './placement.js';
 import { type Inventory, nameLocations, type Reach, type Site } from './sites.js';
 
 /** A PlacementPolicy, checked and ready to ask. */

@@ -6,8 +6,8 @@ import type { LocationSpec } from '../../core/model/kinds/location.js';
 import { type Candidate, select } from '../../core/model/selectors.js';
 import { at } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
+import type { Destination } from '../../output/state/bindings.js';
 import { seedOf } from './pick/lottery.js';
-import type { Destination } from './placement.js';
 
 /** A cluster as a policy sees it: `labels` and `facts` hold nothing that its locations hide. */
 export interface Site extends Candidate {

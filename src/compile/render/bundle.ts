@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../core/kube/object.js';
+import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import type { Origin } from '../../core/origin.js';
-import type { Flags } from '../place/placement.js';
 
 /** By workload, then by cluster, both in name order. Clusters that get the same thing share one Bundle. */
 export type Bundles = ReadonlyMap<string, ReadonlyMap<string, Bundle>>;

@@ -5,10 +5,11 @@ import { describeObject, identityKey, identityOf } from '../../core/kube/object.
 import { applyRank } from '../../core/kube/order.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
+import { revisionOf } from '../../output/revision.js';
 import type { Bundle, NamespaceClaim, RenderedObject } from './bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { Item } from './item.js';
-import { revisionOf, toManifest } from './manifest.js';
+import { toManifest } from './manifest.js';
 import { createdNamespace, isBuiltInNamespace, isNamespace, isNamespaced } from './namespaces.js';
 import { nameSealedFiles } from './sealed-names.js';
 

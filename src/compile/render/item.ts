@@ -1,8 +1,8 @@
 import { equal, getIn, type Path } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
+import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { at, type Origin } from '../../core/origin.js';
-import type { Flags } from '../place/placement.js';
 import type { Step } from './step.js';
 import type { Emitted } from './trait.js';
 

@@ -18,9 +18,3 @@ export function toManifest(object: KubeObject, workload: string, serialiser: Ser
   };
   return { object, key: keyOf(object), digest, text: serialiser.yaml(marked) };
 }
-
-/** A workload's revision on a cluster. Line ends do not count, because a checkout may change them. */
-export function revisionOf(digests: readonly string[], sealedTexts: Iterable<string>): string {
-  const sealed = [...sealedTexts].map((text) => shortHash(text.replaceAll('\r\n', '\n')));
-  return shortHash([...digests.toSorted(), ...sealed.sort()].join('\n'));
-}

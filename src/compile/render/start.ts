@@ -5,9 +5,10 @@ import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/o
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
+import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
 import type { Cluster, Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { at, fileOrigin } from '../../core/origin.js';
-import { combineFlags, type Flags, noFlags, type Surroundings } from '../place/placement.js';
+import type { Surroundings } from '../place/placement.js';
 import { firstForm, type Item } from './item.js';
 import type { Job } from './jobs.js';
 import { createdNamespace, isNamespace, withNamespace } from './namespaces.js';

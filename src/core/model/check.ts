@@ -7,6 +7,7 @@ import { parseDuration } from '../duration.js';
 import { canonicalJson, isList, isObject, type Json, type JsonList, type JsonObject } from '../json.js';
 import { at, type Origin } from '../origin.js';
 import { compileRegex, type Regex } from '../regex.js';
+import type { Shape } from '../shape.js';
 import { explainErrors } from './schema/explain.js';
 import { libraryFormats, schemaOfSchemas } from './schema/meta.js';
 import { checkReferences } from './schema/references.js';
@@ -15,6 +16,7 @@ export { withDefaults } from './schema/defaults.js';
 
 const validators = new WeakMap<JsonObject, ValidateFunction>();
 const require = createRequire(import.meta.url);
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 let shared: Ajv | undefined;
 
 /** Whether a value fits a JSON Schema; each misfit is reported at its own field. `what` names the value. */
@@ -31,6 +33,20 @@ export function checkShape(
     diagnostics.error(at(origin, ...path), `${what}: ${message}`, remedy);
   }
   return false;
+}
+
+/** The same test for a file that Fanfold stored, which is either usable or damaged. */
+export function fits<T>(schema: Shape<T>, value: Json | undefined): value is T & Json {
+  return firstMisfit(schema, value) === undefined;
+}
+
+/** The path of the first field that is missing or does not fit. */
+export function firstMisfit(schema: JsonObject, value: Json | undefined): string[] | undefined {
+  const validate = validatorOf(schema);
+  if (validate(value)) return undefined;
+  const { instancePath = '', params } = validate.errors?.[0] ?? {};
+  const path = instancePath.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return [...path.slice(1), ...(params?.missingProperty ? [String(params.missingProperty)] : [])];
 }
 
 /** Whether a user's JSON Schema is one that `checkShape` and `withDefaults` can take. */
@@ -75,6 +91,7 @@ function createAjv(): Ajv {
     code: { optimize: false, regExp: Object.assign(linearRegex, { code: 'linearRegex' }) },
     formats: {
       duration: (text) => parseDuration(text) !== undefined,
+      timestamp: (text) => TIMESTAMP.test(text) && !Number.isNaN(Date.parse(text)),
       regex: (text) => compileRegex(text) !== undefined,
       byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
     },

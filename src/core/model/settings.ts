@@ -69,3 +69,6 @@ export interface Settings {
   readonly collect: { readonly branch: string; readonly heartbeat: number };
   readonly origin: Origin;
 }
+
+/** Where `collect` commits, unless `collect.branch` names another branch. */
+export const DEFAULT_BRANCH = 'main';

@@ -50,6 +50,19 @@ export interface FileRequest extends Request, Reference {
   readonly optional: boolean;
 }
 
+/** A request, with one cluster that makes it. */
+export interface Demand {
+  readonly request: SourceRequest;
+  readonly cluster: string;
+}
+
+/** A chart or an overlay that `vendor` must make available. */
+export interface Need {
+  readonly request: ChartRequest | OverlayRequest;
+  /** The clusters that ask for it and that the workload is placed on. */
+  readonly placedOn: string[];
+}
+
 /** The content for each request's key; missing where the request failed. */
 export type Sources = ReadonlyMap<string, Content>;
 

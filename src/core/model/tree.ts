@@ -9,6 +9,14 @@ export interface Tree {
   pathsIn?(top: string): readonly string[];
 }
 
+export type ChangeSet = readonly Change[];
+
+export interface Change {
+  /** `restore` undoes a hand edit. */
+  readonly action: 'create' | 'update' | 'restore' | 'delete';
+  readonly path: string;
+}
+
 export function treeOf(files: ReadonlyMap<string, string>): Tree {
   return { paths: [...files.keys()].sort(), read: (path) => files.get(path) };
 }

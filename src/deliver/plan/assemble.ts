@@ -1,13 +1,10 @@
 import type { Bundles } from '../../compile/render/bundle.js';
-import { compareText, getOrCreate, RecentCache } from '../../core/collections.js';
+import { compareText, getOrCreate } from '../../core/collections.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { Tree } from '../../core/model/tree.js';
-import { kustomizationText, manifestsText } from '../../output/files.js';
+import { type Documents, kustomizationText, type PlannedFiles } from '../../output/files.js';
 import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
 import { fluxObjects } from './flux.js';
-
-type Documents = readonly { readonly text: string }[];
 
 export interface Parts {
   readonly fleet: Fleet;
@@ -15,11 +12,11 @@ export interface Parts {
   /** Our own units, such as the Namespaces: by unit, then by cluster. */
   readonly units: ReadonlyMap<string, ReadonlyMap<string, Documents>>;
   /** The files of the state folder, by path. */
-  readonly state: ReadonlyMap<string, string>;
+  readonly state: PlannedFiles;
 }
 
-/** Lays the output out. The whole of it can be far larger than memory, so a file is joined only when it is read. */
-export function assemble({ fleet, bundles, units, state }: Parts): Tree {
+/** Gives each object and each piece of state its file in the output. */
+export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles {
   const files = new Map<string, string | Documents>(state);
   const kustomizations = new Map<string, string>();
   for (const { name: cluster } of fleet.clusters) {
@@ -50,15 +47,7 @@ export function assemble({ fleet, bundles, units, state }: Parts): Tree {
       );
     }
   }
-
-  const texts = new RecentCache<Documents, string>(512);
-  return {
-    paths: [...files.keys()].sort(),
-    read(path) {
-      const content = files.get(path);
-      return typeof content === 'object' ? getOrCreate(texts, content, () => manifestsText(content)) : content;
-    },
-  };
+  return files;
 }
 
 /** Namespaces first, then our other units, then the workloads. */

@@ -1,11 +1,10 @@
 import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Tree } from '../../core/model/tree.js';
+import type { Change, ChangeSet, Tree } from '../../core/model/tree.js';
 import { isIntact, kustomizationText, sameText } from '../../output/files.js';
 import { FLUX_UNIT, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { inListOrder } from './assemble.js';
-import type { Change, ChangeSet } from './plan.js';
 
 /** What turns the previous output into the next. Files outside the folders that Fanfold owns are left alone. */
 export function compare(previous: Output, next: Tree): ChangeSet {

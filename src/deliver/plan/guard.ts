@@ -3,10 +3,11 @@ import { shortHash } from '../../core/hash.js';
 import { isProtected } from '../../core/kube/marks.js';
 import { describeObject, groupKindOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
+import type { ChangeSet } from '../../core/model/tree.js';
 import { count } from '../../core/words.js';
 import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
-import type { ChangeSet, Guard, Removal } from './plan.js';
+import type { Guard, Removal } from './plan.js';
 
 /** Deleting one of these deletes data. */
 const GUARDED = [
@@ -52,7 +53,7 @@ function lostCluster(cluster: string, previous: Output): Evidence {
 /** Workloads that leave where, net of arrivals, over half of a workload's clusters or a cluster's workloads go. */
 function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Evidence[] {
   if (!changes.some(({ action }) => action === 'delete')) return [];
-  const [before, after] = [placesIn(previous), placesIn(next)];
+  const [before, after] = [previous.places(), next.places()];
   const shrinkage = (side: 'cluster' | 'workload', other: string): ((name: string) => string | undefined) => {
     const [was, is] = [groupBy(before, (place) => place[side]), groupBy(after, (place) => place[side])];
     return (name) => {
@@ -64,15 +65,9 @@ function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Evid
   return before.flatMap(({ cluster, workload }) => {
     const reason = next.units(cluster).has(workload) ? undefined : (ofWorkload(workload) ?? ofCluster(cluster));
     return reason
-      ? { type: 'workload' as const, cluster, workload, reason, digest: previous.revision(cluster, workload) ?? '' }
+      ? { type: 'workload' as const, cluster, workload, reason, digest: previous.revision(cluster, workload) }
       : [];
   });
-}
-
-function placesIn(output: Output): { cluster: string; workload: string }[] {
-  return output.clusters.flatMap((cluster) =>
-    [...output.units(cluster).keys()].filter(isWorkloadUnit).map((workload) => ({ cluster, workload })),
-  );
 }
 
 /** Each folder syncs and prunes by itself, so an object that moves to another counts as removed. */

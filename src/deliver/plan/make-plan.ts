@@ -1,9 +1,11 @@
 import type { Bundles } from '../../compile/render/bundle.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { IMPORTS_UNIT, INDEX_FILE, NAMESPACES_UNIT } from '../../output/layout.js';
-import { indexText, Output } from '../../output/output.js';
+import { type PlannedFiles, plannedTree } from '../../output/files.js';
+import { IMPORTS_UNIT, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
+import { indexFile, Output } from '../../output/output.js';
 import { bindingFiles } from '../../output/state/bindings.js';
-import { rolloutFiles } from '../../output/state/rollouts.js';
+import { rolloutFile } from '../../output/state/rollouts.js';
+import { withHeldNamespaces } from '../rollouts/hold.js';
 import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { assemble } from './assemble.js';
@@ -34,40 +36,51 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   checkEmptyPolicies(placement, wanted, diagnostics);
   const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
 
-  const { rollouts, bundles, keepNamespaces, promotion } = planRollouts(input, diagnostics);
+  const { rollouts, bundles, heldNamespaces, promotion } = planRollouts(input, diagnostics);
   const holds = bundles !== wanted;
   if (holds) checkHeldDuplicates(bundles, diagnostics);
   const contents = holds
-    ? { ...whole, bundles, namespaces: keepNamespaces(mergeNamespaces(bundles, diagnostics)) }
+    ? { ...whole, bundles, namespaces: withHeldNamespaces(mergeNamespaces(bundles, diagnostics), heldNamespaces) }
     : whole;
   const services = planServices(contents, diagnostics);
   const policies = placement.bindings.map(({ policy }) => policy);
   const state = new Map([
-    [INDEX_FILE, indexText(clusters, policies, [...rollouts.keys()])],
-    ...bindingFiles(placement),
-    ...rolloutFiles(rollouts),
+    indexFile(clusters, policies, [...rollouts.keys()]),
+    ...bindingFiles(placement.bindings),
+    ...[...rollouts.values()].map(rolloutFile),
     ...reportingFiles(fleet, wanted, diagnostics),
   ]);
   diagnostics.stopOnErrors();
 
-  const transition = transitionTo(contents, services, state);
   return {
-    ...transition,
-    ...{ fleet, placement, wanted, bundles, services, rollouts, promotion, previous, diagnostics },
-    whole: () => (holds ? transitionTo(whole, planServices(whole, new Diagnostics()), state) : transition),
+    ...transitionTo(contents, services, state),
+    ...{ fleet, placement, wanted, bundles, services, rollouts, promotion, approvals },
+    diagnostics: diagnostics.list(),
   };
 }
 
-function transitionTo(contents: ServicesInput, services: ServicesPlan, state: ReadonlyMap<string, string>): Transition {
+/** Where the source leads once every wave is open and every handover done. It is for showing, never for writing. */
+export function afterAllWaves(plan: Plan, previous: Output): Transition {
+  const { fleet, wanted, bundles, approvals, services } = plan;
+  if (bundles === wanted) return plan;
+  // `makePlan` has already reported any problem with what is wanted.
+  const ignored = new Diagnostics();
+  const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, ignored) };
+  const state = [...plan.files].filter(([path]) => path.startsWith(`${STATE_FOLDER}/`) && !services.files.has(path));
+  return transitionTo(whole, planServices(whole, ignored), new Map(state));
+}
+
+function transitionTo(contents: ServicesInput, services: ServicesPlan, state: PlannedFiles): Transition {
   const { fleet, bundles, namespaces, previous, approvals } = contents;
   const units = new Map([
     [NAMESPACES_UNIT, namespaces],
     [IMPORTS_UNIT, services.imports],
   ]);
-  const next = assemble({ fleet, bundles, units, state: new Map([...state, ...services.files]) });
+  const files = assemble({ fleet, bundles, units, state: new Map([...state, ...services.files]) });
+  const next = plannedTree(files);
   const changes = compare(previous, next);
   const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
-  return { next, changes, guard: verdict };
+  return { files, changes, guard: verdict };
 }
 
 /** The source is free of duplicates by now, so one of the two is a copy that only a rollout still keeps. */

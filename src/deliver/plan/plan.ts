@@ -1,14 +1,35 @@
 import type { Placement } from '../../compile/place/placement.js';
 import type { Bundles } from '../../compile/render/bundle.js';
-import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Trait } from '../../compile/render/trait.js';
+import type { Diagnostic } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { Tree } from '../../core/model/tree.js';
+import type { ChangeSet, Tree } from '../../core/model/tree.js';
+import type { Progress } from '../../core/progress.js';
+import type { PlannedFiles } from '../../output/files.js';
 import type { Output } from '../../output/output.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
-import type { Promotion } from '../rollouts/promotion.js';
+import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import type { ServicesPlan } from '../services/services.js';
 
-/** What a build would do. `build`, `diff`, `publish` and `promote` all act on this. */
+export interface PlanOptions {
+  readonly root: string;
+  /** Coded traits, beside the built-in and the defined ones. */
+  readonly traits?: readonly Trait[];
+  /** Approval tokens, or `all`. */
+  readonly approve?: readonly string[];
+  /** The previous output, in place of the one that the settings name. */
+  readonly previous?: Tree;
+  /** Picks clusters again for one policy, or for all. */
+  readonly rebalance?: true | string;
+  /** Also opens what the reports show to be due. `status` stands in for the status folder. */
+  readonly promote?: PromotionOptions & { readonly status?: Tree };
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** `planFleet`, as a feature that needs a plan is given it. `previous` is the output that the plan starts from. */
+export type Planner = (options: PlanOptions) => Promise<Plan & { readonly previous: Output }>;
+
+/** What a build would do. `build`, `diff`, `publish` and `promote` all act on this. It is plain data. */
 export interface Plan extends Transition {
   readonly fleet: Fleet;
   readonly placement: Placement;
@@ -21,28 +42,19 @@ export interface Plan extends Transition {
   readonly rollouts: Rollouts;
   /** Only in a plan that promotes. */
   readonly promotion?: Promotion;
-  readonly previous: Output;
-  /** Warnings only: an error would have stopped the planning. */
-  readonly diagnostics: Diagnostics;
-  /** Where the source leads once every wave is open and every handover done. It is for showing, never for writing. */
-  whole(): Transition;
+  /** The tokens that were given, on the command line or in the settings. */
+  readonly approvals: readonly string[];
+  /** Only warnings, since an error stops the planning. */
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 /** From the previous output to another. */
 export interface Transition {
-  /** The whole output as it will be. A file's text is put together when it is read. */
-  readonly next: Tree;
-  /** From `previous` to `next`, in path order. */
+  /** The whole output as it will be. `plannedTree` gives each file's text. */
+  readonly files: PlannedFiles;
+  /** In path order. */
   readonly changes: ChangeSet;
   readonly guard: Guard;
-}
-
-export type ChangeSet = readonly Change[];
-
-export interface Change {
-  /** `restore` undoes a hand edit. */
-  readonly action: 'create' | 'update' | 'restore' | 'delete';
-  readonly path: string;
 }
 
 export interface Guard {

@@ -1,34 +1,16 @@
 import { Claims, flagsOf } from '../../compile/place/claims.js';
-import { combineFlags, type Flags, noFlags } from '../../compile/place/placement.js';
 import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
 import { isSecret, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
-import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { select } from '../../core/model/selectors.js';
 import { compileQuery } from '../../core/model/status-query.js';
-import { STATE_FOLDER } from '../../output/layout.js';
-import { type Output, stateText } from '../../output/output.js';
-
-const TOPIC = 'reporting';
-
-/** What the policies want to hear of one object. */
-export type Interest = {
-  /** The keys that it has in the output, each with its clusters; `all` is every cluster of the workload. */
-  readonly renderedAs: Readonly<Record<string, 'all' | readonly string[]>>;
-  readonly singleton?: true;
-  /** The plain file that holds its source document, from the fleet's root. */
-  readonly file?: string;
-  readonly summary?: true;
-  readonly collectors?: readonly string[];
-};
-
-/** One workload's, by the key that each object has in its source. */
-export type Interests = Readonly<Record<string, Interest>>;
+import { type Interest, type Interests, reportingFile } from '../../output/state/reporting.js';
+import type { StateFile } from '../../output/state/state.js';
 
 type Sighting = Pick<RenderedObject, 'object' | 'key' | 'source' | 'flags'>;
 
@@ -40,31 +22,13 @@ interface Trail {
 }
 
 /** The state that tells `collect` whose status is wanted, so that it need not render. */
-export function reportingFiles(fleet: Fleet, bundles: Bundles, diagnostics: Diagnostics): Map<string, string> {
+export function reportingFiles(fleet: Fleet, bundles: Bundles, diagnostics: Diagnostics): StateFile[] {
   for (const collector of fleet.statusCollectors) compileQuery(collector, diagnostics);
-  const files = new Map<string, string>();
   const wishesOf = compileWishes(fleet);
-  for (const workload of fleet.workloads) {
-    const { name } = workload;
-    const objects = interestsIn(bundles.get(name) ?? new Map(), wishesOf(workload));
-    if (Object.keys(objects).length === 0) continue;
-    const state = { apiVersion: API_VERSION, kind: 'Reporting', metadata: { name }, objects };
-    files.set(pathOf(name), stateText(state));
-  }
-  return files;
-}
-
-/** By workload. */
-export function readInterests(output: Output, diagnostics: Diagnostics): Map<string, Interests> {
-  return new Map(
-    output
-      .stateNames(TOPIC)
-      .map((workload) => [workload, output.state(pathOf(workload), isState, diagnostics)?.objects ?? {}]),
-  );
-}
-
-function pathOf(workload: string): string {
-  return `${STATE_FOLDER}/${TOPIC}/${workload}.yaml`;
+  return fleet.workloads.flatMap((workload) => {
+    const objects = interestsIn(bundles.get(workload.name) ?? new Map(), wishesOf(workload));
+    return Object.keys(objects).length > 0 ? [reportingFile(workload.name, objects)] : [];
+  });
 }
 
 function asks({ wantSingletonReportedState, wantMultiWECReportedState, statusCollectors }: Flags): boolean {
@@ -150,18 +114,4 @@ function interestOf({ flags, file, clustersByKey }: Trail, total: number): Inter
     ...(flags.wantMultiWECReportedState && { summary: true }),
     ...(flags.statusCollectors.length > 0 && { collectors: flags.statusCollectors }),
   };
-}
-
-function isState(value: JsonObject): value is { readonly objects: Interests } {
-  return isObject(value.objects) && Object.values(value.objects).every(isInterest);
-}
-
-function isInterest(value: Json | undefined): boolean {
-  if (!isObject(value) || !isObject(value.renderedAs)) return false;
-  const isNames = (list: Json | undefined): boolean => isList(list) && list.every((name) => typeof name === 'string');
-  return (
-    Object.values(value.renderedAs).every((clusters) => clusters === 'all' || isNames(clusters)) &&
-    isNames(value.collectors ?? []) &&
-    typeof (value.file ?? '') === 'string'
-  );
 }

@@ -1,54 +1,79 @@
 import { posix } from 'node:path';
-import { type BuildResult, summarise } from '../../api/build.js';
-import { type PlanOptions, planFleet } from '../../api/plan-fleet.js';
-import { FanfoldError, failure } from '../../core/diagnostics.js';
+import { type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
+import type { Settings } from '../../core/model/settings.js';
+import type { ChangeSet, Tree } from '../../core/model/tree.js';
+import { plannedTree } from '../../output/files.js';
 import type { Draft } from '../../system/store/git/make-commit.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
-import type { Plan } from '../plan/plan.js';
+import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
+import { type BuildResult, summarise } from '../plan/result.js';
+import type { Promotion } from '../rollouts/promotion.js';
 import { checkFluxPath } from './flux-path.js';
-import type { Layout, Request, Start } from './layout.js';
 import { publishMessage } from './message.js';
 import { olderSource } from './own-branch.js';
 import { sourcePaths } from './source.js';
+import type { PublishTarget, Request, Start } from './target.js';
 
-/**
- * Makes one attempt's plan, and gives lines for the commit message. `options.root` is a scratch folder with the
- * source and status of the newest commit. `unseen` says that this has source which the user's checkout lacks.
- */
-export type Planner = (
-  options: PlanOptions,
-  context: { readonly unseen: boolean },
-) => Promise<{ readonly plan: Plan; readonly notes: readonly string[] }>;
-
-export interface Job {
-  readonly request: Request;
-  readonly layout: Layout;
+/** What publishing needs from the stages that it may not import. */
+export interface Inputs {
   readonly planner: Planner;
-  readonly options: Omit<PlanOptions, 'root' | 'previous'>;
+  readonly loadSettings: (root: string, diagnostics: Diagnostics) => Settings;
+  /** The newest status folder. `snapshot` is a scratch folder with the commit that is being published. */
+  readonly readStatus: (request: Request, root: string, snapshot: string) => Promise<Tree>;
 }
 
-/** Plans from one starting point. There is no draft when the guard stops it. */
-export async function attempt(job: Job, start: Start): Promise<{ result: BuildResult; draft: Draft | undefined }> {
-  const { request, layout, planner, options } = job;
-  const { previous, unseen, objection } = start;
-  // `all` was said of the source that the user had before them. A token names exactly what it approves.
-  const approve = options.approve?.filter((token) => !(unseen && token === 'all'));
-  const { plan, notes } = await inSnapshot(request, start.source, (root) =>
-    planner({ ...options, root, previous, approve }, { unseen }),
-  ).catch((error: unknown) => {
+interface Task {
+  readonly request: Request;
+  readonly target: PublishTarget;
+  readonly inputs: Inputs;
+  readonly options: Omit<PlanOptions, 'previous'>;
+}
+
+export interface Attempt {
+  readonly result: BuildResult;
+  readonly promotion: Promotion | undefined;
+  /** Missing when the guard stopped it. */
+  readonly draft?: Draft;
+}
+
+/** Plans one commit. After a push has lost a race, there is another attempt from the new tip. */
+export async function attempt(task: Task, start: Start): Promise<Attempt> {
+  const { request, target, options } = task;
+  const { objection } = start;
+  const plan = await planFrom(start, task).catch((error: unknown) => {
     throw objection ?? error;
   });
-  checkSameLayout(request, plan);
-  checkFluxPath(plan.fleet.settings, layout.folder);
+  checkSameTarget(request, plan);
+  checkFluxPath(plan.fleet.settings, target.folder);
   if (plan.changes.length > 0) {
     if (objection) throw objection;
-    await refuseOvertaken(job, start);
+    await refuseOvertaken(task, start);
   }
-  if (!plan.guard.approved) return { result: summarise(plan), draft: undefined };
-  const changes = start.inParent ? plan.changes : plan.next.paths.map((path) => ({ action: 'create', path }) as const);
-  const message = publishMessage({ ...plan, changes }, start.named, notes);
-  const draft = { files: filesOf({ changes, next: plan.next }, job), message };
-  return { result: { ...summarise(plan), changes }, draft };
+  const { promotion } = plan;
+  if (!plan.guard.approved) return { result: summarise(plan), promotion };
+  const next = plannedTree(plan.files);
+  const changes = start.inParent ? plan.changes : next.paths.map((path) => ({ action: 'create', path }) as const);
+  const message = publishMessage({ ...plan, changes }, start.named, options.rebalance);
+  const draft = { files: filesOf(changes, next, task), message };
+  return { result: { ...summarise(plan), changes }, promotion, draft };
+}
+
+function planFrom({ source, previous, unseen }: Start, { request, inputs, options }: Task): Promise<Plan> {
+  // `all`, --wave and --force speak for the source that the user saw. A token names exactly what it approves.
+  const approve = options.approve?.filter((token) => !(unseen && token === 'all'));
+  return inSnapshot(request, source, async (root) => {
+    if (unseen && (options.promote?.wave !== undefined || options.promote?.force)) {
+      throw failure(
+        'the branch has newer source than this checkout, and --wave or --force would release it unseen',
+        'Pull, look at what has changed, and ask again.',
+      );
+    }
+    const promote = options.promote && {
+      ...options.promote,
+      status: await inputs.readStatus(request, options.root, root),
+    };
+    return inputs.planner({ ...options, root, previous, approve, promote });
+  });
 }
 
 function inSnapshot<T>(
@@ -60,17 +85,14 @@ function inSnapshot<T>(
 }
 
 /** One at a time, so that the whole output is never in memory. */
-function* filesOf(
-  { changes, next }: Pick<Plan, 'changes' | 'next'>,
-  { layout, options }: Job,
-): Generator<[string, string | null]> {
+function* filesOf(changes: ChangeSet, next: Tree, { target, options }: Task): Generator<[string, string | null]> {
   for (const [index, { path }] of changes.entries()) {
-    yield [posix.join(layout.folder, path), next.read(path) ?? null];
+    yield [posix.join(target.folder, path), next.read(path) ?? null];
     options.onProgress?.({ stage: 'write', done: index + 1, total: changes.length });
   }
 }
 
-function checkSameLayout({ settings }: Request, { fleet }: Plan): void {
+function checkSameTarget({ settings }: Request, { fleet }: Plan): void {
   const { output, paths } = fleet.settings;
   if (output.branch === settings.output.branch && paths.rendered === settings.paths.rendered) return;
   throw failure(
@@ -80,10 +102,13 @@ function checkSameLayout({ settings }: Request, { fleet }: Plan): void {
 }
 
 /** Newer source that changed nothing, such as a revert, left no commit to say that the output is already its own. */
-async function refuseOvertaken({ request, options }: Job, { source, successor, previous }: Start): Promise<void> {
+async function refuseOvertaken(
+  { request, inputs, options }: Task,
+  { source, successor, previous }: Start,
+): Promise<void> {
   if (successor === undefined) return;
   const { traits } = options;
-  const newer = await inSnapshot(request, successor, (root) => planFleet({ root, previous, traits })).catch(
+  const newer = await inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits })).catch(
     (error: unknown) => {
       if (error instanceof FanfoldError) return undefined;
       throw error;

@@ -3,11 +3,11 @@ import { renderedAt } from '../../output/find/in-git.js';
 import { type RemoteBranch, requireRemote } from '../../system/store/git/remote.js';
 import { currentBranch, isWithin, pathIn } from '../../system/store/git/repository.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
-import type { Layout, Request } from './layout.js';
 import { sameSource } from './source.js';
+import type { PublishTarget, Request } from './target.js';
 
 /** The output is committed on top of its own source, so older source cannot overwrite it: each attempt takes the tip's. */
-export async function besideSource(request: Request): Promise<Layout> {
+export async function besideSource(request: Request): Promise<PublishTarget> {
   const { repository, settings, head, push } = request;
   const current = await currentBranch(repository);
   const folder = pathIn(repository, settings.paths.rendered);

@@ -1,10 +1,10 @@
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { at } from '../../core/origin.js';
-import { readTree, renderedAt } from '../../output/find/in-git.js';
+import { renderedAt } from '../../output/find/in-git.js';
 import { outputHistory } from '../../output/find/trailer.js';
 import { INDEX_FILE, MANIFESTS } from '../../output/layout.js';
-import { hasFile } from '../../system/store/git/objects.js';
+import { hasFile, readTree } from '../../system/store/git/objects.js';
 import {
   deepenUntil,
   fetchBranch,
@@ -17,8 +17,8 @@ import {
 } from '../../system/store/git/remote.js';
 import { abbreviate, checkBranchName, currentBranch, findCommit, pathIn } from '../../system/store/git/repository.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
-import type { Layout, Request, Start } from './layout.js';
 import { sameSource } from './source.js';
+import type { PublishTarget, Request, Start } from './target.js';
 
 interface Place extends Request {
   readonly outputBranch: string;
@@ -26,7 +26,7 @@ interface Place extends Request {
 }
 
 /** The output is at the top of its own branch, and a trailer ties each commit there to its source. */
-export async function onOwnBranch(request: Request, outputBranch: string): Promise<Layout> {
+export async function onOwnBranch(request: Request, outputBranch: string): Promise<PublishTarget> {
   const { repository, settings, push } = request;
   await checkBranchName(repository, outputBranch);
   if ([await currentBranch(repository), settings.collect.branch].includes(outputBranch)) {

@@ -1,16 +1,23 @@
 import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
 import { equal, mergeDeep } from '../../core/json.js';
-import type { Shelf, Shelved } from './shelf.js';
-import { digestOf, EMPTY_REVISION, type Version, versionOf } from './versions.js';
+import { EMPTY_REVISION, type Version, versionOf } from '../../output/revision.js';
+import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
+import { digestOf } from './versions.js';
 
 /** What a cluster has of a workload that no state speaks of, as when its policy is new; nothing when it has none. */
-export function adopt(workload: string, cluster: string, wanted: Bundles, shelf: Shelf): Version | undefined {
+export function adopt(
+  workload: string,
+  cluster: string,
+  wanted: Bundles,
+  previousBundles: PreviousBundles,
+): Version | undefined {
   const bundle = wanted.get(workload)?.get(cluster);
-  const onDisk = shelf.namespaces(cluster) ?? [];
+  const onDisk = previousBundles.namespaces(cluster) ?? [];
   const owned = onDisk.filter(({ owner }) => owner === workload);
-  const hasFolder = shelf.output.units(cluster).has(workload);
+  const hasFolder = previousBundles.output.units(cluster).has(workload);
   if (!hasFolder && !(bundle?.revision === EMPTY_REVISION && owned.length > 0)) return undefined;
-  const revision = shelf.bundle(workload, cluster)?.revision ?? shelf.output.revision(cluster, workload) ?? '';
+  const revision =
+    previousBundles.bundle(workload, cluster)?.revision ?? previousBundles.output.revision(cluster, workload);
 
   const claims = bundle?.namespaces ?? [];
   const isShared = (name: string): boolean =>
@@ -30,6 +37,6 @@ export function adopt(workload: string, cluster: string, wanted: Bundles, shelf:
   return versionOf(revision, isUnchanged ? claims.map(digestOf) : owned.map(({ digest }) => digest));
 }
 
-function nameOf({ object }: NamespaceClaim | Shelved): string {
+function nameOf({ object }: NamespaceClaim | PreviousObject): string {
   return object.metadata.name;
 }

@@ -1,9 +1,10 @@
 import type { Bundle } from '../../compile/render/bundle.js';
 import { sortBy } from '../../core/collections.js';
+import { haveSameNamespaces, type Version } from '../../output/revision.js';
 import type { Rollout, Wave } from '../../output/state/rollouts.js';
 import { withoutShrinking } from './shares.js';
 import type { Move, Subject } from './subjects.js';
-import { haveSameNamespaces, type Version, versionOfBundle } from './versions.js';
+import { versionOfBundle } from './versions.js';
 import { formWaves } from './waves.js';
 
 /** What `promote` lets through for one workload. It holds for this plan alone, and so for the revisions now wanted. */

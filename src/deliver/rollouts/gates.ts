@@ -11,9 +11,9 @@ import {
 } from '../../core/model/reports.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
+import { EMPTY_REVISION, revisionIn } from '../../output/revision.js';
 import type { Rollout } from '../../output/state/rollouts.js';
 import { isSuspendedAsRendered } from '../../output/suspension.js';
-import { EMPTY_REVISION, revisionIn } from './versions.js';
 
 /** All that a gate may look at. */
 export interface Evidence {
@@ -99,7 +99,7 @@ function namespaceProof(report: ClusterReport, isNewRevision: boolean, { output 
   const published = output.revision(report.metadata.name, NAMESPACES_UNIT);
   // A report on a new revision was made after the Namespaces that were published with it. And one without `kinds` is
   // from a user's script, which will never speak of Namespaces.
-  if (namespaces === undefined && (published === undefined || isNewRevision || kinds === undefined)) return [];
+  if (namespaces === undefined && (published === '' || isNewRevision || kinds === undefined)) return [];
   return namespaces !== undefined && namespaces.revision === published
     ? [{ since: Date.parse(namespaces.since) }]
     : [{ reason: 'unreported', message: 'no report on the changed Namespaces yet' }];

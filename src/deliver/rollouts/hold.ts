@@ -1,6 +1,6 @@
 import type { Bundle, Manifest } from '../../compile/render/bundle.js';
 import { toManifest } from '../../compile/render/manifest.js';
-import { getOrCreate, sortBy } from '../../core/collections.js';
+import { getOrCreate, mapValues, sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep } from '../../core/json.js';
 import { isProtected, protect } from '../../core/kube/marks.js';
@@ -8,20 +8,33 @@ import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
+import { haveSameNamespaces, revisionIn, versionOf } from '../../output/revision.js';
 import type { Decision } from './decide.js';
-import type { Shelf, Shelved } from './shelf.js';
-import { haveSameNamespaces, revisionIn, versionOf, versionOfBundle } from './versions.js';
+import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
+import { versionOfBundle } from './versions.js';
 
 type Namespaces = ReadonlyMap<string, readonly Manifest[]>;
 
+/** By cluster, then by key: the Namespaces that held workloads need as they were, where the source has changed them. */
+export type HeldNamespaces = ReadonlyMap<string, ReadonlyMap<string, PreviousObject>>;
+
+/** Adds the held Namespaces to those of the other workloads, which can still change the fields that they set. */
+export function withHeldNamespaces(merged: Namespaces, held: HeldNamespaces): Namespaces {
+  const changed = mapValues(held, (pins, cluster) => {
+    const byKey = new Map((merged.get(cluster) ?? []).map((manifest) => [manifest.key, manifest]));
+    for (const [key, pin] of pins) byKey.set(key, overlay(pin, byKey.get(key)));
+    return sortBy(byKey.values(), ({ object }) => object.metadata.name);
+  });
+  return new Map([...merged, ...changed]);
+}
+
 /** Puts the previous output in place of what is held back. */
 export class Holder {
-  /** By cluster: the Namespaces of held workloads whose claims are no longer in the source. */
-  private readonly pinned = new Map<string, Map<string, Shelved>>();
+  readonly namespaces = new Map<string, Map<string, PreviousObject>>();
   private readonly claiming = new Map<Bundle, Map<Bundle, Bundle>>();
 
   constructor(
-    private readonly shelf: Shelf,
+    private readonly previousBundles: PreviousBundles,
     private readonly diagnostics: Diagnostics,
   ) {}
 
@@ -36,24 +49,10 @@ export class Holder {
     return bundles;
   }
 
-  /** Adds the held workloads' Namespaces to those of the others, which may still change what they set themselves. */
-  keepNamespaces(merged: Namespaces): Namespaces {
-    const all = new Map(merged);
-    for (const [cluster, pins] of this.pinned) {
-      const byKey = new Map((merged.get(cluster) ?? []).map((manifest) => [manifest.key, manifest]));
-      for (const [key, pin] of pins) byKey.set(key, overlay(pin, byKey.get(key)));
-      all.set(
-        cluster,
-        sortBy(byKey.values(), ({ object }) => object.metadata.name),
-      );
-    }
-    return all;
-  }
-
   private hold(cluster: string, { subject, wanted: allWanted }: Decision): Bundle | undefined {
     const { workload, has } = subject;
     const [version, wanted] = [has.get(cluster), allWanted.get(cluster)];
-    const bundle = this.shelf.bundle(workload, cluster);
+    const bundle = this.previousBundles.bundle(workload, cluster);
     if (version === undefined || bundle?.revision !== revisionIn(version)) {
       this.reportEdit(`${cluster}/${workload}`);
       return undefined;
@@ -67,7 +66,7 @@ export class Holder {
   }
 
   private pin(cluster: string, held: Bundle, wanted: Bundle | undefined, hadClaims: boolean): void {
-    const onDisk = this.shelf.namespaces(cluster);
+    const onDisk = this.previousBundles.namespaces(cluster);
     if (onDisk === undefined || (hadClaims && onDisk.length === 0)) {
       this.reportEdit(`${cluster}/${NAMESPACES_UNIT}`);
       return;
@@ -79,12 +78,12 @@ export class Holder {
     ]);
     for (const namespace of onDisk) {
       if (namespace.owner !== held.workload && !used.has(namespace.object.metadata.name)) continue;
-      getOrCreate(this.pinned, cluster, () => new Map<string, Shelved>()).set(namespace.key, namespace);
+      getOrCreate(this.namespaces, cluster, () => new Map<string, PreviousObject>()).set(namespace.key, namespace);
     }
   }
 
   private reportEdit(unit: string): void {
-    const { output } = this.shelf;
+    const { output } = this.previousBundles;
     this.diagnostics.error(
       output.originOf(firstFileOf(unit, output)),
       `a rollout holds the files in ${output.folder}/${unit}, but they were edited or removed`,
@@ -99,7 +98,7 @@ function firstFileOf(unit: string, output: Output): string {
   return paths.length === 1 ? (paths[0] ?? unit) : unit;
 }
 
-function overlay(pin: Shelved, claimed: Manifest | undefined): Manifest {
+function overlay(pin: PreviousObject, claimed: Manifest | undefined): Manifest {
   if (claimed === undefined) return pin;
   const merged = mergeDeep(pin.object, claimed.object) as KubeObject;
   const object = isProtected(pin.object) && !isProtected(merged) ? protect(merged) : merged;

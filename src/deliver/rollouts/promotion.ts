@@ -7,13 +7,19 @@ import { listSome, suggest } from '../../core/words.js';
 import type { Policy } from './policies.js';
 import type { HandoverProgress, RolloutProgress, WaveProgress } from './progress.js';
 
-export interface PromotionRequest {
+export interface PromotionOptions {
   /** Default: every one. */
   readonly workload?: string;
   /** This wave and nothing else, even if it is manual. */
   readonly wave?: string;
   /** Passes the gates. */
   readonly force?: boolean;
+  /** The time at which the reports are judged. Default: the clock's. */
+  readonly now?: Date;
+}
+
+/** The options, once the clock and the reports have been read. */
+export interface PromotionRequest extends Omit<PromotionOptions, 'now'> {
   /** In milliseconds. */
   readonly now: number;
   readonly reports: ReadonlyMap<string, ClusterReport>;

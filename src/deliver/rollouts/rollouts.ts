@@ -1,19 +1,20 @@
-import type { Bundles, Manifest } from '../../compile/render/bundle.js';
+import type { Bundles } from '../../compile/render/bundle.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
-import { type Rollout, type Rollouts, readRollouts, rolloutPath } from '../../output/state/rollouts.js';
+import { ROLLOUT, type Rollout, type Rollouts, readRollouts } from '../../output/state/rollouts.js';
+import { statePath } from '../../output/state/state.js';
 import { type Decision, decide } from './decide.js';
-import { Holder } from './hold.js';
+import { type HeldNamespaces, Holder } from './hold.js';
 import { compilePolicies } from './policies.js';
+import { PreviousBundles } from './previous-bundles.js';
 import { isUnderWay, progressOf, type RolloutProgress } from './progress.js';
 import { checkDates, checkRequest, choose, type Promotion, type PromotionRequest } from './promotion.js';
-import { Shelf } from './shelf.js';
 import { warnOfShortfall } from './shortfall.js';
 import { findSubjects, type Situation } from './subjects.js';
 
-export interface RolloutsInput extends Pick<Situation, 'fleet' | 'placement' | 'keptBindings' | 'wanted' | 'kinds'> {
+export interface RolloutsInput extends Pick<Situation, 'fleet' | 'placement' | 'wanted' | 'kinds'> {
   readonly previous: Output;
   /** Without it, no report and no clock has any say. */
   readonly promote?: PromotionRequest;
@@ -23,10 +24,7 @@ export interface RolloutsPlan {
   readonly rollouts: Rollouts;
   /** What will be on disk: `wanted` itself when nothing is held. */
   readonly bundles: Bundles;
-  /** Completes the Namespaces that `bundles` claim with those that held workloads need as they are. */
-  readonly keepNamespaces: (
-    merged: ReadonlyMap<string, readonly Manifest[]>,
-  ) => ReadonlyMap<string, readonly Manifest[]>;
+  readonly heldNamespaces: HeldNamespaces;
   readonly promotion?: Promotion;
 }
 
@@ -37,27 +35,27 @@ export function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): Ro
   const kept = readRollouts(previous, diagnostics);
   if (promote) checkRequest(promote, fleet, policies, diagnostics);
   // After an error, what is missing from `wanted` would pass for removed.
-  if (diagnostics.hasErrors) return { rollouts: new Map(), bundles: wanted, keepNamespaces: (merged) => merged };
+  if (diagnostics.hasErrors) return { rollouts: new Map(), bundles: wanted, heldNamespaces: new Map() };
 
-  const shelf = new Shelf(previous);
-  const undisturbed = findSubjects({ ...input, policies, kept, shelf }).map((subject) => decide(subject));
+  const previousBundles = new PreviousBundles(previous);
+  const undisturbed = findSubjects({ ...input, policies, kept, previousBundles }).map((subject) => decide(subject));
   const promoted = promote && applyPromotion(undisturbed, promote, input, diagnostics);
   const decisions = promoted?.decisions ?? undisturbed;
   const rollouts = rolloutsOf(decisions, fleet);
   warnOfLostPolicies(kept, rollouts, input, diagnostics);
 
-  const holder = new Holder(shelf, diagnostics);
+  const holder = new Holder(previousBundles, diagnostics);
   const holding = decisions.filter((each) => each.held.size > 0 || each.wanted !== each.subject.wanted);
   const replaced = holding.map((decision) => {
     const bundles = holder.bundlesOf(decision);
     // A held file that was edited is missing from them.
-    if (!diagnostics.hasErrors) warnOfShortfall(decision, bundles, { ...input, shelf }, diagnostics);
+    if (!diagnostics.hasErrors) warnOfShortfall(decision, bundles, { ...input, previousBundles }, diagnostics);
     return [decision.subject.workload, bundles] as const;
   });
   return {
     rollouts,
     bundles: replaced.length > 0 ? new Map([...wanted, ...replaced]) : wanted,
-    keepNamespaces: (merged) => holder.keepNamespaces(merged),
+    heldNamespaces: holder.namespaces,
     promotion: promoted?.promotion,
   };
 }
@@ -115,7 +113,7 @@ function warnOfLostPolicies(kept: Rollouts, rollouts: Rollouts, input: RolloutsI
     const released = [...waiting.keys()].filter((cluster) => input.wanted.get(workload)?.has(cluster));
     if (released.length === 0 || rollouts.get(workload)?.policy !== undefined) continue;
     diagnostics.warning(
-      input.previous.originOf(rolloutPath(workload)),
+      input.previous.originOf(statePath(ROLLOUT, workload)),
       `RolloutPolicy ${policy} no longer applies to ${workload}, so what it held back now reaches ${listSome(released)} at once`,
       'If that is not meant, restore the policy before this output is published.',
     );

@@ -1,11 +1,12 @@
 import type { Division } from '../../compile/place/placement.js';
 import type { Bundle } from '../../compile/render/bundle.js';
-import { revisionOf, toManifest } from '../../compile/render/manifest.js';
+import { toManifest } from '../../compile/render/manifest.js';
 import { numberAt, type Path, setIn } from '../../core/json.js';
 import { HPA, scales } from '../../core/kube/autoscalers.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
+import { revisionOf } from '../../output/revision.js';
 
 /** A number that a division sets, and that an update would change. */
 export interface Shift {

@@ -6,8 +6,8 @@ import { numberAt } from '../../core/json.js';
 import { describeIdentity, identityOf } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Decision } from './decide.js';
+import type { PreviousBundles } from './previous-bundles.js';
 import { dividedFields } from './shares.js';
-import type { Shelf } from './shelf.js';
 
 /**
  * A departure, or the first wave's smaller share, takes effect at once, while waves hold the larger shares that make
@@ -16,14 +16,18 @@ import type { Shelf } from './shelf.js';
 export function warnOfShortfall(
   { subject: { workload, wanted }, rollout }: Decision,
   onDisk: ReadonlyMap<string, Bundle>,
-  { placement, kinds, shelf }: { placement: Placement; kinds: WorkloadKinds; shelf: Shelf },
+  {
+    placement,
+    kinds,
+    previousBundles,
+  }: { placement: Placement; kinds: WorkloadKinds; previousBundles: PreviousBundles },
   diagnostics: Diagnostics,
 ): void {
   if (rollout.waiting.size === 0) return;
   const assignments = [...(placement.assignments.get(workload)?.values() ?? [])];
   const divisions = new Set(assignments.flatMap(({ shares = [] }) => shares.map(({ division }) => division)));
   for (const division of divisions) {
-    const had = shelf.output.clusters.flatMap((cluster) => shelf.bundle(workload, cluster) ?? []);
+    const had = previousBundles.output.clusters.flatMap((cluster) => previousBundles.bundle(workload, cluster) ?? []);
     const [before, after] = [totalsOf(had, division, kinds), totalsOf(onDisk.values(), division, kinds)];
     for (const [field, total] of totalsOf(wanted.values(), division, kinds)) {
       const left = after.get(field) ?? 0;

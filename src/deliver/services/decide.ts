@@ -5,12 +5,12 @@ import type { Origin } from '../../core/origin.js';
 import {
   byAge,
   type Condition,
+  type ImportType,
   type InvalidReason,
   type ServiceId,
   type ServiceState,
 } from '../../output/state/services.js';
 import { type Conflict, type Member, type Merged, merge } from './merge.js';
-import type { ImportType } from './offer.js';
 
 interface Written {
   readonly cluster: string;

@@ -1,4 +1,3 @@
-import { noFlags } from '../../compile/place/placement.js';
 import type { Manifest } from '../../compile/render/bundle.js';
 import { inspect } from '../../compile/render/inspect.js';
 import { firstForm } from '../../compile/render/item.js';
@@ -10,6 +9,7 @@ import { applyRank } from '../../core/kube/order.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { multiclusterApiVersion } from '../../core/kube/schemas/multicluster.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
+import { noFlags } from '../../core/model/flags.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { fileAndLine, type Origin } from '../../core/origin.js';
 import type { Service } from './decide.js';

@@ -7,7 +7,7 @@ import type { Cluster } from '../../core/model/fleet.js';
 import { isIntact } from '../../output/files.js';
 import { IMPORTS_UNIT, MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import { exportersOf, pathOf, type ServiceId, type ServiceState } from '../../output/state/services.js';
+import { exportersOf, type ServiceId, type ServiceState, servicePath } from '../../output/state/services.js';
 import type { Exported } from './exports.js';
 
 const MAY_BE_OURS = /^kind: Service(Export|Import)\r?$/m;
@@ -36,7 +36,7 @@ export function checkNothingLost(
     );
 
   for (const { id, exports } of services) {
-    const path = pathOf(id);
+    const path = servicePath(id);
     const isThere = states.has(path);
     if (!isThere && previous.tree.read(path) !== undefined) continue;
     // A cluster that has changed its set is known to the state of its former one.

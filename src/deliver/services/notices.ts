@@ -2,7 +2,7 @@ import { unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { own } from '../../core/json.js';
 import type { Output } from '../../output/output.js';
-import { byAge, conditionOf, exportersOf, readStates, type ServiceState } from '../../output/state/services.js';
+import { byAge, conditionOf, exportersOf, readServices, type ServiceState } from '../../output/state/services.js';
 import { describeService } from './wording.js';
 
 export interface ServiceNotice {
@@ -14,7 +14,7 @@ export interface ServiceNotice {
 /** What a reviewer should know of the services, and would not see in any object. */
 export function serviceNotices(before: Output, after: Output): ServiceNotice[] {
   // Damage that matters has stopped the plan. In an old commit, it only leaves less to compare with.
-  const [old, next] = [readStates(before, new Diagnostics()), readStates(after, new Diagnostics())];
+  const [old, next] = [readServices(before, new Diagnostics()), readServices(after, new Diagnostics())];
   return unique([...old.keys(), ...next.keys()])
     .sort()
     .flatMap((path) => {

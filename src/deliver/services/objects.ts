@@ -2,10 +2,10 @@ import { groupBy } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { compact } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
-import type { ServiceId } from '../../output/state/services.js';
+import type { ImportType, ServiceId } from '../../output/state/services.js';
 import type { Service, ValidExport } from './decide.js';
 import type { Merged } from './merge.js';
-import type { ImportType, Port } from './offer.js';
+import type { Port } from './offer.js';
 
 const DERIVED_SUFFIX = '-clusterset';
 const MAX_SERVICE_NAME = 63;

@@ -11,8 +11,7 @@ import {
 } from '../../core/json.js';
 import type { Address } from '../../core/kube/addresses.js';
 import type { KubeObject } from '../../core/kube/object.js';
-
-export type ImportType = 'ClusterSetIP' | 'Headless';
+import type { ImportType } from '../../output/state/services.js';
 
 export type Port = {
   readonly name?: string;

@@ -3,7 +3,7 @@ import { getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Output } from '../../output/output.js';
-import { pathOf, readStates, textOf } from '../../output/state/services.js';
+import { readServices, serviceFile, servicePath } from '../../output/state/services.js';
 import { decide, type HeldType, type Service } from './decide.js';
 import { findExports } from './exports.js';
 import { type Holdings, holdingsByCluster } from './holdings.js';
@@ -38,7 +38,7 @@ export interface ServicesPlan {
 /** Merges each service's exports once, and gives every cluster its imports. */
 export function planServices(input: ServicesInput, diagnostics: Diagnostics): ServicesPlan {
   const { fleet, previous, approvals } = input;
-  const states = readStates(previous, diagnostics);
+  const states = readServices(previous, diagnostics);
   const holdings = holdingsByCluster(input.bundles);
   const exported = findExports(fleet.clusters, holdings, diagnostics);
   checkNothingLost(exported, fleet.clusters, { previous, states }, diagnostics);
@@ -47,7 +47,7 @@ export function planServices(input: ServicesInput, diagnostics: Diagnostics): Se
   // Where the mesh makes the imports, there is none of ours to hold.
   const isApproved = (token: string): boolean => !rendersImports || approvals.includes(token);
   const services = exported.map(({ id, exports }) => {
-    const before = states.get(pathOf(id));
+    const before = states.get(servicePath(id));
     const service = decide(id, [...exports.values()], { previous: before, isApproved });
     warnOfConflict(service, diagnostics);
     if (rendersImports) warnOfImport(service, before, diagnostics);
@@ -57,7 +57,7 @@ export function planServices(input: ServicesInput, diagnostics: Diagnostics): Se
     services,
     ...distribute(rendersImports ? services.filter(({ merged }) => merged) : [], holdings, input, diagnostics),
     heldTypes: services.flatMap(({ held }) => held ?? []),
-    files: new Map(services.map(({ state }) => [pathOf(state.service), textOf(state)])),
+    files: new Map(services.map(({ state }) => serviceFile(state))),
   };
 }
 

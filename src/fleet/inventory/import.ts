@@ -11,7 +11,7 @@ import { declareEntry, validName } from './declare.js';
 import type { SourcedEntry } from './importer.js';
 import { readEntries } from './read.js';
 import type { Wish } from './reconcile.js';
-import { type InventoryOptions, type InventoryResult, keyOf, updateInventory } from './update.js';
+import { type InventoryOptions, type InventoryResult, keyOf, reportUnknownCluster, updateInventory } from './update.js';
 
 export interface ImportOptions extends InventoryOptions {
   /** From the working folder, not the fleet's root, since it should not be in the fleet. `-` is standard input. */
@@ -27,7 +27,7 @@ export async function importInventory(options: ImportOptions): Promise<Inventory
     const namesOf = ({ name }: SourcedEntry): string[] => (isCredential(name) ? [] : [name, validName(name)]);
     const clusters = declared.filter(({ kind }) => kind === 'Cluster');
     const identify = identifier(clusters, diagnostics);
-    const wishes = chooseClusters(entries, { globs, namesOf }, diagnostics).flatMap((entry) => {
+    const wishes = chooseClusters(entries, globs, reportUnknownCluster(diagnostics), namesOf).flatMap((entry) => {
       const wanted = declareEntry(identify(entry), diagnostics);
       return wanted
         ? { ...entry, declared: wanted, ...(wanted.name !== entry.name && { sourceName: entry.name }) }

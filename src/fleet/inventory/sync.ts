@@ -1,28 +1,31 @@
 import { join } from 'node:path';
 import { chooseClusters } from '../../core/cluster-filter.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
 import { compact, type JsonObject } from '../../core/json.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
-import { type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
+import { type ClusterReport, type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
+import type { Tree } from '../../core/model/tree.js';
 import { fileOrigin } from '../../core/origin.js';
-import { loadReports } from '../../status/stored.js';
 import { diskTree } from '../../system/store/disk.js';
 import { resolveClusters } from '../clusters.js';
 import { ofKind } from '../declarations.js';
 import { declareEntry } from './declare.js';
-import { type InventoryOptions, type InventoryResult, updateInventory } from './update.js';
+import { type InventoryOptions, type InventoryResult, reportUnknownCluster, updateInventory } from './update.js';
 
-/** Writes what the clusters last reported of themselves into their Cluster files. It asks no cluster. */
-export function syncInventory(options: InventoryOptions): Promise<InventoryResult> {
+export function syncFromReports(
+  options: InventoryOptions,
+  reportsIn: (status: Tree, folder: string, diagnostics: Diagnostics) => ReadonlyMap<string, ClusterReport>,
+): Promise<InventoryResult> {
   return updateInventory(options, ({ root, settings: { paths }, declared }, diagnostics) => {
-    const reports = loadReports(diskTree(join(root, paths.status)), paths.status, diagnostics);
+    const reports = reportsIn(diskTree(join(root, paths.status)), paths.status, diagnostics);
     const written = ofKind<ClusterSpec>(declared, 'Cluster', diagnostics);
     const specs = new Map(written.map(({ name, spec }) => [name, spec]));
     const clusters = resolveClusters(written, ofKind(declared, 'ClusterDefaults', diagnostics), diagnostics);
-    const choice = { globs: options.clusters, namesOf: ({ name }: Cluster) => [name] };
+    const chosen = chooseClusters(clusters, options.clusters, reportUnknownCluster(diagnostics), ({ name }) => [name]);
 
-    return chooseClusters(clusters, choice, diagnostics).flatMap((cluster) => {
+    return chosen.flatMap((cluster) => {
       const { name } = cluster;
       const report = reports.get(name);
       if (!report?.reachable) {

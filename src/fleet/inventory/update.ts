@@ -8,6 +8,7 @@ import type { Declared } from '../../core/model/fleet.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import type { Settings } from '../../core/model/settings.js';
 import { positionOf } from '../../core/origin.js';
+import { suggest } from '../../core/words.js';
 import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
 import { resolveRoot } from '../../system/store/paths.js';
@@ -68,6 +69,14 @@ export async function updateInventory(
     return { documents, diagnostics: diagnostics.list() };
   };
   return dryRun ? update() : withLock(root, update);
+}
+
+/** Stays silent after another error, which may be why the cluster is missing. */
+export function reportUnknownCluster(diagnostics: Diagnostics): (glob: string, known: readonly string[]) => void {
+  return (glob, known) => {
+    const remedy = suggest(glob, known, 'Correct --cluster, or leave it out.');
+    if (!diagnostics.hasErrors) diagnostics.error(undefined, `no cluster matches "${glob}"`, remedy);
+  };
 }
 
 export function keyOf({ kind, name }: Declared): string {

@@ -2,16 +2,11 @@ import { availableParallelism } from 'node:os';
 import { groupBy, mapConcurrently } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
-import type { FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
+import type { Demand, FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
 import { joinContent, readManifestFile } from '../manifests.js';
 import { attempt } from './attempt.js';
 import { Folder } from './folder.js';
 import type { Generator } from './generator.js';
-
-export interface Demand {
-  readonly request: SourceRequest;
-  readonly cluster: string;
-}
 
 /** Meets each distinct request once. Problems are reported for the clusters that asked. */
 export async function readSources(

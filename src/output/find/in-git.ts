@@ -1,10 +1,10 @@
 import { failure } from '../../core/diagnostics.js';
 import type { Settings } from '../../core/model/settings.js';
-import { type Tree, treeOf } from '../../core/model/tree.js';
+import type { Tree } from '../../core/model/tree.js';
 import { at } from '../../core/origin.js';
 import { askGit, git } from '../../system/programs/git.js';
-import { hasFile, listEntries, modes, readBlobs } from '../../system/store/git/objects.js';
-import { findRemote, trackingRef } from '../../system/store/git/remote.js';
+import { hasFile, readTree } from '../../system/store/git/objects.js';
+import { findRemote, knownTip, trackingRef } from '../../system/store/git/remote.js';
 import {
   abbreviate,
   checkBranchName,
@@ -19,20 +19,6 @@ import {
 import { INDEX_FILE } from '../layout.js';
 import { outputHistory } from './trailer.js';
 
-/** A folder of the fleet as it is in a commit. A folder that the commit lacks is empty. */
-export async function treeAt(root: string, ref: string, folder: string): Promise<Tree> {
-  const repository = await openRepository(root);
-  return readTree(repository, await resolveCommit(repository, ref), pathIn(repository, folder));
-}
-
-/** The same, for a folder named from the top of the work tree. */
-export async function readTree(repository: Repository, commit: string, folder: string): Promise<Tree> {
-  const entries = (await listEntries(repository, commit, folder)).filter(({ mode }) => mode !== modes.submodule);
-  const ids = new Map(entries.map(({ path, id }) => [path, id]));
-  const blobs = await readBlobs(repository, ids.values());
-  return { paths: [...ids.keys()].sort(), read: (path) => blobs.get(ids.get(path) ?? '')?.toString() };
-}
-
 /**
  * The published output as far as this clone knows it; nothing is fetched. That is the tip of `output.branch`, and
  * until that branch exists, or where none is set, the rendered folder as HEAD has it.
@@ -41,8 +27,7 @@ export async function publishedTree(root: string, settings: Settings): Promise<T
   const repository = await openRepository(root);
   const tip = await knownOutputTip(repository, settings);
   if (tip !== undefined) return readTree(repository, tip, '');
-  const head = await findCommit(repository, 'HEAD');
-  return head === undefined ? treeOf(new Map()) : renderedAt(repository, head, settings);
+  return renderedAt(repository, await findCommit(repository, 'HEAD'), settings);
 }
 
 /** The output that goes with a commit. With `output.branch`, that may be a commit of either branch. */
@@ -58,27 +43,20 @@ export async function baseTree(root: string, settings: Settings, ref: string): P
   return output === undefined ? renderedAt(repository, commit, settings) : readTree(repository, output, '');
 }
 
-export function renderedAt(repository: Repository, commit: string, settings: Settings): Promise<Tree> {
+export function renderedAt(repository: Repository, commit: string | undefined, settings: Settings): Promise<Tree> {
   return readTree(repository, commit, pathIn(repository, settings.paths.rendered));
 }
 
-/** The remote's tip, which the clusters sync, unless the local branch is strictly ahead of it. */
 async function knownOutputTip(repository: Repository, { output, origin }: Settings): Promise<string | undefined> {
   const { branch } = output;
   if (branch === undefined) return undefined;
   await checkBranchName(repository, branch);
-  const remote = await findRemote(repository, branch);
-  const local = await findCommit(repository, `refs/heads/${branch}`);
-  if (remote === undefined) return local;
-  const tracking = trackingRef({ remote, branch });
-  const fetched = await findCommit(repository, tracking);
-  if (fetched !== undefined) {
-    return local !== undefined && (await isAncestor(repository, fetched, local)) ? local : fetched;
-  }
-  if (local !== undefined || (await fetchesEveryBranch(repository, remote))) return local;
+  const tip = await knownTip(repository, branch);
+  const remote = tip === undefined ? await findRemote(repository, branch) : undefined;
+  if (remote === undefined || (await fetchesEveryBranch(repository, remote))) return tip;
   throw failure(
     `the output branch ${branch} is not in this clone, which is shallow or has only some branches`,
-    `Run \`git fetch ${remote} +refs/heads/${branch}:${tracking}\`. If nothing has been published yet, run \`fanfold publish --init\`, or use a full clone.`,
+    `Run \`git fetch ${remote} +refs/heads/${branch}:${trackingRef({ remote, branch })}\`. If nothing has been published yet, run \`fanfold publish --init\`, or use a full clone.`,
     at(origin, 'output', 'branch'),
   );
 }

@@ -4,21 +4,17 @@ import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
 import { INDEX_FILE } from '../layout.js';
 import { Output } from '../output.js';
-import { Published } from '../published.js';
-import { renderedTree } from './previous.js';
+import { type Published, publishedOf } from '../published.js';
+import { previousTree } from './previous.js';
 
-/** The output that the clusters sync, as far as this folder knows it; nothing is fetched. */
+/** The output that the clusters sync, as far as this clone knows it; nothing is fetched. */
 export async function readPublished(root: string, settings: Settings, diagnostics: Diagnostics): Promise<Published> {
-  if (settings.output.branch === undefined) {
-    return toPublished(renderedTree({ root, settings }), settings, diagnostics);
-  }
-  const { publishedTree } = await import('./in-git.js');
-  return toPublished(await publishedTree(root, settings), settings, diagnostics);
+  return toPublished(await previousTree({ root, settings }), settings, diagnostics);
 }
 
-/** No output is an error: taken for an empty one, it would retire every status. */
+/** A missing output is an error. If it counted as an empty one, `collect` would delete every status file. */
 export function toPublished(tree: Tree, { paths, output }: Settings, diagnostics: Diagnostics): Published {
-  const published = new Published(Output.read(remembering(tree), paths.rendered, diagnostics), diagnostics);
+  const published = publishedOf(Output.read(remembering(tree), paths.rendered, diagnostics), diagnostics);
   diagnostics.stopOnErrors();
   if (tree.read(INDEX_FILE) !== undefined) return published;
   throw output.branch === undefined

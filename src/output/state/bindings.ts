@@ -1,83 +1,71 @@
-import type {
-  Binding,
-  Destination,
-  KeptBinding,
-  KeptBindings,
-  PickTerms,
-  Placement,
-} from '../../compile/place/placement.js';
-import { unique } from '../../core/collections.js';
+import { mapValues } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { getIn, isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
-import { API_VERSION } from '../../core/model/kinds/kind.js';
-import { STATE_FOLDER } from '../layout.js';
-import { type Output, stateText } from '../output.js';
+import { isList } from '../../core/json.js';
+import type { Flags } from '../../core/model/flags.js';
+import { shape, type TypeOf } from '../../core/shape.js';
+import type { Output } from '../output.js';
+import { type StateFile, stateFile, stateKind } from './state.js';
 
-const TOPIC = 'bindings';
+// `.fanfold/bindings/<policy>.yaml` records the clusters that a PlacementPolicy chose, so that later builds keep them.
 
-type StoredBinding = {
-  readonly spec: {
-    readonly workloads: readonly string[];
-    readonly destinations: readonly Destination[];
-    readonly pick?: PickTerms;
-  };
-};
+const pickTerms = shape.stored({
+  count: shape.integer('How many clusters were asked for.'),
+  onePer: shape.string('The label for each value of which one cluster was asked for.'),
+  spread: shape.list('', shape.stored({ label: shape.string(''), maxSkew: shape.integer('') }, ['label', 'maxSkew'])),
+  handover: shape.boolean(''),
+});
+const destination = shape.stored(
+  {
+    name: shape.string("The cluster's name."),
+    labels: shape.stringMap("The cluster's labels that the policy's Locations show."),
+    capabilities: shape.strings('Likewise its capabilities.'),
+    without: shape.strings("The policy's workloads that it does not place on this cluster."),
+  },
+  ['name'],
+);
+const spec = shape.stored(
+  { workloads: shape.strings(''), destinations: shape.list('', destination), pick: pickTerms },
+  ['workloads', 'destinations'],
+);
+const BINDING = stateKind('Binding', 'bindings', shape.stored({ spec }, ['spec']));
 
-/** The previous build's decisions. One that is lost or damaged is an error, because a fresh pick would move work. */
+export type Destination = TypeOf<typeof destination>;
+export type PickTerms = TypeOf<typeof pickTerms>;
+
+/** One PlacementPolicy's result. */
+export interface Binding {
+  readonly policy: string;
+  readonly workloads: readonly string[];
+  readonly destinations: readonly Destination[];
+  /** The policy's `pick` as it was. A later build compares it, to tell a changed policy from a changed fleet. */
+  readonly pick?: PickTerms;
+  /** Every flag that the policy gives to any object. */
+  readonly flags: Flags;
+}
+
+/** What the previous build decided, by policy. */
+export type KeptBindings = ReadonlyMap<string, KeptBinding>;
+
+export interface KeptBinding {
+  /** The workloads that the policy placed on each of its clusters. */
+  readonly clusters: ReadonlyMap<string, readonly string[]>;
+  readonly pick?: PickTerms;
+}
+
+/** A Binding that is lost or damaged is an error, because picking again would move workloads. */
 export function readBindings(previous: Output, diagnostics: Diagnostics): KeptBindings {
-  const kept = new Map<string, KeptBinding>();
-  for (const policy of unique([...previous.policies, ...previous.stateNames(TOPIC)]).sort()) {
-    const path = pathOf(policy);
-    if (previous.tree.read(path) === undefined) previous.reportDamage(path, 'is missing', diagnostics);
-    const stored = previous.state(path, (value) => isBinding(value, policy), diagnostics);
-    if (stored === undefined) continue;
-    const { workloads, destinations, pick } = stored.spec;
-    const brought = ({ without }: Destination): readonly string[] =>
+  return mapValues(previous.state(BINDING, diagnostics, previous.policies), ({ spec }) => {
+    const { workloads, destinations, pick } = spec;
+    const placedOn = ({ without }: Destination): readonly string[] =>
       without ? workloads.filter((name) => !without.includes(name)) : workloads;
-    kept.set(policy, { clusters: new Map(destinations.map((each) => [each.name, brought(each)])), pick });
-  }
-  return kept;
+    return { clusters: new Map(destinations.map((each) => [each.name, placedOn(each)])), pick };
+  });
 }
 
-/** The text of each Binding, by its path from the rendered folder. */
-export function bindingFiles({ bindings }: Placement): Map<string, string> {
-  return new Map(bindings.map((binding) => [pathOf(binding.policy), stateText(documentOf(binding))]));
-}
-
-function pathOf(policy: string): string {
-  return `${STATE_FOLDER}/${TOPIC}/${policy}.yaml`;
-}
-
-function documentOf({ policy, workloads, destinations, pick, flags }: Binding): JsonObject {
-  const raised = Object.entries(flags).filter(([, value]) => (isList(value) ? value.length > 0 : value));
-  return {
-    apiVersion: API_VERSION,
-    kind: 'Binding',
-    metadata: { name: policy },
-    spec: { workloads, destinations, ...(pick && { pick }), ...Object.fromEntries(raised) },
-  };
-}
-
-function isBinding(value: JsonObject, policy: string): value is StoredBinding {
-  const field = (name: string): Json | undefined => getIn(value, ['spec', name]);
-  const pick = field('pick');
-  return (
-    value.kind === 'Binding' &&
-    stringAt(value, 'metadata', 'name') === policy &&
-    isListOf(field('workloads'), isText) &&
-    isListOf(field('destinations'), isDestination) &&
-    (pick === undefined || (isObject(pick) && isListOf(pick.spread ?? [], isObject)))
-  );
-}
-
-function isDestination(value: Json): boolean {
-  return isObject(value) && isText(value.name) && isListOf(value.without ?? [], isText);
-}
-
-function isText(value: Json | undefined): boolean {
-  return typeof value === 'string';
-}
-
-function isListOf(value: Json | undefined, isItem: (item: Json) => boolean): boolean {
-  return isList(value) && value.every(isItem);
+export function bindingFiles(bindings: readonly Binding[]): StateFile[] {
+  return bindings.map(({ policy, workloads, destinations, pick, flags }) => {
+    const raised = Object.entries(flags).filter(([, value]) => (isList(value) ? value.length > 0 : value));
+    const spec = { workloads, destinations, ...(pick && { pick }), ...Object.fromEntries(raised) };
+    return stateFile(BINDING, policy, { metadata: { name: policy }, spec });
+  });
 }

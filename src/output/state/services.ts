@@ -1,71 +1,75 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
-import { isList, isObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
-import { API_VERSION } from '../../core/model/kinds/kind.js';
-import type { ImportType } from '../../deliver/services/offer.js';
-import { STATE_FOLDER } from '../layout.js';
-import { type Output, stateText } from '../output.js';
+import { shape, type TypeOf } from '../../core/shape.js';
+import type { Output } from '../output.js';
+import { type StateFile, stateFile, stateKind, statePath } from './state.js';
 
-const TOPIC = 'services';
-const KIND = 'MultiClusterService';
+// `.fanfold/services/<set>_<namespace>_<name>.yaml` records the exports of one multi-cluster service, because the
+// oldest export wins a conflict. Each cluster has a line of its own, so that two pull requests seldom collide.
 
-/** Exports that agree in these three are one service. */
-export type ServiceId = {
-  readonly clusterSet: string;
-  readonly namespace: string;
-  readonly name: string;
-};
+const text = shape.string('');
+const serviceId = shape.stored({ clusterSet: text, namespace: text, name: text }, ['clusterSet', 'namespace', 'name']);
+const condition = shape.stored({ type: text, status: shape.enum('', ['True', 'False']), reason: text, message: text }, [
+  'type',
+  'status',
+  'reason',
+]);
+const invalidReason = shape.enum('', ['NoService', 'InvalidServiceType']);
+const importState = shape.stored(
+  {
+    type: shape.enum('', ['ClusterSetIP', 'Headless']),
+    typeChanges: shape.integer('How often the type has changed, so that an approval serves only once.', { minimum: 1 }),
+    workload: shape.string('The value of its workload label.'),
+  },
+  ['type', 'workload'],
+);
+const stored = shape.stored(
+  {
+    service: serviceId,
+    arrivals: shape.map(
+      "The valid exports, by cluster. Those of one build share a number, and a later build's is higher.",
+      shape.integer('', { minimum: 1, maximum: Number.MAX_SAFE_INTEGER }),
+    ),
+    invalid: shape.map('The exports that are not valid, by cluster.', invalidReason),
+    conditions: shape.list('Those that all valid exports share.', condition),
+    import: importState,
+  },
+  ['service', 'arrivals', 'conditions'],
+);
 
-export type Condition = {
-  readonly type: string;
-  readonly status: 'True' | 'False';
-  readonly reason: string;
-  readonly message?: string;
-};
+/** Exports that agree in these three fields are one service. */
+export type ServiceId = TypeOf<typeof serviceId>;
+export type Condition = TypeOf<typeof condition>;
+export type InvalidReason = TypeOf<typeof invalidReason>;
+export type ImportState = TypeOf<typeof importState>;
+export type ImportType = ImportState['type'];
+/** `import` is missing when no export is valid. */
+export type ServiceState = TypeOf<typeof stored>;
 
-export type InvalidReason = 'NoService' | 'InvalidServiceType';
-
-/** What one build tells the next of a service. Each cluster has one line, so that two pull requests seldom collide. */
-export type ServiceState = {
-  readonly service: ServiceId;
-  /** The valid exports, by cluster. Those of one build share a number, and a later build's is higher. */
-  readonly arrivals: Readonly<Record<string, number>>;
-  /** The exports that are not valid, by cluster. */
-  readonly invalid?: Readonly<Record<string, InvalidReason>>;
-  /** Those that all valid exports share. */
-  readonly conditions: readonly Condition[];
-  /** Missing when no export is valid. */
-  readonly import?: ImportState;
-};
-
-export type ImportState = {
-  readonly type: ImportType;
-  /** How often the type has changed, so that an approval serves only once. */
-  readonly typeChanges?: number;
-  /** The value of its workload label. */
-  readonly workload: string;
-};
+export const SERVICE = stateKind(
+  'MultiClusterService',
+  'services',
+  stored,
+  (state, name) => nameOf(state.service) === name && (state.import !== undefined || byAge(state).length === 0),
+);
 
 /** By path. A file that cannot be read is reported and left out. */
-export function readStates(output: Output, diagnostics: Diagnostics): Map<string, ServiceState> {
-  return new Map(
-    output.stateNames(TOPIC).flatMap((name) => {
-      const path = `${STATE_FOLDER}/${TOPIC}/${name}.yaml`;
-      const state = output.state(path, (value) => isStateAt(path, value), diagnostics);
-      return state ? [[path, state] as const] : [];
-    }),
-  );
+export function readServices(output: Output, diagnostics: Diagnostics): Map<string, ServiceState> {
+  return new Map([...output.state(SERVICE, diagnostics)].map(([name, state]) => [statePath(SERVICE, name), state]));
 }
 
-export function textOf(state: ServiceState): string {
-  return stateText({ apiVersion: API_VERSION, kind: KIND, ...state });
+export function serviceFile(state: ServiceState): StateFile {
+  return stateFile(SERVICE, nameOf(state.service), state);
 }
 
-/** A name that some file system might refuse, or take for another, gives way to a hash. */
-export function pathOf({ clusterSet, namespace, name }: ServiceId): string {
+export function servicePath(id: ServiceId): string {
+  return statePath(SERVICE, nameOf(id));
+}
+
+/** A hash stands in for a name that some file system might refuse, or confuse with another. */
+function nameOf({ clusterSet, namespace, name }: ServiceId): string {
   const parts = [clusterSet, namespace, name];
-  const isPlain = parts.every((part) => /^[a-z0-9-]{1,63}$/.test(part));
-  return `${STATE_FOLDER}/${TOPIC}/${isPlain ? parts.join('_') : shortHash(JSON.stringify(parts))}.yaml`;
+  return parts.every((part) => /^[a-z0-9-]{1,63}$/.test(part)) ? parts.join('_') : shortHash(JSON.stringify(parts));
 }
 
 /** The clusters with a valid export, the oldest first. */
@@ -82,35 +86,4 @@ export function exportersOf({ arrivals, invalid }: ServiceState): string[] {
 
 export function conditionOf(state: ServiceState | undefined, type: 'Conflict' | 'Held'): Condition | undefined {
   return state?.conditions.find((condition) => condition.type === type && condition.status === 'True');
-}
-
-function isStateAt(path: string, value: JsonObject): value is ServiceState {
-  const { kind, service, arrivals, invalid = {}, conditions } = value;
-  return (
-    kind === KIND &&
-    hasTexts(service, ['clusterSet', 'namespace', 'name']) &&
-    pathOf(service as ServiceId) === path &&
-    isMapOf(arrivals, isCount) &&
-    isMapOf(invalid, (reason) => reason === 'NoService' || reason === 'InvalidServiceType') &&
-    isList(conditions) &&
-    conditions.every((condition) => hasTexts(condition, ['type', 'status', 'reason'])) &&
-    (value.import === undefined ? Object.keys(arrivals).length === 0 : isImportState(value.import))
-  );
-}
-
-function isImportState(value: Json): boolean {
-  if (!isObject(value) || typeof value.workload !== 'string') return false;
-  return (value.type === 'ClusterSetIP' || value.type === 'Headless') && isCount(value.typeChanges ?? 1);
-}
-
-function hasTexts(value: Json | undefined, keys: readonly string[]): boolean {
-  return keys.every((key) => stringAt(value, key) !== undefined);
-}
-
-function isMapOf(value: Json | undefined, isItem: (item: Json | undefined) => boolean): value is JsonObject {
-  return isObject(value) && Object.values(value).every(isItem);
-}
-
-function isCount(value: Json | undefined): boolean {
-  return typeof value === 'number' && Number.isSafeInteger(value) && value > 0;
 }

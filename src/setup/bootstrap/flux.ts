@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { planFleet } from '../../api/plan-fleet.js';
 import { failure } from '../../core/diagnostics.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { FluxSettings } from '../../core/model/settings.js';
 import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/plan/flux.js';
+import type { Planner } from '../../deliver/plan/plan.js';
 import { checkFluxPath } from '../../deliver/publish/flux-path.js';
 import { type BootstrapOptions, type BootstrapResult, type Connection, checkName, connect } from './connection.js';
 
@@ -16,12 +16,11 @@ export interface FluxOptions extends BootstrapOptions {
 /** The GitRepository that `flux bootstrap` makes, through which Flux also reads its own manifests. */
 const FLUX_OWN_SOURCE = 'flux-system';
 
-/** A GitRepository, and the Kustomization that syncs the cluster's other Kustomizations. */
-export async function bootstrapFlux(options: FluxOptions): Promise<BootstrapResult> {
+export async function fluxConnection(options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
   const { fleet, connection } = await connect(options);
   const { settings } = fleet;
   const { flux } = settings.output;
-  if (flux === undefined) return withoutRoot(connection, options);
+  if (flux === undefined) return withoutRoot(connection, options, planner);
   checkFluxPath(settings, connection.folder);
   return {
     objects: [gitRepository(connection, flux, options), fluxRoot(options.cluster, settings, flux)],
@@ -30,11 +29,12 @@ export async function bootstrapFlux(options: FluxOptions): Promise<BootstrapResu
 }
 
 /** Today's Kustomizations. They have the names that `output.flux` gives them, so a root can adopt them later. */
-async function withoutRoot(connection: Connection, options: FluxOptions): Promise<BootstrapResult> {
+async function withoutRoot(connection: Connection, options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
   const { root, cluster } = options;
-  const { fleet, next } = await planFleet({ root });
+  const { fleet, files } = await planner({ root });
   const flux = { source: 'fleet', path: connection.folder };
-  const units = next.paths
+  const units = [...files.keys()]
+    .sort()
     .map((path) => path.split('/'))
     .flatMap(([folder, unit = '', file]) => (folder === cluster && file !== undefined ? [unit] : []));
   const settings = { ...fleet.settings, output: { ...fleet.settings.output, flux } };

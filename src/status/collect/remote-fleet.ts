@@ -1,10 +1,9 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import type { Settings } from '../../core/model/settings.js';
-import { treeOf } from '../../core/model/tree.js';
-import { readTree } from '../../output/find/in-git.js';
+import { DEFAULT_BRANCH, type Settings } from '../../core/model/settings.js';
 import { toPublished } from '../../output/find/published.js';
 import type { Published } from '../../output/published.js';
 import { askGit } from '../../system/programs/git.js';
+import { readTree } from '../../system/store/git/objects.js';
 import { fetchBranch, listBranches, requireRemote, trackingRef } from '../../system/store/git/remote.js';
 import {
   checkBranchName,
@@ -14,7 +13,6 @@ import {
   pathIn,
   type Repository,
 } from '../../system/store/git/repository.js';
-import { DEFAULT_BRANCH } from '../find.js';
 
 /** The fleet as its remote has it. Source, output and status may each have a branch of their own. */
 export class RemoteFleet {
@@ -75,7 +73,7 @@ export class RemoteFleet {
     const folder = branch === undefined ? pathIn(repository, settings.paths.rendered) : '';
     const tree = commit && (await askGit(repository.top, ['rev-parse', '--verify', `${commit}:${folder}`]));
     if (this.latest === undefined || this.latest.tree !== tree) {
-      const files = commit === undefined ? treeOf(new Map()) : await readTree(repository, commit, folder);
+      const files = await readTree(repository, commit, folder);
       this.latest = { tree, published: toPublished(files, settings, this.diagnostics) };
     }
     return this.latest.published;

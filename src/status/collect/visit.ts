@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { chooseClusters } from '../../core/cluster-filter.js';
 import { mapConcurrently } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import { compileGlob } from '../../core/glob.js';
 import { groupKindOf } from '../../core/kube/object.js';
 import type { Observation } from '../../core/model/observation.js';
 import type { ClusterReport } from '../../core/model/reports.js';
@@ -13,7 +13,7 @@ import { Kubectl } from '../../system/programs/kubectl.js';
 import { expectedOn, judgeCluster } from '../judge/cluster.js';
 import { findDumps, readDump } from '../observe/dumps.js';
 import { observeCluster } from '../observe/live.js';
-import type { Knowledge } from './knowledge.js';
+import type { CollectorConfig } from './config.js';
 import type { CollectOptions } from './options.js';
 
 const PARALLEL = 16;
@@ -23,7 +23,7 @@ const TIMEOUTS_PER_CLUSTER = 6;
 
 export interface Visit {
   readonly options: CollectOptions;
-  readonly knowledge: Knowledge;
+  readonly config: CollectorConfig;
   readonly published: Published;
   readonly diagnostics: Diagnostics;
 }
@@ -32,7 +32,7 @@ export interface Visit {
 export function visitDumps(folder: string, visit: Visit): ClusterReport[] {
   const { published, diagnostics } = visit;
   const dumps = findDumps(resolve(folder), diagnostics, folder);
-  const chosen = chooseClusters(visit);
+  const chosen = clustersToVisit(visit);
   const known = new Set(published.output.clusters);
   for (const [name, { shown }] of dumps) {
     if (known.has(name)) continue;
@@ -58,10 +58,10 @@ export async function visitClusters(
   stored: ReadonlyMap<string, ClusterReport>,
   visit: Visit,
 ): Promise<ClusterReport[]> {
-  const { options, knowledge, published, diagnostics } = visit;
+  const { options, config, published, diagnostics } = visit;
   const { parallel = PARALLEL, timeoutMs = TIMEOUT_MS } = options;
-  const reports = await mapConcurrently(chooseClusters(visit), parallel, async (cluster) => {
-    const context = knowledge.contextOf(cluster);
+  const reports = await mapConcurrently(clustersToVisit(visit), parallel, async (cluster) => {
+    const context = config.contextOf(cluster);
     if (context === undefined) {
       diagnostics.warning(undefined, 'a Cluster did not load, so it was not visited', 'Mend its file.', { cluster });
       return [];
@@ -102,23 +102,18 @@ function judge(
   cluster: string,
   observation: Observation,
   observedAt: string,
-  { knowledge, published }: Visit,
+  { config, published }: Visit,
 ): ClusterReport {
-  return judgeCluster({ cluster, observation, observedAt }, { ...knowledge, published });
+  return judgeCluster({ cluster, observation, observedAt }, { ...config, published });
 }
 
 function timeOf({ options }: Visit): string {
   return formatTime(options.now?.getTime() ?? Date.now());
 }
 
-function chooseClusters({ options: { clusters: globs = [] }, published }: Visit): readonly string[] {
-  const all = published.output.clusters;
-  const matchers = globs.map(compileGlob);
-  const idle = globs.find((glob) => !all.some(compileGlob(glob)));
-  if (idle === undefined)
-    return globs.length === 0 ? all : all.filter((name) => matchers.some((matches) => matches(name)));
-  throw failure(
-    `no cluster in the published output matches "${idle}"`,
-    suggest(idle, all, 'A new cluster can be collected once a build with it is published.'),
-  );
+function clustersToVisit({ options, published }: Visit): readonly string[] {
+  return chooseClusters(published.output.clusters, options.clusters, (glob, known) => {
+    const remedy = suggest(glob, known, 'A new cluster can be collected once a build with it is published.');
+    throw failure(`no cluster in the published output matches "${glob}"`, remedy);
+  });
 }

@@ -1,3 +1,4 @@
+import { groupBy, sortBy } from '../../core/collections.js';
 import {
   type ClusterReport,
   type EffectiveState,
@@ -8,7 +9,7 @@ import {
   type Sync,
   silenceOf,
 } from '../../core/model/reports.js';
-import type { Published } from '../../output/published.js';
+import type { Output } from '../../output/output.js';
 import { isSuspendedAsRendered } from '../../output/suspension.js';
 
 /** What may be believed of the whole fleet at one time. Each list is in name order. */
@@ -41,17 +42,18 @@ export interface Cell extends EffectiveState {
 export type Reports = ReadonlyMap<string, ClusterReport>;
 
 /** The output says which clusters count, so a silent one is counted and one that left is not. */
-export function summariseFleet(published: Published, reports: Reports, freshness: Freshness): FleetSummary {
-  const clusters = published.output.clusters.map((name) => {
+export function summariseFleet(output: Output, reports: Reports, freshness: Freshness): FleetSummary {
+  const clusters = output.clusters.map((name) => {
     const report = reports.get(name);
     return { name, report, silence: silenceOf(report, freshness) };
   });
-  const workloads = [...published.workloads].map(([workload, names]) => {
-    const cells = names.map((cluster): Cell => {
+  const places = groupBy(output.places(), ({ workload }) => workload);
+  const workloads = sortBy(places, ([name]) => name).map(([workload, on]) => {
+    const cells = on.map(({ cluster }): Cell => {
       const report = reports.get(cluster);
-      const revision = published.revision(cluster, workload);
+      const revision = output.revision(cluster, workload);
       const state = effectiveState(report, { workload, revision }, freshness);
-      const well = state.well || isSuspendedAsRendered(state.entry, () => published.output.objects(cluster, workload));
+      const well = state.well || isSuspendedAsRendered(state.entry, () => output.objects(cluster, workload));
       return { cluster, revision, observedAt: report?.observedAt, ...state, well };
     });
     const [sync, health] = [tally(cells.map((cell) => cell.sync)), tally(cells.map((cell) => cell.health))];

@@ -13,7 +13,7 @@ import {
 } from '../../core/model/reports.js';
 import type { StatusQuery } from '../../core/model/status-query.js';
 import { count, listSome } from '../../core/words.js';
-import type { Interest } from '../../deliver/plan/reporting.js';
+import type { Interest } from '../../output/state/reporting.js';
 import type { Cell } from './fleet-summary.js';
 import { mergeStatuses } from './merge-statuses.js';
 import { type Row, runQuery } from './query.js';

@@ -42,6 +42,6 @@ function renderedObjects(published: Published, workload: string): Evidence['rend
   return (cluster, key) => {
     const read = (): Map<string, JsonObject> =>
       new Map(published.objects(cluster, workload).map((stored) => [stored.key, stored.object]));
-    return getOrCreate(byRevision, published.revision(cluster, workload), read).get(key) ?? {};
+    return getOrCreate(byRevision, published.output.revision(cluster, workload), read).get(key) ?? {};
   };
 }

@@ -50,9 +50,12 @@ export function judgeCluster({ cluster, observation, observedAt }: Sighting, sta
   const head = { apiVersion: API_VERSION, kind: 'ClusterReport', metadata: { name: cluster }, observedAt } as const;
   const entries = (judge: (workload: string) => Judgement): ClusterReport['workloads'] =>
     Object.fromEntries(
-      published
+      published.output
         .workloadsOn(cluster)
-        .map((name) => [name, { revision: published.revision(cluster, name), since: observedAt, ...judge(name) }]),
+        .map((name) => [
+          name,
+          { revision: published.output.revision(cluster, name), since: observedAt, ...judge(name) },
+        ]),
     );
   if (!observation.reachable) {
     const workloads = entries(() => ({ sync: 'Unknown', health: 'Unknown', objects: [] }));
@@ -75,7 +78,7 @@ export function judgeCluster({ cluster, observation, observedAt }: Sighting, sta
     facts: observation.facts,
     workloads: entries((name) => judgeUnit(units.get(name) ?? [], court, (key) => published.wantsStatus(name, key))),
     ...(units.has(NAMESPACES_UNIT) && {
-      namespaces: { revision: published.revision(cluster, NAMESPACES_UNIT), since: observedAt },
+      namespaces: { revision: published.output.revision(cluster, NAMESPACES_UNIT), since: observedAt },
     }),
     ...(shared.length > 0 && { shared }),
     ...(leftOver.length > 0 && { leftOver }),

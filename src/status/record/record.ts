@@ -51,7 +51,7 @@ export function record(fresh: readonly ClusterReport[], ledger: Ledger, rules: R
     ...ledger.reports,
     ...rewrites.map(({ report }) => [report.metadata.name, report] as const),
   ]);
-  const summary = summariseFleet(published, reports, { now: foldTime(fresh, reports, rules), heartbeat });
+  const summary = summariseFleet(published.output, reports, { now: foldTime(fresh, reports, rules), heartbeat });
   const inputs: SingletonInputs = {
     statuses: foldStatuses(summary, rules),
     previous: ledger.statuses,

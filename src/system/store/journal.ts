@@ -1,16 +1,23 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { unique } from '../../core/collections.js';
+import type { Json } from '../../core/json.js';
+import { fits } from '../../core/model/check.js';
 import { STAGING_FOLDER } from '../../core/model/tree.js';
+import { shape, type TypeOf } from '../../core/shape.js';
 import { codeOf } from '../../core/system-errors.js';
 import { ancestorsOf, leavesOf, lstatOf, removeIfEmpty } from './entries.js';
 
+const journalShape = shape.stored(
+  {
+    deletions: shape.strings('The files to delete.'),
+    moves: shape.strings('What is staged under each index moves to this path: a file, or a whole new folder.'),
+  },
+  ['deletions', 'moves'],
+);
+
 /** What remains to be done to a folder once all new content is staged. */
-export interface Journal {
-  readonly deletions: readonly string[];
-  /** What is staged under each index moves to this path: a file, or a whole new folder. */
-  readonly moves: readonly string[];
-}
+export type Journal = TypeOf<typeof journalShape>;
 
 export function journalFile(folder: string): string {
   return `${folder}/${STAGING_FOLDER}/journal.json`;
@@ -81,15 +88,11 @@ function moveAcrossVolumes(from: string, to: string): void {
 
 function parse(text: string): Journal | undefined {
   try {
-    const { deletions, moves } = JSON.parse(text) as Record<string, unknown>;
-    return isTextList(deletions) && isTextList(moves) ? { deletions, moves } : undefined;
+    const value = JSON.parse(text) as Json;
+    return fits(journalShape, value) ? value : undefined;
   } catch {
     return undefined;
   }
-}
-
-function isTextList(value: unknown): value is string[] {
-  return Array.isArray(value) && value.every((item) => typeof item === 'string');
 }
 
 /** Whether a path stays below its folder, and out of git's. */

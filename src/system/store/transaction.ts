@@ -2,8 +2,7 @@ import { accessSync, chmodSync, constants, existsSync, mkdirSync, rmSync, writeF
 import { dirname } from 'node:path';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import { STAGING_FOLDER } from '../../core/model/tree.js';
-import type { ChangeSet } from '../../deliver/plan/plan.js';
+import { type ChangeSet, STAGING_FOLDER } from '../../core/model/tree.js';
 import { confirmClaims } from './claims.js';
 import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
 import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';

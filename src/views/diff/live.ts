@@ -7,7 +7,6 @@ import { fileOrigin } from '../../core/origin.js';
 import { count, listSome, suggest } from '../../core/words.js';
 import { FLUX_UNIT, isWorkloadUnit } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
-import { Published } from '../../output/published.js';
 import { isOurs } from '../../status/judge/cluster.js';
 import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift.js';
 import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
@@ -35,7 +34,7 @@ export function compareWithLive(folder: Dump, setting: Setting, diagnostics: Dia
     throw failure(`${folder.shown} holds no dump of a cluster to compare`, remedy);
   }
 
-  const adoption = new Adoption(setting, new Published(setting.after, diagnostics));
+  const adoption = new Adoption(setting, diagnostics);
   for (const cluster of asked) {
     const dump = dumps.get(cluster);
     const snapshot = dump && readDump(dump, diagnostics);
@@ -61,15 +60,15 @@ class Adoption {
 
   constructor(
     private readonly setting: Setting,
-    private readonly published: Published,
+    private readonly diagnostics: Diagnostics,
   ) {}
 
   compare(cluster: string, { objects }: Snapshot): void {
     const { after, knowledge } = this.setting;
     const units = [...after.units(cluster).keys()].map((unit) => ({
       unit,
-      pairs: this.published
-        .objects(cluster, unit)
+      pairs: after
+        .allObjects(cluster, unit, this.diagnostics)
         .map((stored) => ({ stored, live: findLive(objects, stored.object, stored.key) })),
     }));
     const pairs = units.flatMap((each) => each.pairs);

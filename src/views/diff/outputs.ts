@@ -59,7 +59,7 @@ function touchedUnits({ before, after, paths, includes }: Comparison): Map<strin
 
 function compareUnit(unit: string, clusters: readonly string[], comparison: Comparison, findings: Findings): void {
   const { before, after } = comparison;
-  const comparer = new UnitComparer(unit, findings, comparison.knowledge);
+  const comparer = new UnitComparer(unit, findings, comparison.knowledge, after);
   const moves = clusters.some((cluster) => !before.units(cluster).has(unit));
   const guarded = new Set(
     comparison.guarded.filter(({ workload = unit }) => workload === unit).map(({ cluster }) => cluster),
@@ -81,8 +81,8 @@ function compareUnit(unit: string, clusters: readonly string[], comparison: Comp
 export function presenceFinding(
   { workload, cluster, action, risk }: Pick<Finding, 'workload' | 'action' | 'risk'> & { readonly cluster: string },
   files: UnitText,
-  { reasonFor }: Setting,
+  { reasonFor, after }: Setting,
 ): Finding {
-  const notes = [reasonFor(workload, cluster), summariseUnit(files)];
+  const notes = [reasonFor(workload, cluster), summariseUnit(files, after)];
   return { risk, scope: 'workload', action, workload, subject: workload, notes };
 }

@@ -1,10 +1,7 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
-import { Diagnostics } from '../../core/diagnostics.js';
-import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
-import { readDocuments } from '../../core/kube/yaml/read.js';
-import { readOwn, splitDocuments } from '../../core/kube/yaml/read-own.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import { count, listSome } from '../../core/words.js';
-import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import type { Findings } from './findings.js';
 import { withoutOwnValues } from './image-bumps.js';
@@ -22,19 +19,16 @@ interface Document {
 
 type Recorder = (cluster: string) => void;
 
-/** A cached document keeps its whole file's text alive, so few are kept. */
 const CACHED_DOCUMENTS = 1024;
 const CACHED_FILES = 64;
 
 export function readUnit(output: Output, cluster: string, unit: string): UnitText {
   if (!output.units(cluster).has(unit)) return { manifests: '', sealed: [] };
-  const manifests = output.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
-  return { manifests, sealed: [...output.sealed(cluster, unit).values()] };
+  return { manifests: output.manifests(cluster, unit), sealed: [...output.sealed(cluster, unit).values()] };
 }
 
 /** Compares one workload on one cluster after another, doing the work for each distinct pair of documents once. */
 export class UnitComparer {
-  private readonly parsed = new RecentCache<string, Document | null>(CACHED_DOCUMENTS);
   private readonly compared = new RecentCache<Document | undefined, Map<Document | undefined, Recorder[]>>(
     CACHED_DOCUMENTS,
   );
@@ -44,6 +38,7 @@ export class UnitComparer {
     private readonly workload: string,
     private readonly findings: Findings,
     private readonly knowledge: Knowledge,
+    private readonly reader: Output,
   ) {}
 
   compare(cluster: string, before: UnitText, after: UnitText): void {
@@ -72,8 +67,8 @@ export class UnitComparer {
     }
     const [oldSealed, newSealed] = withoutShared(before.sealed, after.sealed);
     const pairs = pairObjects(
-      [...old.flatMap((text) => this.parse(text) ?? []), ...oldSealed.flatMap(sealedDocuments)],
-      [...now.flatMap((text) => this.parse(text) ?? []), ...newSealed.flatMap(sealedDocuments)],
+      [...old.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(oldSealed, this.reader)],
+      [...now.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(newSealed, this.reader)],
     );
     return pairs.flatMap(([was, is]) => {
       const partners = getOrCreate(this.compared, was, () => new Map<Document | undefined, Recorder[]>());
@@ -82,13 +77,6 @@ export class UnitComparer {
           this.findings.recorder(each),
         ),
       );
-    });
-  }
-
-  private parse(text: string): Document | null {
-    return getOrCreate(this.parsed, text, () => {
-      const object = readOwn(text);
-      return isKubeObject(object) ? { object } : null;
     });
   }
 }
@@ -101,21 +89,21 @@ function withoutShared(before: readonly string[], after: readonly string[]): [st
 }
 
 /** `sops` is put on each, so that even a file that has lost its notes is treated as secret. */
-function sealedDocuments(text: string): Document[] {
-  return readDocuments(text, '', new Diagnostics()).flatMap(({ value }) =>
-    isKubeObject(value) ? { object: { sops: {}, ...value } } : [],
-  );
+function sealedDocuments(texts: readonly string[], reader: Output): Document[] {
+  return texts
+    .flatMap((text) => reader.parseSealed(text).objects)
+    .map(({ object }) => ({ object: { sops: {}, ...object } }));
 }
 
 /** Such as `35 objects: Deployment ×12, Service ×12 and ServiceAccount ×11`. */
-export function summariseUnit({ manifests, sealed }: UnitText): string {
+export function summariseUnit({ manifests, sealed }: UnitText, reader: Output): string {
   const kinds = [
     ...[...manifests.matchAll(/\nkind: "?([A-Za-z0-9]+)/g)].map((match) => match[1] ?? ''),
-    ...sealed.flatMap(sealedDocuments).map(({ object }) => object.kind),
+    ...sealedDocuments(sealed, reader).map(({ object }) => object.kind),
   ];
   if (kinds.length === 0) return 'no objects';
   const parts = [...groupBy(kinds.sort(), (kind) => kind)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([kind, { length }]) => (length === 1 ? kind : `${kind} ×${length}`));
-  return `${count(kinds.length, 'object')}: ${listSome(parts, 5).replace(/ more$/, ' more kinds')}`;
+  return `${count(kinds.length, 'object')}: ${listSome(parts, 5, 'more kinds')}`;
 }

@@ -1,6 +1,6 @@
-import type { Flags } from '../../compile/place/placement.js';
 import { type Verdict, verdictOf } from '../../compile/place/reasons.js';
 import { canonicalJson, type JsonObject } from '../../core/json.js';
+import type { Flags } from '../../core/model/flags.js';
 import { type Position, positionOf } from '../../core/origin.js';
 import { columns, fileLine, type Passage, type Subject } from './explanation.js';
 import { tellFlags } from './funnels.js';

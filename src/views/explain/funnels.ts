@@ -1,9 +1,10 @@
 import { funnelOf, type Loss, sayOfEach } from '../../compile/place/funnel.js';
-import type { Flags, PickTerms } from '../../compile/place/placement.js';
 import { verdictOf } from '../../compile/place/reasons.js';
 import { groupBy } from '../../core/collections.js';
+import type { Flags } from '../../core/model/flags.js';
 import { type Position, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
+import type { PickTerms } from '../../output/state/bindings.js';
 import { columns, fileLine, type Passage, type Subject } from './explanation.js';
 
 /** How one policy gets from the whole fleet to its clusters. */

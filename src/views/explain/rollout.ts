@@ -1,8 +1,8 @@
 import { count, listSome } from '../../core/words.js';
 import type { Evidence } from '../../deliver/rollouts/gates.js';
 import { isUnderWay, progressOf, type RolloutProgress } from '../../deliver/rollouts/progress.js';
-import { revisionIn } from '../../deliver/rollouts/versions.js';
 import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
+import { revisionIn } from '../../output/revision.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
 import { columns, type Passage } from './explanation.js';
 

@@ -13,9 +13,8 @@ import {
 
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
+import { importInventory, syncInventory } from '../../../src/api/inventory.js';
 import { explainSystemError } from '../../../src/core/system-errors.js';
-import { importInventory } from '../../../src/fleet/inventory/import.js';
-import { syncInventory } from '../../../src/fleet/inventory/sync.js';
 import * as api from '../../../src/index.js';
 import { minute } from '../../support/dumps.js';
 import { cluster, configMap, ours, workload, yaml } from '../../support/fleets.js';

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { build } from '../../../src/api/build.js';
+import { importInventory, syncInventory } from '../../../src/api/inventory.js';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
-import { importInventory } from '../../../src/fleet/inventory/import.js';
-import { syncInventory } from '../../../src/fleet/inventory/sync.js';
 import { loadFleet } from '../../../src/fleet/load.js';
 import { fanfold } from '../../support/cli.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';

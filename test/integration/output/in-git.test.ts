@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
 import { loadSettings } from '../../../src/fleet/settings.js';
-import { baseTree, publishedTree, treeAt } from '../../../src/output/find/in-git.js';
+import { baseTree, publishedTree } from '../../../src/output/find/in-git.js';
+import { openRepository, resolveCommit } from '../../../src/system/store/git/repository.js';
+import { filesAt } from '../../../src/system/store/git/store.js';
 import { clone, commit, git, makeRemote, makeRepository, pushChange } from '../../support/git.js';
 
 const settings = (root) => loadSettings(root, new Diagnostics());
@@ -17,7 +19,12 @@ function addOutput(folder, text, source = undefined) {
   git(folder, 'switch', 'main');
 }
 
-describe('treeAt', () => {
+describe('filesAt', () => {
+  async function treeAt(root, ref, folder) {
+    const repository = await openRepository(root);
+    return filesAt(repository, await resolveCommit(repository, ref)).read(folder);
+  }
+
   it("reads a folder of a commit, from the fleet's root, in more than one batch", async () => {
     const many = Object.fromEntries(Array.from({ length: 2100 }, (_, index) => [`f/out/n/${index}`, `é ${index}\n`]));
     const top = makeRepository({ ...many, 'f/out/a\tb': '', 'f/out/twin': 'é 7\n', 'f/outer': '' });

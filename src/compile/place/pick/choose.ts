@@ -1,6 +1,6 @@
 import { compareText, getOrCreate, sortBy } from '../../../core/collections.js';
 import type { Selector } from '../../../core/model/selectors.js';
-import type { KeptBinding, PickTerms } from '../placement.js';
+import type { KeptBinding, PickTerms } from '../../../output/state/bindings.js';
 import type { PickRule } from '../policy.js';
 import type { Site } from '../sites.js';
 import { Grid } from './grid.js';

@@ -1,6 +1,6 @@
 import { getOrCreate, sortBy } from '../../../core/collections.js';
 import type { StringMap } from '../../../core/json.js';
-import type { PickTerms } from '../placement.js';
+import type { PickTerms } from '../../../output/state/bindings.js';
 import type { Axis, Cell, Domain } from './spread.js';
 
 interface Branch extends Cell {

@@ -24,3 +24,8 @@ export function readOwn(text: string): Json | undefined {
   const documents = readDocuments(text, '', diagnostics);
   return documents.length === 1 && !diagnostics.hasErrors ? documents[0]?.value : undefined;
 }
+
+/** The line at which git left a merge conflict, if it did. */
+export function conflictLine(text: string): number | undefined {
+  return text.split('\n').findIndex((line) => line.startsWith('<<<<<<<')) + 1 || undefined;
+}

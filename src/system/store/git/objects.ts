@@ -1,4 +1,5 @@
 import { failure } from '../../../core/diagnostics.js';
+import type { Tree } from '../../../core/model/tree.js';
 import { askGit, git, gitBytes } from '../../programs/git.js';
 import type { Repository } from './repository.js';
 
@@ -28,6 +29,14 @@ export async function listEntries({ top }: Repository, commit: string, folder: s
     const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
     return { path: line.slice(tab + 1 + prefix.length), mode, id };
   });
+}
+
+/** The same files with their text. Without a commit there are none. */
+export async function readTree(repository: Repository, commit: string | undefined, folder: string): Promise<Tree> {
+  const entries = commit === undefined ? [] : await listEntries(repository, commit, folder);
+  const ids = new Map(entries.filter(({ mode }) => mode !== modes.submodule).map(({ path, id }) => [path, id]));
+  const blobs = await readBlobs(repository, ids.values());
+  return { paths: [...ids.keys()].sort(), read: (path) => blobs.get(ids.get(path) ?? '')?.toString() };
 }
 
 /** Reads each distinct blob once. */

@@ -35,6 +35,14 @@ export async function findRemote({ top }: Repository, branch?: string): Promise<
   );
 }
 
+/** A branch's tip as far as this clone knows it: the remote's, unless the local branch is ahead of that. */
+export async function knownTip(repository: Repository, branch: string): Promise<string | undefined> {
+  const remote = await findRemote(repository, branch);
+  const local = await findCommit(repository, `refs/heads/${branch}`);
+  const fetched = remote === undefined ? undefined : await findCommit(repository, trackingRef({ remote, branch }));
+  return fetched && !(local && (await isAncestor(repository, fetched, local))) ? fetched : local;
+}
+
 export async function requireRemote(repository: Repository, branch?: string): Promise<string> {
   const remote = await findRemote(repository, branch);
   if (remote !== undefined) return remote;

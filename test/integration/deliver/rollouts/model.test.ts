@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
 import { toYaml } from '../../../../src/core/kube/yaml/write.js';
 import { treeOf } from '../../../../src/core/model/tree.js';
+import { plannedTree } from '../../../../src/output/files.js';
 import { minute } from '../../../support/dumps.js';
 import { deployment, placement, traitPolicy, yaml } from '../../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../../support/folders.js';
@@ -75,7 +76,8 @@ class World {
       previous: treeOf(before),
       promote: promote && { ...promote, now: minute(this.now) },
     });
-    this.files = new Map(this.plan.next.paths.map((path) => [path, this.plan.next.read(path)]));
+    const next = plannedTree(this.plan.files);
+    this.files = new Map(next.paths.map((path) => [path, next.read(path)]));
     if (this.plan.changes.length > 0) {
       expect((await planFleet({ root: this.root, previous: treeOf(this.files) })).changes).toEqual([]);
     }

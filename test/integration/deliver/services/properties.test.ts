@@ -4,7 +4,6 @@ import { fileOrigin } from '../../../../src/core/origin.js';
 import { decide } from '../../../../src/deliver/services/decide.js';
 import { importedOf, serviceImport } from '../../../../src/deliver/services/objects.js';
 import { offerOf } from '../../../../src/deliver/services/offer.js';
-import { textOf } from '../../../../src/output/state/services.js';
 import { cluster, placement, service, yaml } from '../../../support/fleets.js';
 import { ServiceFleet, serviceExport } from '../../../support/multicluster.js';
 

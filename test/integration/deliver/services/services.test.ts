@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { bootstrapArgoCd } from '../../../../src/api/bootstrap.js';
 import { build } from '../../../../src/api/build.js';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
 import { compileGlob } from '../../../../src/core/glob.js';
-import { bootstrapArgoCd } from '../../../../src/setup/bootstrap/argocd.js';
 import { cluster, configMap, placement, service, traitPolicy, yaml } from '../../../support/fleets.js';
 import { exportFrom, multiclusterCrd, only, ServiceFleet, serviceExport } from '../../../support/multicluster.js';
 import { corpus, describeWith } from '../../../support/tools.js';

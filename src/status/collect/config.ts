@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
+import { Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
 import { groupKindOf } from '../../core/kube/object.js';
 import type { Settings } from '../../core/model/settings.js';
@@ -12,7 +12,7 @@ import type { Standards } from '../judge/cluster.js';
 import { compileHealthRules, definedKind, distrustingOthers } from '../judge/health/defined.js';
 
 /** What the collector takes from the source: nothing that needs the workloads, or a fleet that builds. */
-export interface Knowledge extends Omit<Standards, 'published'>, Omit<FoldInputs, 'published'> {
+export interface CollectorConfig extends Omit<Standards, 'published'>, Omit<FoldInputs, 'published'> {
   readonly settings: Settings;
   readonly inventory: ReadonlySet<string>;
   /** Nothing when the Cluster may be among those that did not load, as a guess could reach another cluster. */
@@ -20,7 +20,7 @@ export interface Knowledge extends Omit<Standards, 'published'>, Omit<FoldInputs
 }
 
 /** Only broken settings stop it. Other errors are passed on as warnings. */
-export function loadKnowledge(root: string, diagnostics: Diagnostics): Knowledge {
+export function loadCollectorConfig(root: string, diagnostics: Diagnostics): CollectorConfig {
   const found = new Diagnostics();
   const fleet = loadFleet(root, found, { only: ['clusters', 'policies'] });
   const { settings, workloadDefinitions } = fleet;
@@ -37,7 +37,9 @@ export function loadKnowledge(root: string, diagnostics: Diagnostics): Knowledge
     const query = compileQuery(collector, found);
     return query ? [[collector.name, query] as const] : [];
   });
-  warnOf(found.list(), diagnostics);
+  for (const problem of found.list()) {
+    if (problem.severity === 'error') diagnostics.add({ ...problem, severity: 'warning' });
+  }
   return {
     settings,
     inventory: new Set(clusters.keys()),
@@ -47,12 +49,6 @@ export function loadKnowledge(root: string, diagnostics: Diagnostics): Knowledge
     replicasPathOf: (object) => replicasPaths.get(groupKindOf(object)),
     queries: new Map(queries),
   };
-}
-
-/** Passes on the errors that collecting can do without. */
-export function warnOf(problems: readonly Diagnostic[], diagnostics: Diagnostics): void {
-  for (const problem of problems)
-    if (problem.severity === 'error') diagnostics.add({ ...problem, severity: 'warning' });
 }
 
 function textOf(root: string, file: string): string {

@@ -1,13 +1,7 @@
-import { getOrCreate } from '../core/collections.js';
-import { Diagnostics } from '../core/diagnostics.js';
-import type { ChartRequest, OverlayRequest } from '../core/model/sources.js';
-import type { Prepared } from './plan-fleet.js';
-
-export interface Need {
-  readonly request: ChartRequest | OverlayRequest;
-  /** The clusters that ask for it and that the workload is placed on. */
-  readonly placedOn: string[];
-}
+import { getOrCreate } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
+import type { Need } from '../../core/model/sources.js';
+import type { Prepared } from '../compile.js';
 
 /**
  * The charts and overlays that each workload would need on each cluster, whether or not it is placed there today.

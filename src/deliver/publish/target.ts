@@ -17,7 +17,7 @@ export interface Request {
 }
 
 /** Where the output lives: beside the source, or on a branch of its own. */
-export interface Layout extends Pick<CommitOptions, 'ref' | 'upstream' | 'owns'> {
+export interface PublishTarget extends Pick<CommitOptions, 'ref' | 'upstream' | 'owns'> {
   /** The output's folder from the top of its branch, which is itself ''. */
   readonly folder: string;
   /** What an attempt to commit on top of `parent` starts from. */

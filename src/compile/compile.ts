@@ -1,0 +1,115 @@
+import { getOrCreate } from '../core/collections.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import { Catalogue } from '../core/kube/schemas/catalogue.js';
+import type { Content, Fleet, Workload } from '../core/model/fleet.js';
+import type { Demand, Sources } from '../core/model/sources.js';
+import type { Progress } from '../core/progress.js';
+import type { Output } from '../output/output.js';
+import { readBindings } from '../output/state/bindings.js';
+import { place } from './place/place.js';
+import type { Placement } from './place/placement.js';
+import type { Bundles } from './render/bundle.js';
+import { contentsOf, definitionsIn } from './render/catalogues.js';
+import { compileJobs, type Job, type JobMaker } from './render/jobs.js';
+import { createRegistry, type Registry } from './render/registry.js';
+import { render, trace } from './render/render.js';
+import type { Trace } from './render/trace.js';
+import type { Trait } from './render/trait.js';
+
+export interface CompileInput {
+  readonly fleet: Fleet;
+  readonly previous: Output;
+  /** Coded traits, beside the built-in and the defined ones. */
+  readonly traits?: readonly Trait[];
+  /** Picks clusters again for one policy, or for all. */
+  readonly rebalance?: true | string;
+  /** Runs Helm and Kustomize, and reads the files that only some clusters get. It is this stage's only way out. */
+  readonly readSources: (demands: readonly Demand[], diagnostics: Diagnostics) => Promise<Sources>;
+}
+
+/** A fleet that is placed, and not yet rendered. The errors so far are in `diagnostics`. */
+export interface Prepared {
+  readonly fleet: Fleet;
+  readonly previous: Output;
+  readonly placement: Placement;
+  readonly registry: Registry;
+  readonly jobMaker: JobMaker;
+  readonly diagnostics: Diagnostics;
+  /** Renders every workload on each of its clusters. */
+  render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
+  /** Renders one workload on one cluster, keeping each step; nothing when it is not placed there. */
+  trace(workload: string, cluster: string): Promise<Trace | undefined>;
+}
+
+type SourcesFor = (jobs: readonly Job[], diagnostics: Diagnostics) => Promise<Sources>;
+
+export async function prepare(input: CompileInput, diagnostics: Diagnostics): Promise<Prepared> {
+  const { fleet, previous, traits = [], rebalance } = input;
+  const sourcesFor: SourcesFor = async (jobs, problems) => {
+    const demands = jobs.flatMap(({ requests, cluster }) =>
+      requests.map((request) => ({ request, cluster: cluster.name })),
+    );
+    return demands.length === 0 ? new Map() : input.readSources(demands, problems);
+  };
+  const registry = createRegistry(fleet, traits, diagnostics);
+  const jobMaker = compileJobs(fleet, registry, diagnostics);
+  const kept = readBindings(previous, diagnostics);
+  const bringsApis = await apisOfDependencies(fleet, jobMaker, sourcesFor);
+  const placement = place(fleet, { kept, rebalance, bringsApis }, diagnostics);
+
+  const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
+  const jobsOf = (workload: Workload, only?: string): Job[] =>
+    [...(placement.assignments.get(workload.name) ?? [])].flatMap(([name, assignment]) => {
+      const cluster = name === (only ?? name) && clusters.get(name);
+      return cluster ? jobMaker.makeJob(workload, cluster, assignment, diagnostics) : [];
+    });
+  return {
+    ...{ fleet, previous, placement, registry, jobMaker, diagnostics },
+    async render(report) {
+      const jobs = fleet.workloads.flatMap((workload) => jobsOf(workload));
+      const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
+      return render({ fleet, registry, sources: await sourcesFor(jobs, diagnostics), jobs, onProgress }, diagnostics);
+    },
+    async trace(workload, cluster) {
+      const [job] = fleet.workloads.flatMap((each) => (each.name === workload ? jobsOf(each, cluster) : []));
+      return job && trace({ fleet, registry, sources: await sourcesFor([job], diagnostics) }, job, diagnostics);
+    },
+  };
+}
+
+/**
+ * The APIs that each dependency's CRDs would bring to each cluster. A chart's CRDs are known only once it has run,
+ * so dependencies are tried on every cluster; a failure counts only later, where the workload is really placed.
+ */
+async function apisOfDependencies(
+  fleet: Fleet,
+  jobMaker: JobMaker,
+  sourcesFor: SourcesFor,
+): Promise<(workload: string, cluster: string) => readonly string[]> {
+  const needed = new Set(
+    fleet.workloads.flatMap(({ spec }) => (spec.requires?.apis?.length ? (spec.dependsOn ?? []) : [])),
+  );
+  for (const name of needed)
+    for (const next of fleet.workloads.find((each) => each.name === name)?.spec.dependsOn ?? []) needed.add(next);
+  const ignored = new Diagnostics();
+  const jobs = fleet.workloads
+    .filter(({ name }) => needed.has(name))
+    .flatMap((workload) =>
+      fleet.clusters.map((cluster) => jobMaker.makeJob(workload, cluster, { claims: [] }, ignored)),
+    );
+  const sources = await sourcesFor(jobs, ignored);
+
+  const known = new Map<Content, string[]>();
+  const apisIn = (content: Content): string[] =>
+    getOrCreate(known, content, () => {
+      const builtIn = Catalogue.builtIn();
+      return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
+    });
+  const brought = new Map(
+    jobs.map((job) => [
+      `${job.workload.name}/${job.cluster.name}`,
+      contentsOf(job, sources).flatMap((content) => (content ? apisIn(content) : [])),
+    ]),
+  );
+  return (workload, cluster) => brought.get(`${workload}/${cluster}`) ?? [];
+}

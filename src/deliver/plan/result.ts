@@ -1,0 +1,59 @@
+import type { Trait } from '../../compile/render/trait.js';
+import type { Diagnostic } from '../../core/diagnostics.js';
+import type { ChangeSet } from '../../core/model/tree.js';
+import type { Progress } from '../../core/progress.js';
+import { type Hold, holdsIn } from '../rollouts/holds.js';
+import type { HeldType } from '../services/decide.js';
+import type { Plan, Removal } from './plan.js';
+
+export interface BuildOptions {
+  /** The fleet's root. */
+  readonly root: string;
+  /** Plan, and write nothing. */
+  readonly dryRun?: boolean;
+  /** Approval tokens, or `all`. */
+  readonly approve?: readonly string[];
+  /** Coded traits, beside the built-in and the defined ones. */
+  readonly traits?: readonly Trait[];
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface BuildResult {
+  /** `needsApproval` means that the guard stopped the build. Only `written` changed any file. */
+  readonly outcome: 'written' | 'unchanged' | 'stale' | 'needsApproval';
+  readonly clusters: number;
+  readonly workloads: number;
+  readonly objects: number;
+  /** The output folder, from the fleet's root. The paths of the changes start there. */
+  readonly folder: string;
+  readonly changes: ChangeSet;
+  /** What waits for a wave or a handover, and so is not among the changes. */
+  readonly held: readonly Hold[];
+  /** Imports that keep their type until their own token is approved. */
+  readonly heldTypes: readonly HeldType[];
+  /** What the guard asks approval for, whether or not it has it. */
+  readonly removals: readonly Removal[];
+  /** The token that approves exactly those removals. */
+  readonly approval?: string;
+  /** Warnings. Errors are thrown, as a FanfoldError. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** The result of a plan that has not been applied. */
+export function summarise({ fleet, bundles, rollouts, services, changes, guard, diagnostics }: Plan): BuildResult {
+  let objects = 0;
+  for (const byCluster of bundles.values()) for (const bundle of byCluster.values()) objects += bundle.objects.length;
+  return {
+    outcome: !guard.approved ? 'needsApproval' : changes.length > 0 ? 'stale' : 'unchanged',
+    clusters: fleet.clusters.length,
+    workloads: fleet.workloads.length,
+    objects,
+    folder: fleet.settings.paths.rendered,
+    changes,
+    held: holdsIn(rollouts),
+    heldTypes: services.heldTypes,
+    removals: guard.removals,
+    ...(guard.token !== undefined && { approval: guard.token }),
+    diagnostics,
+  };
+}

@@ -1,0 +1,77 @@
+import type { Bundle, Manifest, RenderedObject } from '../../compile/render/bundle.js';
+import { getOrCreate, RecentCache } from '../../core/collections.js';
+import type { StringMap } from '../../core/json.js';
+import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import type { KubeObject } from '../../core/kube/object.js';
+import { noFlags } from '../../core/model/flags.js';
+import { MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Output, StoredObject } from '../../output/output.js';
+import { revisionOf } from '../../output/revision.js';
+
+export interface PreviousObject extends RenderedObject {
+  /** The workload that its label names. */
+  readonly owner: string;
+}
+
+/** Turns the previous output back into Bundles, so that a held cluster can keep its files. Equal files share one. */
+export class PreviousBundles {
+  private readonly objects = new RecentCache<StoredObject, PreviousObject>();
+  private readonly alike = new RecentCache<readonly StoredObject[], Map<string, Bundle>>(256);
+  private readonly units = new Map<string, Bundle | null>();
+
+  constructor(readonly output: Output) {}
+
+  /** A workload's files on a cluster, without its Namespaces; nothing if they were edited. */
+  bundle(workload: string, cluster: string): Bundle | undefined {
+    return getOrCreate(this.units, `${cluster}/${workload}`, () => this.read(workload, cluster) ?? null) ?? undefined;
+  }
+
+  /** A cluster's Namespaces; nothing if their file was edited. */
+  namespaces(cluster: string): readonly PreviousObject[] | undefined {
+    const stored = this.output.intactObjects(cluster, NAMESPACES_UNIT);
+    return stored?.map((each) => this.toRendered(each, `${cluster}/${NAMESPACES_UNIT}`));
+  }
+
+  private read(workload: string, cluster: string): Bundle | undefined {
+    const { output } = this;
+    const stored = output.intactObjects(cluster, workload);
+    if (stored === undefined) return undefined;
+    const files = [...output.sealed(cluster, workload)].filter(([name]) => name.endsWith('.yaml'));
+    const alike = getOrCreate(this.alike, stored, () => new Map<string, Bundle>());
+    return getOrCreate(alike, [workload, ...files.flat()].join('\0'), () => ({
+      workload,
+      objects: stored.map((each) => this.toRendered(each, `${cluster}/${workload}`)),
+      namespaces: [],
+      sealed: new Map(files.map(([name, text]) => [name, output.parseSealed(text, `${cluster}/${workload}/${name}`)])),
+      revision: revisionOf(
+        stored.map(({ digest }) => digest),
+        files.map(([, text]) => text),
+      ),
+    }));
+  }
+
+  private toRendered(stored: StoredObject, folder: string): PreviousObject {
+    return getOrCreate(this.objects, stored, () => ({
+      ...stored,
+      object: withoutMarks(stored.object),
+      owner: stored.object.metadata.labels?.[WORKLOAD_LABEL] ?? '',
+      origin: this.output.originOf(`${folder}/${MANIFESTS}`),
+      flags: noFlags,
+    }));
+  }
+}
+
+function withoutMarks({ metadata: { labels, annotations, ...metadata }, ...object }: KubeObject): Manifest['object'] {
+  const rest = (field: string, map: StringMap | undefined, mark: string): Record<string, StringMap> => {
+    const entries = Object.entries(map ?? {}).filter(([key]) => key !== mark);
+    return entries.length > 0 ? { [field]: Object.fromEntries(entries) } : {};
+  };
+  return {
+    ...object,
+    metadata: {
+      ...metadata,
+      ...rest('labels', labels, WORKLOAD_LABEL),
+      ...rest('annotations', annotations, DIGEST_ANNOTATION),
+    },
+  };
+}

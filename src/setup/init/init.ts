@@ -1,0 +1,89 @@
+import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { Diagnostics, failure } from '../../core/diagnostics.js';
+import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
+import { loadSettings } from '../../fleet/settings.js';
+import { writeFiles } from '../../system/store/files.js';
+import { checkBranchName, findRepository } from '../../system/store/git/repository.js';
+import { mainBranch } from '../../system/store/git/source-branch.js';
+import { withLock } from '../../system/store/lock.js';
+import { resolveRoot } from '../../system/store/paths.js';
+import { type CiSystem, pipelineFiles } from './pipeline.js';
+import { starterFiles } from './starter.js';
+
+export interface InitOptions {
+  /** It is created if it is missing. */
+  readonly root: string;
+  /** Adds a pipeline for this system. */
+  readonly ci?: CiSystem;
+  /** Where the pipeline installs Fanfold from: a git URL or a tarball. Default: a tarball of the running copy. */
+  readonly from?: string;
+  /** Sets `output.branch`. */
+  readonly outputBranch?: string;
+}
+
+export interface InitResult {
+  /** Paths from the fleet's root. */
+  readonly created: readonly string[];
+  /** Files that were there already, and are as they were. */
+  readonly kept: readonly string[];
+  /** What is left for a person to do, in order. */
+  readonly nextSteps: readonly string[];
+}
+
+/** Starts a fleet, or adds what an existing one lacks. It overwrites nothing. */
+export async function init(options: InitOptions): Promise<InitResult> {
+  const folder = resolve(options.root);
+  const made = existsSync(folder) ? undefined : mkdirSync(folder, { recursive: true });
+  try {
+    return await fill(resolveRoot(folder), options);
+  } catch (error) {
+    if (made !== undefined) rmSync(made, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+async function fill(root: string, { ci, from, outputBranch }: InitOptions): Promise<InitResult> {
+  const repository = await findRepository(root);
+  const prefix = repository?.prefix ?? '';
+  const branch = repository ? await mainBranch(repository) : 'main';
+  if (outputBranch !== undefined) await checkBranchName({ top: root }, outputBranch);
+  const settings = settingsFor(root, { branch, outputBranch });
+
+  const pipeline = ci && (await pipelineFiles({ ci, root, prefix, branch, rendered: settings.paths.rendered, from }));
+  const files = new Map([...starterFiles(root, settings), ...(pipeline?.files ?? [])]);
+  const paths = [...files.keys()].sort();
+  const base = repository && paths.some((path) => path.startsWith('../')) ? repository.top : root;
+  const kept = await withLock(base, () => {
+    const there = paths.filter((path) => lstatSync(join(root, path), { throwIfNoEntry: false }) !== undefined);
+    const missing = [...files].filter(([path]) => !there.includes(path));
+    writeFiles(base, new Map(missing.map(([path, content]) => [relative(base, join(root, path)), content])));
+    return there;
+  });
+
+  const nextSteps = [
+    'Run `fanfold build`, and look at what it writes.',
+    `${repository ? 'Commit' : 'Run `git init -b main`, then commit'} the fleet and push it.`,
+    ...(settings.output.branch === undefined ? [] : ['Start the output branch: `fanfold publish --init --push`.']),
+    ...(pipeline?.steps ?? []),
+    'Connect the clusters: `fanfold bootstrap argocd`, or `fanfold bootstrap flux CLUSTER`.',
+  ];
+  return { created: paths.filter((path) => !kept.includes(path)), kept, nextSteps };
+}
+
+/** The fleet's own settings where it has some, and otherwise those that `init` will write. */
+function settingsFor(root: string, chosen: { branch: string; outputBranch: string | undefined }): Settings {
+  const { branch, outputBranch } = chosen;
+  if (outputBranch === branch) {
+    throw failure(`${branch} is the branch that holds the source`, 'Give the output a branch of its own.');
+  }
+  const diagnostics = new Diagnostics();
+  const settings = loadSettings(root, diagnostics);
+  diagnostics.stopOnErrors();
+  if (!existsSync(join(root, SETTINGS_FILE))) {
+    return { ...settings, output: { branch: outputBranch }, collect: { ...settings.collect, branch } };
+  }
+  if (outputBranch === undefined || outputBranch === settings.output.branch) return settings;
+  const remedy = `Set output.branch in ${SETTINGS_FILE} yourself, and leave out --output-branch.`;
+  throw failure('the fleet has settings already, and init overwrites nothing', remedy, settings.origin);
+}

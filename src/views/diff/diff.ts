@@ -1,0 +1,156 @@
+import { resolve } from 'node:path';
+import { labelsHiddenFrom } from '../../compile/place/hidden-labels.js';
+import { reasonFor } from '../../compile/place/reasons.js';
+import { definitionsIn } from '../../compile/render/catalogues.js';
+import { createRegistry } from '../../compile/render/registry.js';
+import type { Trait } from '../../compile/render/trait.js';
+import { chooseClusters } from '../../core/cluster-filter.js';
+import { getOrCreate, groupBy } from '../../core/collections.js';
+import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { ChangeSet } from '../../core/model/tree.js';
+import { count, listSome, suggest } from '../../core/words.js';
+import { afterAllWaves } from '../../deliver/plan/make-plan.js';
+import type { Guard, Plan, Planner, Removal } from '../../deliver/plan/plan.js';
+import { holdsIn, wavesIn } from '../../deliver/rollouts/holds.js';
+import { serviceNotices } from '../../deliver/services/notices.js';
+import { plannedTree } from '../../output/files.js';
+import { Output } from '../../output/output.js';
+import { type Compared, makeReview, type Remark } from './make-review.js';
+import type { Knowledge } from './objects.js';
+import { allPaths, compareOutputs, type Setting } from './outputs.js';
+import type { Review } from './review.js';
+
+export interface DiffOptions {
+  readonly root: string;
+  /** Coded traits, beside the built-in ones. */
+  readonly traits?: readonly Trait[];
+  /** Compares with the output that goes with this git ref, instead of the previous output. */
+  readonly base?: string;
+  /** Compares with the dumps in this folder, `<cluster>.json` or `.yaml`, instead of the previous output. */
+  readonly live?: string;
+  /** Globs: only the clusters that one of them matches. */
+  readonly clusters?: readonly string[];
+}
+
+export interface DiffResult {
+  readonly review: Review;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export async function reviewChanges(
+  { root, traits, base, live, clusters = [] }: DiffOptions,
+  planner: Planner,
+): Promise<DiffResult> {
+  if (base !== undefined && live !== undefined) {
+    throw failure('a diff has one thing to compare with', 'Give either base or live.');
+  }
+  const plan = await planner({ root, traits });
+  const { fleet, previous } = plan;
+  const diagnostics = new Diagnostics();
+  for (const warning of plan.diagnostics) diagnostics.add(warning);
+  // A reviewer approves all that the change will bring, not only the first wave's part.
+  const whole = afterAllWaves(plan, previous);
+  const after = Output.read(plannedTree(whole.files), fleet.settings.paths.rendered, diagnostics);
+  const before = base === undefined ? previous : await outputAt(base, plan);
+  const setting: Setting = {
+    after,
+    includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
+    guarded: whole.guard.removals,
+    reasonFor: (workload, cluster) => reasonFor(plan.placement, workload, cluster),
+    knowledge: knowledgeOf(plan),
+  };
+
+  let compared: Compared;
+  if (live !== undefined) {
+    const { compareWithLive } = await import('./live.js');
+    compared = compareWithLive({ path: resolve(live), shown: live }, setting, diagnostics);
+  } else if (base !== undefined) {
+    const findings = compareOutputs({ ...setting, before, paths: allPaths(before.tree, after.tree) });
+    compared = { against: base, findings, includes: setting.includes };
+  } else compared = compareWithPrevious(previous, plan, whole.changes, setting);
+  diagnostics.stopOnErrors();
+
+  const only = clusters.length > 0 ? clusters.join(', ') : undefined;
+  const hidden = new Map<string, string[]>();
+  const review = makeReview({
+    ...compared,
+    notices: [...(compared.notices ?? []), ...serviceNotices(before, after), ...rolloutNotices(plan, whole.guard)],
+    only,
+    after,
+    inventory: fleet.clusters,
+    guard: plan.guard,
+    hiddenFrom: (workload) => getOrCreate(hidden, workload, () => labelsHiddenFrom(plan.placement, workload)),
+    waveOf: wavesIn(plan.rollouts),
+    waveNames: (workload) => plan.rollouts.get(workload)?.waves.map(({ name }) => name) ?? [],
+  });
+  return { review, diagnostics: diagnostics.list() };
+}
+
+function compareWithPrevious(previous: Output, { fleet }: Plan, changes: ChangeSet, setting: Setting): Compared {
+  const { includes } = setting;
+  const { output, paths } = fleet.settings;
+  const findings = compareOutputs({ ...setting, before: previous, paths: changes.map(({ path }) => path) });
+  const inView = changes.filter(({ path }) => includes(path.split('/')[0] ?? ''));
+  const restored = inView.filter(({ action }) => action === 'restore');
+  // Or else "no changes" would stand beside a `build --check` that fails.
+  const unexplained = findings.list().length === 0 ? inView.filter(({ action }) => action !== 'restore') : [];
+  return {
+    against: output.branch === undefined ? `${paths.rendered}/` : `the branch ${output.branch}`,
+    findings,
+    includes,
+    notices: [
+      ...fileNotice('undoes hand edits in', restored),
+      ...fileNotice('alters no object, but changes', unexplained),
+    ],
+  };
+}
+
+function fileNotice(verb: string, changes: ChangeSet): Remark[] {
+  const files = `${count(changes.length, 'file')}: ${listSome(changes.map(({ path }) => path))}`;
+  return changes.length > 0 ? [{ message: `a build ${verb} ${files}` }] : [];
+}
+
+function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): Remark[] {
+  const handovers = holdsIn(rollouts)
+    .filter(({ wave }) => wave === undefined)
+    .map(({ workload, clusters }) => ({ message: `${workload} stays until its handover is done`, clusters }));
+  const keyOf = ({ cluster, workload, object }: Removal): string => [cluster, workload, object].join(' ');
+  const asked = new Set(guard.removals.map(keyOf));
+  const later = groupBy(
+    eventual.removals.filter((removal) => !asked.has(keyOf(removal))),
+    ({ object, workload }) => object ?? workload,
+  );
+  const approvals = [...later].map(([what, removals]) => ({
+    message: `promote will ask for approval before it removes ${what}`,
+    clusters: removals.map(({ cluster }) => cluster),
+  }));
+  return [...handovers, ...approvals];
+}
+
+async function outputAt(ref: string, { fleet }: Plan): Promise<Output> {
+  const { baseTree } = await import('../../output/find/in-git.js');
+  const found = new Diagnostics();
+  const output = Output.read(await baseTree(fleet.root, fleet.settings, ref), fleet.settings.paths.rendered, found);
+  const [damage] = found.list();
+  if (damage === undefined) return output;
+  throw failure(`${damage.file} in ${ref}: ${damage.message}`, 'Compare with another commit.');
+}
+
+function clusterFilter(globs: readonly string[], known: readonly string[]): (cluster: string) => boolean {
+  const chosen = new Set(
+    chooseClusters(known, globs, (glob) => {
+      throw failure(`no cluster matches "${glob}"`, suggest(glob, known, 'Give a name, or a pattern such as "eu-*".'));
+    }),
+  );
+  return (cluster) => globs.length === 0 || chosen.has(cluster);
+}
+
+function knowledgeOf({ fleet }: Plan): Knowledge {
+  const definitions = [...fleet.pulledSchemas, ...fleet.workloads.flatMap(({ content }) => definitionsIn(content))];
+  return {
+    catalogue: Catalogue.builtIn().withDefinitions(definitions),
+    // The plan has reported whatever is wrong with the definitions.
+    kinds: createRegistry({ ...fleet, traitDefinitions: [] }, [], new Diagnostics()).kinds,
+  };
+}

@@ -1,0 +1,182 @@
+import type { Prepared } from '../../compile/compile.js';
+import { hasLateObjects } from '../../compile/place/claims.js';
+import type { Trait } from '../../compile/render/trait.js';
+import { type Diagnostic, Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
+import { canonicalJson } from '../../core/json.js';
+import { select } from '../../core/model/selectors.js';
+import type { ChartRequest } from '../../core/model/sources.js';
+import { at } from '../../core/origin.js';
+import { listSome, suggest } from '../../core/words.js';
+import type { Planner, PlanOptions } from '../../deliver/plan/plan.js';
+import { explainServices, type ServiceExplanation } from '../../deliver/services/explain.js';
+import { readRollouts } from '../../output/state/rollouts.js';
+import { SERVICE } from '../../output/state/services.js';
+import { readReports } from '../../status/find.js';
+import { arrivalOf } from './arrival.js';
+import { Discretion } from './discretion.js';
+import type { Explanation, Subject } from './explanation.js';
+import { funnelsOf } from './funnels.js';
+import { historyOf } from './history.js';
+import { type RolloutStory, rolloutOf } from './rollout.js';
+import { parametersOf, traitsOf } from './settings.js';
+import { layersOf } from './values.js';
+
+export interface ExplainOptions {
+  /** The fleet's root. */
+  readonly root: string;
+  readonly workload: string;
+  readonly cluster?: string;
+  /** `Kind/name` or `Kind/namespace/name`. Needs `cluster`. */
+  readonly object?: string;
+  /** A path such as `spec.replicas`. Needs `object`. */
+  readonly field?: string;
+  /** The time at which a rollout's reports are judged. Default: the clock's. */
+  readonly now?: Date;
+  /** Coded traits, beside the built-in and the defined ones. */
+  readonly traits?: readonly Trait[];
+}
+
+export interface ExplainResult extends Explanation {
+  /** Errors too: a fleet that does not build is explained as far as it can be. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+interface Stages {
+  readonly prepare: (options: PlanOptions) => Promise<Prepared>;
+  readonly plan: Planner;
+}
+
+export async function explainWorkload(options: ExplainOptions, stages: Stages): Promise<ExplainResult> {
+  const { root, traits, cluster, object, field } = options;
+  if (object !== undefined && cluster === undefined)
+    throw failure('an object can differ on each cluster', 'Name a cluster.');
+  if (field !== undefined && object === undefined) throw failure('a field belongs to an object', 'Name the object.');
+  const prepared = await stages.prepare({ root, traits });
+  const { fleet, placement, diagnostics } = prepared;
+  const subject = { placement, workload: find('workload', options.workload, fleet.workloads, diagnostics) };
+  if (cluster !== undefined) find('cluster', cluster, fleet.clusters, diagnostics);
+  const sections =
+    cluster === undefined
+      ? { policies: funnelsOf(subject) }
+      : await onCluster(subject, { cluster, object, field }, prepared);
+  const services = object === undefined ? await servicesOf(subject, options, prepared, stages) : [];
+  const rollout = object === undefined ? await rolloutIn(prepared, options) : undefined;
+  return {
+    workload: subject.workload.name,
+    ...sections,
+    ...(rollout && { rollout }),
+    ...(services.length > 0 && { services }),
+    diagnostics: diagnostics.list(),
+  };
+}
+
+async function onCluster(
+  subject: Subject,
+  { cluster, object, field }: Pick<ExplainOptions, 'object' | 'field'> & { readonly cluster: string },
+  prepared: Prepared,
+): Promise<Omit<Explanation, 'workload'>> {
+  const arrival = { cluster, placement: arrivalOf(subject, cluster) };
+  const trace = await prepared.trace(subject.workload.name, cluster);
+  if (trace === undefined) return arrival;
+  const discretion = new Discretion(prepared.fleet, subject.workload, trace);
+  if (object === undefined) {
+    const traits = traitsOf(trace, prepared.registry, discretion);
+    const chart = chartRequestOf(subject, cluster, prepared);
+    const parameters = parametersOf(trace, discretion);
+    return { ...arrival, parameters, ...(chart && { values: layersOf(chart, discretion) }), traits };
+  }
+  if (trace.objects.length === 0) prepared.diagnostics.stopOnErrors();
+  return { ...arrival, history: historyOf(trace, object, field, discretion) };
+}
+
+function chartRequestOf(
+  { workload, placement }: Subject,
+  name: string,
+  { fleet, jobMaker }: Prepared,
+): ChartRequest | undefined {
+  const cluster = fleet.clusters.find((each) => each.name === name);
+  const assignment = placement.assignments.get(workload.name)?.get(name);
+  if (cluster === undefined || assignment === undefined) return undefined;
+  // The trace has reported whatever is wrong with the job.
+  const { requests } = jobMaker.makeJob(workload, cluster, assignment, new Diagnostics());
+  return requests.find((request) => request.type === 'chart');
+}
+
+async function rolloutIn(
+  { previous, fleet, diagnostics }: Prepared,
+  options: ExplainOptions,
+): Promise<RolloutStory | undefined> {
+  if (!previous.rollouts.includes(options.workload)) return undefined;
+  return rolloutOf(readRollouts(previous, diagnostics), options, {
+    output: previous,
+    reports: await readReports(fleet, { severity: 'warning' }, diagnostics),
+    freshness: { now: options.now?.getTime() ?? Date.now(), heartbeat: fleet.settings.collect.heartbeat },
+  });
+}
+
+/** Other clusters' exports decide a service, so this section alone needs the whole plan. */
+async function servicesOf(
+  { workload }: Subject,
+  { root, traits, cluster }: ExplainOptions,
+  prepared: Prepared,
+  stages: Stages,
+): Promise<ServiceExplanation[]> {
+  const { previous, fleet, diagnostics } = prepared;
+  const { name, spec, content } = workload;
+  const policies = fleet.traitPolicies.filter(({ spec, origin }) =>
+    select(spec.workloads, 'workload', fleet.workloads, at(origin, 'spec', 'workloads'), diagnostics).includes(
+      workload,
+    ),
+  );
+  const wasExported = (on: string): boolean =>
+    previous.documents(on, name).some((text) => /^kind: ServiceExport$/m.test(text));
+  const mayExport =
+    content.objects.some(({ object }) => object.kind === 'ServiceExport') ||
+    [spec, ...policies.map((policy) => policy.spec)].some((each) =>
+      each.traits?.some(({ type }) => type === 'export'),
+    ) ||
+    (previous.stateNames(SERVICE).length > 0 && previous.clusters.some(wasExported)) ||
+    (await generatesExport(workload, cluster, prepared));
+  if (!mayExport || diagnostics.hasErrors) return [];
+  try {
+    return explainServices((await stages.plan({ root, traits, previous: previous.tree })).services, name, cluster);
+  } catch (error) {
+    if (!(error instanceof FanfoldError)) throw error;
+    for (const each of error.diagnostics) diagnostics.add(each);
+    return [];
+  }
+}
+
+/** A chart or a definition shows its exports only when it runs, so one cluster is tried. */
+async function generatesExport(
+  workload: Subject['workload'],
+  cluster: string | undefined,
+  prepared: Prepared,
+): Promise<boolean> {
+  const { fleet, placement } = prepared;
+  const definitions = [...fleet.traitDefinitions, ...fleet.workloadDefinitions];
+  const mayEmit = definitions.some(({ spec }) => /"(ServiceExport|export)"/.test(canonicalJson(spec)));
+  const [first] = placement.assignments.get(workload.name)?.keys() ?? [];
+  if (first === undefined || !(mayEmit || hasLateObjects(workload))) return false;
+  const trace = await prepared.trace(workload.name, cluster ?? first);
+  return trace?.objects.some((forms) => forms.at(-1)?.object.kind === 'ServiceExport') ?? false;
+}
+
+function find<T extends { readonly name: string }>(
+  what: string,
+  name: string,
+  all: readonly T[],
+  diagnostics: Diagnostics,
+): T {
+  const found = all.find((each) => each.name === name);
+  if (found) return found;
+  const known = all.map((each) => each.name);
+  const remedy = suggest(
+    name,
+    known,
+    known.length > 0 ? `The fleet has ${listSome(known, 8)}.` : 'The fleet has none.',
+  );
+  // The fleet's own errors go along, as one of them may be why it is missing.
+  diagnostics.error(undefined, `there is no ${what} named "${name}"`, remedy);
+  throw new FanfoldError(diagnostics.list());
+}

@@ -1,0 +1,91 @@
+import { groupBy } from '../core/collections.js';
+import { capLines, count, listSome } from '../core/words.js';
+import type { Removal } from '../deliver/plan/plan.js';
+import type { BuildResult } from '../deliver/plan/result.js';
+import { unitChangeLines, VERBS } from '../deliver/plan/wording.js';
+import type { PublishResult } from '../deliver/publish/publish.js';
+import { holdLine } from '../deliver/rollouts/holds.js';
+import type { Promotion } from '../deliver/rollouts/promotion.js';
+import { promotionLines } from '../deliver/rollouts/wording.js';
+import { heldTypeLine } from '../deliver/services/wording.js';
+import { abbreviate } from '../system/store/git/repository.js';
+
+// What `build`, `promote` and `publish` print.
+
+const MOST_LINES = 20;
+
+export function buildText(result: BuildResult): string {
+  const { outcome, clusters, workloads, objects, folder, changes } = result;
+  if (outcome === 'needsApproval') return guardText(result);
+  const fleet = `${count(workloads, 'workload')} on ${count(clusters, 'cluster')}, ${count(objects, 'object')}`;
+  if (changes.length === 0) return [...heldLines(result), `${fleet}: ${folder}/ is up to date.`].join('\n');
+  const tally = Object.entries(VERBS).flatMap(([action, verb]) => {
+    const files = changes.filter((change) => change.action === action).length;
+    return files === 0 ? [] : `${count(files, 'file')} ${verb}`;
+  });
+  const edited = changes.filter(({ action }) => action === 'restore').map(({ path }) => `${folder}/${path}`);
+  const done = outcome === 'written';
+  return [
+    ...indented(unitChangeLines(changes)),
+    ...heldLines(result),
+    ...(edited.length > 0
+      ? [`${done ? 'Restored' : 'Would restore'} what was edited by hand: ${listSome(edited, 8)}.`]
+      : []),
+    done
+      ? `${fleet}: ${tally.join(', ')} in ${folder}/.`
+      : `${fleet}: ${folder}/ is stale. A build would leave ${tally.join(', ')}.`,
+  ].join('\n');
+}
+
+/** The build's list of what is held is left out, because the promotion's lines say more about it. */
+export function promoteText(result: BuildResult & { readonly promotion: Promotion }): string {
+  if (result.outcome === 'needsApproval') return guardText(result);
+  const written = result.changes.length > 0 ? [buildText({ ...result, held: [] })] : [];
+  return [...written, ...promotionLines(result.promotion)].join('\n');
+}
+
+export function publishText(result: PublishResult): string {
+  const { outcome, changes, source, commit, branch, pushed, attempts, promotion } = result;
+  if (outcome === 'needsApproval') return guardText(result);
+  const where = branch ?? 'the detached HEAD';
+  const from = `source ${abbreviate(source)}`;
+  const sent = pushed ? `Pushed${attempts > 1 ? ` at attempt ${attempts}` : ''}.` : 'Not pushed.';
+  return [
+    ...(commit === undefined ? [] : indented(unitChangeLines(changes).sort())),
+    ...heldLines(promotion ? { ...result, held: [] } : result),
+    commit === undefined
+      ? `The output on ${where} is up to date with ${from}.${pushed ? ' Pushed the commits that were waiting.' : ''}`
+      : `Committed ${count(changes.length, 'file')} to ${where} as ${abbreviate(commit)}, from ${from}. ${sent}`,
+    ...(promotion ? promotionLines(promotion) : []),
+  ].join('\n');
+}
+
+function guardText({ removals, approval }: Pick<BuildResult, 'removals' | 'approval'>): string {
+  return [
+    'Stopped before writing anything. These removals need approval:',
+    ...removalLines(removals),
+    '',
+    `If they are meant, run again with --approve ${approval}, or add "${approval}" to approvals in fanfold.yaml.`,
+  ].join('\n');
+}
+
+/** One line for each thing that goes, with its clusters. */
+function removalLines(removals: readonly Removal[]): string[] {
+  const what = ({ type, cluster, workload, object }: Removal): string => {
+    if (type === 'object') return workload === undefined ? `${object}` : `${object} of ${workload}`;
+    return type === 'cluster' ? `cluster ${cluster}` : `workload ${workload}`;
+  };
+  return [...groupBy(removals, (removal) => `${what(removal)}\n${removal.reason}`)].map(([key, alike]) => {
+    const [subject, reason] = key.split('\n');
+    const clusters = alike.map(({ cluster }) => cluster);
+    return `  - ${subject}${alike[0]?.type === 'cluster' ? '' : ` from ${listSome(clusters, 8)}`}: ${reason}`;
+  });
+}
+
+function heldLines({ held, heldTypes }: Pick<BuildResult, 'held' | 'heldTypes'>): string[] {
+  return [...indented(held.map(holdLine)), ...heldTypes.map(heldTypeLine)];
+}
+
+function indented(lines: readonly string[]): string[] {
+  return capLines(lines, MOST_LINES).map((line) => `  ${line}`);
+}
