@@ -1,4 +1,3 @@
-import { vi } from 'vitest';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { formatPath } from '../../src/core/json.js';
 import { fileOrigin } from '../../src/core/origin.js';
@@ -8,9 +7,9 @@ export const pathOrigin = fileOrigin('');
 
 for (const method of ['error', 'warning']) {
   const report = Diagnostics.prototype[method];
-  vi.spyOn(Diagnostics.prototype, method).mockImplementation(function (origin, ...rest) {
+  Diagnostics.prototype[method] = function (origin, ...rest) {
     report.call(this, origin?.source === pathOrigin.source ? fileOrigin(formatPath(origin.path)) : origin, ...rest);
-  });
+  };
 }
 
 /** Each diagnostic as `path | message | remedy`. */

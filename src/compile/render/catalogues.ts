@@ -61,7 +61,8 @@ export function cataloguesFor(
       );
       if (minor && minor !== catalogue.version && fleet.settings.validation !== 'off') {
         const message = `Fanfold has no schemas for Kubernetes ${minor}, so it validates against ${catalogue.version}`;
-        const remedy = 'Fields that differ between the two versions are not judged exactly; see docs/validation.md.';
+        const remedy =
+          'Fields that differ between the two versions are not judged exactly; see docs/reference/validation.md.';
         diagnostics.warning(undefined, message, remedy, { cluster: cluster.name });
       }
       return catalogue;

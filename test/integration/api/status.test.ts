@@ -22,11 +22,11 @@ async function reported(changes = {}, files = {}) {
     const { shop, ...rest } = changes[name] ?? {};
     const well = { sync: 'Current', health: 'Healthy', since: '2025-12-29T00:00:00Z' };
     const entry = (workload) => ({
-      revision: published.revision(name, workload),
+      revision: published.output.revision(name, workload),
       ...well,
       ...(workload === 'shop' && shop),
     });
-    const workloads = Object.fromEntries(published.workloadsOn(name).map((each) => [each, entry(each)]));
+    const workloads = Object.fromEntries(published.output.workloadsOn(name).map((each) => [each, entry(each)]));
     const head = { apiVersion: 'fanfold.dev/v1', kind: 'ClusterReport', metadata: { name } };
     const report = { ...head, observedAt: '2026-01-01T11:55:00Z', reachable: true, workloads, ...rest };
     writeFiles(root, { [`status/clusters/${name}.yaml`]: yaml(report) });

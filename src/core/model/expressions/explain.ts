@@ -36,7 +36,7 @@ export function explainSource(error: unknown, source: string, variables: readonl
   if ((node?.op === 'call' || node?.op === 'rcall') && !functionNames().includes(node.args[0])) {
     return {
       problem: `the expression calls the unknown function ${node.args[0]}()`,
-      remedy: suggest(node.args[0], functionNames(), 'The functions are listed in docs/expressions.md.'),
+      remedy: suggest(node.args[0], functionNames(), 'The functions are listed in docs/reference/expressions.md.'),
     };
   }
   const isSyntax = error instanceof cel().ParseError;

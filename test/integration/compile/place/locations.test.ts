@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { explain } from '../../../../src/api/explain.js';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
+import { plannedTree } from '../../../../src/output/files.js';
 import { cluster, configMap, deployment, ours, placement, workload, yaml } from '../../../support/fleets.js';
 import { makeFolder } from '../../../support/folders.js';
 import { placed } from '../../../support/placement.js';
@@ -126,7 +127,7 @@ it('shows no hidden value in a Binding, a manifest, a message or an explanation,
           'policies/p.yaml': yaml(through(spec)),
         });
         const output = await planFleet({ root }).then(
-          ({ next, diagnostics }) => [next.paths.map((path) => next.read(path)), diagnostics.list()],
+          ({ files, diagnostics }) => [[...files.keys()].map(plannedTree(files).read), diagnostics],
           (error) => error.diagnostics,
         );
         const explanations = [undefined, 'c0', 'c1'].map((name) => explain({ root, workload: 'shop', cluster: name }));

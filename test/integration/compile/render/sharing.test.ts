@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
 import { builtInTraits } from '../../../../src/compile/render/traits/table.js';
 import { FanfoldError } from '../../../../src/index.js';
+import { plannedTree } from '../../../../src/output/files.js';
 import {
   cluster,
   configMap,
@@ -98,7 +99,7 @@ const fleet = fc.record({
 async function filesOf(root, clusters) {
   writeFiles(root, { 'clusters/all.yaml': yaml(...clusters) });
   try {
-    const { next } = await planFleet({ root });
+    const next = plannedTree((await planFleet({ root })).files);
     const paths = next.paths.filter((path) => path.endsWith('/manifests.yaml') && !path.includes('/_imports/'));
     return Object.fromEntries(paths.map((path) => [path, next.read(path)]));
   } catch (error) {

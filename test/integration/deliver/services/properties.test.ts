@@ -4,6 +4,7 @@ import { fileOrigin } from '../../../../src/core/origin.js';
 import { decide } from '../../../../src/deliver/services/decide.js';
 import { importedOf, serviceImport } from '../../../../src/deliver/services/objects.js';
 import { offerOf } from '../../../../src/deliver/services/offer.js';
+import { serviceFile } from '../../../../src/output/state/services.js';
 import { cluster, placement, service, yaml } from '../../../support/fleets.js';
 import { ServiceFleet, serviceExport } from '../../../support/multicluster.js';
 
@@ -87,7 +88,7 @@ it('depends on the history alone, and a repeated build is no part of that', () =
     fc.property(fc.array(exportsOn(CLUSTERS), { minLength: 1, maxLength: 4 }), (history) => {
       const doubled = history.flatMap((step) => [step, step]);
       const [one, other] = [replay(history), replay(doubled, (exports) => exports.toReversed())];
-      expect([textOf(other.state), other.object]).toEqual([textOf(one.state), one.object]);
+      expect([serviceFile(other.state), other.object]).toEqual([serviceFile(one.state), one.object]);
     }),
     { seed, numRuns: 300 },
   );
