@@ -47,7 +47,7 @@ export function reviewOf(clusters, contentBefore, contentAfter, more = {}) {
     paths: allPaths(before.tree, after.tree),
     guarded: guard.removals,
     reasonFor: (workload, cluster) => (after.units(cluster).has(workload) ? 'it is picked' : 'it is tainted'),
-    knowledge: { catalogue: Catalogue.builtIn(), kinds: builtInKinds },
+    known: { catalogue: Catalogue.builtIn(), kinds: builtInKinds },
   });
   const inventory = clusters.filter(({ name }) => after.clusters.includes(name));
   return makeReview({ against: 'rendered/', findings, after, inventory, guard, includes, ...more });

@@ -1,12 +1,13 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
 import { limits } from '../../core/limits.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { count } from '../../core/words.js';
 import { accepted, matching } from './choose.js';
 import { checkCompatible, checkPriorities } from './conflicts.js';
-import { type Knowledge, StepContext } from './context.js';
+import { StepContext } from './context.js';
 import { settleEmitted } from './emitted.js';
 import { firstForm, type Item, type Lineage, nextForm } from './item.js';
 import { isNamespace, withNamespace } from './namespaces.js';
@@ -39,7 +40,7 @@ export class Applier {
   private readonly results = new Map<Step, Results>();
 
   constructor(
-    private readonly knowledge: Knowledge,
+    private readonly known: KnownKinds,
     private readonly traits: Registry['traits'],
     /** Whether several clusters take this very step. */
     private readonly isShared: (step: Step) => boolean,
@@ -49,7 +50,7 @@ export class Applier {
 
   /** Gives `items` itself when the step matches nothing. */
   apply(items: readonly Item[], step: Step, problems: Diagnostics): readonly Item[] {
-    const context = new StepContext(this.knowledge, step, items);
+    const context = new StepContext(this.known, step, items);
     const matches = matching(items, step, context);
     const chosen = accepted(matches, step, context, problems);
     if (chosen.length < matches.length) this.matched.add(step.use);
@@ -65,7 +66,7 @@ export class Applier {
         next.push(...(item.isShared && known ? this.changeShared(item, turn, known) : this.change(item, turn, false)));
       } else next.push(item);
     }
-    return settleEmitted(items, next, step, this.knowledge, problems);
+    return settleEmitted(items, next, step, this.known, problems);
   }
 
   /** Runs the steps that traits asked for and that have to come last. */
@@ -127,7 +128,7 @@ export class Applier {
     const beside = object ?? item.object;
     const namespace = isNamespace(beside) ? beside.metadata.name : beside.metadata.namespace;
     return emit.map((emitted) => {
-      const placed = withNamespace(emitted.object, namespace, this.knowledge.catalogue);
+      const placed = withNamespace(emitted.object, namespace, this.known.catalogue);
       return firstForm(placed, { origin, flags: item.lineage.flags, owner }, isShared, { step, emitted });
     });
   }
@@ -148,7 +149,7 @@ export class Applier {
     const candidates = step.use.target ? family : family.filter(({ lineage }) => lineage === head);
     // It runs on one object at a time, but one such as `namespace` must know which others it will run on.
     const peers = step.use.target ? [] : outer.reached.filter(({ lineage }) => !lineages.has(lineage));
-    const context = new StepContext(this.knowledge, step, [...others, ...family], [...peers, ...candidates]);
+    const context = new StepContext(this.known, step, [...others, ...family], [...peers, ...candidates]);
     const matches = matching(candidates, step, context);
     const chosen = accepted(matches, step, context, problems);
     // Those that `change` will not see.
@@ -160,7 +161,7 @@ export class Applier {
       return this.change(item, { ...outer, step, context, depth: outer.depth + 1 }, mayShare);
     });
     outer.context.lookedAround ||= context.lookedAround;
-    return settleEmitted(family, next, step, this.knowledge, problems);
+    return settleEmitted(family, next, step, this.known, problems);
   }
 
   private nestedStep(use: NonNullable<Outcome['traits']>[number], { step, depth, problems }: Turn): Step | undefined {
@@ -179,7 +180,7 @@ export class Applier {
   }
 
   private reapply(step: Step, object: KubeObject, item: Item, items: readonly Item[]): KubeObject {
-    const context = new StepContext(this.knowledge, step, items);
+    const context = new StepContext(this.known, step, items);
     context.item = item;
     const { trait } = step.use;
     if (trait.suits?.(object, step.properties, context) === false) return object;

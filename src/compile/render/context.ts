@@ -1,15 +1,11 @@
 import type { JsonObject } from '../../core/json.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { formsOf, type Item } from './item.js';
 import type { Step } from './step.js';
 import type { TraitContext } from './trait.js';
-
-export interface Knowledge {
-  readonly catalogue: Catalogue;
-  readonly kinds: WorkloadKinds;
-}
 
 /** What a trait sees. It notes when the trait looks past its own object, for then the result cannot be reused. */
 export class StepContext implements TraitContext {
@@ -22,7 +18,7 @@ export class StepContext implements TraitContext {
   private all?: readonly KubeObject[];
 
   constructor(
-    { catalogue, kinds }: Knowledge,
+    { catalogue, kinds }: KnownKinds,
     private readonly step: Step,
     readonly items: readonly Item[],
     /** The objects that the step's target picks from. */

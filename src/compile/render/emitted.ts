@@ -1,10 +1,11 @@
 import { groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, isObject, type Json, mergeDeep, own } from '../../core/json.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { fileAndLine } from '../../core/origin.js';
 import { areRivals, reportRivals } from './conflicts.js';
-import { type Knowledge, StepContext } from './context.js';
+import { StepContext } from './context.js';
 import { type Item, type Lineage, nextForm } from './item.js';
 import { reportRefusal, titleOf } from './refusals.js';
 import type { Step } from './step.js';
@@ -15,7 +16,7 @@ export function settleEmitted(
   before: readonly Item[],
   after: readonly Item[],
   step: Step,
-  knowledge: Knowledge,
+  known: KnownKinds,
   problems: Diagnostics,
 ): readonly Item[] {
   if (!after.some(({ emission }) => emission)) return after;
@@ -31,7 +32,7 @@ export function settleEmitted(
     if (was && !is) return [];
     let current = item;
     if (was && is && was !== is && emission && emission.step !== step && old.has(lineage)) {
-      const context = new StepContext(knowledge, emission.step, items);
+      const context = new StepContext(known, emission.step, items);
       context.item = owner;
       const result = emission.emitted.follow?.(item.object, { before: was, after: is }, context) ?? item.object;
       if (isRefusal(result)) {

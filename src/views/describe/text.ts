@@ -1,5 +1,7 @@
+import wrapAnsi from 'wrap-ansi';
 import { type JsonObject, objectAt } from '../../core/json.js';
 import { listSome, printable } from '../../core/words.js';
+import { columns } from '../formats/columns.js';
 import type { Description, TraitDescription, WorkloadKindDescription } from './description.js';
 import { fieldsOf } from './fields.js';
 
@@ -8,13 +10,13 @@ const WIDTH = 100;
 /** Every name, with one line for each. */
 export function formatOverview({ kinds, traits, workloadKinds, shapes }: Description): string {
   const summaries = (list: readonly { name: string; description: string }[]): string =>
-    columns(list.map(({ name, description }) => [name, description.split(/(?<=\.)\s/)[0] ?? '']));
+    definitionList(list.map(({ name, description }) => [name, description.split(/(?<=\.)\s/)[0] ?? '']));
   const defined = traits.filter(({ definedAt }) => definedAt !== undefined);
   return paragraphs([
     `Kinds\n${summaries(kinds)}`,
     `Traits\n${summaries(traits.filter((trait) => !defined.includes(trait)))}`,
     defined.length > 0 ? `This fleet's traits\n${summaries(defined)}` : '',
-    `Kinds that traits know\n${columns(workloadKinds.map((kind) => [kind.name, abilitiesOf(kind)]))}`,
+    `Kinds that traits know\n${definitionList(workloadKinds.map((kind) => [kind.name, abilitiesOf(kind)]))}`,
     `Also\n${summaries(shapes)}`,
     'Run `fanfold describe NAME` for the fields and an example.',
   ]);
@@ -38,7 +40,7 @@ export function formatDetails({ kinds, traits, workloadKinds, shapes }: Descript
     ]),
     ...workloadKinds.flatMap((kind) => [
       wrap(`${kind.name}: ${abilitiesOf(kind)}. ${kind.description ?? ''}`),
-      columns(Object.entries(kind.paths)),
+      definitionList(Object.entries(kind.paths)),
       kind.definedAt === undefined ? '' : `Defined at ${kind.definedAt}.`,
     ]),
     ...shapes.flatMap(({ name, description, schema }) => [
@@ -78,20 +80,15 @@ function formatExample(example: string): string {
   return `Example\n${example.trimEnd().replace(/^/gm, '  ')}`;
 }
 
-function columns(rows: readonly (readonly [string, string])[]): string {
-  const width = Math.max(0, ...rows.map(([name]) => name.length));
-  return rows.map(([name, text]) => `  ${name.padEnd(width)}  ${wrap(text, width + 4)}`.trimEnd()).join('\n');
+/** Names in one column, and their wrapped text in the next. */
+function definitionList(rows: readonly (readonly [string, string])[]): string {
+  const indent = Math.max(0, ...rows.map(([name]) => name.length)) + 4;
+  return columns(rows.map(([name, text]) => [`  ${name}`, wrap(text, indent)])).join('\n');
 }
 
 /** Breaks text that starts at column `indent`, and starts each further line there too. */
 function wrap(text: string, indent = 0): string {
-  const lines: string[] = [];
-  for (const word of text.trim().split(/\s+/)) {
-    const last = lines.at(-1);
-    if (last !== undefined && indent + last.length + word.length < WIDTH) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines.join(`\n${' '.repeat(indent)}`);
+  return wrapAnsi(text.trim().replace(/\s+/g, ' '), WIDTH - indent).replaceAll('\n', `\n${' '.repeat(indent)}`);
 }
 
 function paragraphs(texts: readonly string[]): string {

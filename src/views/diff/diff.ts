@@ -7,6 +7,7 @@ import type { Trait } from '../../compile/render/trait.js';
 import { chooseClusters } from '../../core/cluster-filter.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count, listSome, suggest } from '../../core/words.js';
@@ -17,7 +18,6 @@ import { serviceNotices } from '../../deliver/services/notices.js';
 import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
 import { type Compared, makeReview, type Remark } from './make-review.js';
-import type { Knowledge } from './objects.js';
 import { allPaths, compareOutputs, type Setting } from './outputs.js';
 import type { Review } from './review.js';
 
@@ -58,7 +58,7 @@ export async function reviewChanges(
     includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
     guarded: whole.guard.removals,
     reasonFor: (workload, cluster) => reasonFor(plan.placement, workload, cluster),
-    knowledge: knowledgeOf(plan),
+    known: knownKindsOf(plan),
   };
 
   let compared: Compared;
@@ -146,7 +146,7 @@ function clusterFilter(globs: readonly string[], known: readonly string[]): (clu
   return (cluster) => globs.length === 0 || chosen.has(cluster);
 }
 
-function knowledgeOf({ fleet }: Plan): Knowledge {
+function knownKindsOf({ fleet }: Plan): KnownKinds {
   const definitions = [...fleet.pulledSchemas, ...fleet.workloads.flatMap(({ content }) => definitionsIn(content))];
   return {
     catalogue: Catalogue.builtIn().withDefinitions(definitions),

@@ -64,7 +64,7 @@ class Adoption {
   ) {}
 
   compare(cluster: string, { objects }: Snapshot): void {
-    const { after, knowledge } = this.setting;
+    const { after, known } = this.setting;
     const units = [...after.units(cluster).keys()].map((unit) => ({
       unit,
       pairs: after
@@ -73,12 +73,12 @@ class Adoption {
     }));
     const pairs = units.flatMap((each) => each.pairs);
     const rules: DriftRules = {
-      catalogue: knowledge.catalogue,
+      catalogue: known.catalogue,
       autoscaled: autoscaledIn([...pairs.map(({ stored }) => stored.object), ...objects.values()]),
-      replicasPathOf: (object) => knowledge.kinds.of(object)?.replicas,
+      replicasPathOf: (object) => known.kinds.of(object)?.replicas,
     };
     const record = (unit: string, before: KubeObject | undefined, wanted: KubeObject | undefined): void => {
-      for (const finding of compareObjects(unit, before, wanted, knowledge)) this.findings.add(finding, cluster);
+      for (const finding of compareObjects(unit, before, wanted, known)) this.findings.add(finding, cluster);
     };
 
     for (const { unit, pairs } of units.filter((each) => each.unit !== FLUX_UNIT)) {

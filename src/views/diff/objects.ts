@@ -1,19 +1,12 @@
 import { type JsonObject, objectAt, setIn } from '../../core/json.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import { DIGEST_ANNOTATION, isProtected, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { describeObject, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
-import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
-import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
 import { withoutSecrets } from '../secrets.js';
 import { consequenceOf } from './consequences.js';
 import { compareFields, type Difference, hiddenDelta } from './fields.js';
 import type { Finding } from './findings.js';
-
-/** What gives fields their meaning. */
-export interface Knowledge {
-  readonly catalogue: Catalogue;
-  readonly kinds: WorkloadKinds;
-}
 
 /** Kustomize's generators end a name with a hash of the content. */
 const GENERATED_SUFFIX = /-[24-9bcdfghkmt]{10}$/;
@@ -24,9 +17,9 @@ export function compareObjects(
   workload: string,
   before: KubeObject | undefined,
   after: KubeObject | undefined,
-  knowledge: Knowledge,
+  known: KnownKinds,
 ): Finding[] {
-  if (before && after) return changed(workload, unmarked(before), unmarked(after), knowledge);
+  if (before && after) return changed(workload, unmarked(before), unmarked(after), known);
   if (after) return [added(workload, unmarked(after))];
   return before ? [removed(workload, before)] : [];
 }
@@ -91,14 +84,14 @@ function removed(workload: string, object: KubeObject): Finding {
   return { ...finding, risk: 'other', notes: ['protected: it leaves the output and stays on the cluster'] };
 }
 
-function changed(workload: string, before: KubeObject, after: KubeObject, knowledge: Knowledge): Finding[] {
+function changed(workload: string, before: KubeObject, after: KubeObject, known: KnownKinds): Finding[] {
   const replaced = before.metadata.name !== after.metadata.name;
   const [old, now] = replaced ? [stemmed(before), stemmed(after)] : [before, after];
   const base = { scope: 'object', action: 'change', workload, subject: describeObject(now) } as const;
-  const findings = differences(old, now, knowledge).map(({ path, names, delta }): Finding => {
+  const findings = differences(old, now, known).map(({ path, names, delta }): Finding => {
     const consequence = replaced
       ? ({ risk: 'other', notes: ['generated: one with a new name replaces it'] } as const)
-      : consequenceOf(old, now, names, knowledge.kinds);
+      : consequenceOf(old, now, names, known.kinds);
     const isOurs = OUR_HASH.test(names.at(-1) ?? '') && delta.hidden === undefined;
     return { ...base, ...consequence, field: { path, ...(isOurs ? hiddenDelta(delta.before, delta.after) : delta) } };
   });
@@ -106,7 +99,7 @@ function changed(workload: string, before: KubeObject, after: KubeObject, knowle
   return [{ ...base, risk: 'other', field: { path: 'metadata.name', hidden: 'change' } }];
 }
 
-function differences(before: KubeObject, after: KubeObject, { catalogue }: Knowledge): Difference[] {
+function differences(before: KubeObject, after: KubeObject, { catalogue }: KnownKinds): Difference[] {
   const secret = isSecret(after) || isSealed(before) || isSealed(after);
   const found = compareFields(before, after, catalogue.schemaOf(after.apiVersion, after.kind), secret);
   if (!secret) return found;

@@ -1,10 +1,10 @@
 import { getOrCreate, unique } from '../../core/collections.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import type { Tree } from '../../core/model/tree.js';
 import type { Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { type Finding, Findings } from './findings.js';
-import type { Knowledge } from './objects.js';
 import { readUnit, summariseUnit, UnitComparer, type UnitText } from './units.js';
 
 /** What a comparison needs, whatever the planned output is compared with. */
@@ -15,7 +15,7 @@ export interface Setting {
   readonly guarded: readonly Removal[];
   /** Why a workload is, or is not, on a cluster. */
   readonly reasonFor: (workload: string, cluster: string) => string;
-  readonly knowledge: Knowledge;
+  readonly known: KnownKinds;
 }
 
 interface Comparison extends Setting {
@@ -59,7 +59,7 @@ function touchedUnits({ before, after, paths, includes }: Comparison): Map<strin
 
 function compareUnit(unit: string, clusters: readonly string[], comparison: Comparison, findings: Findings): void {
   const { before, after } = comparison;
-  const comparer = new UnitComparer(unit, findings, comparison.knowledge, after);
+  const comparer = new UnitComparer(unit, findings, comparison.known, after);
   const moves = clusters.some((cluster) => !before.units(cluster).has(unit));
   const guarded = new Set(
     comparison.guarded.filter(({ workload = unit }) => workload === unit).map(({ cluster }) => cluster),

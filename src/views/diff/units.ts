@@ -1,11 +1,12 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
+import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import { count, listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
 import type { Findings } from './findings.js';
 import { withoutOwnValues } from './image-bumps.js';
-import { compareObjects, type Knowledge, pairObjects } from './objects.js';
+import { compareObjects, pairObjects } from './objects.js';
 
 /** A sync unit's files. */
 export interface UnitText {
@@ -37,7 +38,7 @@ export class UnitComparer {
   constructor(
     private readonly workload: string,
     private readonly findings: Findings,
-    private readonly knowledge: Knowledge,
+    private readonly known: KnownKinds,
     private readonly reader: Output,
   ) {}
 
@@ -73,9 +74,7 @@ export class UnitComparer {
     return pairs.flatMap(([was, is]) => {
       const partners = getOrCreate(this.compared, was, () => new Map<Document | undefined, Recorder[]>());
       return getOrCreate(partners, is, () =>
-        compareObjects(this.workload, was?.object, is?.object, this.knowledge).map((each) =>
-          this.findings.recorder(each),
-        ),
+        compareObjects(this.workload, was?.object, is?.object, this.known).map((each) => this.findings.recorder(each)),
       );
     });
   }

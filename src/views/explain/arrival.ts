@@ -2,7 +2,8 @@ import { type Verdict, verdictOf } from '../../compile/place/reasons.js';
 import { canonicalJson, type JsonObject } from '../../core/json.js';
 import type { Flags } from '../../core/model/flags.js';
 import { type Position, positionOf } from '../../core/origin.js';
-import { columns, fileLine, type Passage, type Subject } from './explanation.js';
+import { columns } from '../formats/columns.js';
+import { fileLine, type Passage, type Subject } from './explanation.js';
 import { tellFlags } from './funnels.js';
 
 /** Why a workload is on one cluster, or is not. */

@@ -5,7 +5,8 @@ import type { Flags } from '../../core/model/flags.js';
 import { type Position, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import type { PickTerms } from '../../output/state/bindings.js';
-import { columns, fileLine, type Passage, type Subject } from './explanation.js';
+import { columns } from '../formats/columns.js';
+import { fileLine, type Passage, type Subject } from './explanation.js';
 
 /** How one policy gets from the whole fleet to its clusters. */
 export interface Funnel extends Position {

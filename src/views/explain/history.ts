@@ -6,9 +6,10 @@ import { canonicalJson, equal, formatPath, getIn, isList, isObject, type Json, t
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
 import { at, type Origin, type Position, positionOf } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
+import { columns } from '../formats/columns.js';
 import { HIDDEN, withoutSecrets } from '../secrets.js';
 import type { Discretion } from './discretion.js';
-import { columns, fileLine, type Passage } from './explanation.js';
+import { fileLine, type Passage } from './explanation.js';
 
 /** Every value that one field had; or, without a field, every step that changed the object. */
 export interface ObjectHistory {

@@ -4,7 +4,8 @@ import { isUnderWay, progressOf, type RolloutProgress } from '../../deliver/roll
 import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
 import { revisionIn } from '../../output/revision.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
-import { columns, type Passage } from './explanation.js';
+import { columns } from '../formats/columns.js';
+import type { Passage } from './explanation.js';
 
 /** A workload's rollout as the last build left it, judged by the reports. */
 export interface RolloutStory extends RolloutProgress {

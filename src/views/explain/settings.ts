@@ -5,9 +5,10 @@ import { canonicalJson, type Json } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
 import { type Position, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
+import { columns } from '../formats/columns.js';
 import { clip } from '../formats/lines.js';
 import { type Discretion, secretsIn } from './discretion.js';
-import { columns, fileLine, type Passage } from './explanation.js';
+import { fileLine, type Passage } from './explanation.js';
 
 export interface ParameterStory {
   readonly name: string;

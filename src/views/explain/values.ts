@@ -1,8 +1,9 @@
 import type { Json } from '../../core/json.js';
 import type { ChartRequest } from '../../core/model/sources.js';
 import { at, fileOrigin, type Position, positionOf } from '../../core/origin.js';
+import { columns } from '../formats/columns.js';
 import type { Discretion } from './discretion.js';
-import { columns, fileLine, type Passage } from './explanation.js';
+import { fileLine, type Passage } from './explanation.js';
 import { brief } from './settings.js';
 
 /** One source of a chart's values. The chart's own lie under the first. */

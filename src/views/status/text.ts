@@ -1,3 +1,4 @@
+import { columns } from '../formats/columns.js';
 import { clip, firstLines, note, noticeText, oneLine } from '../formats/lines.js';
 import { type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
 import type { Condition, FleetStatus } from './fleet-status.js';
@@ -60,14 +61,5 @@ function rolloutTable({ rollouts }: FleetStatus, paint: Paint): string[] {
 }
 
 function aligned(table: readonly (readonly string[])[]): string[] {
-  const rows = table.map((row) => row.map(oneLine));
-  const widths = (rows[0] ?? []).map((_cell, column) =>
-    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+  return columns(table.map((row) => row.map(oneLine)));
 }
