@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import type { Context, Outcome } from './outcome.js';
 
 /**
- * Makes a command's action. `perform` imports its code lazily, so that one command never pays for another's.
- * It reads its operands from `command.args`, and reports wrong usage through `command.error`.
+ * Makes a command's action. `perform` imports its code when it runs, so that no command loads another's. It reads its
+ * arguments from `command.args`, and reports wrong usage through `command.error`.
  */
 export function action<Options>(
   perform: (context: Context, options: Options, command: Command) => Promise<Outcome>,

@@ -48,7 +48,7 @@ function wantsColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 }
 
-/** JSON has no way to tell a reader that an integer is too big for a double, so such a one goes as its digits. */
+/** An integer too big for a double is written as a string, because JSON readers would round it. */
 function toJson(value: object): string {
   return JSON.stringify(value, (_key, each: unknown) => (typeof each === 'bigint' ? each.toString() : each), 2);
 }

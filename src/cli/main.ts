@@ -3,7 +3,7 @@ import { CommanderError } from 'commander';
 import { exitCodes } from './outcome.js';
 import { createProgram } from './program.js';
 
-// A reader that has seen enough, such as `head`, is no failure of ours.
+// It is no error when a reader, such as `head`, closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });

@@ -3,7 +3,7 @@ import { printable } from '../core/words.js';
 
 export const exitCodes = { done: 0, failed: 1, usage: 2, needsApproval: 3, checkFailed: 4 } as const;
 
-/** What a command has to say. The runner prints `text`, or `json` with the diagnostics added. */
+/** A command's result. `execute` prints `text`, or `json` with the diagnostics added. */
 export interface Outcome {
   readonly json: object;
   readonly text: string;

@@ -5,8 +5,8 @@ import type { Tree } from '../core/model/tree.js';
 
 export const GENERATED = '# Written by fanfold build. Do not edit.';
 
-// A manifests file starts with a checksum of its own text. That tells a hand edit from an update without an
-// index of every file, which any two pull requests would collide on.
+// A manifests file starts with a checksum of its own text, which shows whether it was edited by hand. One list of all
+// checksums would do that too, but any two pull requests would conflict in it.
 const HEADER = `${GENERATED} Checksum: `;
 
 export type Documents = readonly { readonly text: string }[];

@@ -249,7 +249,7 @@ function holdsOurFiles(tree: Tree): boolean {
   );
 }
 
-/** Our annotation is the only thing that we write at this depth with this key. */
+/** Finds the digest annotations without parsing: nothing else that we write has this key at this depth. */
 const DIGEST_LINE = /^metadata:\r?\n(?: .*\r?\n|\r?\n)*? {4}fanfold\.dev\/digest: "?([0-9a-f]{12})/gm;
 
 function digestsIn(text: string): string[] {

@@ -8,7 +8,10 @@ export function asksToStandStill(rendered: KubeObject): boolean {
   return ['paused', 'suspend'].some((field) => getIn(rendered, ['spec', field]) === true);
 }
 
-/** For a report that does not say so itself, as one from a user's script: whether the manifests explain its Suspended. */
+/**
+ * Whether a workload is Suspended only because its manifests ask for that. Our collector records this in the report,
+ * but a user's script does not.
+ */
 export function isSuspendedAsRendered(
   entry: WorkloadReport | undefined,
   rendered: () => readonly StoredObject[],

@@ -38,7 +38,7 @@ export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles 
       getOrCreate(kustomizations, listed.join(), () => kustomizationText(listed)),
     );
     if (fleet.settings.output.flux) {
-      // Written even when empty: Flux prunes nothing from a path that is gone.
+      // Written even when empty, because Flux prunes nothing if the path is gone.
       const hasSealed = (unit: string): boolean => Boolean(bundles.get(unit)?.get(cluster)?.sealed.size);
       const objects = fluxObjects(cluster, resources.map(unitOf), fleet, hasSealed);
       files.set(

@@ -41,7 +41,7 @@ function topOf(path: string): string {
   return slash < 0 ? path : path.slice(0, slash);
 }
 
-/** A file that is gone though its cluster still lists it was deleted by hand. */
+/** Whether the cluster's kustomization lists the file. If so, and it is missing, it was deleted by hand. */
 function wasListed(path: string, previous: Output, owned: ReadonlySet<string>): boolean {
   const cluster = topOf(path);
   if (cluster === STATE_FOLDER || !owned.has(cluster)) return false;

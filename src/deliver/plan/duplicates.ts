@@ -4,7 +4,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { fileAndLine, type Origin } from '../../core/origin.js';
 
-interface Claim {
+interface Definition {
   readonly key: string;
   readonly object: KubeObject;
   readonly origin: Origin;
@@ -14,28 +14,33 @@ interface Claim {
 export function checkDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {
   const suspects = suspectKeys(bundles);
   if (suspects.size === 0) return;
-  const suspectsIn = new Map<Bundle, readonly Claim[]>();
-  const seen = new Map<string, Map<string, Claim & { workload: string }>>();
+  const suspectsIn = new Map<Bundle, readonly Definition[]>();
+  const seen = new Map<string, Map<string, Definition & { workload: string }>>();
   for (const [workload, byCluster] of bundles) {
     for (const [cluster, bundle] of byCluster) {
-      for (const claim of getOrCreate(suspectsIn, bundle, () =>
-        claimsOf(bundle).filter(({ key }) => suspects.has(key)),
+      for (const definition of getOrCreate(suspectsIn, bundle, () =>
+        definitionsOf(bundle).filter(({ key }) => suspects.has(key)),
       )) {
         const onCluster = getOrCreate(seen, cluster, () => new Map());
-        const first = onCluster.get(claim.key);
-        if (!first) onCluster.set(claim.key, { ...claim, workload });
+        const first = onCluster.get(definition.key);
+        if (!first) onCluster.set(definition.key, { ...definition, workload });
         else {
-          const message = `${describeObject(claim.object)} of workload ${workload} is also defined at ${fileAndLine(first.origin)}, by workload ${first.workload}`;
-          diagnostics.error(claim.origin, message, 'A cluster can hold it only once. Rename or remove one of them.', {
-            cluster,
-          });
+          const message = `${describeObject(definition.object)} of workload ${workload} is also defined at ${fileAndLine(first.origin)}, by workload ${first.workload}`;
+          diagnostics.error(
+            definition.origin,
+            message,
+            'A cluster can hold it only once. Rename or remove one of them.',
+            {
+              cluster,
+            },
+          );
         }
       }
     }
   }
 }
 
-/** Nearly every identity belongs to one workload in the whole fleet, and needs no look cluster by cluster. */
+/** The keys that might be duplicated. Most belong to one workload in the whole fleet, and need no check by cluster. */
 function suspectKeys(bundles: Bundles): Set<string> {
   const owners = new Map<string, string>();
   const suspects = new Set<string>();
@@ -45,22 +50,22 @@ function suspectKeys(bundles: Bundles): Set<string> {
         if (clusterKey !== undefined) suspects.add(clusterKey);
         else if (getOrCreate(owners, key, () => workload) !== workload) suspects.add(key);
       }
-      for (const { key } of sealedClaims(bundle)) suspects.add(key);
+      for (const { key } of sealedDefinitions(bundle)) suspects.add(key);
     }
   }
   return suspects;
 }
 
-function claimsOf(bundle: Bundle): Claim[] {
+function definitionsOf(bundle: Bundle): Definition[] {
   const plain = bundle.objects.map(({ key, clusterKey, object, origin }) => ({
     key: clusterKey ?? key,
     object,
     origin,
   }));
-  return [...plain, ...sealedClaims(bundle)];
+  return [...plain, ...sealedDefinitions(bundle)];
 }
 
-function sealedClaims({ sealed }: Bundle): Claim[] {
+function sealedDefinitions({ sealed }: Bundle): Definition[] {
   return [...sealed.values()].flatMap(({ objects }) =>
     objects.map(({ object, origin }) => ({ key: keyOf(object), object, origin })),
   );

@@ -11,8 +11,8 @@ const ROOT_NAME = 'fanfold';
 const MAX_NAME = 63;
 
 /**
- * A Kustomization for each of a cluster's sync units; none without `output.flux`. `hasSealed` tells of a unit's files,
- * among which a rollout may hold a SOPS file that the source no longer has.
+ * A Kustomization for each of a cluster's sync units; none without `output.flux`. `hasSealed` says whether a unit has
+ * SOPS files, which a rollout may still hold after the source has dropped them.
  */
 export function fluxObjects(
   cluster: string,
@@ -40,7 +40,7 @@ export function fluxObjects(
   });
 }
 
-/** Syncs the objects above. It prunes those that leave, and orphans them all when it is itself deleted. */
+/** The Kustomization that syncs a cluster's other Kustomizations. Deleting it leaves them all in place. */
 export function fluxRoot(cluster: string, settings: Settings, flux: FluxSettings): KubeObject {
   return kustomization(ROOT_NAME, flux, {
     path: fluxPath(settings, `${cluster}/${FLUX_UNIT}`),

@@ -9,7 +9,7 @@ import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import type { Guard, Removal } from './plan.js';
 
-/** Deleting one of these deletes data. */
+/** The kinds whose removal needs approval, because deleting one deletes data. */
 const GUARDED = [
   'Namespace',
   'PersistentVolume',
@@ -17,26 +17,30 @@ const GUARDED = [
   'StatefulSet.apps',
   'CustomResourceDefinition.apiextensions.k8s.io',
 ];
-/** A SOPS file may be JSON. */
+/**
+ * A quick test of a file's text, so that most files need no parsing. It also matches JSON, which a SOPS file may be.
+ */
 const MAY_BE_GUARDED = new RegExp(
   `^(kind: |(?=\\{)[^]*?"kind":\\s*)["']?(${GUARDED.map((each) => each.split('.')[0]).join('|')})\\b`,
   'm',
 );
 
-/** A removal with what it would remove, so that a token approves that and nothing later. */
-type Evidence = Removal & { readonly digest: string };
+/**
+ * A removal with a digest of what goes. The token covers the digest, so it cannot approve a later, different removal.
+ */
+type Loss = Removal & { readonly digest: string };
 
 export function guard(previous: Output, next: Output, changes: ChangeSet, approvals: readonly string[]): Guard {
   const remaining = new Set(next.clusters);
-  const evidence = [
+  const losses = [
     ...previous.clusters.filter((cluster) => !remaining.has(cluster)).map((cluster) => lostCluster(cluster, previous)),
     ...lostWorkloads(previous, next, changes).filter(({ cluster }) => remaining.has(cluster)),
     ...lostObjects(previous, next, changes),
   ];
-  if (evidence.length === 0) return { removals: [], approved: true };
-  const line = ({ type, cluster, workload, object, digest }: Evidence): string =>
+  if (losses.length === 0) return { removals: [], approved: true };
+  const line = ({ type, cluster, workload, object, digest }: Loss): string =>
     [cluster, type, workload, object, digest].join(' ');
-  const sorted = sortBy(evidence, line);
+  const sorted = sortBy(losses, line);
   const token = shortHash(sorted.map(line).join('\n'));
   return {
     removals: sorted.map(({ digest, ...removal }) => removal),
@@ -45,13 +49,16 @@ export function guard(previous: Output, next: Output, changes: ChangeSet, approv
   };
 }
 
-function lostCluster(cluster: string, previous: Output): Evidence {
+function lostCluster(cluster: string, previous: Output): Loss {
   const revisions = [...previous.units(cluster).keys()].map((unit) => `${unit}@${previous.revision(cluster, unit)}`);
   return { type: 'cluster', cluster, reason: 'the cluster is no longer in the inventory', digest: revisions.join() };
 }
 
-/** Workloads that leave where, net of arrivals, over half of a workload's clusters or a cluster's workloads go. */
-function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Evidence[] {
+/**
+ * The workloads that leave a cluster, if a workload loses over half its clusters or a cluster over half its workloads.
+ * Arrivals count against departures, so a move needs no approval.
+ */
+function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Loss[] {
   if (!changes.some(({ action }) => action === 'delete')) return [];
   const [before, after] = [previous.places(), next.places()];
   const shrinkage = (side: 'cluster' | 'workload', other: string): ((name: string) => string | undefined) => {
@@ -71,7 +78,7 @@ function lostWorkloads(previous: Output, next: Output, changes: ChangeSet): Evid
 }
 
 /** Each folder syncs and prunes by itself, so an object that moves to another counts as removed. */
-function lostObjects(previous: Output, next: Output, changes: ChangeSet): Evidence[] {
+function lostObjects(previous: Output, next: Output, changes: ChangeSet): Loss[] {
   const touched = changes.filter(({ action, path }) => action !== 'create' && !path.startsWith(`${STATE_FOLDER}/`));
   const units = unique(
     touched
@@ -106,7 +113,7 @@ function guardedIn(output: Output, cluster: string, unit: string): StoredObject[
     .filter(({ object }) => GUARDED.includes(groupKindOf(object)));
 }
 
-/** A file that a merge left conflicted is about to be rewritten, but what it held must still be seen. */
+/** A file with a merge conflict is about to be rewritten, but the guard must still see what it held. */
 function takeOurSide(text: string): string {
   return text.includes('<<<<<<<') ? text.replace(/^<{7}.*\r?\n([^]*?)^(?:={7}|\|{7})[^]*?^>{7}.*\n?/gm, '$1') : text;
 }

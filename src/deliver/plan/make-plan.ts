@@ -23,13 +23,13 @@ export interface PlanInput extends RolloutsInput {
   readonly approve: readonly string[];
 }
 
-/** The last checks are made here. It stops if this or any earlier stage found an error. */
+/** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
 export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   const { fleet, placement, wanted, previous } = input;
   const clusters = fleet.clusters.map(({ name }) => name);
   const approvals = [...input.approve, ...fleet.settings.approvals];
 
-  // All that is wanted is checked, held or not, so that no later wave can fail to build.
+  // Held changes are checked too, so that a later wave cannot fail to build.
   checkOwnership(previous, clusters, diagnostics);
   checkDuplicates(wanted, diagnostics);
   warnOfSingletons(wanted, diagnostics);
@@ -83,7 +83,7 @@ function transitionTo(contents: ServicesInput, services: ServicesPlan, state: Pl
   return { files, changes, guard: verdict };
 }
 
-/** The source is free of duplicates by now, so one of the two is a copy that only a rollout still keeps. */
+/** The source has no duplicates, so any duplicate here is an old copy that a rollout still holds. */
 function checkHeldDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {
   const found = new Diagnostics();
   checkDuplicates(bundles, found);

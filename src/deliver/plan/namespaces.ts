@@ -8,7 +8,7 @@ import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { fileAndLine } from '../../core/origin.js';
 
-/** Each cluster's Namespaces, once each. Clusters with the same claims share one list. */
+/** Merges the workloads' copies of each Namespace, by cluster. Clusters with the same copies share one list. */
 export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map<string, readonly Manifest[]> {
   const claimsByCluster = new Map<string, NamespaceClaim[]>();
   for (const byCluster of bundles.values()) {
@@ -37,7 +37,7 @@ export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map
   );
 }
 
-/** The Namespace is labelled with the first workload that wrote it, or else the first that needs it. */
+/** The Namespace is labelled with the first workload that has a manifest for it, or else the first that needs it. */
 function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagnostics: Diagnostics): Manifest {
   for (const [index, claim] of claims.entries())
     for (const other of claims.slice(0, index)) checkAgreement(other, claim, diagnostics);

@@ -35,10 +35,10 @@ export interface Plan extends Transition {
   readonly placement: Placement;
   /** What the source asks for. */
   readonly wanted: Bundles;
-  /** What will be on disk: `wanted`, less what a rollout holds back. */
+  /** What will be on disk: `wanted`, except where a rollout keeps the old files. */
   readonly bundles: Bundles;
   readonly services: ServicesPlan;
-  /** As they will stand. */
+  /** As they will be after this plan. */
   readonly rollouts: Rollouts;
   /** Only in a plan that promotes. */
   readonly promotion?: Promotion;

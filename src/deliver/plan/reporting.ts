@@ -21,7 +21,7 @@ interface Trail {
   readonly clustersByKey: Map<string, string[]>;
 }
 
-/** The state that tells `collect` whose status is wanted, so that it need not render. */
+/** Works out which objects' status the policies ask for, so that `collect` does not have to render. */
 export function reportingFiles(fleet: Fleet, bundles: Bundles, diagnostics: Diagnostics): StateFile[] {
   for (const collector of fleet.statusCollectors) compileQuery(collector, diagnostics);
   const wishesOf = compileWishes(fleet);
@@ -36,8 +36,8 @@ function asks({ wantSingletonReportedState, wantMultiWECReportedState, statusCol
 }
 
 /**
- * What the policies ask of a workload's plain and SOPS objects, whether or not they deliver them. A Bundle cannot
- * tell of a policy that reaches no cluster, and holds no flags for a SOPS file.
+ * The flags that policies give to a workload's plain and SOPS objects, placed or not. Bundles alone would miss a policy
+ * that reaches no cluster, and they hold no flags for SOPS files.
  */
 function compileWishes(fleet: Fleet): (workload: Workload) => Sighting[] {
   // Placement has reported these policies' errors already.
@@ -72,7 +72,7 @@ function interestsIn(byCluster: ReadonlyMap<string, Bundle>, wishes: readonly Si
   return Object.fromEntries(wanted.map(([key, trail]) => [key, interestOf(trail, byCluster.size)]));
 }
 
-/** Follows every object, since a cluster counts even when the policy that brought the object asks for nothing. */
+/** Follows every object, because a cluster counts even if the policy that put the object there asks for no status. */
 function trailsOf(shared: ReadonlyMap<Bundle, readonly string[]>, wishes: readonly Sighting[]): Map<string, Trail> {
   const sourceKeyOf = sourceKeys([...shared.keys()]);
   const trails = new Map<string, Trail>();
@@ -93,7 +93,7 @@ function trailsOf(shared: ReadonlyMap<Bundle, readonly string[]>, wishes: readon
   return trails;
 }
 
-/** An object that a rollout holds has lost its source, and borrows that of its namesake on another cluster. */
+/** A held object has no link to its source, so it uses that of the object with the same key on another cluster. */
 function sourceKeys(bundles: readonly Bundle[]): (object: Sighting) => string {
   const known = new Map<string, string>();
   for (const { objects } of bundles) {
@@ -103,7 +103,7 @@ function sourceKeys(bundles: readonly Bundle[]): (object: Sighting) => string {
 }
 
 function interestOf({ flags, file, clustersByKey }: Trail, total: number): Interest {
-  // A lone cluster is always named: during a handover the workload's folder is on one more.
+  // A single cluster is always named, because during a handover the workload is on a second one too.
   const renderedAs = [...clustersByKey].map(
     ([key, clusters]) => [key, total > 1 && clusters.length === total ? 'all' : unique(clusters).sort()] as const,
   );

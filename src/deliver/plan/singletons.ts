@@ -4,7 +4,9 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, keyOf } from '../../core/kube/object.js';
 import { count, listSome } from '../../core/words.js';
 
-/** Asking for an object's status never narrows its placement, so one that several clusters get is told of here. */
+/**
+ * Warns of an object whose singleton status is wanted but that goes to several clusters. Its placement stays as it is.
+ */
 export function warnOfSingletons(bundles: Bundles, diagnostics: Diagnostics): void {
   for (const byCluster of bundles.values()) {
     const distinct = groupBy(byCluster, ([, bundle]) => bundle);

@@ -3,7 +3,7 @@ import { type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.
 import type { Settings } from '../../core/model/settings.js';
 import type { ChangeSet, Tree } from '../../core/model/tree.js';
 import { plannedTree } from '../../output/files.js';
-import type { Draft } from '../../system/store/git/make-commit.js';
+import type { CommitDraft } from '../../system/store/git/make-commit.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
 import { type BuildResult, summarise } from '../plan/result.js';
@@ -12,20 +12,20 @@ import { checkFluxPath } from './flux-path.js';
 import { publishMessage } from './message.js';
 import { olderSource } from './own-branch.js';
 import { sourcePaths } from './source.js';
-import type { PublishTarget, Request, Start } from './target.js';
+import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
 /** What publishing needs from the stages that it may not import. */
-export interface Inputs {
+export interface PublishInputs {
   readonly planner: Planner;
   readonly loadSettings: (root: string, diagnostics: Diagnostics) => Settings;
   /** The newest status folder. `snapshot` is a scratch folder with the commit that is being published. */
-  readonly readStatus: (request: Request, root: string, snapshot: string) => Promise<Tree>;
+  readonly readStatus: (request: PublishRequest, root: string, snapshot: string) => Promise<Tree>;
 }
 
 interface Task {
-  readonly request: Request;
+  readonly request: PublishRequest;
   readonly target: PublishTarget;
-  readonly inputs: Inputs;
+  readonly inputs: PublishInputs;
   readonly options: Omit<PlanOptions, 'previous'>;
 }
 
@@ -33,11 +33,11 @@ export interface Attempt {
   readonly result: BuildResult;
   readonly promotion: Promotion | undefined;
   /** Missing when the guard stopped it. */
-  readonly draft?: Draft;
+  readonly draft?: CommitDraft;
 }
 
 /** Plans one commit. After a push has lost a race, there is another attempt from the new tip. */
-export async function attempt(task: Task, start: Start): Promise<Attempt> {
+export async function attemptPublish(task: Task, start: StartingPoint): Promise<Attempt> {
   const { request, target, options } = task;
   const { objection } = start;
   const plan = await planFrom(start, task).catch((error: unknown) => {
@@ -58,7 +58,7 @@ export async function attempt(task: Task, start: Start): Promise<Attempt> {
   return { result: { ...summarise(plan), changes }, promotion, draft };
 }
 
-function planFrom({ source, previous, unseen }: Start, { request, inputs, options }: Task): Promise<Plan> {
+function planFrom({ source, previous, unseen }: StartingPoint, { request, inputs, options }: Task): Promise<Plan> {
   // `all`, --wave and --force speak for the source that the user saw. A token names exactly what it approves.
   const approve = options.approve?.filter((token) => !(unseen && token === 'all'));
   return inSnapshot(request, source, async (root) => {
@@ -77,7 +77,7 @@ function planFrom({ source, previous, unseen }: Start, { request, inputs, option
 }
 
 function inSnapshot<T>(
-  { repository, settings }: Request,
+  { repository, settings }: PublishRequest,
   commit: string,
   task: (root: string) => Promise<T>,
 ): Promise<T> {
@@ -92,7 +92,7 @@ function* filesOf(changes: ChangeSet, next: Tree, { target, options }: Task): Ge
   }
 }
 
-function checkSameTarget({ settings }: Request, { fleet }: Plan): void {
+function checkSameTarget({ settings }: PublishRequest, { fleet }: Plan): void {
   const { output, paths } = fleet.settings;
   if (output.branch === settings.output.branch && paths.rendered === settings.paths.rendered) return;
   throw failure(
@@ -101,10 +101,13 @@ function checkSameTarget({ settings }: Request, { fleet }: Plan): void {
   );
 }
 
-/** Newer source that changed nothing, such as a revert, left no commit to say that the output is already its own. */
+/**
+ * Refuses old source when newer source, such as a revert, already matches the output. Publishing that newer source made
+ * no commit, so no trailer shows it.
+ */
 async function refuseOvertaken(
   { request, inputs, options }: Task,
-  { source, successor, previous }: Start,
+  { source, successor, previous }: StartingPoint,
 ): Promise<void> {
   if (successor === undefined) return;
   const { traits } = options;

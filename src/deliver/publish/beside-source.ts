@@ -4,10 +4,13 @@ import { type RemoteBranch, requireRemote } from '../../system/store/git/remote.
 import { currentBranch, isWithin, pathIn } from '../../system/store/git/repository.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
 import { sameSource } from './source.js';
-import type { PublishTarget, Request } from './target.js';
+import type { PublishRequest, PublishTarget } from './target.js';
 
-/** The output is committed on top of its own source, so older source cannot overwrite it: each attempt takes the tip's. */
-export async function besideSource(request: Request): Promise<PublishTarget> {
+/**
+ * The output goes on the source's branch. Each attempt builds that branch's tip, so old source cannot overwrite newer
+ * output.
+ */
+export async function besideSource(request: PublishRequest): Promise<PublishTarget> {
   const { repository, settings, head, push } = request;
   const current = await currentBranch(repository);
   const folder = pathIn(repository, settings.paths.rendered);
@@ -27,7 +30,7 @@ export async function besideSource(request: Request): Promise<PublishTarget> {
   };
 }
 
-async function destination(request: Request, current: string | undefined): Promise<RemoteBranch> {
+async function destination(request: PublishRequest, current: string | undefined): Promise<RemoteBranch> {
   const { repository, settings, head, branch } = request;
   const remote = await requireRemote(repository, current);
   if (branch !== undefined) return { remote, branch };

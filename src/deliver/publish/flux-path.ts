@@ -4,7 +4,7 @@ import type { Settings } from '../../core/model/settings.js';
 import { at } from '../../core/origin.js';
 import { fluxPath } from '../plan/flux.js';
 
-/** A build cannot see where the fleet lies in its repository. Those who can, check what the settings say of it. */
+/** Checks `output.flux.path`. A build cannot, because it does not know where the fleet lies in its repository. */
 export function checkFluxPath(settings: Settings, actual: string): void {
   if (settings.output.flux === undefined) return;
   const [written, right] = [fluxPath(settings, '.'), actual].map((path) => posix.join('.', path, '.'));

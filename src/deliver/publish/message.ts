@@ -5,7 +5,7 @@ import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Plan } from '../plan/plan.js';
 import { inUnits, unitChangeLines } from '../plan/wording.js';
-import { promotionSubject, releaseLines } from '../rollouts/wording.js';
+import { openedLines, promotionSubject } from '../rollouts/wording.js';
 
 const MOST_LINES = 50;
 const MAX_SUBJECT = 72;
@@ -21,7 +21,7 @@ export function publishMessage(
     guard.token === undefined ? [] : [`Approved ${count(guard.removals.length, 'removal')} (${guard.token}).`];
   return [
     [(promotion && promotionSubject(promotion)) ?? subject(changes)],
-    [...rebalanced, ...(promotion ? releaseLines(promotion) : []), ...approved],
+    [...rebalanced, ...(promotion ? openedLines(promotion) : []), ...approved],
     capLines(unitChangeLines(changes).sort(), MOST_LINES),
     [`${SOURCE_TRAILER}: ${source}`],
   ]

@@ -10,23 +10,23 @@ import {
   fetchBranch,
   fetchCommit,
   findRemote,
-  nameOf,
   relate,
+  remoteBranchName,
   requireRemote,
   trackingRef,
 } from '../../system/store/git/remote.js';
 import { abbreviate, checkBranchName, currentBranch, findCommit, pathIn } from '../../system/store/git/repository.js';
 import { sourceBranch } from '../../system/store/git/source-branch.js';
 import { sameSource } from './source.js';
-import type { PublishTarget, Request, Start } from './target.js';
+import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
-interface Place extends Request {
+interface BranchRequest extends PublishRequest {
   readonly outputBranch: string;
   readonly remote: string | undefined;
 }
 
 /** The output is at the top of its own branch, and a trailer ties each commit there to its source. */
-export async function onOwnBranch(request: Request, outputBranch: string): Promise<PublishTarget> {
+export async function onOwnBranch(request: PublishRequest, outputBranch: string): Promise<PublishTarget> {
   const { repository, settings, push } = request;
   await checkBranchName(repository, outputBranch);
   if ([await currentBranch(repository), settings.collect.branch].includes(outputBranch)) {
@@ -34,26 +34,26 @@ export async function onOwnBranch(request: Request, outputBranch: string): Promi
   }
   // Even a publish that does not push fetches: this clone may not know the branch, or only an old tip of it.
   const remote = await (push ? requireRemote : findRemote)(repository, outputBranch);
-  const place = { ...request, outputBranch, remote };
+  const full = { ...request, outputBranch, remote };
   return {
     ref: `refs/heads/${outputBranch}`,
     upstream: remote === undefined ? undefined : { remote, branch: outputBranch },
     folder: '',
     owns: (path) => path.includes('/'),
     async start(parent, remoteTip) {
-      const { published, ...output } = await previousOutput(place, parent, remoteTip);
-      const source = await newestOfSameSource(place);
-      return { ...output, ...source, ...(await succession(place, source.source, published)), unseen: false };
+      const { published, ...output } = await previousOutput(full, parent, remoteTip);
+      const source = await newestOfSameSource(full);
+      return { ...output, ...source, ...(await checkOrder(full, source.source, published)), unseen: false };
     },
   };
 }
 
 async function previousOutput(
-  place: Place,
+  request: BranchRequest,
   parent: string | undefined,
   remoteTip: string | undefined,
-): Promise<Pick<Start, 'previous' | 'inParent'> & { published: string | undefined }> {
-  const { repository, settings, head, init, remote, outputBranch: branch } = place;
+): Promise<Pick<StartingPoint, 'previous' | 'inParent'> & { published: string | undefined }> {
+  const { repository, settings, head, init, remote, outputBranch: branch } = request;
   const stop = (cause: string, remedy: string): FanfoldError =>
     failure(`the output branch ${branch} ${cause}`, remedy, at(settings.origin, 'output', 'branch'));
   const lost =
@@ -67,33 +67,37 @@ async function previousOutput(
     );
   }
   if (parent !== undefined && (await hasFile(repository, parent, pathIn(repository, SETTINGS_FILE)))) {
-    throw holdsSource(place, branch);
+    throw holdsSource(request, branch);
   }
 
   const tip = parent ?? lost;
   const tree = tip === undefined ? undefined : await readTree(repository, tip, '');
   if (tip !== undefined && tree?.paths.some((path) => path === INDEX_FILE || path.endsWith(`/${MANIFESTS}`))) {
-    return { previous: tree, inParent: tip === parent, published: await publishedSource(place, tip) };
+    return { previous: tree, inParent: tip === parent, published: await publishedSource(request, tip) };
   }
   if (!init) {
     const remedy =
       'If this is the first publish, run it with --init. If not, restore the branch, which holds the state of the fleet.';
     throw stop(tip === undefined ? 'does not exist' : 'holds no output', remedy);
   }
-  // A fleet that moves its output to a branch takes its state along.
+  // When a fleet moves its output to a branch, the state in its rendered folder carries over.
   return { previous: await renderedAt(repository, head, settings), inParent: false, published: undefined };
 }
 
 /** The source of the newest commit that Fanfold made. People's commits may lie on top of it. */
-function publishedSource({ repository, remote }: Place, tip: string): Promise<string | undefined> {
+function publishedSource({ repository, remote }: BranchRequest, tip: string): Promise<string | undefined> {
   const among = async (most?: number): Promise<string | undefined> =>
     (await outputHistory(repository, tip, most)).find(({ source }) => source !== undefined)?.source;
   return deepenUntil(repository, { remote, commits: [tip] }, async () => (await among(1)) ?? among());
 }
 
-/** Where only reports have landed since the checkout, the branch's tip has the same source and better news. */
-async function newestOfSameSource(place: Place): Promise<Pick<Start, 'source' | 'successor' | 'warnings'>> {
-  const { repository, settings, head, push, remote, branch } = place;
+/**
+ * If only reports were pushed since the checkout, the remote's tip is used: it has the same source, and newer reports.
+ */
+async function newestOfSameSource(
+  request: BranchRequest,
+): Promise<Pick<StartingPoint, 'source' | 'successor' | 'warnings'>> {
+  const { repository, settings, head, push, remote, branch } = request;
   const asCheckedOut = { source: head, warnings: [] };
   if (!push || remote === undefined) return asCheckedOut;
   const from =
@@ -107,17 +111,17 @@ async function newestOfSameSource(place: Place): Promise<Pick<Start, 'source' | 
     const same = await sameSource(repository, settings, [head, tip]);
     return same ? { source: tip, warnings: [] } : { ...asCheckedOut, successor: tip };
   }
-  const message = `the source commit ${abbreviate(head)} is not on ${nameOf(from)}`;
+  const message = `the source commit ${abbreviate(head)} is not on ${remoteBranchName(from)}`;
   const remedy = 'Push it as it is. Until then no other clone can publish, as none can tell that its source is newer.';
   return { source: head, warnings: [{ severity: 'warning', message, remedy }] };
 }
 
-/** Whether `source` may follow the source that was `published` last. */
-async function succession(
-  { repository, settings, remote, supersede }: Place,
+/** Checks that `source` is not older than, or unrelated to, the source that was `published` last. */
+async function checkOrder(
+  { repository, settings, remote, supersede }: BranchRequest,
   source: string,
   published: string | undefined,
-): Promise<Pick<Start, 'named' | 'objection'>> {
+): Promise<Pick<StartingPoint, 'named' | 'objection'>> {
   if (published === undefined) return { named: source };
   if (remote !== undefined && (await findCommit(repository, published)) === undefined) {
     await fetchCommit(repository, remote, published);
@@ -144,7 +148,7 @@ export function olderSource(source: string, newer: string): FanfoldError {
   );
 }
 
-function holdsSource({ settings }: Request, branch: string): FanfoldError {
+function holdsSource({ settings }: PublishRequest, branch: string): FanfoldError {
   return failure(
     `the output branch ${branch} holds the fleet's source`,
     'Name a branch that holds nothing else, or remove output.branch to keep the output beside the source.',

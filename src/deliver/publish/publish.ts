@@ -8,11 +8,11 @@ import { resolveRoot } from '../../system/store/paths.js';
 import { recover } from '../../system/store/transaction.js';
 import type { BuildOptions, BuildResult } from '../plan/result.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
-import { type Attempt, attempt, type Inputs } from './attempt.js';
+import { type Attempt, attemptPublish, type PublishInputs } from './attempt.js';
 import { besideSource } from './beside-source.js';
 import { onOwnBranch } from './own-branch.js';
 import { checkCommitted } from './source.js';
-import type { PublishTarget, Request, Start } from './target.js';
+import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
 export interface PublishOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly push?: boolean;
@@ -44,7 +44,7 @@ export interface PublishResult extends Omit<BuildResult, 'outcome'> {
   readonly promotion?: Promotion;
 }
 
-export function publishFleet(options: PublishOptions, inputs: Inputs): Promise<PublishResult> {
+export function publishFleet(options: PublishOptions, inputs: PublishInputs): Promise<PublishResult> {
   const root = resolveRoot(options.root);
   return withLock(root, async () => {
     const request = await readRequest(root, options, inputs);
@@ -56,14 +56,14 @@ export function publishFleet(options: PublishOptions, inputs: Inputs): Promise<P
 
     const { approve, traits, rebalance, promote, onProgress } = options;
     const task = { request, target, inputs, options: { root, approve, traits, rebalance, promote, onProgress } };
-    let last: (Start & Attempt) | undefined;
+    let last: (StartingPoint & Attempt) | undefined;
     const { commit, pushed, attempts, warnings } = await commitToBranch(repository, {
       ...target,
       push,
       carryUnpushed: true,
       async draft(parent, remoteTip) {
         const start = await target.start(parent, remoteTip);
-        last = { ...start, ...(await attempt(task, start)) };
+        last = { ...start, ...(await attemptPublish(task, start)) };
         return last.draft ?? 'stop';
       },
     });
@@ -87,7 +87,7 @@ export function publishFleet(options: PublishOptions, inputs: Inputs): Promise<P
   });
 }
 
-async function readRequest(root: string, options: PublishOptions, inputs: Inputs): Promise<Request> {
+async function readRequest(root: string, options: PublishOptions, inputs: PublishInputs): Promise<PublishRequest> {
   const { push = false, init = false, branch, supersede } = options;
   const repository = await openRepository(root);
   const head = await findCommit(repository, 'HEAD');
@@ -102,7 +102,10 @@ async function readRequest(root: string, options: PublishOptions, inputs: Inputs
 }
 
 /** A local `rebalance` or `promote` leaves its decision in the rendered folder, which a publish does not read. */
-async function uncommittedOutput({ repository, settings }: Request, { folder }: PublishTarget): Promise<Diagnostic[]> {
+async function uncommittedOutput(
+  { repository, settings }: PublishRequest,
+  { folder }: PublishTarget,
+): Promise<Diagnostic[]> {
   if ((await uncommitted(repository, [folder])).length === 0) return [];
   const message = `${settings.paths.rendered}/ has changes that are not committed, and so not published`;
   return [

@@ -6,7 +6,7 @@ import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { fileOrigin, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import { git } from '../../system/programs/git.js';
-import { differences, fieldsOf, modes, readBlobs } from '../../system/store/git/objects.js';
+import { differences, modes, readBlobs, splitAtNul } from '../../system/store/git/objects.js';
 import { isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { uncommitted } from '../../system/store/git/work-tree.js';
 
@@ -25,7 +25,7 @@ export async function checkCommitted(repository: Repository, settings: Settings)
     uncommitted(repository, paths),
     git(repository.top, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...paths]),
   ]);
-  const edited = edits.map(({ path }) => fromRoot(path)).filter((path) => !isEditorLitter(path));
+  const edited = edits.map(({ path }) => fromRoot(path)).filter((path) => !isEditorBackup(path));
   if (edited[0] !== undefined) {
     throw failure(
       `the source has changes that are not committed: ${listSome(edited)}`,
@@ -33,8 +33,8 @@ export async function checkCommitted(repository: Repository, settings: Settings)
       fileOrigin(edited[0]),
     );
   }
-  return fieldsOf(ignored)
-    .filter((path) => DOCUMENT.test(path) && !isEditorLitter(path))
+  return splitAtNul(ignored)
+    .filter((path) => DOCUMENT.test(path) && !isEditorBackup(path))
     .map((path) => ({
       severity: 'warning',
       ...positionOf(fileOrigin(fromRoot(path))),
@@ -43,7 +43,7 @@ export async function checkCommitted(repository: Repository, settings: Settings)
     }));
 }
 
-function isEditorLitter(path: string): boolean {
+function isEditorBackup(path: string): boolean {
   return /^\.DS_Store$|^\.?#|~$|\.sw[a-p]$/.test(basename(path));
 }
 

@@ -5,7 +5,7 @@ import type { CommitOptions } from '../../system/store/git/commit-to-branch.js';
 import type { Repository } from '../../system/store/git/repository.js';
 
 /** What a publish is asked to do, and where. */
-export interface Request {
+export interface PublishRequest {
   readonly repository: Repository;
   readonly settings: Settings;
   readonly head: string;
@@ -21,10 +21,10 @@ export interface PublishTarget extends Pick<CommitOptions, 'ref' | 'upstream' | 
   /** The output's folder from the top of its branch, which is itself ''. */
   readonly folder: string;
   /** What an attempt to commit on top of `parent` starts from. */
-  start(parent: string | undefined, remoteTip: string | undefined): Promise<Start>;
+  start(parent: string | undefined, remoteTip: string | undefined): Promise<StartingPoint>;
 }
 
-export interface Start {
+export interface StartingPoint {
   /** The commit to plan from. */
   readonly source: string;
   /** The commit that the trailer names: `source`, or a newer one with the same source. */
@@ -34,7 +34,7 @@ export interface Start {
   readonly previous: Tree;
   /** Whether `previous` is what the parent holds. If not, every file is committed, changed or not. */
   readonly inParent: boolean;
-  /** Why this source may not change the output. */
+  /** The error to throw if this source would change the output. */
   readonly objection?: FanfoldError;
   /** Newer source on the same branch. */
   readonly successor?: string;

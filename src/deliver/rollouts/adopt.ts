@@ -2,9 +2,9 @@ import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
 import { equal, mergeDeep } from '../../core/json.js';
 import { EMPTY_REVISION, type Version, versionOf } from '../../output/revision.js';
 import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
-import { digestOf } from './versions.js';
+import { namespaceDigest } from './versions.js';
 
-/** What a cluster has of a workload that no state speaks of, as when its policy is new; nothing when it has none. */
+/** The version that a cluster's files hold when no rollout state records it, as when the RolloutPolicy is new. */
 export function adopt(
   workload: string,
   cluster: string,
@@ -25,16 +25,16 @@ export function adopt(
       ([other, byCluster]) =>
         other !== workload && byCluster.get(cluster)?.namespaces.some((each) => nameOf(each) === name),
     );
-  // The output does not say whose a shared Namespace's labels are, so there it is enough that none is lacking.
+  // The output does not say which workload set a shared Namespace's labels, so it is enough that ours are all there.
   const isMet = (claim: NamespaceClaim): boolean => {
     const found = onDisk.find((each) => nameOf(each) === nameOf(claim));
     if (found === undefined) return false;
-    if (found.digest === digestOf(claim)) return true;
+    if (found.digest === namespaceDigest(claim)) return true;
     return isShared(nameOf(claim)) && equal(mergeDeep(found.object, claim.object), found.object);
   };
   const isUnchanged =
     claims.every(isMet) && owned.every((each) => claims.some((claim) => nameOf(claim) === nameOf(each)));
-  return versionOf(revision, isUnchanged ? claims.map(digestOf) : owned.map(({ digest }) => digest));
+  return versionOf(revision, isUnchanged ? claims.map(namespaceDigest) : owned.map(({ digest }) => digest));
 }
 
 function nameOf({ object }: NamespaceClaim | PreviousObject): string {

@@ -3,28 +3,28 @@ import { sortBy } from '../../core/collections.js';
 import { haveSameNamespaces, type Version } from '../../output/revision.js';
 import type { Rollout, Wave } from '../../output/state/rollouts.js';
 import { withoutShrinking } from './shares.js';
-import type { Move, Subject } from './subjects.js';
+import type { PlannedHandover, RolloutSubject } from './subjects.js';
 import { versionOfBundle } from './versions.js';
 import { formWaves } from './waves.js';
 
-/** What `promote` lets through for one workload. It holds for this plan alone, and so for the revisions now wanted. */
-export interface Release {
+/** What `promote` opens for one workload. It applies to this plan only, and so to the versions that are wanted now. */
+export interface Opening {
   readonly wave?: string;
   /** By their PlacementPolicy. */
   readonly handovers?: readonly string[];
 }
 
 export interface Decision {
-  readonly subject: Subject;
+  readonly subject: RolloutSubject;
   readonly rollout: Rollout;
-  /** What the source asks for, with the shares that may not shrink yet. */
+  /** What the source asks for, except that no share of replicas shrinks during a handover. */
   readonly wanted: ReadonlyMap<string, Bundle>;
   /** The clusters whose files stay as they are. */
   readonly held: ReadonlySet<string>;
 }
 
-/** Settles which clusters get what is wanted now, and which keep what they have. */
-export function decide(subject: Subject, { wave, handovers = [] }: Release = {}): Decision {
+/** Decides which clusters get the wanted version now, and which keep what they have. */
+export function decideRollout(subject: RolloutSubject, { wave, handovers = [] }: Opening = {}): Decision {
   const { workload, policy, before, has } = subject;
   const moves = subject.moves.map((move) => (handovers.includes(move.policy) ? { ...move, from: [] } : move));
   const departing = new Set(moves.flatMap(({ from }) => from));
@@ -38,7 +38,7 @@ export function decide(subject: Subject, { wave, handovers = [] }: Release = {})
       const isUpdate = has.has(cluster) && has.get(cluster) !== version;
       return isUpdate && closed.has(cluster) && agreed.get(cluster) !== version;
     });
-  // No share shrinks while another cluster has yet to take the replicas over.
+  // A cluster keeps its replicas until another cluster has taken them over.
   const plainlyWaiting = waitingFor(subject.wanted);
   const unsettled = moves.filter(
     ({ from, short }) => from.length > 0 || short.some((each) => plainlyWaiting.has(each)),
@@ -69,7 +69,7 @@ export function decide(subject: Subject, { wave, handovers = [] }: Release = {})
   return { subject, rollout, wanted, held };
 }
 
-function withNewNamespaces(published: Rollout['published'], { before, has }: Subject): string[] {
+function withNewNamespaces(published: Rollout['published'], { before, has }: RolloutSubject): string[] {
   return [...published]
     .filter(
       ([name, version]) => before?.newNamespaces.has(name) || !haveSameNamespaces(version, has.get(name) ?? version),
@@ -77,7 +77,7 @@ function withNewNamespaces(published: Rollout['published'], { before, has }: Sub
     .map(([name]) => name);
 }
 
-/** The first wave is always open, unless it is manual. */
+/** The clusters whose wave is closed. The first wave is always open, unless it is manual. */
 function closedTo(waves: readonly Wave[], opened: string | undefined): Set<string> {
   const closed = waves.filter(({ name, manual }, index) => (index > 0 || manual) && name !== opened);
   return new Set(closed.flatMap(({ clusters }) => clusters));
@@ -91,7 +91,7 @@ function versionsOf(
   return new Map(versions.filter(([cluster, version]) => includes(cluster, version)));
 }
 
-function keepShares(bundles: Decision['wanted'], { shifts }: Move): Decision['wanted'] {
+function keepShares(bundles: Decision['wanted'], { shifts }: PlannedHandover): Decision['wanted'] {
   return new Map(
     [...bundles].map(([cluster, bundle]) => [cluster, withoutShrinking(bundle, shifts.get(cluster) ?? [])]),
   );

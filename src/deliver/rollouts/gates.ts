@@ -15,20 +15,20 @@ import { EMPTY_REVISION, revisionIn } from '../../output/revision.js';
 import type { Rollout } from '../../output/state/rollouts.js';
 import { isSuspendedAsRendered } from '../../output/suspension.js';
 
-/** All that a gate may look at. */
-export interface Evidence {
-  /** What the reports were compared with. */
+/** What a gate decides on. */
+export interface GateInputs {
+  /** The output that the reports describe. */
   readonly output: Output;
   /** By cluster. */
   readonly reports: ReadonlyMap<string, ClusterReport>;
   readonly freshness: Freshness;
-  /** Whether a cluster's files change in the plan at hand, so that no report can have seen them. */
+  /** Whether this plan changes a cluster's files, in which case no report can be about them yet. */
   readonly isUnpublished?: (workload: string, cluster: string) => boolean;
   /** The one workload that may be promoted, so that all others stay where they are. */
   readonly only?: string;
 }
 
-/** Why one cluster holds up what comes after it. */
+/** Why one cluster keeps a later wave closed, or a handover from completing. */
 export interface Blocker {
   readonly cluster: string;
   readonly reason: 'held' | 'unreported' | 'silent' | 'future' | 'degraded' | 'unwell' | 'soaking' | 'needed';
@@ -37,9 +37,9 @@ export interface Blocker {
   readonly until?: string;
 }
 
-type Verdict = Omit<Blocker, 'cluster'>;
-/** A cluster that is well, and the time from which it has been seen so. */
-type Proof = { readonly since: number };
+type BlockReason = Omit<Blocker, 'cluster'>;
+/** The time since which a cluster has been well. */
+type WellSince = { readonly since: number };
 
 const SILENCES: Record<Silence, string> = {
   'no-report': 'never reported',
@@ -48,21 +48,21 @@ const SILENCES: Record<Silence, string> = {
   future: 'a report that is dated in the future',
 };
 
-/** Nothing when the cluster has been seen to run what its files hold, and to be well, for `soak` milliseconds. */
-export function blockerOn(cluster: string, rollout: Rollout, soak: number, evidence: Evidence): Blocker | undefined {
-  const verdict = verdictOn(cluster, rollout, soak, evidence);
-  return verdict && { cluster, ...verdict };
+/** Nothing if the cluster has run its published version, and been well, for `soak` milliseconds. */
+export function blockerOn(cluster: string, rollout: Rollout, soak: number, inputs: GateInputs): Blocker | undefined {
+  const reason = blockReasonOn(cluster, rollout, soak, inputs);
+  return reason && { cluster, ...reason };
 }
 
-function verdictOn(cluster: string, rollout: Rollout, soak: number, evidence: Evidence): Verdict | undefined {
+function blockReasonOn(cluster: string, rollout: Rollout, soak: number, inputs: GateInputs): BlockReason | undefined {
   const { workload } = rollout;
-  const [version, report] = [rollout.published.get(cluster), evidence.reports.get(cluster)];
-  if (version === undefined || evidence.isUnpublished?.(workload, cluster))
+  const [version, report] = [rollout.published.get(cluster), inputs.reports.get(cluster)];
+  if (version === undefined || inputs.isUnpublished?.(workload, cluster))
     return { reason: 'unreported', message: 'only now given the update' };
   const revision = revisionIn(version);
-  const silence = silenceOf(report, evidence.freshness);
+  const silence = silenceOf(report, inputs.freshness);
   const last = own(report?.workloads, workload);
-  // Before silence, so that a cluster that fell ill and then fell silent is never let through as merely unknown.
+  // Checked first, so that `maxUnknown` never lets through a cluster that was Degraded and then stopped reporting.
   if (silence !== 'future' && last?.revision === revision && last.sync === 'Current' && last.health === 'Degraded')
     return { reason: 'degraded', message: `Degraded${detailOf(last)}` };
   if (report === undefined || silence !== undefined)
@@ -70,20 +70,20 @@ function verdictOn(cluster: string, rollout: Rollout, soak: number, evidence: Ev
 
   const isNewRevision = revision !== revisionIn(rollout.agreed.get(cluster) ?? version);
   const findings = [
-    ...(revision === EMPTY_REVISION ? [] : [workloadProof(report, { workload, revision }, evidence)]),
-    ...(rollout.newNamespaces.has(cluster) ? namespaceProof(report, isNewRevision, evidence) : []),
+    ...(revision === EMPTY_REVISION ? [] : [checkWorkload(report, { workload, revision }, inputs)]),
+    ...(rollout.newNamespaces.has(cluster) ? checkNamespaces(report, isNewRevision, inputs) : []),
   ];
   const fault = findings.find((each) => 'reason' in each);
   if (fault) return fault;
   const end = Math.max(0, ...findings.flatMap((each) => ('since' in each ? each.since : []))) + soak;
-  return Date.parse(report.observedAt) >= end ? undefined : soaking(end, soak, evidence.freshness);
+  return Date.parse(report.observedAt) >= end ? undefined : soaking(end, soak, inputs.freshness);
 }
 
-function workloadProof(
+function checkWorkload(
   report: ClusterReport,
   wanted: { readonly workload: string; readonly revision: string },
-  { freshness, output }: Evidence,
-): Proof | Verdict {
+  { freshness, output }: GateInputs,
+): WellSince | BlockReason {
   const { entry, well } = effectiveState(report, wanted, freshness);
   if (entry === undefined) return { reason: 'unreported', message: 'no report on this revision yet' };
   if (well || isSuspendedAsRendered(entry, () => output.objects(report.metadata.name, wanted.workload)))
@@ -91,21 +91,25 @@ function workloadProof(
   return { reason: 'unwell', message: `${entry.sync === 'Current' ? entry.health : entry.sync}${detailOf(entry)}` };
 }
 
-/** A revision says nothing of Namespaces, so an update that changes them must be seen to have arrived by itself. */
-function namespaceProof(report: ClusterReport, isNewRevision: boolean, { output }: Evidence): (Proof | Verdict)[] {
+/** A revision does not cover Namespaces, so a change to them needs its own confirmation in the report. */
+function checkNamespaces(
+  report: ClusterReport,
+  isNewRevision: boolean,
+  { output }: GateInputs,
+): (WellSince | BlockReason)[] {
   const { namespaces, shared = [], kinds } = report;
   const late = shared.find(({ kind, sync }) => kind === 'Namespace' && (sync === 'Behind' || sync === 'Missing'));
   if (late) return [{ reason: 'unwell', message: `${late.sync} (Namespace ${late.name})` }];
   const published = output.revision(report.metadata.name, NAMESPACES_UNIT);
-  // A report on a new revision was made after the Namespaces that were published with it. And one without `kinds` is
-  // from a user's script, which will never speak of Namespaces.
+  // Two kinds of report need not mention Namespaces. One on a new revision is later than the Namespaces published with
+  // that revision. One without `kinds` is from a user's script, which never reports on them.
   if (namespaces === undefined && (published === '' || isNewRevision || kinds === undefined)) return [];
   return namespaces !== undefined && namespaces.revision === published
     ? [{ since: Date.parse(namespaces.since) }]
     : [{ reason: 'unreported', message: 'no report on the changed Namespaces yet' }];
 }
 
-function soaking(end: number, soak: number, { now }: Freshness): Verdict {
+function soaking(end: number, soak: number, { now }: Freshness): BlockReason {
   const message =
     end > now ? `soaking for ${formatDuration(soak)}` : `no report yet that covers the ${formatDuration(soak)} soak`;
   return { reason: 'soaking', message, until: new Date(Math.min(end, LAST_TIME)).toISOString().replace('.000', '') };

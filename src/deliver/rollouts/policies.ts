@@ -7,7 +7,7 @@ import { emptySelectionHint, select } from '../../core/model/selectors.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import type { Wave } from '../../output/state/rollouts.js';
 
-export interface Policy {
+export interface WavePolicy {
   readonly name: string;
   /** The last one takes every cluster. */
   readonly waves: readonly WaveRule[];
@@ -15,13 +15,13 @@ export interface Policy {
 
 export interface WaveRule extends Omit<Wave, 'clusters'> {
   readonly accepts: (cluster: string) => boolean;
-  /** How many it takes of those that it could; missing when it takes them all. */
+  /** How many of the eligible clusters it takes; missing when it takes them all. */
   readonly sizeOf?: (eligible: number) => number;
 }
 
 /** The policy of each workload that has one. */
-export function compilePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<string, Policy> {
-  const claims = new Map<string, { policy: Policy; origin: Origin }>();
+export function compileWavePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<string, WavePolicy> {
+  const claims = new Map<string, { policy: WavePolicy; origin: Origin }>();
   for (const declared of fleet.rolloutPolicies) {
     const policy = { name: declared.name, waves: compileWaves(declared, fleet, diagnostics) };
     const origin = at(declared.origin, 'spec', 'workloads');
@@ -71,7 +71,7 @@ function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: 
   const { name, clusters, count, soak = '0', manual = false, maxUnknown = 0 } = wave;
   const before = diagnostics.reports;
   const selected = select(clusters, 'cluster', fleet.clusters, at(origin, 'clusters'), diagnostics);
-  // A slip in the first wave's label would otherwise make production the first wave, unseen.
+  // Without this warning, a typing mistake in the first wave's label would silently make production the first wave.
   if (selected.length === 0 && diagnostics.reports === before) {
     const message = `wave ${name} selects no cluster, so updates skip it`;
     const hint = emptySelectionHint(clusters, fleet.clusters);

@@ -4,7 +4,7 @@ import type { Fleet } from '../../core/model/fleet.js';
 import { type ClusterReport, REPORTS_FOLDER } from '../../core/model/reports.js';
 import { fileOrigin } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
-import type { Policy } from './policies.js';
+import type { WavePolicy } from './policies.js';
 import type { HandoverProgress, RolloutProgress, WaveProgress } from './progress.js';
 
 export interface PromotionOptions {
@@ -12,7 +12,7 @@ export interface PromotionOptions {
   readonly workload?: string;
   /** This wave and nothing else, even if it is manual. */
   readonly wave?: string;
-  /** Passes the gates. */
+  /** Skips the gates. */
   readonly force?: boolean;
   /** The time at which the reports are judged. Default: the clock's. */
   readonly now?: Date;
@@ -33,14 +33,14 @@ export interface Promotion {
   }[];
   /** The workloads that leave their old clusters. */
   readonly handedOver: readonly (Pick<HandoverProgress, 'policy' | 'from' | 'to'> & { readonly workload: string })[];
-  /** Whether they went through without their gates being asked. */
+  /** Whether --force skipped their gates. */
   readonly forced: boolean;
   /** The rollouts that are still under way afterwards, with what each waits for. */
   readonly rollouts: readonly RolloutProgress[];
 }
 
 /** What is due. At most one wave of a workload opens, because the next needs reports on this one. */
-export function choose(
+export function chooseDue(
   progress: readonly RolloutProgress[],
   request: PromotionRequest,
 ): Pick<Promotion, 'opened' | 'handedOver'> {
@@ -60,7 +60,7 @@ function waveToOpen(waves: readonly WaveProgress[], { wave, force }: PromotionRe
   return force || next.state !== 'queued' ? next : undefined;
 }
 
-/** Force passes over health, and never over replicas that no other cluster has been given. */
+/** --force skips the health checks, but never removes replicas that no other cluster has been given yet. */
 function isDue({ blockers }: HandoverProgress, { wave, force }: PromotionRequest): boolean {
   return wave === undefined && blockers.every(({ reason }) => force && reason !== 'held');
 }
@@ -69,7 +69,7 @@ function isDue({ blockers }: HandoverProgress, { wave, force }: PromotionRequest
 export function checkRequest(
   { workload, wave }: PromotionRequest,
   fleet: Fleet,
-  policies: ReadonlyMap<string, Policy>,
+  policies: ReadonlyMap<string, WavePolicy>,
   diagnostics: Diagnostics,
 ): void {
   const workloads = fleet.workloads.map(({ name }) => name);
@@ -91,7 +91,7 @@ export function checkRequest(
   );
 }
 
-/** A report from the future would end a soak early, so nothing is decided while one has a say. */
+/** A report dated in the future would end a soak early, so it is an error if it would affect a decision. */
 export function checkDates(
   progress: readonly RolloutProgress[],
   { reports, now }: PromotionRequest,

@@ -5,18 +5,18 @@ import { listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
 import { ROLLOUT, type Rollout, type Rollouts, readRollouts } from '../../output/state/rollouts.js';
 import { statePath } from '../../output/state/state.js';
-import { type Decision, decide } from './decide.js';
+import { type Decision, decideRollout } from './decide.js';
 import { type HeldNamespaces, Holder } from './hold.js';
-import { compilePolicies } from './policies.js';
+import { compileWavePolicies } from './policies.js';
 import { PreviousBundles } from './previous-bundles.js';
 import { isUnderWay, progressOf, type RolloutProgress } from './progress.js';
-import { checkDates, checkRequest, choose, type Promotion, type PromotionRequest } from './promotion.js';
+import { checkDates, checkRequest, chooseDue, type Promotion, type PromotionRequest } from './promotion.js';
 import { warnOfShortfall } from './shortfall.js';
-import { findSubjects, type Situation } from './subjects.js';
+import { findSubjects, type SubjectInputs } from './subjects.js';
 
-export interface RolloutsInput extends Pick<Situation, 'fleet' | 'placement' | 'wanted' | 'kinds'> {
+export interface RolloutsInput extends Pick<SubjectInputs, 'fleet' | 'placement' | 'wanted' | 'kinds'> {
   readonly previous: Output;
-  /** Without it, no report and no clock has any say. */
+  /** Without it, neither reports nor the time affect the plan. */
   readonly promote?: PromotionRequest;
 }
 
@@ -31,16 +31,18 @@ export interface RolloutsPlan {
 /** Holds back what must wait for a wave or a handover, and lets through what a promotion finds due. */
 export function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): RolloutsPlan {
   const { fleet, wanted, previous, promote } = input;
-  const policies = compilePolicies(fleet, diagnostics);
+  const policies = compileWavePolicies(fleet, diagnostics);
   const kept = readRollouts(previous, diagnostics);
   if (promote) checkRequest(promote, fleet, policies, diagnostics);
-  // After an error, what is missing from `wanted` would pass for removed.
+  // After an error, a workload that is missing from `wanted` would look as if it had been removed.
   if (diagnostics.hasErrors) return { rollouts: new Map(), bundles: wanted, heldNamespaces: new Map() };
 
   const previousBundles = new PreviousBundles(previous);
-  const undisturbed = findSubjects({ ...input, policies, kept, previousBundles }).map((subject) => decide(subject));
-  const promoted = promote && applyPromotion(undisturbed, promote, input, diagnostics);
-  const decisions = promoted?.decisions ?? undisturbed;
+  const unpromoted = findSubjects({ ...input, policies, kept, previousBundles }).map((subject) =>
+    decideRollout(subject),
+  );
+  const promoted = promote && applyPromotion(unpromoted, promote, input, diagnostics);
+  const decisions = promoted?.decisions ?? unpromoted;
   const rollouts = rolloutsOf(decisions, fleet);
   warnOfLostPolicies(kept, rollouts, input, diagnostics);
 
@@ -48,7 +50,7 @@ export function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): Ro
   const holding = decisions.filter((each) => each.held.size > 0 || each.wanted !== each.subject.wanted);
   const replaced = holding.map((decision) => {
     const bundles = holder.bundlesOf(decision);
-    // A held file that was edited is missing from them.
+    // After an error, a held Bundle may be missing, and the totals would be wrong.
     if (!diagnostics.hasErrors) warnOfShortfall(decision, bundles, { ...input, previousBundles }, diagnostics);
     return [decision.subject.workload, bundles] as const;
   });
@@ -61,12 +63,12 @@ export function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): Ro
 }
 
 function applyPromotion(
-  undisturbed: readonly Decision[],
+  unpromoted: readonly Decision[],
   request: PromotionRequest,
   { fleet, previous }: RolloutsInput,
   diagnostics: Diagnostics,
 ): { decisions: Decision[]; promotion: Promotion } {
-  const subjects = new Map(undisturbed.map(({ subject }) => [subject.workload, subject]));
+  const subjects = new Map(unpromoted.map(({ subject }) => [subject.workload, subject]));
   const underWay = (decisions: readonly Decision[]): RolloutProgress[] => {
     const rollouts = rolloutsOf(decisions, fleet);
     return progressOf(rollouts, {
@@ -79,19 +81,21 @@ function applyPromotion(
     }).filter((progress) => isUnderWay(progress) && progress.workload === (request.workload ?? progress.workload));
   };
 
-  const before = underWay(undisturbed);
+  const before = underWay(unpromoted);
   if (!request.force) checkDates(before, request, fleet, diagnostics);
-  const { opened, handedOver } = choose(before, request);
-  const decisions = undisturbed.map((decision) => {
+  const { opened, handedOver } = chooseDue(before, request);
+  const decisions = unpromoted.map((decision) => {
     const isOwn = ({ workload }: { workload: string }): boolean => workload === decision.subject.workload;
     const [wave, handovers] = [opened.find(isOwn)?.wave, handedOver.filter(isOwn).map(({ policy }) => policy)];
-    return wave === undefined && handovers.length === 0 ? decision : decide(decision.subject, { wave, handovers });
+    return wave === undefined && handovers.length === 0
+      ? decision
+      : decideRollout(decision.subject, { wave, handovers });
   });
   const forced = request.force === true && opened.length + handedOver.length > 0;
   return { decisions, promotion: { opened, handedOver, forced, rollouts: underWay(decisions) } };
 }
 
-/** Each handover learns which other workloads need its own to stay. */
+/** Adds to each handover the workloads that depend on this one and are leaving the same clusters. */
 function rolloutsOf(decisions: readonly Decision[], { workloads }: Fleet): Rollouts {
   const rollouts = new Map(decisions.map(({ rollout }) => [rollout.workload, rollout]));
   const leaves = (workload: string, clusters: readonly string[]): boolean =>

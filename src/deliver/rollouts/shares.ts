@@ -8,9 +8,9 @@ import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { revisionOf } from '../../output/revision.js';
 
-/** A number that a division sets, and that an update would change. */
-export interface Shift {
-  /** Of the object. */
+/** A field that holds a share of divided replicas, and that an update would change. */
+export interface ShareChange {
+  /** The object's key. */
   readonly key: string;
   readonly path: Path;
   readonly from: number;
@@ -39,7 +39,12 @@ export function dividedFields(
 }
 
 /** How one cluster's divided fields differ between its files and what is wanted. */
-export function shiftsOf(had: Bundle, wanted: Bundle, divisions: readonly Division[], kinds: WorkloadKinds): Shift[] {
+export function shiftsOf(
+  had: Bundle,
+  wanted: Bundle,
+  divisions: readonly Division[],
+  kinds: WorkloadKinds,
+): ShareChange[] {
   return dividedFields(wanted, divisions, kinds).flatMap(({ key, object, path }) => {
     const from = numberAt(had.objects.find((each) => each.key === key)?.object, ...path);
     const to = numberAt(object, ...path);
@@ -48,7 +53,7 @@ export function shiftsOf(had: Bundle, wanted: Bundle, divisions: readonly Divisi
 }
 
 /** The wanted Bundle with every share that would shrink left as it is. */
-export function withoutShrinking(wanted: Bundle, shifts: readonly Shift[]): Bundle {
+export function withoutShrinking(wanted: Bundle, shifts: readonly ShareChange[]): Bundle {
   const shrinking = shifts.filter(({ from, to }) => to < from);
   if (shrinking.length === 0) return wanted;
   const objects = wanted.objects.map((each) => {

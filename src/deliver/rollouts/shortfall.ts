@@ -10,8 +10,8 @@ import type { PreviousBundles } from './previous-bundles.js';
 import { dividedFields } from './shares.js';
 
 /**
- * A departure, or the first wave's smaller share, takes effect at once, while waves hold the larger shares that make
- * up for it. Only a handover prevents that, so the build that opens such a gap says so.
+ * Warns when fewer replicas will run than are asked for. A cluster that leaves, or a smaller share in the first wave,
+ * takes effect at once, while the larger shares that make up for it wait for their wave. A handover prevents that.
  */
 export function warnOfShortfall(
   { subject: { workload, wanted }, rollout }: Decision,

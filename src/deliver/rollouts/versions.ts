@@ -8,10 +8,10 @@ import { type Version, versionOf } from '../../output/revision.js';
 const versions = new WeakMap<Bundle, Version>();
 
 export function versionOfBundle(bundle: Bundle): Version {
-  return getOrCreate(versions, bundle, () => versionOf(bundle.revision, bundle.namespaces.map(digestOf)));
+  return getOrCreate(versions, bundle, () => versionOf(bundle.revision, bundle.namespaces.map(namespaceDigest)));
 }
 
-/** The digest that the Namespace has in the output when no other workload has a say in it. */
-export function digestOf({ object, created }: NamespaceClaim): string {
+/** The digest that the Namespace has in the output if no other workload shares it. */
+export function namespaceDigest({ object, created }: NamespaceClaim): string {
   return shortHash(canonicalJson(created ? protect(object) : object));
 }

@@ -1,10 +1,10 @@
 import { lotOf, seedOf } from '../../compile/place/pick/lottery.js';
 import { compareText } from '../../core/collections.js';
 import type { Wave } from '../../output/state/rollouts.js';
-import type { Policy } from './policies.js';
+import type { WavePolicy } from './policies.js';
 
 /** Sorts a workload's clusters into waves, leaving out the empty ones. `kept` are the previous build's. */
-export function formWaves(policy: Policy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {
+export function formWaves(policy: WavePolicy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {
   let free = clusters;
   return policy.waves.flatMap(({ accepts, sizeOf, ...terms }) => {
     const eligible = free.filter(accepts);
@@ -17,8 +17,10 @@ export function formWaves(policy: Policy, clusters: readonly string[], kept: rea
   });
 }
 
-/** Members first, then by lot. The lot ignores the workload, so that a policy's workloads share their canaries. */
-function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: Policy): string[] {
+/**
+ * Current members first, then by a hash. It ignores the workload, so that a policy's workloads share their canaries.
+ */
+function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: WavePolicy): string[] {
   const seed = seedOf(name);
   return clusters
     .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: lotOf(seed, seedOf(cluster)) }))

@@ -11,11 +11,11 @@ const DUE = 'due, waits for promote';
 
 /** What a promotion did, then what each rollout still waits for. */
 export function promotionLines(promotion: Promotion): string[] {
-  const lines = [...releaseLines(promotion), ...promotion.rollouts.flatMap(waitLines)];
+  const lines = [...openedLines(promotion), ...promotion.rollouts.flatMap(waitLines)];
   return lines.length > 0 ? lines : ['Nothing waits for a wave or a handover.'];
 }
 
-export function releaseLines({ opened, handedOver, forced }: Promotion): string[] {
+export function openedLines({ opened, handedOver, forced }: Promotion): string[] {
   const how = forced ? ', forced past its gates' : '';
   return [
     ...opened.map(({ workload, wave, clusters }) => `${workload}: opened wave ${wave} (${named(clusters)})${how}.`),
@@ -128,7 +128,7 @@ function stateOf({ state, blockers }: WaveProgress, now: number): string {
   return `${state === 'degraded' ? 'halted' : 'checking'}: ${summaryOf(blockers, now)}`;
 }
 
-/** The weightiest of the causes. */
+/** The most important cause. */
 function summaryOf(blockers: readonly Blocker[], now: number): string {
   const first =
     blockers.find(({ reason }) => reason === 'degraded') ?? blockers.find(({ reason }) => reason !== 'soaking');

@@ -61,13 +61,13 @@ async function knownOutputTip(repository: Repository, { output, origin }: Settin
   );
 }
 
-/** Only in such a clone does a missing branch mean that there is none. */
+/** In any other clone, a missing branch may still exist on the remote. */
 async function fetchesEveryBranch(repository: Repository, remote: string): Promise<boolean> {
   const refspecs = (await askGit(repository.top, ['config', '--get-all', `remote.${remote}.fetch`])) ?? '';
   return refspecs.includes('refs/heads/*:') && !(await isShallow(repository));
 }
 
-/** The output branch as it was just before it took any source that `source` does not include. */
+/** The last commit of the output branch that was built only from `source` or its ancestors. */
 async function publishedUpTo(repository: Repository, settings: Settings, source: string): Promise<string | undefined> {
   const tip = await knownOutputTip(repository, settings);
   if (tip === undefined) return undefined;

@@ -16,7 +16,9 @@ export async function previousTree(place: Place): Promise<Tree> {
   return publishedTree(place.root, place.settings);
 }
 
-/** The rendered folder. What a killed build left half done is first completed, by a command that may write. */
+/**
+ * The rendered folder. If a build was killed while it wrote, a command that holds the lock first finishes that work.
+ */
 export function renderedTree({ root, settings }: Place): Tree {
   const folder = join(root, settings.paths.rendered);
   if (holdsLock(root)) recover(folder);

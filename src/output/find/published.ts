@@ -28,7 +28,7 @@ export function toPublished(tree: Tree, { paths, output }: Settings, diagnostics
       );
 }
 
-/** A cluster's files are read for their objects, and right afterwards for their revisions. */
+/** Caches recent files, because each is read for its objects and then again for its revision. */
 function remembering(tree: Tree): Tree {
   const texts = new RecentCache<string, string | undefined>(128);
   return { ...tree, read: (path) => getOrCreate(texts, path, () => tree.read(path)) };

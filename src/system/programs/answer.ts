@@ -2,7 +2,7 @@ import { scrub } from './git.js';
 import type { Program } from './locate.js';
 import { type RunOptions, run } from './run.js';
 
-/** What a program printed, or its own words on why it did not. */
+/** What a program printed, or its error message. */
 export type Answer = { readonly output: string } | { readonly complaint: string };
 
 export async function ask(program: Program, args: readonly string[], options: RunOptions): Promise<Answer> {
@@ -15,7 +15,7 @@ export async function ask(program: Program, args: readonly string[], options: Ru
   return { complaint: scrub(lines.slice(-20).join('\n')) || `${program.name} failed without a message` };
 }
 
-/** Our cause, followed by a program's complaint. */
+/** Our message, followed by the program's own, quoted. */
 export function quoting(cause: string, complaint: string): string {
   return [cause, ...complaint.split('\n').map((line) => `| ${line}`)].join('\n');
 }

@@ -17,7 +17,7 @@ export interface GitResult {
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
 
-/** A hook or an alias sets these for its own repository. Ours is the one that holds the folder. */
+/** A git hook or alias sets these for its own repository. We want the repository that holds the folder. */
 const NOT_INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|\w+_PATHSPECS)$/;
 
 /** Runs git in `folder`, and resolves however it exits. */
@@ -36,7 +36,7 @@ export async function tryGit(folder: string, args: readonly string[], options: G
     timeout: { block: SILENCE_LIMIT_MS },
     // By default it stops reading 50 ms after the exit, which can cut a long answer short on a busy machine.
     completion: { onClose: true, onExit: false },
-    // Its own verdict takes a silent failure for success, and its answer is text where we need bytes.
+    // simple-git treats a failure with no message as success, and returns text where we need bytes.
     errors: (error, { exitCode, stdOut, stdErr }) => {
       const stderr = error instanceof Error && stdErr.length === 0 ? error.message : Buffer.concat(stdErr).toString();
       result = { exitCode: exitCode ?? 1, stdout: Buffer.concat(stdOut.splice(0)), stderr: scrub(stderr).trim() };
@@ -52,7 +52,7 @@ export async function tryGit(folder: string, args: readonly string[], options: G
   return result;
 }
 
-/** Runs git, and gives what it printed. A failure stops the command, with git's own words. */
+/** Runs git, and gives what it printed. A failure stops the command, with git's message. */
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
   const result = await tryGit(folder, args, options);
   if (result.exitCode === 0) return result.stdout;
@@ -64,7 +64,7 @@ export async function git(folder: string, args: readonly string[], options?: Git
   return textOf(await gitBytes(folder, args, options));
 }
 
-/** For questions that git answers with no by failing. */
+/** For commands whose failure only means "no" or "not found". */
 export async function askGit(
   folder: string,
   args: readonly string[],
@@ -74,7 +74,7 @@ export async function askGit(
   return exitCode === 0 ? textOf(stdout) : undefined;
 }
 
-/** Our cause, followed by git's message less its advice, which is about commands that the user did not run. */
+/** Our message, followed by git's. Its hints are dropped, as they are about commands that the user did not run. */
 export function gitFailure(cause: string, remedy: string, { stderr }: Pick<GitResult, 'stderr'>): FanfoldError {
   const lines = stderr
     .split(/[\r\n]+/)

@@ -20,7 +20,7 @@ export type Release = {
 const FETCH_TIMEOUT_MS = 5 * 60_000;
 
 export class Helm {
-  /** It runs in `cwd`, which is where a version manager looks for the version to start. */
+  /** Helm runs in `cwd`, because a version manager chooses the version by the folder. */
   static find(cwd: string, neededBy: Origin, timeoutMs = 120_000): Helm {
     const program = locate('helm');
     if (program) return new Helm(program, cwd, timeoutMs);

@@ -15,7 +15,7 @@ export interface KubectlOptions {
 export interface Refusal {
   /** `forbidden`, `not-found` and `failed` concern one path; the others, the whole cluster. */
   readonly problem: 'forbidden' | 'not-found' | 'failed' | 'unauthorised' | 'unreachable' | 'timeout' | 'garbage';
-  /** In our own words. kubectl's can quote a credential, a plugin's output or whatever the server sent. */
+  /** Our own wording, because kubectl's message can quote a credential or whatever the server sent. */
   readonly message: string;
 }
 
@@ -24,7 +24,7 @@ export type Answer<T> = { readonly value: T } | Refusal;
 const PAGE_SIZE = 500;
 const MOST_PAGES = 1000;
 
-/** The first that matches kubectl's complaint counts. */
+/** Patterns in kubectl's error output. The first that matches is used. */
 const COMPLAINTS: readonly (readonly [RegExp, Refusal['problem'], string])[] = [
   [/^Error from server \(Forbidden\)/m, 'forbidden', 'reading it is forbidden'],
   [/^Error from server \(NotFound\)/m, 'not-found', 'the server does not serve it'],
@@ -66,7 +66,9 @@ export class Kubectl {
     }
   }
 
-  /** Every item of a collection, page by page. `keep` thins out each item before the next page is read. */
+  /**
+   * Every item of a collection, page by page. `keep` reduces each item before the next page is read, to save memory.
+   */
   async list<T>(
     path: string,
     query: Readonly<Record<string, string>>,

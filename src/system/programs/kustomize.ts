@@ -29,7 +29,8 @@ export class Kustomize {
 
   private ask(args: readonly string[]): Promise<Answer> {
     const inherited = Object.keys(process.env).filter((key) => key.startsWith('KUSTOMIZE_'));
-    // Kustomize clones what it takes for an address, and kubectl adds the flags that the user's kuberc names.
+    // Stops Kustomize from cloning a path that looks like a git address, and kubectl from adding the user's kuberc
+    // flags.
     const env = {
       ...Object.fromEntries(inherited.map((key) => [key, undefined])),
       GIT_ALLOW_PROTOCOL: 'none',

@@ -9,7 +9,7 @@ export interface Program {
   readonly fingerprint: string | undefined;
 }
 
-/** Relative entries of PATH are passed over, since they could lead to a fleet's own files. */
+/** Relative entries of PATH are skipped, because they could lead to a program inside the fleet. */
 export function locate(name: string): Program | undefined {
   const file = process.platform === 'win32' ? `${name}.exe` : name;
   const path = (process.env.PATH ?? '')

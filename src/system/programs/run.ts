@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 
 export interface RunOptions {
   readonly cwd?: string;
-  /** Laid over our own environment; `undefined` removes a variable. */
+  /** Added to our own environment; `undefined` removes a variable. */
   readonly env?: NodeJS.ProcessEnv;
   readonly input?: string | Buffer;
   readonly timeoutMs: number;
@@ -18,46 +18,32 @@ export interface RunResult {
 }
 
 const MAX_STDERR = 64 * 1024;
+const OUTCOMES: Readonly<Record<string, RunResult['outcome']>> = {
+  ENOENT: 'missing',
+  ABORT_ERR: 'aborted',
+  ERR_CHILD_PROCESS_STDIO_MAXBUFFER: 'overflow',
+};
 
-/** Runs a program with no shell in between, and reports how it ended. It never rejects. */
+/** Runs a program with no shell in between, and reports how it ended. */
 export function run(program: string, args: readonly string[], options: RunOptions): Promise<RunResult> {
-  const { cwd, input, timeoutMs, signal, maxOutputBytes = 256 * 1024 * 1024 } = options;
+  const { cwd, input, timeoutMs, signal, maxOutputBytes: maxBuffer = 256 * 1024 * 1024 } = options;
+  // A timeout of 0 would mean none.
+  const limits = { timeout: Math.max(Math.ceil(timeoutMs), 1), killSignal: 'SIGKILL', maxBuffer, signal } as const;
+  const settings = { ...limits, cwd, env: { ...process.env, ...options.env }, windowsHide: true };
   return new Promise((resolve) => {
-    const child = spawn(program, args, { cwd, env: { ...process.env, ...options.env }, windowsHide: true });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let stderr = '';
-    const finish = (outcome: RunResult['outcome']): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
-      resolve({ outcome, stdout: Buffer.concat(chunks), stderr });
-    };
-    // A grandchild may keep the pipes open, so a stopped program is not waited for.
-    const stop = (outcome: RunResult['outcome']): void => {
-      child.kill('SIGKILL');
-      child.stdout.destroy();
-      child.stderr.destroy();
-      finish(outcome);
-    };
-    const abort = (): void => stop('aborted');
-    const timer = setTimeout(stop, timeoutMs, 'timeout');
-
-    child.stdout.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size > maxOutputBytes) stop('overflow');
-      else chunks.push(chunk);
+    const child = execFile(program, args, { ...settings, encoding: 'buffer' }, (error, stdout, stderr) => {
+      const didNotStart = error?.syscall !== undefined;
+      resolve({
+        outcome: outcomeOf(error),
+        stdout,
+        stderr: didNotStart ? error.message : stderr.toString('utf8', 0, MAX_STDERR),
+      });
     });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      if (stderr.length < MAX_STDERR) stderr += text;
-    });
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      stderr = error.message;
-      finish(error.code === 'ENOENT' ? 'missing' : 'failed');
-    });
-    child.on('close', (code) => finish(code === 0 ? 'ok' : 'failed'));
     // A program that exits without reading its input tells why through its exit code.
-    child.stdin.on('error', () => undefined).end(input);
-    if (signal?.aborted) abort();
-    else signal?.addEventListener('abort', abort);
+    child.stdin?.on('error', () => undefined).end(input);
   });
+}
+
+function outcomeOf(error: ExecFileException | null): RunResult['outcome'] {
+  return error === null ? 'ok' : (OUTCOMES[`${error.code}`] ?? (error.killed ? 'timeout' : 'failed'));
 }

@@ -7,10 +7,11 @@ import { failure } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
 import { codeOf } from '../../core/system-errors.js';
 
-// A claim to a fleet's lock is an empty folder, which git never shows or commits. Its name says whose it is.
+// A command claims a fleet's lock by making an empty folder, which git never shows or commits. The folder's name
+// identifies the process.
 
 const CLAIM = /^[0-9a-f]{12}-[1-9]\d*-\d*-[0-9a-f]{8}$/;
-/** A process on another machine cannot be asked whether it lives, so its claim lapses unless it is renewed. */
+/** We cannot check whether a process on another machine is running, so its claim expires unless it is renewed. */
 const FOREIGN_CLAIM_MS = 60_000;
 
 /** The paths of the claims that the running task has won. */
@@ -39,7 +40,7 @@ export function isAlive(claim: string): boolean {
   return startOf(Number(pid)) === start;
 }
 
-/** False when the claim has lapsed and was cleared away. */
+/** False when the claim has expired and was removed. */
 export function renew(claim: string): boolean {
   try {
     lutimesSync(claim, new Date(), new Date());
@@ -49,7 +50,7 @@ export function renew(claim: string): boolean {
   }
 }
 
-/** Stops a command whose claim lapsed while it was busy, as what it read may be out of date. */
+/** Stops a command whose claim expired while it was busy, because what it read may be out of date. */
 export function confirmClaims(): void {
   if ((heldClaims.getStore() ?? []).every(renew)) return;
   throw failure('another fanfold command has taken over this fleet', 'Run the command again when that one has ended.');
@@ -60,7 +61,7 @@ function machine(): string {
   return shortHash(hostname() + orEmpty(() => readlinkSync('/proc/self/ns/pid')));
 }
 
-/** Where Linux tells it, a start time exposes a reused id. A killed process that nobody has reaped has none. */
+/** On Linux, the process's start time, which shows whether its id has been reused. A zombie process has none. */
 function startOf(pid: number): string {
   const [state, ...fields] = orEmpty(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
     .replace(/^.*\) /s, '')

@@ -44,7 +44,7 @@ let scratch = Buffer.alloc(0);
 
 /** Compares bytes in one reused buffer: decoding a whole output into strings costs as much as writing it. */
 function fileHolds(file: string, text: string): boolean {
-  // A character takes at most three bytes, and one byte more is read to see that the file ends.
+  // Room for the text (up to three bytes a character), the file, and one more byte to see that the file ends there.
   if (scratch.length < text.length * 6 + 1) scratch = Buffer.allocUnsafe(text.length * 6 + 1);
   const size = scratch.write(text);
   const descriptor = openSync(file, 'r');

@@ -2,8 +2,8 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
 import { fileOrigin } from '../../core/origin.js';
-import { isPlain } from './journal.js';
-import { resolveLinks } from './links.js';
+import { isSafePath } from './journal.js';
+import { resolveLinks } from './paths.js';
 import { applyChanges } from './transaction.js';
 
 /**
@@ -18,7 +18,7 @@ export function writeFiles(folder: string, files: ReadonlyMap<string, string | B
       const real =
         content === null ? join(resolveLinks(dirname(absolute)), basename(absolute)) : resolveLinks(absolute);
       const way = relative(root, real);
-      if (!isPlain(way) || isAbsolute(way)) {
+      if (!isSafePath(way) || isAbsolute(way)) {
         throw failure(
           "this path leads out of the fleet's repository",
           'Replace the link with real files.',

@@ -23,14 +23,17 @@ export function journalFile(folder: string): string {
   return `${folder}/${STAGING_FOLDER}/journal.json`;
 }
 
-/** The point of no return. */
+/** Once the journal is in place, the change will be completed, by this command or the next. */
 export function writeJournal(folder: string, journal: Journal): void {
   const part = `${folder}/${STAGING_FOLDER}/journal.part`;
   writeFileSync(part, JSON.stringify(journal));
   renameSync(part, journalFile(folder));
 }
 
-/** A journal is not trusted blindly: it may have been overtaken by a checkout, or have come with one. */
+/**
+ * Nothing if the journal is unsafe to follow: it may have come with a git checkout, or its files may have changed
+ * since.
+ */
 export function readJournal(folder: string): Journal | undefined {
   const written = lstatOf(journalFile(folder));
   if (!written?.isFile()) return undefined;
@@ -39,17 +42,17 @@ export function readJournal(folder: string): Journal | undefined {
   if (journal === undefined || leavesOf(folder, STAGING_FOLDER).some(isLink)) return undefined;
   const deletions = new Set(journal.deletions);
   const isUntouched = (path: string): boolean => {
-    if (!isPlain(path) || ancestorsOf(path).some(isLink)) return false;
+    if (!isSafePath(path) || ancestorsOf(path).some(isLink)) return false;
     const entry = lstatOf(`${folder}/${path}`);
     // A time in the future comes from another machine's clock, and not from an edit since.
     if (!entry || entry.mtimeMs <= written.mtimeMs || entry.mtimeMs > Date.now() + 1000) return true;
-    // The journal's own deletions date a folder anew, so it is judged by what it holds.
+    // The journal's own deletions change a folder's time, so a folder is judged by the files in it.
     return entry.isDirectory() && leavesOf(folder, path).every((leaf) => deletions.has(leaf));
   };
   return [...journal.deletions, ...journal.moves].every(isUntouched) ? journal : undefined;
 }
 
-/** Safe to repeat from any point. */
+/** Does what the journal says. It is safe to run again after being stopped at any point. */
 export function carryOut(folder: string, { deletions, moves }: Journal): void {
   for (const path of deletions) {
     if (lstatOf(`${folder}/${path}`)?.isDirectory() === false) unlinkSync(`${folder}/${path}`);
@@ -74,7 +77,7 @@ export function move(from: string, to: string): void {
   }
 }
 
-/** Only a rename within one volume is whole or not at all, so the content is first copied to its neighbourhood. */
+/** A rename is atomic only within one volume, so the content is first copied next to its destination. */
 function moveAcrossVolumes(from: string, to: string): void {
   const part = `${dirname(to)}/.fanfold-part`;
   try {
@@ -95,7 +98,7 @@ function parse(text: string): Journal | undefined {
   }
 }
 
-/** Whether a path stays below its folder, and out of git's. */
-export function isPlain(path: string): boolean {
+/** Whether a path stays inside its folder, and out of `.git`. */
+export function isSafePath(path: string): boolean {
   return !/(?:^|[/\\])(?:|\.|\.\.|\.git)(?:[/\\]|$)|\0/i.test(path);
 }

@@ -10,24 +10,23 @@ import { recover } from './transaction.js';
 
 const LOCK_FOLDER = '.fanfold-lock';
 const RENEWAL_MS = 5000;
-const PATIENCE_MS = 10 * 60_000;
+const LONGEST_WAIT_MS = 10 * 60_000;
 
 export function holdsLock(root: string): boolean {
   return heldClaims.getStore()?.some((claim) => dirname(claim) === lockFolder(root)) ?? false;
 }
 
 /**
- * Runs `task` while no other command writes to this fleet. It may be nested.
- *
- * Each contender files a claim, and wins if it then sees no other living one. Nobody ever takes a lock over,
- * so a killed holder blocks no one and two waiters cannot both succeed it.
+ * Runs `task` while no other command writes to this fleet. Calls may be nested. Each command makes a claim, and gets
+ * the lock if it then sees no other live claim. No claim is ever taken over, so a killed command blocks nobody, and two
+ * waiting commands cannot both get the lock.
  */
 export async function withLock<T>(root: string, task: () => T | Promise<T>): Promise<T> {
   if (holdsLock(root)) return task();
   const claim = join(lockFolder(root), newClaimName());
   const renewal = setInterval(() => renew(claim), RENEWAL_MS).unref();
   try {
-    await win(claim);
+    await acquire(claim);
     recover(root);
     return await heldClaims.run([...(heldClaims.getStore() ?? []), claim], task);
   } finally {
@@ -41,9 +40,9 @@ function lockFolder(root: string): string {
   return join(realpathSync(root), LOCK_FOLDER);
 }
 
-async function win(claim: string): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
-  while (!(file(claim) && standsAlone(claim))) {
+async function acquire(claim: string): Promise<void> {
+  const deadline = Date.now() + LONGEST_WAIT_MS;
+  while (!(makeClaim(claim) && isOnlyClaim(claim))) {
     if (Date.now() > deadline) {
       throw failure('another fanfold command is still writing to this fleet', 'Wait for it to end, or stop it.');
     }
@@ -51,8 +50,8 @@ async function win(claim: string): Promise<void> {
   }
 }
 
-/** False when a command that was ending took the lock's folder away meanwhile. */
-function file(claim: string): boolean {
+/** False when another command removed the lock's folder in the meantime. */
+function makeClaim(claim: string): boolean {
   try {
     mkdirSync(dirname(claim));
   } catch (error) {
@@ -70,8 +69,8 @@ function file(claim: string): boolean {
   }
 }
 
-/** Clears dead claims away, and withdraws ours if a living one remains. */
-function standsAlone(claim: string): boolean {
+/** Removes the claims of dead processes. If a live one remains, it withdraws ours and returns false. */
+function isOnlyClaim(claim: string): boolean {
   const folder = dirname(claim);
   for (const name of readdirSync(folder).filter(isClaimName)) {
     const other = join(folder, name);

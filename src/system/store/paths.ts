@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
-import { resolveLinks } from './links.js';
 
 /** The fleet's root with its links resolved, which is what `isInside` compares against. */
 export function resolveRoot(root: string): string {
@@ -22,10 +21,15 @@ export function staysInside(root: string, path: string): boolean {
   return !isAbsolute(path) && isInside(root, absolute) && isInside(root, resolveLinks(absolute));
 }
 
-/** Whether a path is a link that leads nowhere, or lies below one. Taken for absent, it would read as empty. */
+/** Whether a path is a broken link, or lies below one. That must not be mistaken for an empty folder. */
 export function isDangling(path: string): boolean {
   if (existsSync(path)) return false;
   const parent = dirname(path);
   if (!existsSync(parent)) return isDangling(parent);
   return statSync(parent).isDirectory() && lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+/** An absolute path with every link followed, as far as it exists. */
+export function resolveLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(resolveLinks(dirname(path)), basename(path));
 }

@@ -7,9 +7,9 @@ import { confirmClaims } from './claims.js';
 import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
 import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';
 
-// Changes many files all or not at all. New content is staged first, which is where a full disk or a kill
-// does no harm. Then a journal is put in place, and from there on only renames and deletions remain, which
-// the next command repeats if this one is killed.
+// Changes many files, all or none. New content is first written to a staging folder, where a full disk or a kill does
+// no harm. Then a journal is written. After that only renames and deletions remain, and the next command finishes them
+// if this one is killed.
 
 interface Contents {
   read(path: string): string | Buffer | undefined;
@@ -32,7 +32,7 @@ export function applyChanges(
     mkdirSync(staging);
     writeFileSync(`${staging}/.gitignore`, '*\n');
     journal = stage(folder, changes, next, onProgress);
-    checkFeasible(folder, journal);
+    checkWritable(folder, journal);
     confirmClaims();
     writeJournal(folder, journal);
   } catch (error) {
@@ -53,7 +53,7 @@ export function recover(folder: string): void {
   if (lstatOf(staging) === undefined) return;
   const journal = isInterrupted(folder) ? readJournal(folder) : undefined;
   if (journal) return carryOut(folder, journal);
-  // The journal goes first: without its staged files it would look carried out.
+  // The journal is removed first. Without its staged files, it would look as if it had been carried out.
   if (isInterrupted(folder)) rmSync(journalFile(folder), { recursive: true });
   rmSync(staging, { recursive: true });
 }
@@ -80,7 +80,7 @@ function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: 
     const moved = ancestorsOf(path).find((ancestor) => !isFolder(ancestor)) ?? path;
     const isNewFolder = moved !== path;
     const old = moves.has(moved) ? undefined : lstatOf(`${folder}/${moved}`);
-    if (old && old.isDirectory() !== isNewFolder) checkGivesWay(folder, moved, deletions);
+    if (old && old.isDirectory() !== isNewFolder) checkReplaceable(folder, moved, deletions);
 
     const top = `${folder}/${STAGING_FOLDER}/${getOrCreate(moves, moved, () => moves.size)}`;
     const staged = top + path.slice(moved.length);
@@ -91,15 +91,15 @@ function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: 
   return { deletions: [...deletions], moves: [...moves.keys()] };
 }
 
-/** A file gives way to a folder, or a folder to a file, only when all that it holds is to be deleted. */
-function checkGivesWay(folder: string, path: string, deletions: ReadonlySet<string>): void {
+/** A folder may replace a file, or a file a folder, only if everything that is replaced is to be deleted anyway. */
+function checkReplaceable(folder: string, path: string, deletions: ReadonlySet<string>): void {
   if (leavesOf(folder, path).every((leaf) => deletions.has(leaf))) return;
   const wanted = lstatOf(`${folder}/${path}`)?.isDirectory() ? 'file' : 'folder';
   throw failure(`${folder}/${path} stands where a ${wanted} belongs`, 'Move it away, then run the command again.');
 }
 
-/** What would stop the journal half way has to show before it is written. */
-function checkFeasible(folder: string, { deletions, moves }: Journal): void {
+/** Finds a folder that cannot be written before the journal is written, while nothing has changed yet. */
+function checkWritable(folder: string, { deletions, moves }: Journal): void {
   for (const parent of unique([...deletions, ...moves].map((path) => dirname(`${folder}/${path}`)))) {
     if (existsSync(parent)) accessSync(parent, constants.W_OK);
   }

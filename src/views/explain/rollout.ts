@@ -1,5 +1,5 @@
 import { count, listSome } from '../../core/words.js';
-import type { Evidence } from '../../deliver/rollouts/gates.js';
+import type { GateInputs } from '../../deliver/rollouts/gates.js';
 import { isUnderWay, progressOf, type RolloutProgress } from '../../deliver/rollouts/progress.js';
 import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
 import { revisionIn } from '../../output/revision.js';
@@ -19,7 +19,7 @@ export interface RolloutStory extends RolloutProgress {
 export function rolloutOf(
   rollouts: Rollouts,
   { workload, cluster = '' }: { readonly workload: string; readonly cluster?: string },
-  evidence: Evidence,
+  evidence: GateInputs,
 ): RolloutStory | undefined {
   const progress = progressOf(rollouts, evidence).find((each) => each.workload === workload);
   if (progress === undefined || (progress.waves.length === 0 && progress.handovers.length === 0)) return undefined;

@@ -3,10 +3,10 @@ import { type Diagnostic, FanfoldError, failure } from '../../../core/diagnostic
 import { explainSystemError } from '../../../core/system-errors.js';
 import { count } from '../../../core/words.js';
 import { askGit, git, gitFailure } from '../../programs/git.js';
-import { type Draft, makeCommit } from './make-commit.js';
-import { type Move, moveBranch } from './move-branch.js';
+import { type CommitDraft, makeCommit } from './make-commit.js';
+import { type BranchMove, moveBranch } from './move-branch.js';
 import { differences } from './objects.js';
-import { fetchBranch, nameOf, pushCommit, type RemoteBranch, relate, trackingRef } from './remote.js';
+import { fetchBranch, pushCommit, type RemoteBranch, relate, remoteBranchName, trackingRef } from './remote.js';
 import { findCommit, isAncestor, isShallow, type Repository } from './repository.js';
 
 export interface CommitOptions {
@@ -16,7 +16,7 @@ export interface CommitOptions {
   readonly upstream?: RemoteBranch;
   /** Pushes to `upstream`. */
   readonly push: boolean;
-  /** Whether a person's unpushed commits on `ref` go along. If not, the work is done on the remote's tip. */
+  /** Whether the user's unpushed commits on `ref` are pushed too. If not, the commit is made on the remote's tip. */
   readonly carryUnpushed: boolean;
   /** Whether a path, from the top, is wholly generated, so that a local edit to it may be overwritten. */
   readonly owns: (path: string) => boolean;
@@ -24,9 +24,12 @@ export interface CommitOptions {
    * Says what to commit on top of `parent`, if anything; `stop` also leaves every branch where it is. After a lost
    * race it is called again, with the new tip.
    */
-  readonly draft: (parent: string | undefined, remoteTip: string | undefined) => Promise<Draft | 'stop' | undefined>;
+  readonly draft: (
+    parent: string | undefined,
+    remoteTip: string | undefined,
+  ) => Promise<CommitDraft | 'stop' | undefined>;
   readonly maxAttempts?: number;
-  /** Ends the waiting between attempts. */
+  /** Stops the wait between attempts. */
   readonly signal?: AbortSignal;
 }
 
@@ -39,10 +42,10 @@ export interface Committed {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** An attempt is lost only to another's success, so this many simultaneous pushers all get through. */
+/** An attempt fails only when someone else's succeeds, so this many commands can push at the same time. */
 const MAX_ATTEMPTS = 32;
 const MAX_PAUSE_MS = 2000;
-/** The server was in the middle of another push, which may not show in a fetch yet. */
+/** Errors that mean that the server was busy with another push, which a fetch may not show yet. */
 const CONTENTION = /cannot lock ref|failed to (update|lock)|incorrect old value|reference already exists/i;
 const MAX_CONTENDED = 4;
 
@@ -69,7 +72,7 @@ export async function commitToBranch(repository: Repository, options: CommitOpti
       if (remote === undefined || !(await isAncestor(repository, tip, remote))) {
         const raced = remote !== before || (CONTENTION.test(refusal) && ++contended <= MAX_CONTENDED);
         if (!raced) throw refused(upstream, refusal);
-        if (attempts >= maxAttempts) throw outrun(upstream, attempts);
+        if (attempts >= maxAttempts) throw tooManyRaces(upstream, attempts);
         continue;
       }
     }
@@ -90,7 +93,7 @@ async function fetchFirst(
   return fetchBranch(repository, upstream, { tipOnly: known === undefined && (await isShallow(repository)) });
 }
 
-interface Start {
+interface ParentChoice {
   readonly parent: string | undefined;
   readonly movesLocal: boolean;
   readonly warnings: Diagnostic[];
@@ -101,16 +104,16 @@ async function chooseParent(
   options: CommitOptions,
   local: string | undefined,
   remote: string | undefined,
-): Promise<Start> {
+): Promise<ParentChoice> {
   const { upstream, carryUnpushed, push } = options;
-  const start = (parent: string | undefined): Start => ({ parent, movesLocal: true, warnings: [] });
+  const start = (parent: string | undefined): ParentChoice => ({ parent, movesLocal: true, warnings: [] });
   if (upstream === undefined || local === undefined || remote === undefined) return start(remote ?? local);
   const relation = await relate(repository, upstream.remote, [local, remote]);
   if (relation === 'same' || relation === 'behind') return start(remote);
 
   const generated = await holdsOnlyOurCommits(repository, options, [local, remote]);
   if (relation === 'ahead' && (generated || carryUnpushed || !push)) return start(local);
-  const name = nameOf(upstream);
+  const name = remoteBranchName(upstream);
   if (generated) {
     const message = `${name} has moved on, so Fanfold's earlier commits, which were never pushed, were made again`;
     const remedy = `Repeat any promotion or rebalance that they held. They remain as commit ${local}.`;
@@ -124,7 +127,7 @@ async function chooseParent(
   return { parent: remote, movesLocal: false, warnings: [{ severity: 'warning', message, remedy: `${remedy}.` }] };
 }
 
-/** By their trailers and by what they touch, as a person may have amended one. */
+/** Whether Fanfold made all the unpushed commits. Their files are checked too, as someone may have amended one. */
 async function holdsOnlyOurCommits(
   repository: Repository,
   { owns }: CommitOptions,
@@ -137,8 +140,8 @@ async function holdsOnlyOurCommits(
   return (await differences(repository, fork, local)).every(({ path }) => owns(path));
 }
 
-/** The remote has the result, so trouble in the local checkout is no longer a failure. */
-async function catchUp(repository: Repository, move: Move): Promise<Diagnostic[]> {
+/** Moves the local branch after a push. The remote already has the result, so a problem here is only a warning. */
+async function catchUp(repository: Repository, move: BranchMove): Promise<Diagnostic[]> {
   try {
     await moveBranch(repository, move);
     return [];
@@ -154,12 +157,12 @@ function refused(upstream: RemoteBranch, stderr: string): FanfoldError {
   const remedy = /protected|GH006|GH013|hook declined|not allowed to push/i.test(stderr)
     ? `The branch is protected. Allow this account to push to ${upstream.branch}, or use a branch that it may push to (output.branch or collect.branch in fanfold.yaml).`
     : 'Check that these credentials may write to the repository, then run the command again.';
-  return gitFailure(`the push to ${nameOf(upstream)} was refused`, remedy, { stderr });
+  return gitFailure(`the push to ${remoteBranchName(upstream)} was refused`, remedy, { stderr });
 }
 
-function outrun(upstream: RemoteBranch, attempts: number): FanfoldError {
+function tooManyRaces(upstream: RemoteBranch, attempts: number): FanfoldError {
   return failure(
-    `${nameOf(upstream)} moved during each of ${count(attempts, 'attempt')} to push`,
+    `${remoteBranchName(upstream)} moved during each of ${count(attempts, 'attempt')} to push`,
     'Nothing was pushed. Run the command again; if this recurs, let collectors push less often.',
   );
 }

@@ -4,13 +4,15 @@ import { join } from 'node:path';
 import { codeOf } from '../../../core/system-errors.js';
 import type { Repository } from './repository.js';
 
-// Git never removes a lock that a killed process left, as it cannot know whose it is. We note which locks a call of
-// ours may take, so that the next run can remove those, and no others.
+// Git never removes a lock file that a killed process left. Before each call we write a note of the locks that it may
+// take, so that the next run can remove those, and no others.
 
 const NOTE = /^fanfold-locks-(\d+)-\d+$/;
-/** The index is locked as a call starts, and a person's git may hold that lock for as long as their editor is open. */
+/**
+ * Our call locks the index as it starts. A later lock is someone else's, such as a `git commit` with its editor open.
+ */
 const INDEX_LOCKED_WITHIN_MS = 5000;
-/** A process on another machine, or in an earlier container, cannot be asked whether it lives. */
+/** We cannot check whether a process on another machine or in another container is running, so its note expires. */
 const FOREIGN_NOTE_LASTS_MS = 15 * 60_000;
 
 const ourNotes = new Set<string>();
@@ -43,7 +45,7 @@ function removeAbandonedLocks({ commonFolder }: Repository): void {
     if (written === undefined) continue;
     const [host, ...locks] = readNote(note);
     if (host === hostname() ? isAnotherProcess(Number(pid)) : Date.now() - written < FOREIGN_NOTE_LASTS_MS) continue;
-    // The last line of a note that was cut short names some other file.
+    // A note that was cut short may end in part of a path, which could name some other file.
     for (const lock of locks.filter((line) => line.endsWith('.lock'))) {
       const takenLater = lock.endsWith('index.lock') && (modifiedAt(lock) ?? 0) > written + INDEX_LOCKED_WITHIN_MS;
       if (!takenLater) rmSync(lock, { force: true });
@@ -52,7 +54,7 @@ function removeAbandonedLocks({ commonFolder }: Repository): void {
   }
 }
 
-/** A living owner may remove its note at any moment. */
+/** The process that wrote the note may remove it at any moment. */
 function readNote(note: string): string[] {
   try {
     return readFileSync(note, 'utf8').split('\n');
@@ -66,7 +68,7 @@ function modifiedAt(file: string): number | undefined {
   return statSync(file, { throwIfNoEntry: false })?.mtimeMs;
 }
 
-/** A restarted container gives its process the same id as before. */
+/** A note with our own id is from an earlier run: a restarted container reuses process ids. */
 function isAnotherProcess(pid: number): boolean {
   try {
     return pid !== process.pid && process.kill(pid, 0);

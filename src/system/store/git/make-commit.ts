@@ -4,7 +4,7 @@ import { listEntries, modes } from './objects.js';
 import type { Repository } from './repository.js';
 
 /** A commit to be made. */
-export interface Draft {
+export interface CommitDraft {
   /** Paths from the top of the work tree; `null` deletes. It is read once, so it may be a generator. */
   readonly files: Iterable<readonly [path: string, content: string | Buffer | null]>;
   readonly message: string;
@@ -12,14 +12,14 @@ export interface Draft {
 
 const BYTES_PER_CALL = 16 * 1024 * 1024;
 const FALLBACK_IDENTITY = { 'user.name': 'Fanfold', 'user.email': 'fanfold@localhost' };
-/** fast-import commits to a ref; resetting it before the end means that it is never written, nor locked. */
+/** fast-import needs a ref to commit to. We reset it before the end, so it is never written or locked. */
 const SCRATCH_REF = 'refs/fanfold/scratch';
 
 /** Makes a commit on top of `parent`, touching no index, file or ref. There is none when it would change nothing. */
 export async function makeCommit(
   repository: Repository,
   parent: string | undefined,
-  { files, message }: Draft,
+  { files, message }: CommitDraft,
 ): Promise<string | undefined> {
   const edits = await storeFiles(repository, parent, files);
   if (edits.length === 0) return undefined;
@@ -37,7 +37,7 @@ export async function makeCommit(
 async function storeFiles(
   repository: Repository,
   parent: string | undefined,
-  files: Draft['files'],
+  files: CommitDraft['files'],
 ): Promise<string[]> {
   const entries = parent === undefined ? [] : await listEntries(repository, parent, '');
   const before = new Map(entries.map((entry) => [entry.path, entry]));
@@ -86,7 +86,7 @@ function fastImport({ top }: Repository, parts: readonly Buffer[]): Promise<stri
   return git(top, ['fast-import', '--quiet', '--done'], { input, config: ['core.ignoreCase=false'] });
 }
 
-/** `GIT_AUTHOR_NAME` and its kin outrank these settings, so only what nobody has set is filled in. */
+/** A name and an email for the commit, where the user has set none. `GIT_AUTHOR_NAME` and the like still win. */
 async function missingIdentity({ top }: Repository): Promise<string[]> {
   const configured = (await askGit(top, ['config', '--get-regexp', '^user\\.(name|email)$', '.'])) ?? '';
   const keys = configured.split('\n').map((line) => line.split(' ')[0]);

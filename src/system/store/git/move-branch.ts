@@ -3,11 +3,11 @@ import { failure } from '../../../core/diagnostics.js';
 import { listSome } from '../../../core/words.js';
 import { git } from '../../programs/git.js';
 import { lockingFiles } from './git-locks.js';
-import { type Difference, differences } from './objects.js';
+import { differences, type GitChange } from './objects.js';
 import { findCommit, type Repository } from './repository.js';
-import { checkOut, type Edit, leftHalfWay, stage, uncommitted, workTreeOf } from './work-tree.js';
+import { checkOut, type LocalEdit, leftByKilledMove, stage, uncommitted, workTreeOf } from './work-tree.js';
 
-export interface Move {
+export interface BranchMove {
   /** `refs/heads/NAME`, or `HEAD` when it is detached. */
   readonly ref: string;
   readonly from: string | undefined;
@@ -19,7 +19,7 @@ export interface Move {
 }
 
 /** Moves a local branch, and brings the index and the work tree along at the paths that changed. No edit is lost. */
-export async function moveBranch(repository: Repository, move: Move): Promise<void> {
+export async function moveBranch(repository: Repository, move: BranchMove): Promise<void> {
   const { ref, from, to, owns } = move;
   if (from === to) return;
   const workTree = await workTreeOf(repository, ref);
@@ -30,15 +30,16 @@ export async function moveBranch(repository: Repository, move: Move): Promise<vo
 
   const [changes, found] = await Promise.all([differences(repository, from, to), uncommitted(workTree)]);
   const foreign = found.filter(({ path }) => !owns(path));
-  const ours = new Set(await leftHalfWay(workTree, foreign, changes));
+  const ours = new Set(await leftByKilledMove(workTree, foreign, changes));
   const edits = foreign.filter((edit) => !ours.has(edit));
   await refuseOverlap(repository, move, edits);
   const staged = new Set(edits.filter((edit) => edit.staged).map(({ path }) => path));
   const edited = new Set(edits.map(({ path }) => path));
-  const except = (paths: ReadonlySet<string>, all: readonly Difference[]): Difference[] =>
+  const except = (paths: ReadonlySet<string>, all: readonly GitChange[]): GitChange[] =>
     all.filter(({ path }) => !paths.has(path));
 
-  // The index goes first, as the step most likely to be refused. The branch goes last: until then a rerun repeats all.
+  // The index goes first, because that step is the most likely to fail. The branch moves last, so that running the
+  // command again after a kill repeats every step.
   await stage(workTree, except(staged, changes));
   try {
     await checkOut(workTree, except(edited, changes));
@@ -52,8 +53,12 @@ export async function moveBranch(repository: Repository, move: Move): Promise<vo
   }
 }
 
-/** With the branch moved under it, an edit of a file that someone else changed would silently undo their change. */
-async function refuseOverlap(repository: Repository, { from, parent }: Move, edits: readonly Edit[]): Promise<void> {
+/** If the user has edited a file that the new commits change, their next commit would silently undo that change. */
+async function refuseOverlap(
+  repository: Repository,
+  { from, parent }: BranchMove,
+  edits: readonly LocalEdit[],
+): Promise<void> {
   if (parent === undefined || edits.length === 0) return;
   const theirs = (await differences(repository, from, parent)).map(({ path }) => path);
   const overlap = edits

@@ -6,14 +6,14 @@ import type { Repository } from './repository.js';
 export const modes = { file: '100644', executable: '100755', link: '120000', submodule: '160000' } as const;
 
 /** A file as a commit holds it. */
-export interface Entry {
+export interface GitEntry {
   readonly path: string;
   readonly mode: string;
   readonly id: string;
 }
 
 /** A path that differs between two commits, as the later one holds it. */
-export interface Difference extends Entry {
+export interface GitChange extends GitEntry {
   readonly deleted: boolean;
   readonly formerId: string;
 }
@@ -21,10 +21,10 @@ export interface Difference extends Entry {
 const BLOBS_PER_CALL = 2000;
 
 /** The files below `folder` ('' is the top), with paths relative to it. A missing folder has none. */
-export async function listEntries({ top }: Repository, commit: string, folder: string): Promise<Entry[]> {
+export async function listEntries({ top }: Repository, commit: string, folder: string): Promise<GitEntry[]> {
   const prefix = folder === '' ? '' : `${folder}/`;
   const listing = await git(top, ['ls-tree', '-r', '-z', commit, ...(prefix === '' ? [] : ['--', prefix])]);
-  return fieldsOf(listing).map((line) => {
+  return splitAtNul(listing).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
     return { path: line.slice(tab + 1 + prefix.length), mode, id };
@@ -65,19 +65,19 @@ export async function hasFile({ top }: Repository, commit: string, path: string)
 }
 
 /** With no `from`, every file of `to` is new. Paths are from the top. */
-export async function differences(repository: Repository, from: string | undefined, to: string): Promise<Difference[]> {
+export async function differences(repository: Repository, from: string | undefined, to: string): Promise<GitChange[]> {
   if (from === to) return [];
   if (from === undefined) {
     return (await listEntries(repository, to, '')).map((entry) => ({ ...entry, deleted: false, formerId: '' }));
   }
-  const fields = fieldsOf(await git(repository.top, ['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  const fields = splitAtNul(await git(repository.top, ['diff-tree', '-r', '-z', '--no-renames', from, to]));
   return Array.from({ length: fields.length / 2 }, (_, index) => {
     const [, mode = '', formerId = '', id = '', status] = (fields[2 * index] ?? '').split(' ');
     return { path: fields[2 * index + 1] ?? '', mode, id, formerId, deleted: status === 'D' };
   });
 }
 
-/** The parts of an answer to `-z`. */
-export function fieldsOf(answer: string): string[] {
+/** The fields that git prints with `-z`. */
+export function splitAtNul(answer: string): string[] {
   return answer.split('\0').slice(0, -1);
 }

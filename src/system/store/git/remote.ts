@@ -11,14 +11,14 @@ export interface RemoteBranch {
 }
 
 const FETCH = ['fetch', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
-/** Commits to add at each step before asking for the whole history. */
+/** How a shallow clone's history is extended, step by step. */
 const DEEPENING = ['--deepen=64', '--deepen=1024', '--deepen=16384', '--unshallow'];
 
 export function trackingRef({ remote, branch }: RemoteBranch): string {
   return `refs/remotes/${remote}/${branch}`;
 }
 
-export function nameOf({ remote, branch }: RemoteBranch): string {
+export function remoteBranchName({ remote, branch }: RemoteBranch): string {
   return `${remote}/${branch}`;
 }
 
@@ -67,7 +67,11 @@ export async function fetchBranch(
     result = await runFetch(repository, args, trackingRef(from));
   }
   if (result.exitCode === 0) return resolveCommit(repository, trackingRef(from));
-  throw gitFailure(`cannot fetch ${nameOf(from)}`, 'Put right what git reports, then run the command again.', result);
+  throw gitFailure(
+    `cannot fetch ${remoteBranchName(from)}`,
+    'Put right what git reports, then run the command again.',
+    result,
+  );
 }
 
 export interface Branches {
@@ -100,7 +104,7 @@ export async function pushCommit(
   return lockingFiles(repository, [join(commonFolder, trackingRef(to))], async () => {
     const result = await tryGit(top, ['push', '--no-follow-tags', '--recurse-submodules=no', to.remote, refspec]);
     if (result.exitCode !== 0) return scrub(result.stderr);
-    // A single-branch clone does not note pushes to other branches, and offline commands go by this ref.
+    // A single-branch clone does not update this ref for other branches, and commands that do not fetch rely on it.
     if ((await findCommit(repository, trackingRef(to))) !== commit) {
       await tryGit(top, ['update-ref', trackingRef(to), commit]);
     }
@@ -113,7 +117,7 @@ export async function fetchCommit(repository: Repository, remote: string, commit
   await runFetch(repository, [...((await isShallow(repository)) ? ['--depth=1'] : []), remote, commit]);
 }
 
-/** Asks `answer` with ever more of the history behind `commits`, until it knows or there is no more. */
+/** Calls `answer`, and fetches more of the history of `commits` until it returns something or all is fetched. */
 export async function deepenUntil<T>(
   repository: Repository,
   { remote, commits }: { readonly remote: string | undefined; readonly commits: readonly string[] },
@@ -135,7 +139,7 @@ export async function deepenUntil<T>(
 
 export type Relation = 'same' | 'behind' | 'ahead' | 'diverged';
 
-/** Where `commit` stands to `other`. A shallow clone fetches as much history as it takes to tell. */
+/** Whether `commit` is behind or ahead of `other`. A shallow clone fetches as much history as it needs to tell. */
 export async function relate(
   repository: Repository,
   remote: string | undefined,

@@ -12,7 +12,7 @@ export interface Repository {
   readonly gitFolder: string;
   /** Holds the refs, which all work trees share. */
   readonly commonFolder: string;
-  /** What objects are named by: `sha1` or `sha256`. */
+  /** The hash that names objects: `sha1` or `sha256`. */
   readonly hash: string;
 }
 
@@ -78,7 +78,7 @@ export async function isShallow({ top }: Repository): Promise<boolean> {
   return (await git(top, ['rev-parse', '--is-shallow-repository'])) === 'true';
 }
 
-/** By the history at hand, which in a shallow clone may not be all of it. A commit is its own ancestor. */
+/** A commit counts as its own ancestor. A shallow clone may lack the history to see that it is one. */
 export async function isAncestor({ top }: Repository, older: string, newer: string): Promise<boolean> {
   return older === newer || (await askGit(top, ['rev-list', '--count', older, `^${newer}`])) === '0';
 }

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { failure } from '../../../core/diagnostics.js';
 import { askGit, gitBytes } from '../../programs/git.js';
-import { type Entry, listEntries, modes, readBlobs } from './objects.js';
+import { isSafePath } from '../journal.js';
+import { type GitEntry, listEntries, modes, readBlobs } from './objects.js';
 import { isWithin, pathIn, type Repository } from './repository.js';
 
 export interface SnapshotOptions {
@@ -16,7 +17,7 @@ export interface SnapshotOptions {
 
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
-/** Lends `task` a scratch folder that holds the fleet as it is in a commit. */
+/** Runs `task` on a scratch folder that holds the fleet as it is in a commit. */
 export async function withSnapshot<T>(
   repository: Repository,
   options: SnapshotOptions,
@@ -34,7 +35,8 @@ export async function withSnapshot<T>(
 async function fill(repository: Repository, options: SnapshotOptions, root: string): Promise<void> {
   const { commit, skip, needed = [''] } = options;
   const all = await listEntries(repository, commit, pathIn(repository, '.'));
-  const entries = all.filter(({ path }) => isPlain(path) && !skip.some((folder) => isWithin(folder, path)));
+  // Git can store a path that it would refuse to check out.
+  const entries = all.filter(({ path }) => isSafePath(path) && !skip.some((folder) => isWithin(folder, path)));
   const ids = entries.filter(({ mode }) => mode !== modes.submodule).map(({ id }) => id);
   const blobs = await readBlobs(repository, ids);
   for (const folder of new Set(entries.map(({ path }) => dirname(path)))) {
@@ -53,15 +55,10 @@ async function fill(repository: Repository, options: SnapshotOptions, root: stri
   }
 }
 
-/** Git can store a path that it would refuse to check out. */
-function isPlain(path: string): boolean {
-  return !path.split(/[/\\]/).some((part) => part === '..' || part.toLowerCase() === '.git');
-}
-
-/** An empty folder in its place would read as a workload with nothing in it. */
+/** Copies a submodule from the checkout. Left empty, its folder would look like a workload with no objects. */
 async function copySubmodule(
   repository: Repository,
-  { path, id }: Entry,
+  { path, id }: GitEntry,
   target: string,
   needed: readonly string[],
 ): Promise<void> {

@@ -19,9 +19,9 @@ export interface Checkout {
   readonly usual: string;
 }
 
-/** The remote's branch that the checkout stands for. */
+/** The remote's branch that matches the checkout. */
 export async function sourceBranch(repository: Repository, checkout: Checkout): Promise<RemoteBranch | undefined> {
-  // Not the upstream's name: a branch made from origin/main follows main, and must not be pushed there.
+  // Not the branch's upstream: a branch made from origin/main tracks main, but must not be pushed there.
   const branch = await currentBranch(repository);
   return branch === undefined ? branchOfDetached(repository, checkout) : { remote: checkout.remote, branch };
 }

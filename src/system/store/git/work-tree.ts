@@ -6,13 +6,13 @@ import { askGit, git, tryGit } from '../../programs/git.js';
 import { ancestorsOf, lstatOf } from '../entries.js';
 import { move } from '../journal.js';
 import { lockingFiles } from './git-locks.js';
-import { type Difference, fieldsOf, modes } from './objects.js';
+import { type GitChange, modes, splitAtNul } from './objects.js';
 import { openRepository, type Repository } from './repository.js';
 
 const SCRATCH_FOLDER = '.fanfold-checkout';
 
 /** A path, from the top, at which the index or the work tree differs from HEAD. */
-export interface Edit {
+export interface LocalEdit {
   readonly path: string;
   readonly staged: boolean;
   /** Differs between the work tree and the index. */
@@ -20,9 +20,9 @@ export interface Edit {
 }
 
 /** What is not committed below `paths`, or anywhere. */
-export async function uncommitted({ top }: Repository, paths: readonly string[] = []): Promise<Edit[]> {
+export async function uncommitted({ top }: Repository, paths: readonly string[] = []): Promise<LocalEdit[]> {
   const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--', ...paths];
-  return fieldsOf(await git(top, args)).map((line) => ({
+  return splitAtNul(await git(top, args)).map((line) => ({
     path: line.slice(3),
     staged: !' ?'.includes(line.charAt(0)),
     unstaged: line.charAt(1) !== ' ',
@@ -44,16 +44,16 @@ export async function workTreeOf(repository: Repository, ref: string): Promise<R
 }
 
 /** Sets the index at these paths alone. */
-export async function stage(repository: Repository, changes: readonly Difference[]): Promise<void> {
+export async function stage(repository: Repository, changes: readonly GitChange[]): Promise<void> {
   const lines = changes.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
   await onIndex(repository, ['update-index', '-z', '--index-info'], lines);
 }
 
 /**
- * Makes the files at these paths what the index says. Git deletes a file and then writes it, which a kill or a full
- * disk would leave half done, so it writes elsewhere and the files are moved into place.
+ * Writes the index's version of these files. Git itself deletes a file before it writes it, which a kill or a full disk
+ * would leave half done. So git writes to a scratch folder, and we move the files into place.
  */
-export async function checkOut(repository: Repository, changes: readonly Difference[]): Promise<void> {
+export async function checkOut(repository: Repository, changes: readonly GitChange[]): Promise<void> {
   const { top } = repository;
   const paths = changes.filter(({ deleted, mode }) => !deleted && mode !== modes.submodule).map(({ path }) => path);
   const scratch = join(top, SCRATCH_FOLDER);
@@ -71,7 +71,7 @@ export async function checkOut(repository: Repository, changes: readonly Differe
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-  // This only spares later commands from reading the files again, so it may fail.
+  // This only saves later git commands from reading the files again, so it may fail.
   await lockingIndex(repository, () => tryGit(top, ['update-index', '-q', '--refresh']));
 }
 
@@ -82,14 +82,14 @@ function makeFolder(path: string): void {
   mkdirSync(path);
 }
 
-/** Those of the edits that are only a move to `changes` that was cut short: each side holds the old or the new. */
-export async function leftHalfWay(
+/** The edits that are not the user's: a killed command left them while it was checking out `changes`. */
+export async function leftByKilledMove(
   { top }: Repository,
-  edits: readonly Edit[],
-  changes: readonly Difference[],
-): Promise<Edit[]> {
+  edits: readonly LocalEdit[],
+  changes: readonly GitChange[],
+): Promise<LocalEdit[]> {
   const byPath = new Map(changes.map((change) => [change.path, change]));
-  const found: Edit[] = [];
+  const found: LocalEdit[] = [];
   for (const edit of edits) {
     const { path, id, formerId } = byPath.get(edit.path) ?? {};
     if (path === undefined || !edit.staged || (await askGit(top, ['rev-parse', `:0:${path}`])) !== id) continue;
@@ -109,7 +109,7 @@ async function onIndex(repository: Repository, args: readonly string[], lines: r
   await lockingIndex(repository, () => git(repository.top, args, { input }));
 }
 
-/** Takes along the folders that this empties, as git does, and like git leaves a submodule's folder. */
+/** Like git, it also removes the folders that become empty, and leaves a submodule's folder alone. */
 function removeFile(top: string, path: string): void {
   if (ancestorsOf(path).some((folder) => lstatOf(join(top, folder))?.isSymbolicLink())) return;
   try {
