@@ -13,7 +13,7 @@ FROM ${NODE_IMAGE}
 # tini passes on signals, and reaps what git and kubectl leave behind.
 RUN apk add --no-cache ca-certificates git kubectl openssh-client tini
 WORKDIR /opt/fanfold
-COPY package.json ./
+COPY package.json NOTICE ./
 COPY schemas schemas
 COPY assets assets
 COPY --from=build /opt/fanfold/node_modules node_modules

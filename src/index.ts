@@ -11,6 +11,7 @@ export {
 } from './api/bootstrap.js';
 export { type BuildOptions, type BuildResult, build } from './api/build.js';
 export { type CollectOptions, type CollectResult, collect } from './api/collect.js';
+export { type CompletionOptions, type CompletionResult, completion } from './api/completion.js';
 export { type DescribeOptions, type DescribeResult, describe } from './api/describe.js';
 export { type DiffOptions, type DiffResult, diff } from './api/diff.js';
 export { type ExplainOptions, type ExplainResult, explain } from './api/explain.js';

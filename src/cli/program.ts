@@ -4,6 +4,7 @@ import { packageFile } from '../core/package-files.js';
 import { addBootstrap } from './commands/bootstrap.js';
 import { addBuild } from './commands/build.js';
 import { addCollect } from './commands/collect.js';
+import { addCompletion } from './commands/completion.js';
 import { addDescribe } from './commands/describe.js';
 import { addDiff } from './commands/diff.js';
 import { addExplain } from './commands/explain.js';
@@ -31,6 +32,7 @@ const commands = [
   addInventory,
   addVendor,
   addSchemas,
+  addCompletion,
 ];
 
 export function createProgram(): Command {

@@ -7,8 +7,7 @@ import { checkShape } from '../core/model/check.js';
 import { type Folder, SETTINGS_FILE, type Settings, settingsShape } from '../core/model/settings.js';
 import { at, fileOrigin, type Origin } from '../core/origin.js';
 import type { TypeOf } from '../core/shape.js';
-import { resolveLinks } from '../system/store/links.js';
-import { isDangling, isInside, resolveRoot, staysInside } from '../system/store/paths.js';
+import { isDangling, isInside, resolveLinks, resolveRoot, staysInside } from '../system/store/paths.js';
 import { readSource } from './files.js';
 
 type Written = TypeOf<typeof settingsShape>;

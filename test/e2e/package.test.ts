@@ -84,8 +84,13 @@ it.concurrent('npm pack gives a small package that works, and so does the tarbal
   const [packed] = Object.values(JSON.parse(await run(source, 'npm', 'pack', '--json', '--silent')));
   expect(packed.size).toBeLessThan(MAX_PACKED_BYTES);
   expect(
-    packed.files.filter(({ path }) => !/^(dist|schemas|assets)\/|^(package\.json|README\.md|LICENSE)$/.test(path)),
+    packed.files.filter(
+      ({ path }) => !/^(dist|schemas|assets)\/|^(package\.json|README\.md|LICENSE|NOTICE)$/.test(path),
+    ),
   ).toEqual([]);
+  expect(packed.files.map(({ path }) => path)).toEqual(
+    expect.arrayContaining(['NOTICE', 'schemas/kubernetes/LICENSE']),
+  );
   installed = await install(join(source, packed.filename));
   await expectToWork(installed);
 

@@ -56,6 +56,7 @@ export async function runEveryCommand(fanfold, fleet) {
   await run('init', ['-C', makeFolder()]);
   expect(await fanfold(root, ['build', '--no-such-flag', '--json'], { env })).toMatchObject({ code: 2, stdout: '' });
   await run('describe');
+  await run('completion', ['bash']);
   await run('vendor');
   await run('schemas pull');
   await run('explain', ['shop', at(1)]);
