@@ -1,4 +1,4 @@
-import { getOrCreate } from '../core/collections.js';
+import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { Catalogue } from '../core/kube/schemas/catalogue.js';
 import type { Content, Fleet, Workload } from '../core/model/fleet.js';
@@ -7,7 +7,7 @@ import type { Progress } from '../core/progress.js';
 import type { Output } from '../output/output.js';
 import { readBindings } from '../output/state/bindings.js';
 import { place } from './place/place.js';
-import type { Placement } from './place/placement.js';
+import type { Placement, PlaceOptions } from './place/placement.js';
 import type { Bundles } from './render/bundle.js';
 import { contentsOf, definitionsIn } from './render/catalogues.js';
 import { compileJobs, type Job, type JobMaker } from './render/jobs.js';
@@ -54,8 +54,8 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   const registry = createRegistry(fleet, traits, diagnostics);
   const jobMaker = compileJobs(fleet, registry, diagnostics);
   const kept = readBindings(previous, diagnostics);
-  const bringsApis = await apisOfDependencies(fleet, jobMaker, sourcesFor);
-  const placement = place(fleet, { kept, rebalance, bringsApis }, diagnostics);
+  const providedApis = await apisOfDependencies(fleet, jobMaker, sourcesFor);
+  const placement = place(fleet, { kept, rebalance, providedApis }, diagnostics);
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
   const jobsOf = (workload: Workload, only?: string): Job[] =>
@@ -85,7 +85,7 @@ async function apisOfDependencies(
   fleet: Fleet,
   jobMaker: JobMaker,
   sourcesFor: SourcesFor,
-): Promise<(workload: string, cluster: string) => readonly string[]> {
+): Promise<PlaceOptions['providedApis']> {
   const needed = new Set(
     fleet.workloads.flatMap(({ spec }) => (spec.requires?.apis?.length ? (spec.dependsOn ?? []) : [])),
   );
@@ -105,11 +105,10 @@ async function apisOfDependencies(
       const builtIn = Catalogue.builtIn();
       return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
     });
-  const brought = new Map(
-    jobs.map((job) => [
-      `${job.workload.name}/${job.cluster.name}`,
-      contentsOf(job, sources).flatMap((content) => (content ? apisIn(content) : [])),
-    ]),
+  const apisOf = (job: Job): string[] =>
+    contentsOf(job, sources).flatMap((content) => (content ? apisIn(content) : []));
+  return mapValues(
+    groupBy(jobs, (job) => job.workload.name),
+    (own) => new Map(own.map((job) => [job.cluster.name, apisOf(job)])),
   );
-  return (workload, cluster) => brought.get(`${workload}/${cluster}`) ?? [];
 }

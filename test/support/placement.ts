@@ -1,4 +1,6 @@
 import { place } from '../../src/compile/place/place.js';
+import { reasonFor } from '../../src/compile/place/reasons.js';
+import { schedulerOf } from '../../src/compile/place/scheduler.js';
 import { sortBy } from '../../src/core/collections.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { treeOf } from '../../src/core/model/tree.js';
@@ -50,7 +52,8 @@ export function outputOf(files, policies, diagnostics) {
 export function placed(documents, { after, ...options } = {}) {
   const diagnostics = new Diagnostics();
   const kept = after ? readBindings(outputOf(after.files, [], diagnostics), diagnostics) : new Map();
-  const placement = place(fleetOf(documents), { kept, ...options }, diagnostics);
+  const fleet = fleetOf(documents);
+  const placement = place(fleet, { kept, ...options }, diagnostics);
   const problems = (severity) =>
     diagnostics
       .list()
@@ -58,6 +61,7 @@ export function placed(documents, { after, ...options } = {}) {
       .map(({ file, message, remedy }) => `${file} | ${message} | ${remedy}`);
   return {
     placement,
+    reasonFor: (workload, name) => reasonFor(schedulerOf(fleet, placement), workload, name),
     files: new Map(bindingFiles(placement.bindings)),
     errors: problems('error'),
     warnings: problems('warning'),

@@ -11,7 +11,8 @@ import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at } from '../../core/origin.js';
-import type { Claim, Surroundings } from './placement.js';
+import { matchesTarget } from '../targets.js';
+import type { Claim } from './placement.js';
 
 export function flagsOf(spec: FlagsSpec): Flags {
   const flags = {
@@ -23,6 +24,21 @@ export function flagsOf(spec: FlagsSpec): Flags {
   return Object.values(flags).includes(true) || flags.statusCollectors.length > 0 ? flags : noFlags;
 }
 
+interface Surroundings {
+  /** All of the workload's source objects. */
+  readonly objects: readonly KubeObject[];
+  readonly catalogue: Catalogue;
+}
+
+/** The flags that these policies together give a source object; undefined if none of them selects it. */
+export function flagsFor(claims: readonly Claim[], object: KubeObject, context: Surroundings): Flags | undefined {
+  const given = claims.flatMap(({ objects, rules, flags, namespaces = [] }) => {
+    if (rules === undefined) return matchesTarget(objects, object) ? flags : [];
+    return rules.filter((rule) => matchesRule(rule, object, context, namespaces)).map(flagsOf);
+  });
+  return given.length === 0 ? undefined : given.reduce(combineFlags);
+}
+
 /** Tells which objects each policy takes, and of which workloads it takes any. */
 export class Claims {
   private known?: { readonly byWorkload: Map<Workload, readonly KubeObject[]>; readonly all: Surroundings };
@@ -30,20 +46,11 @@ export class Claims {
   constructor(private readonly fleet: Fleet) {}
 
   compile({ name, spec, origin }: Declared<PlacementPolicySpec>, diagnostics: Diagnostics): Claim {
-    const claim = { policy: name, origin };
-    if (spec.rules === undefined) {
-      const flags = flagsOf(spec);
-      const takes = spec.objects && compileTarget(spec.objects, at(origin, 'spec', 'objects'), diagnostics);
-      return { ...claim, flagsFor: (object) => (takes?.(object) === false ? undefined : flags) };
-    }
-    const rules = spec.rules.map((rule) => ({ rule, flags: flagsOf(rule) }));
-    // A Namespace is often in another workload than the objects in it.
-    const namespaces = this.sources().all.objects.filter(isNamespace);
-    const flagsFor: Claim['flagsFor'] = (object, surroundings) => {
-      const matching = rules.filter(({ rule }) => matchesRule(rule, object, surroundings, namespaces));
-      return matching.length === 0 ? undefined : matching.map(({ flags }) => flags).reduce(combineFlags);
-    };
-    return { ...claim, flagsFor };
+    const { objects, rules } = spec;
+    const claim = { policy: name, flags: flagsOf(spec) };
+    if (rules) return { ...claim, rules, namespaces: this.sources().all.objects.filter(isNamespace) };
+    if (objects) compileTarget(objects, at(origin, 'spec', 'objects'), diagnostics);
+    return { ...claim, objects };
   }
 
   /** False when the workload has nothing that the claim takes. One that is generated may turn out to have anything. */
@@ -51,7 +58,7 @@ export class Claims {
     if (hasLateObjects(workload) || hasComputedMetadata(workload)) return true;
     const { byWorkload, all } = this.sources();
     const objects = byWorkload.get(workload) ?? [];
-    return objects.some((object) => claim.flagsFor(object, { objects, catalogue: all.catalogue }) !== undefined);
+    return objects.some((object) => flagsFor([claim], object, { objects, catalogue: all.catalogue }) !== undefined);
   }
 
   private sources(): NonNullable<Claims['known']> {

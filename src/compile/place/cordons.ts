@@ -2,12 +2,17 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import type { Placement } from './placement.js';
+import type { Scheduler } from './scheduler.js';
 
 /**
  * Nothing leaves a cordoned cluster, and nothing arrives. A workload that runs on one and gains a dependency can
  * have it neither way, and must not be dropped for that.
  */
-export function checkCordons({ scheduler, assignments }: Placement, diagnostics: Diagnostics): void {
+export function checkCordons(
+  scheduler: Scheduler,
+  assignments: Placement['assignments'],
+  diagnostics: Diagnostics,
+): void {
   const { fleet, history } = scheduler;
   const byName = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
   for (const { name: cluster } of fleet.clusters.filter(({ unschedulable }) => unschedulable)) {

@@ -1,9 +1,10 @@
 import { unique } from '../../core/collections.js';
 import { own } from '../../core/json.js';
 import type { Placement } from './placement.js';
+import type { Scheduler } from './scheduler.js';
 
 /** The keys of the labels that a workload's locations hide, on the clusters that no policy brings it to directly. */
-export function labelsHiddenFrom({ scheduler, assignments }: Placement, name: string): string[] {
+export function labelsHiddenFrom(scheduler: Scheduler, { assignments }: Placement, name: string): string[] {
   const workload = scheduler.fleet.workloads.find((each) => each.name === name);
   if (workload === undefined) return [];
   const isSeenWhole = (cluster: string): boolean => {

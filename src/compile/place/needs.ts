@@ -7,11 +7,9 @@ import { parseVersion } from '../../core/kube/version.js';
 import type { Cluster, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
+import type { PlaceOptions } from './placement.js';
 import type { Rejection } from './rules.js';
 import { isVeiled, type Site } from './sites.js';
-
-/** The APIs that a workload's CRDs bring to a cluster. */
-export type BringsApis = (workload: string, cluster: string) => readonly string[];
 
 /** What workloads ask of a cluster: `requires` and `dependsOn`. Entries that are in error count as met. */
 export class Needs {
@@ -22,7 +20,7 @@ export class Needs {
 
   constructor(
     workloads: readonly Workload[],
-    private readonly bringsApis: BringsApis,
+    private readonly providedApis: PlaceOptions['providedApis'],
     private readonly diagnostics: Diagnostics,
   ) {
     this.byName = new Map(workloads.map((workload) => [workload.name, workload]));
@@ -62,7 +60,9 @@ export class Needs {
     return (
       isAmong(cluster.apis) ||
       Catalogue.builtIn(cluster.kubernetesVersion).apis.has(api) ||
-      [...(this.indirect.get(workload) ?? [])].some(({ name }) => isAmong(this.bringsApis(name, cluster.name)))
+      [...(this.indirect.get(workload) ?? [])].some(({ name }) =>
+        isAmong(this.providedApis?.get(name)?.get(cluster.name) ?? []),
+      )
     );
   }
 

@@ -4,9 +4,9 @@ import { suggest } from '../../core/words.js';
 import { assign } from './assignments.js';
 import { checkCordons } from './cordons.js';
 import { deliver } from './deliveries.js';
-import type { Placement } from './placement.js';
+import type { Placement, PlaceOptions } from './placement.js';
 import type { Policy } from './policy.js';
-import { type PlaceOptions, Scheduler } from './scheduler.js';
+import { Scheduler } from './scheduler.js';
 import { Shortfalls } from './shortfalls.js';
 
 /** Decides which workloads go to which clusters. */
@@ -24,10 +24,8 @@ export function place(fleet: Fleet, options: PlaceOptions, diagnostics: Diagnost
   const shortfalls = new Shortfalls(scheduler, diagnostics);
   for (const [policy, { binding }] of results) shortfalls.checkPolicy(policy, binding);
   shortfalls.checkWorkloads(assignments);
-  const bindings = [...results.values()].map(({ binding }) => binding);
-  const placement = { bindings, kept: options.kept, assignments, scheduler };
-  checkCordons(placement, diagnostics);
-  return placement;
+  checkCordons(scheduler, assignments, diagnostics);
+  return { ...options, bindings: [...results.values()].map(({ binding }) => binding), assignments };
 }
 
 function checkRebalanced(name: string, policies: readonly Policy[], diagnostics: Diagnostics): void {

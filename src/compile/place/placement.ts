@@ -1,25 +1,31 @@
 import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
-import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Flags } from '../../core/model/flags.js';
+import type { PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
+import type { TargetSpec } from '../../core/model/targets.js';
 import type { Origin } from '../../core/origin.js';
 import type { Binding, KeptBindings } from '../../output/state/bindings.js';
 import type { Seat } from './division.js';
-import type { Scheduler } from './scheduler.js';
 
-/** What runs where. */
-export interface Placement {
-  readonly bindings: readonly Binding[];
+export interface PlaceOptions {
+  /** The Bindings of the previous build. */
   readonly kept: KeptBindings;
+  /** Picks clusters again for the policy of this name, or for all. */
+  readonly rebalance?: true | string;
+  /** By workload, then by cluster: the APIs that the workload's CRDs would add there. */
+  readonly providedApis?: ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
+}
+
+/** What runs where, as plain data. It keeps its options, so that `schedulerOf` can give the reasons later. */
+export interface Placement extends PlaceOptions {
+  readonly bindings: readonly Binding[];
   /** By workload, then by cluster, both in name order. A workload that goes nowhere has an empty map. */
   readonly assignments: ReadonlyMap<string, ReadonlyMap<string, Assignment>>;
-  /** Gives the reason for any decision, by the rules that made it. */
-  readonly scheduler: Scheduler;
 }
 
 /** How one workload reaches one cluster. */
 export interface Assignment {
-  /** One for each policy that brings it. A claim is the same object on all of its policy's clusters. */
+  /** One for each policy that places it there. */
   readonly claims: readonly Claim[];
   /** What the workload's own expressions see as `cluster`, when it arrives only through locations. */
   readonly view?: JsonObject;
@@ -27,13 +33,12 @@ export interface Assignment {
   readonly shares?: readonly Share[];
 }
 
-/** One entry of a policy's `replicas`. It is the same object on all of the policy's clusters. */
+/** One entry of a policy's `replicas`.  */
 export interface Division {
   readonly policy: string;
   readonly total: number;
   readonly min: number;
-  /** Missing when the entry names no target. */
-  readonly target?: (object: KubeObject) => boolean;
+  readonly target?: TargetSpec;
   readonly origin: Origin;
 }
 
@@ -45,15 +50,11 @@ export interface Share {
   readonly seat: Seat;
 }
 
-export interface Claim {
+/** Which objects of its workloads a policy delivers: all, unless it has `objects` or `rules`. */
+export interface Claim extends Pick<PlacementPolicySpec, 'objects' | 'rules'> {
   readonly policy: string;
-  readonly origin: Origin;
-  /** The flags that the policy gives a source object, or nothing when it does not select the object. */
-  flagsFor(object: KubeObject, surroundings: Surroundings): Flags | undefined;
-}
-
-export interface Surroundings {
-  /** All of the workload's source objects. */
-  readonly objects: readonly KubeObject[];
-  readonly catalogue: Catalogue;
+  /** For every selected object, unless there are rules, which have their own. */
+  readonly flags: Flags;
+  /** With rules: the whole fleet's Namespaces, since one is often in another workload than the objects in it. */
+  readonly namespaces?: readonly KubeObject[];
 }

@@ -141,14 +141,9 @@ class PolicyReader {
       weight,
       selector: this.clusters(clusters, 'replicas', index, 'weights', each, 'clusters'),
     }));
+    if (target) compileTarget(target, at(origin, 'target'), this.diagnostics);
     return {
-      division: {
-        policy: this.policy.name,
-        total,
-        min,
-        target: target && compileTarget(target, at(origin, 'target'), this.diagnostics),
-        origin,
-      },
+      division: { policy: this.policy.name, total, min, target, origin },
       weightOf: (site) => entries.find(({ selector }) => selector.matches(site))?.weight ?? 1,
     };
   }

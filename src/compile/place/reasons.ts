@@ -1,7 +1,6 @@
 import type { Workload } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
 import type { Standing } from './pick/choose.js';
-import type { Placement } from './placement.js';
 import type { Policy } from './policy.js';
 import { type RuleName, ruleNames } from './rules.js';
 import type { Scheduler } from './scheduler.js';
@@ -34,7 +33,7 @@ export function verdictOf(scheduler: Scheduler, policy: Policy, workload: Worklo
 }
 
 /** One short line on why a workload is on a cluster, or is not. Either may be gone from the fleet. */
-export function reasonFor({ scheduler }: Placement, workloadName: string, cluster: string): string {
+export function reasonFor(scheduler: Scheduler, workloadName: string, cluster: string): string {
   const workload = scheduler.fleet.workloads.find(({ name }) => name === workloadName);
   if (workload === undefined) return 'the workload is no longer in the fleet';
   if (!scheduler.inventory.direct.byName.has(cluster)) return 'the cluster is no longer in the fleet';

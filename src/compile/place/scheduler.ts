@@ -1,23 +1,16 @@
 import { getOrCreate } from '../../core/collections.js';
-import type { Diagnostics } from '../../core/diagnostics.js';
+import { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import { count } from '../../core/words.js';
-import type { KeptBindings } from '../../output/state/bindings.js';
 import { Claims } from './claims.js';
 import { History } from './history.js';
-import { type BringsApis, Needs } from './needs.js';
+import { Needs } from './needs.js';
 import { type Choice, choose, noChoice, type Past } from './pick/choose.js';
+import type { Placement, PlaceOptions } from './placement.js';
 import { compilePolicy, type PickRule, type Policy } from './policy.js';
 import { closure, eviction, missingLabel, outsideLocations, type Rejection, unselected } from './rules.js';
 import { Inventory, type Site } from './sites.js';
-
-export interface PlaceOptions {
-  readonly kept: KeptBindings;
-  /** Picks afresh for the policy of this name, or for all. */
-  readonly rebalance?: true | string;
-  readonly bringsApis?: BringsApis;
-}
 
 /** One search for a workload's dependencies on a cluster, perhaps supposing that a policy's pick falls there. */
 interface Inquiry {
@@ -47,7 +40,7 @@ export class Scheduler {
     this.inventory = new Inventory(fleet, diagnostics);
     const lookups = { fleet, inventory: this.inventory, claims: new Claims(fleet) };
     this.policies = fleet.placementPolicies.map((each) => compilePolicy(each, lookups, diagnostics));
-    this.needs = new Needs(fleet.workloads, options.bringsApis ?? (() => []), diagnostics);
+    this.needs = new Needs(fleet.workloads, options.providedApis, diagnostics);
     this.history = new History(options.kept, new Map(this.policies.map((policy) => [policy.name, policy])));
     for (const policy of this.policies) {
       for (const workload of policy.workloads) getOrCreate(this.byWorkload, workload, () => []).push(policy);
@@ -171,6 +164,11 @@ export class Scheduler {
     );
     return noChoice;
   }
+}
+
+/** Rebuilds the scheduler that made a placement, to ask it for reasons. Its problems have been reported already. */
+export function schedulerOf(fleet: Fleet, placement: Placement): Scheduler {
+  return new Scheduler(fleet, placement, new Diagnostics());
 }
 
 function firstOf<T>(items: readonly T[], reject: (item: T) => Rejection | undefined): Rejection | undefined {

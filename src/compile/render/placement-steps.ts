@@ -7,6 +7,7 @@ import type { FieldRemoval, Fleet } from '../../core/model/fleet.js';
 import { count } from '../../core/words.js';
 import { clustersIn, type Seat, shareOf } from '../place/division.js';
 import type { Assignment, Division } from '../place/placement.js';
+import { matchesTarget } from '../targets.js';
 import type { Step, Use } from './step.js';
 import type { Refusal, Trait, TraitContext } from './trait.js';
 
@@ -33,7 +34,13 @@ export function placementSteps(fleet: Fleet): PlacementSteps {
         const { policy, target, origin } = division;
         const title = `the division of policy ${policy}`;
         const use = getOrCreate(uses, division, () => ({
-          replicas: { trait: divideReplicas, title, target, optional: false, origin },
+          replicas: {
+            trait: divideReplicas,
+            title,
+            target: target && ((object: KubeObject) => matchesTarget(target, object)),
+            optional: false,
+            origin,
+          },
           bounds: { trait: divideBounds(division), title, optional: true, origin },
         }));
         // Two steps, so that only an autoscaler depends on the seat, and all else on the share alone.
@@ -96,7 +103,7 @@ function rivalOf(object: KubeObject, { applied, objects }: TraitContext): Refusa
 
 function divideBounds(division: Division): Trait {
   const isDivided = (object: KubeObject, { kinds }: TraitContext): boolean =>
-    kinds.of(object)?.replicas !== undefined && (division.target?.(object) ?? true);
+    kinds.of(object)?.replicas !== undefined && matchesTarget(division.target, object);
   return {
     type: DIVIDE_BOUNDS,
     description: "Gives an autoscaler its cluster's share of each bound.",

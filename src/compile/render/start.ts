@@ -5,10 +5,10 @@ import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/o
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
-import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
+import { type Flags, noFlags } from '../../core/model/flags.js';
 import type { Cluster, Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { at, fileOrigin } from '../../core/origin.js';
-import type { Surroundings } from '../place/placement.js';
+import { flagsFor } from '../place/claims.js';
 import { firstForm, type Item } from './item.js';
 import type { Job } from './jobs.js';
 import { createdNamespace, isNamespace, withNamespace } from './namespaces.js';
@@ -49,7 +49,8 @@ export class Starter {
     });
     const sealed = contents.flatMap((content) => content.sealed);
     const objects = [...plain, ...sealed.flatMap((file) => file.objects)].map(({ object }) => object);
-    const flagsOf = flagsUnder(job, { objects, catalogue: this.catalogue });
+    const flagsOf = (object: KubeObject): Flags | undefined =>
+      flagsFor(job.assignment.claims, object, { objects, catalogue: this.catalogue });
 
     const items = [
       ...plain.flatMap(({ source, object }) => this.itemOf(object, source, flagsOf(object))),
@@ -144,13 +145,6 @@ export class Starter {
       return compileTemplate(source.template?.value ?? null, variables, source.origin, this.diagnostics);
     });
   }
-}
-
-function flagsUnder({ assignment }: Job, surroundings: Surroundings): (object: KubeObject) => Flags | undefined {
-  return (object) => {
-    const given = assignment.claims.flatMap((claim) => claim.flagsFor(object, surroundings) ?? []);
-    return given.length === 0 ? undefined : given.reduce(combineFlags);
-  };
 }
 
 function fullScope(source: SourceObject, { scopes, cluster, assignment }: Job): Scope {

@@ -33,7 +33,7 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   checkOwnership(previous, clusters, diagnostics);
   checkDuplicates(wanted, diagnostics);
   warnOfSingletons(wanted, diagnostics);
-  checkEmptyPolicies(placement, wanted, diagnostics);
+  checkEmptyPolicies(fleet, placement, wanted, diagnostics);
   const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
 
   const { rollouts, bundles, heldNamespaces, promotion } = planRollouts(input, diagnostics);

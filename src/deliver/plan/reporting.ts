@@ -1,4 +1,4 @@
-import { Claims, flagsOf } from '../../compile/place/claims.js';
+import { Claims, flagsFor, flagsOf } from '../../compile/place/claims.js';
 import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
 import { getOrCreate, unique } from '../../core/collections.js';
@@ -50,15 +50,14 @@ function compileWishes(fleet: Fleet): (workload: Workload) => Sighting[] {
       workloads: new Set(select(policy.spec.workloads, 'workload', fleet.workloads, policy.origin, reported)),
     }));
   return (workload) => {
-    const askers = asking.filter(({ workloads }) => workloads.has(workload));
+    const askers = asking.filter(({ workloads }) => workloads.has(workload)).map(({ claim }) => claim);
     if (askers.length === 0) return [];
     const catalogue = Catalogue.builtIn();
     const sources = [...workload.content.objects, ...workload.content.sealed.flatMap(({ objects }) => objects)];
     const surroundings = { objects: sources.map(({ object }) => object), catalogue };
     return sources.map((source) => {
       const object = withNamespace(source.object, workload.spec.namespace, catalogue);
-      const given = askers.flatMap(({ claim }) => claim.flagsFor(object, surroundings) ?? []);
-      return { object, key: keyOf(object), source, flags: given.reduce(combineFlags, noFlags) };
+      return { object, key: keyOf(object), source, flags: flagsFor(askers, object, surroundings) ?? noFlags };
     });
   };
 }

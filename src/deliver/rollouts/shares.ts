@@ -1,6 +1,7 @@
 import type { Division } from '../../compile/place/placement.js';
 import type { Bundle } from '../../compile/render/bundle.js';
 import { toManifest } from '../../compile/render/manifest.js';
+import { matchesTarget } from '../../compile/targets.js';
 import { numberAt, type Path, setIn } from '../../core/json.js';
 import { HPA, scales } from '../../core/kube/autoscalers.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
@@ -30,7 +31,7 @@ export function dividedFields(
 ): { key: string; object: KubeObject; path: Path }[] {
   const divided = objects
     .map(({ object }) => object)
-    .filter((object) => kinds.of(object)?.replicas && divisions.some(({ target }) => target?.(object) ?? true));
+    .filter((object) => kinds.of(object)?.replicas && divisions.some(({ target }) => matchesTarget(target, object)));
   const pathsIn = (object: KubeObject): readonly Path[] => {
     if (divided.includes(object)) return [kinds.of(object)?.replicas ?? []];
     return groupKindOf(object) === HPA && divided.some((each) => scales(object, each)) ? BOUNDS : [];

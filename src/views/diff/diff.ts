@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { labelsHiddenFrom } from '../../compile/place/hidden-labels.js';
 import { reasonFor } from '../../compile/place/reasons.js';
+import { type Scheduler, schedulerOf } from '../../compile/place/scheduler.js';
 import { definitionsIn } from '../../compile/render/catalogues.js';
 import { createRegistry } from '../../compile/render/registry.js';
 import type { Trait } from '../../compile/render/trait.js';
@@ -53,11 +54,13 @@ export async function reviewChanges(
   const whole = afterAllWaves(plan, previous);
   const after = Output.read(plannedTree(whole.files), fleet.settings.paths.rendered, diagnostics);
   const before = base === undefined ? previous : await outputAt(base, plan);
+  let rebuilt: Scheduler | undefined;
+  const scheduler = (): Scheduler => (rebuilt ??= schedulerOf(fleet, plan.placement));
   const setting: Setting = {
     after,
     includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
     guarded: whole.guard.removals,
-    reasonFor: (workload, cluster) => reasonFor(plan.placement, workload, cluster),
+    reasonFor: (workload, cluster) => reasonFor(scheduler(), workload, cluster),
     known: knownKindsOf(plan),
   };
 
@@ -80,7 +83,8 @@ export async function reviewChanges(
     after,
     inventory: fleet.clusters,
     guard: plan.guard,
-    hiddenFrom: (workload) => getOrCreate(hidden, workload, () => labelsHiddenFrom(plan.placement, workload)),
+    hiddenFrom: (workload) =>
+      getOrCreate(hidden, workload, () => labelsHiddenFrom(scheduler(), plan.placement, workload)),
     waveOf: wavesIn(plan.rollouts),
     waveNames: (workload) => plan.rollouts.get(workload)?.waves.map(({ name }) => name) ?? [],
   });

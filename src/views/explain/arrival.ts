@@ -15,7 +15,7 @@ export interface Arrival {
   readonly shares?: readonly (Position & { readonly replicas: number; readonly total: number })[];
 }
 
-export function arrivalOf({ placement: { scheduler, assignments }, workload }: Subject, cluster: string): Arrival {
+export function arrivalOf({ scheduler, placement: { assignments }, workload }: Subject, cluster: string): Arrival {
   const assignment = assignments.get(workload.name)?.get(cluster);
   const { view, shares } = assignment ?? {};
   return {

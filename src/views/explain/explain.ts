@@ -1,5 +1,6 @@
 import type { Prepared } from '../../compile/compile.js';
 import { hasLateObjects } from '../../compile/place/claims.js';
+import { schedulerOf } from '../../compile/place/scheduler.js';
 import type { Trait } from '../../compile/render/trait.js';
 import { type Diagnostic, Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
@@ -53,7 +54,8 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
   if (field !== undefined && object === undefined) throw failure('a field belongs to an object', 'Name the object.');
   const prepared = await stages.prepare({ root, traits });
   const { fleet, placement, diagnostics } = prepared;
-  const subject = { placement, workload: find('workload', options.workload, fleet.workloads, diagnostics) };
+  const workload = find('workload', options.workload, fleet.workloads, diagnostics);
+  const subject = { placement, scheduler: schedulerOf(fleet, placement), workload };
   if (cluster !== undefined) find('cluster', cluster, fleet.clusters, diagnostics);
   const sections =
     cluster === undefined
@@ -62,7 +64,7 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
   const services = object === undefined ? await servicesOf(subject, options, prepared, stages) : [];
   const rollout = object === undefined ? await rolloutIn(prepared, options) : undefined;
   return {
-    workload: subject.workload.name,
+    workload: workload.name,
     ...sections,
     ...(rollout && { rollout }),
     ...(services.length > 0 && { services }),

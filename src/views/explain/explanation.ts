@@ -1,4 +1,5 @@
 import type { Placement } from '../../compile/place/placement.js';
+import type { Scheduler } from '../../compile/place/scheduler.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { Position } from '../../core/origin.js';
 import type { ServiceExplanation } from '../../deliver/services/explain.js';
@@ -26,6 +27,7 @@ export interface Explanation {
 
 export interface Subject {
   readonly placement: Placement;
+  readonly scheduler: Scheduler;
   readonly workload: Workload;
 }
 

@@ -28,10 +28,10 @@ interface Chosen {
 const MOST_ROWS = 20;
 const MOST_NAMES = 5;
 
-export function funnelsOf({ placement: { scheduler, assignments }, workload }: Subject): Funnel[] {
+export function funnelsOf({ scheduler, placement: { assignments }, workload }: Subject): Funnel[] {
   return scheduler.policiesOf(workload).map((policy) => {
     const reached = [...(assignments.get(workload.name) ?? [])].filter(([, { claims }]) =>
-      claims.includes(policy.claim),
+      claims.some((each) => each.policy === policy.name),
     );
     const chosen = reached.map(([cluster, { shares = [] }]): Chosen => {
       const replicas = shares.filter(({ division }) => division.policy === policy.name).map((each) => each.replicas);

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { reasonFor } from '../../../../src/compile/place/reasons.js';
 import { cluster, ours, placement, workload } from '../../../support/fleets.js';
 import { placed, respec, without } from '../../../support/placement.js';
 
@@ -43,7 +42,7 @@ describe('a cluster', () => {
     ]);
     expect(result.errors).toEqual([]);
     expect(result.on()).toEqual(['a']);
-    expect(reasonFor(result.placement, 'shop', 'b')).toContain(`policy p: the cluster ${reason}`);
+    expect(result.reasonFor('shop', 'b')).toContain(`policy p: the cluster ${reason}`);
   });
 
   it.each([
@@ -139,9 +138,7 @@ describe('dependsOn', () => {
       only('disk', { clusters: { names: ['b'] } }),
     ]);
     expect(result.on('app')).toEqual(['b']);
-    expect(reasonFor(result.placement, 'app', 'a')).toBe(
-      'policy app: the cluster does not get db, which app depends on',
-    );
+    expect(result.reasonFor('app', 'a')).toBe('policy app: the cluster does not get db, which app depends on');
   });
 
   it("follows another policy's pick, whichever is named first", () => {
@@ -178,8 +175,8 @@ describe('dependsOn', () => {
       workload('certs'),
       placement('p'),
     ];
-    const bringsApis = (name, on) => (name === 'certs' && on !== 'c' ? ['x.io/v1'] : []);
-    expect(placed(fleet, { bringsApis }).on('app')).toEqual(['a', 'b']);
+    const providedApis = new Map([['certs', new Map(['a', 'b'].map((name) => [name, ['x.io/v1']]))]]);
+    expect(placed(fleet, { providedApis }).on('app')).toEqual(['a', 'b']);
   });
 
   it('refuses picks that wait for each other', () => {

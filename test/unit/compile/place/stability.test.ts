@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { reasonFor } from '../../../../src/compile/place/reasons.js';
 import { cluster, placement, workload } from '../../../support/fleets.js';
 import { placed, respec, without } from '../../../support/placement.js';
 
@@ -118,9 +117,7 @@ describe('over random fleets', () => {
         expect(first.on('db')).toEqual(expect.arrayContaining(first.on('shop')));
         const accepted = all
           .map(({ metadata }) => metadata.name)
-          .filter((name) =>
-            /cluster (is|was) (picked|selected)|cluster matches/.test(reasonFor(first.placement, 'shop', name)),
-          );
+          .filter((name) => /cluster (is|was) (picked|selected)|cluster matches/.test(first.reasonFor('shop', name)));
         expect(accepted).toEqual(first.on('shop'));
       }
     });

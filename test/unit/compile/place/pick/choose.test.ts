@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { reasonFor } from '../../../../../src/compile/place/reasons.js';
 import { cluster, placement, workload } from '../../../../support/fleets.js';
 import { clouds, placed, respec, without } from '../../../../support/placement.js';
 
@@ -119,7 +118,7 @@ describe('a kept pick', () => {
   it('fills a vacancy within the spread', () => {
     const result = placed(without(fleet, aws), { after });
     expect([cloudsOf(result), result.on()[1], result.warnings]).toEqual([['aws', 'gcp'], gcp, []]);
-    expect(reasonFor(result.placement, 'shop', result.on()[0])).toBe(
+    expect(result.reasonFor('shop', result.on()[0])).toBe(
       'policy p: the cluster is picked for cloud=aws by stable hash',
     );
   });
