@@ -9,11 +9,11 @@ import { resolveRoot } from '../system/store/paths.js';
 import { resolveClusters } from './clusters.js';
 import { declare, ofKind } from './declarations.js';
 import { documentFiles, listFiles, readSource } from './files.js';
-import type { Draft } from './formats/format.js';
+import type { FleetDraft } from './formats/format.js';
 import { formats } from './formats/table.js';
 import { loadPulledSchemas } from './schemas/pulled.js';
 import { loadSettings } from './settings.js';
-import { loadWorkloads, type Place, readLibraries } from './workloads.js';
+import { type FleetFolders, loadWorkloads, readLibraries } from './workloads/workloads.js';
 
 /**
  * Reads a source tree, or `only` some parts of it. What cannot be read is reported and left out, so that later
@@ -43,7 +43,7 @@ export function loadFleet(
   );
 
   const foreign = parts.flatMap((part) => part.foreign);
-  const draft = formats.reduce<Draft>(
+  const draft = formats.reduce<FleetDraft>(
     (draft, format) =>
       format.translate(
         foreign.filter(({ value }) => format.claims(value)),
@@ -77,7 +77,7 @@ export function loadFleet(
 }
 
 /** A missing folder is an error: taken for an empty one, it would empty the output. */
-function listFolder(name: Kind['folder'], { root, paths }: Place, diagnostics: Diagnostics): string[] {
+function listFolder(name: Kind['folder'], { root, paths }: FleetFolders, diagnostics: Diagnostics): string[] {
   if (statSync(join(root, paths[name]), { throwIfNoEntry: false })?.isDirectory()) {
     return listFiles(root, paths[name], diagnostics);
   }
@@ -88,7 +88,7 @@ function listFolder(name: Kind['folder'], { root, paths }: Place, diagnostics: D
 
 function readFolder(
   folder: 'clusters' | 'policies',
-  place: Place,
+  place: FleetFolders,
   diagnostics: Diagnostics,
 ): { declared: Declared[]; foreign: Document[] } {
   const declared: Declared[] = [];

@@ -4,7 +4,7 @@ import type { Diagnostics } from '../core/diagnostics.js';
 import { parseDuration } from '../core/duration.js';
 import { readDocuments } from '../core/kube/yaml/read.js';
 import { checkShape } from '../core/model/check.js';
-import { type Folder, SETTINGS_FILE, type Settings, settingsShape } from '../core/model/settings.js';
+import { type FolderName, SETTINGS_FILE, type Settings, settingsShape } from '../core/model/settings.js';
 import { at, fileOrigin, type Origin } from '../core/origin.js';
 import type { TypeOf } from '../core/shape.js';
 import { isDangling, isInside, resolveLinks, resolveRoot, staysInside } from '../system/store/paths.js';
@@ -12,7 +12,7 @@ import { readSource } from './files.js';
 
 type Written = TypeOf<typeof settingsShape>;
 
-const FOLDERS: readonly Folder[] = ['templates', 'clusters', 'policies', 'rendered', 'status'];
+const FOLDERS: readonly FolderName[] = ['templates', 'clusters', 'policies', 'rendered', 'status'];
 /** Git's folder, and those that hold our lock, cache and staged files. */
 const RESERVED = /^\.(git|fanfold-(lock|cache|staging))$/;
 
@@ -86,7 +86,7 @@ function resolvePaths(
     const path = posix.normalize((written[name] ?? name).replaceAll('\\', '/')).replace(/(?<=.)\/$/, '');
     return [name, path] as const;
   });
-  const taken = new Map<Folder, string>();
+  const taken = new Map<FolderName, string>();
   for (const [name, path] of entries) {
     const place = written[name] === undefined ? fileOrigin(path) : at(origin, name);
     // Where a folder really is counts, and macOS and Windows do not tell cases apart.

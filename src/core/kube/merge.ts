@@ -42,16 +42,20 @@ export function strategicMerge(base: JsonObject, patch: JsonObject, schema: Sche
 function merge(base: Json | undefined, patch: Json, node: SchemaNode | undefined, path: Path): Json | undefined {
   if (isList(patch)) {
     if (patch.some((item) => equal(item, { [PATCH]: 'delete' }))) return undefined;
-    return settle(base, patch, mergeList(isList(base) ? base : [], patch, node, path));
+    return orUnchanged(base, patch, mergeList(isList(base) ? base : [], patch, node, path));
   }
   if (!isObject(patch)) return patch ?? undefined;
   if (actionOf(patch, path) === 'delete') return undefined;
   const map = isObject(base) ? base : {};
-  return settle(base, patch, mergeMap(node?.isUnion ? withoutDisplaced(map, patch, node) : map, patch, node, path));
+  return orUnchanged(
+    base,
+    patch,
+    mergeMap(node?.isUnion ? withoutOtherMembers(map, patch, node) : map, patch, node, path),
+  );
 }
 
 /** The base where nothing changed. A patch that only deletes from what is absent leaves it absent, not empty. */
-function settle(base: Json | undefined, patch: object, merged: JsonObject | JsonList): Json | undefined {
+function orUnchanged(base: Json | undefined, patch: object, merged: JsonObject | JsonList): Json | undefined {
   const onlyDeletes = (value: unknown): boolean => value === null || (isObject(value) && value[PATCH] === 'delete');
   const parts = Object.values(patch);
   const isVoid = base === undefined && Object.keys(merged).length === 0 && parts.length > 0 && parts.every(onlyDeletes);
@@ -108,7 +112,7 @@ function applyDirective(fields: Map<string, Json | undefined>, name: string, val
 }
 
 /** A union holds one member, so a patch that chooses another drops the old one: a volume's source, or a strategy's. */
-function withoutDisplaced(base: JsonObject, patch: JsonObject, node: SchemaNode): JsonObject {
+function withoutOtherMembers(base: JsonObject, patch: JsonObject, node: SchemaNode): JsonObject {
   const isNamed = (name: string): boolean => Object.hasOwn(patch, name);
   const only = (keep: (name: string) => boolean): JsonObject =>
     Object.fromEntries(Object.entries(base).filter(([name]) => keep(name)));
@@ -123,12 +127,12 @@ function withoutDisplaced(base: JsonObject, patch: JsonObject, node: SchemaNode)
 
 function mergeList(base: JsonList, patch: JsonList, node: SchemaNode | undefined, path: Path): JsonList {
   // An item that holds nothing but `$patch` speaks of the list.
-  const speaksOfList = (item: Json, index: number): boolean =>
+  const isListDirective = (item: Json, index: number): boolean =>
     isObject(item) && equal(Object.keys(item), [PATCH]) && actionOf(item, [...path, index]) !== 'delete';
   const replaces = patch.some((item) => equal(item, { [PATCH]: 'replace' }));
   let merged = replaces || !(node?.isSet || node?.listKeys.length) ? [] : base;
   for (const [index, item] of patch.entries()) {
-    if (speaksOfList(item, index)) continue;
+    if (isListDirective(item, index)) continue;
     if (node !== undefined && node.listKeys.length > 0) merged = mergeItem(merged, item, node, [...path, index]);
     else if (!node?.isSet || !includes(merged, item)) merged = [...merged, literal(item, [...path, index])];
   }
@@ -151,7 +155,7 @@ function mergeItem(list: JsonList, patch: Json, node: SchemaNode, path: Path): J
   if (!list.some(matches)) return [...list, mergeMap({}, patch, items, path)];
   return list.map((item) => {
     if (!matches(item)) return item;
-    return mergeMap(node.isUnion && items ? withoutDisplaced(item, patch, items) : item, patch, items, path);
+    return mergeMap(node.isUnion && items ? withoutOtherMembers(item, patch, items) : item, patch, items, path);
   });
 }
 

@@ -3,16 +3,16 @@ import { groupKindOf, type Identity, type KubeObject } from './object.js';
 import { pathsMatching } from './wildcard-paths.js';
 
 /** A place where one object spells out the namespace of another. */
-export interface Reference {
+export interface NamespaceReference {
   readonly to: Identity;
   /** The field that holds the namespace, alone or within a longer text. */
   readonly path: Path;
   /** That field's value once the other object is in `namespace`. */
-  spell(namespace: string): string;
+  valueFor(namespace: string): string;
 }
 
 /** Reads the value at `path`, which may turn out to refer to nothing. */
-type Reader = (value: Json | undefined, path: Path, holder: KubeObject) => Reference | undefined;
+type Reader = (value: Json | undefined, path: Path, holder: KubeObject) => NamespaceReference | undefined;
 type Rule = readonly [pattern: Path, read: Reader];
 
 /** A map with `name` and `namespace`. With `typed`, its own `group` and `kind` replace the given ones. */
@@ -24,7 +24,11 @@ function byFields(group: string, kind: string, typed = false): Reader {
     const type = typed
       ? { group: stringAt(value, 'group') ?? group, kind: stringAt(value, 'kind') ?? kind }
       : { group, kind };
-    return { to: { ...type, namespace: namespace ?? '', name }, path: [...path, 'namespace'], spell: (next) => next };
+    return {
+      to: { ...type, namespace: namespace ?? '', name },
+      path: [...path, 'namespace'],
+      valueFor: (next) => next,
+    };
   };
 }
 
@@ -39,7 +43,7 @@ function byText(group: string, kind: string, pattern: RegExp): Reader {
     const span = match?.indices?.groups?.namespace;
     if (span === undefined) return undefined;
     const to = name === undefined ? { group, kind, namespace: '', name: namespace } : { group, kind, namespace, name };
-    return { to, path, spell: (next) => value.slice(0, span[0]) + next + value.slice(span[1]) };
+    return { to, path, valueFor: (next) => value.slice(0, span[0]) + next + value.slice(span[1]) };
   };
 }
 
@@ -124,7 +128,7 @@ const RULES = new Map<string, readonly Rule[]>([
 ]);
 
 /** The references in the fields whose meaning we know. Free text, such as an argument or a script, is not searched. */
-export function referencesIn(object: KubeObject): Reference[] {
+export function referencesIn(object: KubeObject): NamespaceReference[] {
   return (RULES.get(groupKindOf(object)) ?? []).flatMap(([pattern, read]) =>
     pathsMatching(object, pattern).flatMap((path) => read(getIn(object, path), path, object) ?? []),
   );

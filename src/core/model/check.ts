@@ -8,11 +8,11 @@ import { canonicalJson, isList, isObject, type Json, type JsonList, type JsonObj
 import { at, type Origin } from '../origin.js';
 import { compileRegex, type Regex } from '../regex.js';
 import type { Shape } from '../shape.js';
-import { explainErrors } from './schema/explain.js';
-import { libraryFormats, schemaOfSchemas } from './schema/meta.js';
-import { checkReferences } from './schema/references.js';
+import { explainErrors } from './json-schema/explain.js';
+import { libraryFormats, schemaOfSchemas } from './json-schema/meta.js';
+import { checkReferences } from './json-schema/references.js';
 
-export { withDefaults } from './schema/defaults.js';
+export { withDefaults } from './json-schema/defaults.js';
 
 const validators = new WeakMap<JsonObject, ValidateFunction>();
 const require = createRequire(import.meta.url);

@@ -20,7 +20,7 @@ const oneSelector = shape.object('Picks those for which every given part holds; 
 
 type Alternative = TypeOf<typeof oneSelector>;
 export type SelectorSpec = Alternative | readonly Alternative[];
-export type Subject = 'cluster' | 'workload' | 'location';
+export type SelectorSubject = 'cluster' | 'workload' | 'location';
 
 export interface Candidate {
   readonly name: string;
@@ -42,7 +42,7 @@ export interface Selector {
 type Test = (candidate: Candidate) => boolean;
 type Condition = Pick<Selector, 'matches' | 'reads'>;
 
-const partOf: Record<Subject, FleetPart> = { cluster: 'clusters', location: 'clusters', workload: 'workloads' };
+const partOf: Record<SelectorSubject, FleetPart> = { cluster: 'clusters', location: 'clusters', workload: 'workloads' };
 const knownNames = new WeakMap<readonly Candidate[], ReadonlyMap<string, number>>();
 
 export function selectorShape(description: string): Shape<SelectorSpec> {
@@ -52,7 +52,7 @@ export function selectorShape(description: string): Shape<SelectorSpec> {
 /** An absent selector matches everything, and a list matches what any of its entries does. */
 export function compileSelector(
   spec: SelectorSpec | undefined,
-  subject: Subject,
+  subject: SelectorSubject,
   known: readonly Candidate[],
   origin: Origin,
   diagnostics: Diagnostics,
@@ -80,7 +80,7 @@ export function compileSelector(
 
 export function select<T extends Candidate>(
   spec: SelectorSpec | undefined,
-  subject: Subject,
+  subject: SelectorSubject,
   candidates: readonly T[],
   origin: Origin,
   diagnostics: Diagnostics,
@@ -115,7 +115,7 @@ function compileNames(names: readonly string[] | undefined): Test {
 
 function checkNames(
   names: readonly string[],
-  subject: Subject,
+  subject: SelectorSubject,
   known: readonly Candidate[],
   origin: Origin,
   diagnostics: Diagnostics,
@@ -133,7 +133,7 @@ function checkNames(
 
 function compileWhere(
   source: string | undefined,
-  subject: Subject,
+  subject: SelectorSubject,
   origin: Origin,
   diagnostics: Diagnostics,
 ): Condition {

@@ -55,12 +55,12 @@ export const settingsShape = shape.object("A fleet's settings. Every key is opti
   }),
 });
 
-export type Folder = 'templates' | 'clusters' | 'policies' | 'rendered' | 'status';
+export type FolderName = 'templates' | 'clusters' | 'policies' | 'rendered' | 'status';
 
 /** `fanfold.yaml`, with its defaults filled in. */
 export interface Settings {
   /** Relative to the fleet's root, with `/`, and inside it. */
-  readonly paths: Readonly<Record<Folder, string>>;
+  readonly paths: Readonly<Record<FolderName, string>>;
   readonly output: { readonly branch?: string; readonly flux?: FluxSettings };
   readonly validation: 'strict' | 'warn' | 'off';
   readonly approvals: readonly string[];

@@ -14,7 +14,7 @@ interface Request {
 }
 
 /** A path from the fleet's root, with the place that named it. Nothing has checked yet that it stays inside. */
-export interface Reference {
+export interface PathReference {
   readonly path: string;
   readonly origin: Origin;
 }
@@ -28,24 +28,24 @@ export interface RemoteChart {
 
 export interface ChartRequest extends Request {
   readonly type: 'chart';
-  readonly chart: Reference | RemoteChart;
+  readonly chart: PathReference | RemoteChart;
   readonly releaseName: string;
   readonly namespace: string;
   readonly kubernetesVersion: string;
   /** What the cluster serves beyond its version's own APIs. */
   readonly apis: readonly string[];
-  readonly valuesFiles: readonly Reference[];
+  readonly valuesFiles: readonly PathReference[];
   /** Laid over the files, in order. */
   readonly values: readonly JsonObject[];
   /** Who gave those values, for messages. It is no part of the key. */
   readonly policies: readonly { readonly name: string; readonly origin: Origin }[];
 }
 
-export interface OverlayRequest extends Request, Reference {
+export interface OverlayRequest extends Request, PathReference {
   readonly type: 'overlay';
 }
 
-export interface FileRequest extends Request, Reference {
+export interface FileRequest extends Request, PathReference {
   readonly type: 'file';
   readonly optional: boolean;
 }

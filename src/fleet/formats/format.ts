@@ -8,13 +8,13 @@ export interface Format {
   /** Whether a document in the clusters or policies folder is this format's. */
   claims(value: Json): boolean;
   /** Folds the documents that it claimed into the draft. It is called even when there are none. */
-  translate(documents: readonly Document[], draft: Draft, diagnostics: Diagnostics): Draft;
+  translate(documents: readonly Document[], draft: FleetDraft, diagnostics: Diagnostics): FleetDraft;
   /** Sees every manifest, whether plain or made by a program. */
   adaptObject?(source: SourceObject, diagnostics: Diagnostics): SourceObject;
 }
 
 /** The fleet before names are checked for duplicates and defaults are merged. */
-export interface Draft {
+export interface FleetDraft {
   readonly declared: readonly Declared[];
   readonly workloads: readonly Workload[];
   readonly fieldRemovals: readonly FieldRemoval[];

@@ -2,12 +2,12 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Document } from '../../core/kube/yaml/read.js';
 import type { Declared } from '../../core/model/fleet.js';
 import { declareEntry } from '../inventory/declare.js';
-import { claimsAny, entriesOf, importerOf, itemsOf } from '../inventory/documents.js';
+import { describesClusters, entriesOf, importerOf, itemsOf } from '../inventory/importers/documents.js';
 import type { Format } from './format.js';
 
 /** Other systems' clusters, read where they lie, exactly as `inventory import` would write them. */
 export const inventory: Format = {
-  claims: claimsAny,
+  claims: describesClusters,
   translate: (documents, draft, diagnostics) => ({
     ...draft,
     declared: [...draft.declared, ...declareForeign(documents, diagnostics)],
@@ -16,7 +16,7 @@ export const inventory: Format = {
 
 export function declareForeign(documents: readonly Document[], diagnostics: Diagnostics): Declared[] {
   return documents.flatMap(itemsOf).flatMap((document) => {
-    const declared = isWelcome(document, diagnostics)
+    const declared = isAllowedInFleet(document, diagnostics)
       ? entriesOf(document, diagnostics).flatMap((entry) => declareEntry(entry, diagnostics) ?? [])
       : [];
     if (declared.length === 0) diagnostics.markIncomplete('clusters');
@@ -24,7 +24,7 @@ export function declareForeign(documents: readonly Document[], diagnostics: Diag
   });
 }
 
-function isWelcome({ value, origin }: Document, diagnostics: Diagnostics): boolean {
+function isAllowedInFleet({ value, origin }: Document, diagnostics: Diagnostics): boolean {
   const importer = importerOf(value);
   if (importer === undefined) {
     diagnostics.error(origin, 'this item of a list of clusters describes no cluster', 'Remove it from the list.');

@@ -6,13 +6,13 @@ import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { isName } from '../../core/model/names.js';
 import { declare } from '../declarations.js';
 import { isCredential, namesCredential } from './credentials.js';
-import type { Entry } from './importer.js';
+import type { InventoryEntry } from './importers/importer.js';
 
 /** Only the messages about a misplaced kind name these folders, and an entry's kind is never misplaced. */
 const paths = { templates: '', clusters: '', policies: '', rendered: '', status: '' };
 
 /** An entry as a document of our own kind: validly named, checked, and without anything like a credential. */
-export function declareEntry(entry: Entry, diagnostics: Diagnostics): Declared | undefined {
+export function declareEntry(entry: InventoryEntry, diagnostics: Diagnostics): Declared | undefined {
   const { kind, origin, context } = entry;
   const fault = faultOf(entry.name);
   if (fault !== undefined) {

@@ -8,10 +8,16 @@ import type { Declared } from '../../core/model/fleet.js';
 import { at, fileAndLine } from '../../core/origin.js';
 import { isCredential } from './credentials.js';
 import { declareEntry, validName } from './declare.js';
-import type { SourcedEntry } from './importer.js';
-import { readEntries } from './read.js';
-import type { Wish } from './reconcile.js';
-import { type InventoryOptions, type InventoryResult, keyOf, reportUnknownCluster, updateInventory } from './update.js';
+import type { SourcedEntry } from './importers/importer.js';
+import { readEntries } from './importers/read.js';
+import type { DesiredDocument } from './reconcile.js';
+import {
+  type InventoryOptions,
+  type InventoryResult,
+  kindAndName,
+  reportUnknownCluster,
+  updateInventory,
+} from './update.js';
 
 export interface ImportOptions extends InventoryOptions {
   /** From the working folder, not the fleet's root, since it should not be in the fleet. `-` is standard input. */
@@ -26,15 +32,15 @@ export async function importInventory(options: ImportOptions): Promise<Inventory
     const entries = readEntries(content, file === '-' ? '<stdin>' : file, diagnostics);
     const namesOf = ({ name }: SourcedEntry): string[] => (isCredential(name) ? [] : [name, validName(name)]);
     const clusters = declared.filter(({ kind }) => kind === 'Cluster');
-    const identify = identifier(clusters, diagnostics);
-    const wishes = chooseClusters(entries, globs, reportUnknownCluster(diagnostics), namesOf).flatMap((entry) => {
+    const identify = matcherByContext(clusters, diagnostics);
+    const desired = chooseClusters(entries, globs, reportUnknownCluster(diagnostics), namesOf).flatMap((entry) => {
       const wanted = declareEntry(identify(entry), diagnostics);
       return wanted
         ? { ...entry, declared: wanted, ...(wanted.name !== entry.name && { sourceName: entry.name }) }
         : [];
     });
-    checkCollisions(wishes, diagnostics);
-    return wishes;
+    checkCollisions(desired, diagnostics);
+    return desired;
   });
 }
 
@@ -54,7 +60,10 @@ async function readInput(file: string): Promise<Buffer> {
 }
 
 /** A context belongs to the Cluster that has it, so people may rename what was imported. */
-function identifier(clusters: readonly Declared[], diagnostics: Diagnostics): (entry: SourcedEntry) => SourcedEntry {
+function matcherByContext(
+  clusters: readonly Declared[],
+  diagnostics: Diagnostics,
+): (entry: SourcedEntry) => SourcedEntry {
   const byContext = groupBy(clusters, ({ name, spec }) => stringAt(spec, 'context') ?? name);
   const byName = new Map(clusters.map((cluster) => [cluster.name, cluster]));
   return (entry) => {
@@ -73,8 +82,8 @@ function identifier(clusters: readonly Declared[], diagnostics: Diagnostics): (e
   };
 }
 
-function checkCollisions(wishes: readonly (Wish & SourcedEntry)[], diagnostics: Diagnostics): void {
-  for (const [key, [first, ...others]] of groupBy(wishes, ({ declared }) => keyOf(declared))) {
+function checkCollisions(desired: readonly (DesiredDocument & SourcedEntry)[], diagnostics: Diagnostics): void {
+  for (const [key, [first, ...others]] of groupBy(desired, ({ declared }) => kindAndName(declared))) {
     if (first === undefined) continue;
     for (const { name, context = name, origin } of others) {
       diagnostics.error(

@@ -16,7 +16,7 @@ import type { Declared } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 
 /** What a source wants of one document. */
-export interface Wish {
+export interface DesiredDocument {
   readonly source: string;
   readonly declared: Declared;
   readonly sourceName?: string;
@@ -24,7 +24,7 @@ export interface Wish {
 }
 
 /** `kept`: the source says `to`, but `from` is not the source's to change. A list changes item by item. */
-export interface FieldChange {
+export interface InventoryFieldChange {
   readonly action: 'added' | 'changed' | 'removed' | 'kept';
   /** Such as `labels.env` or `spec.apis`. */
   readonly field: string;
@@ -44,12 +44,12 @@ function recordKey(source: string): string {
  */
 export function reconcile(
   current: Declared,
-  { source, declared, covers = () => true }: Wish,
+  { source, declared, covers = () => true }: DesiredDocument,
   diagnostics: Diagnostics,
-): { declared: Declared; changes: FieldChange[] } {
+): { declared: Declared; changes: InventoryFieldChange[] } {
   const wanted = fieldsOf(declared);
   let [state, record] = [fieldsOf(current), readRecord(current, source, diagnostics)];
-  const changes: FieldChange[] = [];
+  const changes: InventoryFieldChange[] = [];
   const fields = new Map([...pathsIn(wanted), ...pathsIn(record)].map((path) => [path.join('.'), path]));
 
   for (const [field, path] of fields) {
@@ -76,7 +76,7 @@ interface Versions {
   readonly next: Json | undefined;
 }
 
-type Merged = Omit<Versions, 'next'> & { readonly changes: readonly FieldChange[] };
+type Merged = Omit<Versions, 'next'> & { readonly changes: readonly InventoryFieldChange[] };
 
 function mergeValue(field: string, { now, last, next }: Versions): Merged {
   const change = { field, ...(now !== undefined && { from: now }), ...(next !== undefined && { to: next }) };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
 import { equal, type JsonObject, setIn } from '../../core/json.js';
-import { ClusterFile, newClusterFile } from '../../core/kube/yaml/edit/edit.js';
+import { newYamlFile, YamlEditor } from '../../core/kube/yaml/edit/editor.js';
 import type { Declared } from '../../core/model/fleet.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import type { Settings } from '../../core/model/settings.js';
@@ -16,7 +16,7 @@ import { resolveClusters } from '../clusters.js';
 import { ofKind } from '../declarations.js';
 import { loadSettings } from '../settings.js';
 import { type InventoryFolder, readInventoryFolder } from './folder.js';
-import { type FieldChange, reconcile, type Wish } from './reconcile.js';
+import { type DesiredDocument, type InventoryFieldChange, reconcile } from './reconcile.js';
 
 export interface InventoryOptions {
   readonly root: string;
@@ -32,7 +32,7 @@ export interface InventoryChange {
   readonly sourceName?: string;
   readonly action: 'created' | 'updated' | 'unchanged';
   readonly file: string;
-  readonly fields: readonly FieldChange[];
+  readonly fields: readonly InventoryFieldChange[];
 }
 
 export interface InventoryResult {
@@ -49,7 +49,7 @@ interface Inventory extends InventoryFolder {
 /** Merges what a source wishes into the clusters folder, all or nothing. */
 export async function updateInventory(
   { root: folder, dryRun = false }: InventoryOptions,
-  wishesFor: (inventory: Inventory, diagnostics: Diagnostics) => readonly Wish[],
+  desiredFor: (inventory: Inventory, diagnostics: Diagnostics) => readonly DesiredDocument[],
 ): Promise<InventoryResult> {
   const root = resolveRoot(folder);
   const update = (): InventoryResult => {
@@ -57,11 +57,11 @@ export async function updateInventory(
     const settings = loadSettings(root, diagnostics);
     diagnostics.stopOnErrors();
     const inventory = { root, settings, ...readInventoryFolder(root, settings.paths, diagnostics) };
-    const wishes = sortBy(wishesFor(inventory, diagnostics), ({ declared }) => keyOf(declared));
+    const desiredDocuments = sortBy(desiredFor(inventory, diagnostics), ({ declared }) => kindAndName(declared));
     diagnostics.stopOnErrors();
 
     const edits = new Edits(inventory, diagnostics);
-    const documents = wishes.flatMap((wish) => edits.grant(wish) ?? []);
+    const documents = desiredDocuments.flatMap((desired) => edits.apply(desired) ?? []);
     checkDefaults(inventory.declared, edits.declared, diagnostics);
     diagnostics.stopOnErrors();
     const { files } = edits;
@@ -79,7 +79,7 @@ export function reportUnknownCluster(diagnostics: Diagnostics): (glob: string, k
   };
 }
 
-export function keyOf({ kind, name }: Declared): string {
+export function kindAndName({ kind, name }: Declared): string {
   return `${kind} ${name}`;
 }
 
@@ -100,13 +100,13 @@ class Edits {
   /** In lower case, since some file systems ignore case. */
   private readonly taken: Set<string>;
   private readonly created = new Map<string, string>();
-  private readonly edited = new Map<string, ClusterFile>();
+  private readonly edited = new Map<string, YamlEditor>();
 
   constructor(
     private readonly inventory: Inventory,
     private readonly diagnostics: Diagnostics,
   ) {
-    this.existing = new Map(inventory.declared.map((each) => [keyOf(each), each]));
+    this.existing = new Map(inventory.declared.map((each) => [kindAndName(each), each]));
     this.taken = new Set([...inventory.files.keys()].map((file) => file.toLowerCase()));
   }
 
@@ -119,19 +119,19 @@ class Edits {
     return new Map<string, string | Buffer>([...this.created, ...edited]);
   }
 
-  grant(wish: Wish): InventoryChange | undefined {
-    const { kind, name } = wish.declared;
-    const current = this.existing.get(keyOf(wish.declared));
+  apply(desired: DesiredDocument): InventoryChange | undefined {
+    const { kind, name } = desired.declared;
+    const current = this.existing.get(kindAndName(desired.declared));
     if (current && this.inventory.foreign.has(current)) {
       const message = `${kind} ${name} is left as it is, since it is written in another system's format`;
       const remedy = 'Move this document out of the fleet and import it, to get a file that can be updated.';
       this.diagnostics.warning(current.origin, message, remedy);
       return undefined;
     }
-    const before = current ?? { ...wish.declared, labels: {}, spec: {} };
-    const { declared: after, changes: fields } = reconcile(before, wish, this.diagnostics);
-    this.existing.set(keyOf(after), after);
-    const change = { kind, name, ...(wish.sourceName !== undefined && { sourceName: wish.sourceName }), fields };
+    const before = current ?? { ...desired.declared, labels: {}, spec: {} };
+    const { declared: after, changes: fields } = reconcile(before, desired, this.diagnostics);
+    this.existing.set(kindAndName(after), after);
+    const change = { kind, name, ...(desired.sourceName !== undefined && { sourceName: desired.sourceName }), fields };
     if (current === undefined) return { ...change, action: 'created', file: this.create(before, after) };
     if (after !== current) this.edit(current, after);
     return { ...change, action: after === current ? 'unchanged' : 'updated', file: current.origin.source.file };
@@ -144,7 +144,7 @@ class Edits {
     for (let attempt = 2; this.isTaken(path); attempt++) path = `${stem}_${attempt}.yaml`;
     this.taken.add(path.toLowerCase());
     const document = { apiVersion: API_VERSION, kind, metadata: { name } };
-    this.created.set(path, newClusterFile(withChanges(document, blank, declared)));
+    this.created.set(path, newYamlFile(withChanges(document, blank, declared)));
     return path;
   }
 
@@ -155,10 +155,10 @@ class Edits {
   private edit(before: Declared, after: Declared): void {
     const { file, line } = positionOf(before.origin);
     const content = this.inventory.files.get(file) ?? Buffer.alloc(0);
-    const editor = getOrCreate(this.edited, file, () => new ClusterFile(content));
+    const editor = getOrCreate(this.edited, file, () => new YamlEditor(content));
     if (editor.edit(line, (document) => withChanges(document, before, after))) return;
     const remedy = 'Write its labels, annotations and spec out in full, without anchors and aliases.';
-    this.diagnostics.error(before.origin, `${keyOf(before)} cannot be edited safely as it is written`, remedy);
+    this.diagnostics.error(before.origin, `${kindAndName(before)} cannot be edited safely as it is written`, remedy);
   }
 }
 

@@ -8,8 +8,8 @@ import { Kubectl } from '../../system/programs/kubectl.js';
 import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
 import { loadFleet } from '../load.js';
-import { folderInTheWay, PULLED_FOLDER, type PulledSchema, pulledFiles, pulledPath, readPulled } from './pulled.js';
-import { slim, storedText } from './stored.js';
+import { overlappingFolder, PULLED_FOLDER, type PulledSchema, pulledFiles, pulledPath, readPulled } from './pulled.js';
+import { storedText, toPulledSchema } from './stored.js';
 
 export interface PullOptions {
   readonly root: string;
@@ -42,7 +42,7 @@ const PARALLEL_CLUSTERS = 4;
 export async function pullSchemas({ root: folder, cluster, dryRun = false }: PullOptions): Promise<PullResult> {
   const diagnostics = new Diagnostics();
   const { root, settings, clusters: all } = loadFleet(folder, diagnostics, { only: ['clusters'] });
-  const obstacle = folderInTheWay(settings);
+  const obstacle = overlappingFolder(settings);
   if (obstacle !== undefined) {
     const message = `${obstacle}/ is one of the fleet's own folders, and schemas are stored in ${PULLED_FOLDER}/`;
     diagnostics.error(at(settings.origin, 'paths'), message, 'Give that folder another name.');
@@ -84,7 +84,7 @@ function sourcesOf(wanted: string | undefined, clusters: readonly Cluster[], sto
 
 async function fetchSchemas({ name, context, origin }: Cluster, diagnostics: Diagnostics): Promise<PulledSchema[]> {
   const kubectl = new Kubectl({ context, timeoutMs: TIMEOUT_MS });
-  const answer = await kubectl.list(DEFINITIONS, {}, (definition) => ({ schema: slim(definition, name) }));
+  const answer = await kubectl.list(DEFINITIONS, {}, (definition) => ({ schema: toPulledSchema(definition, name) }));
   const schemas = 'value' in answer ? answer.value.flatMap(({ schema }) => schema ?? []) : [];
   if ('value' in answer && schemas.length === answer.value.length) return schemas;
   diagnostics.error(

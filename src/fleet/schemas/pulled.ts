@@ -22,7 +22,7 @@ export interface PulledSchema {
 }
 
 export function loadPulledSchemas(root: string, settings: Settings, diagnostics: Diagnostics): KubeObject[] {
-  if (folderInTheWay(settings) !== undefined) return [];
+  if (overlappingFolder(settings) !== undefined) return [];
   return pulledFiles(root, diagnostics).flatMap((file) => {
     const pulled = readPulled(root, file, diagnostics);
     return pulled ? definitionOf(pulled) : [];
@@ -34,7 +34,7 @@ export function pulledPath(name: string): string {
 }
 
 /** The one of the fleet's own folders that was put where pulled schemas go. */
-export function folderInTheWay({ paths }: Settings): string | undefined {
+export function overlappingFolder({ paths }: Settings): string | undefined {
   return Object.values(paths).find((path) => isInside(PULLED_FOLDER, path));
 }
 

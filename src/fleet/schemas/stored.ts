@@ -20,7 +20,7 @@ const CRD_NAME = /^[a-z0-9][a-z0-9-]*\.[a-z0-9.-]+$/;
 const LINE_WIDTH = 120;
 
 /** What validation needs of a CRD: no metadata, no conversion webhook, no prose. Nothing if it is not a CRD. */
-export function slim(definition: JsonObject, cluster: string): PulledSchema | undefined {
+export function toPulledSchema(definition: JsonObject, cluster: string): PulledSchema | undefined {
   const text = (...path: string[]): string | undefined => stringAt(definition, 'spec', ...path);
   const [group, kind, plural] = [text('group'), text('names', 'kind'), text('names', 'plural')];
   const name = `${plural}.${group}`;

@@ -1,7 +1,7 @@
 import { type Diagnostics, FanfoldError } from '../../core/diagnostics.js';
 
 /** Runs a task that may give up with a `failure`, and records that as a problem, so that the others go on. */
-export async function attempt<T>(problems: Diagnostics, task: () => T | Promise<T>): Promise<T | undefined> {
+export async function catchFailure<T>(problems: Diagnostics, task: () => T | Promise<T>): Promise<T | undefined> {
   try {
     return await task();
   } catch (error) {

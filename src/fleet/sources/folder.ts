@@ -5,20 +5,20 @@ import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { sha256 } from '../../core/hash.js';
 import { limits } from '../../core/limits.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { Reference } from '../../core/model/sources.js';
+import type { PathReference } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, suggest } from '../../core/words.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
 
 /** Contents by relative path. */
-export type Files = ReadonlyMap<string, Buffer>;
+export type FileContents = ReadonlyMap<string, Buffer>;
 
 export const CACHE_FOLDER = '.fanfold-cache';
 
 const digests = new WeakMap<Buffer, string>();
 
 /** SHA-256 of what `sha256sum` prints for the files, in the order of their names. */
-export function digestOf(files: Files): string {
+export function digestOfFiles(files: FileContents): string {
   const lines = sortBy(files, ([path]) => path).map(
     ([path, bytes]) => `${getOrCreate(digests, bytes, () => sha256(bytes))}  ${path}\n`,
   );
@@ -26,9 +26,9 @@ export function digestOf(files: Files): string {
 }
 
 /** A folder that no path may lead out of, whether by `..` or by a link. Every file of a source is read through one. */
-export class Folder {
-  static ofFleet({ root, settings }: Fleet): Folder {
-    return new Folder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
+export class SourceFolder {
+  static ofFleet({ root, settings }: Fleet): SourceFolder {
+    return new SourceFolder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
   }
 
   private readonly contents = new Map<string, Buffer>();
@@ -43,7 +43,7 @@ export class Folder {
   ) {}
 
   /** The files that have been read so far. */
-  get used(): Files {
+  get used(): FileContents {
     return this.contents;
   }
 
@@ -52,7 +52,7 @@ export class Folder {
     return posix.join(this.place, path);
   }
 
-  typeOf({ path, origin }: Reference): 'file' | 'folder' | undefined {
+  typeOf({ path, origin }: PathReference): 'file' | 'folder' | undefined {
     if (path.includes('\0') || /^(\.\.(\/|$)|[a-z]:\/)/i.test(path) || !staysInside(this.root, path)) {
       const home = this.place === '' ? "the fleet's repository" : 'the repository that it came from';
       throw failure(`${path} leads out of ${home}`, 'Copy the files in, and name them by a relative path.', origin);
@@ -72,7 +72,7 @@ export class Folder {
     return relative(this.root, realpathSync(join(this.root, path))).replaceAll(sep, '/') || '.';
   }
 
-  read(reference: Reference): Buffer {
+  read(reference: PathReference): Buffer {
     const { path, origin } = reference;
     return getOrCreate(this.contents, path, () => {
       const type = this.typeOf(reference);
@@ -85,7 +85,7 @@ export class Folder {
   }
 
   /** Every file below a folder, hidden ones too, by its path from there. */
-  readAll(top: string): Files {
+  readAll(top: string): FileContents {
     const files = new Map<string, Buffer>();
     const seen = new Set<string>();
     let repeats = 0;
@@ -114,7 +114,7 @@ export class Folder {
     return files;
   }
 
-  missing({ path, origin }: Reference, remedy = 'Create it, or correct the path.'): FanfoldError {
+  missing({ path, origin }: PathReference, remedy = 'Create it, or correct the path.'): FanfoldError {
     const parent = join(this.root, posix.dirname(path));
     const siblings = existsSync(parent) && statSync(parent).isDirectory() ? readdirSync(parent) : [];
     return failure(`${this.show(path)} does not exist`, suggest(posix.basename(path), siblings, remedy), origin);

@@ -8,8 +8,8 @@ import { checkShape } from '../../core/model/check.js';
 import type { RemoteChart } from '../../core/model/sources.js';
 import { fileOrigin, type Origin } from '../../core/origin.js';
 import { shape, type TypeOf } from '../../core/shape.js';
-import { digestOf, type Files, Folder } from './folder.js';
-import { type Copy, parseGitAddress, publicAddress, type Remotes } from './remotes.js';
+import { digestOfFiles, type FileContents, SourceFolder } from './folder.js';
+import { type LocalCopy, parseGitAddress, publicAddress, type Remotes } from './remotes.js';
 
 export const LOCK_FILE = 'fanfold.lock';
 export const VENDOR_FOLDER = 'vendor';
@@ -48,7 +48,7 @@ export function addressSource(address: string): string {
   return publicAddress(address) + (hidden.length > 0 ? ` ${shortHash(hidden.join('&'))}` : '');
 }
 
-export function readLock(fleet: Folder): Pin[] {
+export function readLock(fleet: SourceFolder): Pin[] {
   const reference = { path: LOCK_FILE, origin: fileOrigin(LOCK_FILE) };
   if (fleet.typeOf(reference) === undefined) return [];
   const problems = new Diagnostics();
@@ -63,41 +63,41 @@ export function lockText(pins: readonly Pin[]): string {
 }
 
 /** The files of a pin's copy as they are now, by path from the fleet's root. */
-export function filesOf({ path }: Pin, fleet: Folder): Files {
+export function filesOf({ path }: Pin, fleet: SourceFolder): FileContents {
   const reference = { path, origin: fileOrigin(LOCK_FILE) };
   const type = fleet.typeOf(reference);
   if (type !== 'folder') return new Map(type && [[path, fleet.read(reference)]]);
   return new Map([...fleet.readAll(path)].map(([file, bytes]) => [`${path}/${file}`, bytes]));
 }
 
-export function digestOfCopy(path: string, files: Files): string {
+export function digestOfCopy(path: string, files: FileContents): string {
   const single = files.get(path);
   const within = [...files].map(([file, bytes]) => [posix.relative(path, file), bytes] as const);
-  return `sha256:${single ? sha256(single) : digestOf(new Map(within))}`;
+  return `sha256:${single ? sha256(single) : digestOfFiles(new Map(within))}`;
 }
 
 /** Where a pin's chart, file or base is in the vendor folder. A base is kept to its own repository's files. */
-export function copyOf({ type, source, path }: Pin, fleet: Folder): Copy {
+export function copyOf({ type, source, path }: Pin, fleet: SourceFolder): LocalCopy {
   if (type !== 'base') return { folder: fleet, path };
   const within = parseGitAddress(source.split(' ')[0] ?? '')?.path ?? '.';
-  return { folder: new Folder(`${fleet.root}/${fleet.real(path)}`, path), path: within };
+  return { folder: new SourceFolder(`${fleet.root}/${fleet.real(path)}`, path), path: within };
 }
 
 /** The copies in the vendor folder, each checked against the lock. */
 export class Vendored implements Remotes {
   private pins: readonly Pin[] | undefined;
 
-  constructor(private readonly fleet: Folder) {}
+  constructor(private readonly fleet: SourceFolder) {}
 
-  chart(chart: RemoteChart, origin: Origin): Promise<Copy> {
+  chart(chart: RemoteChart, origin: Origin): Promise<LocalCopy> {
     return Promise.resolve(this.find(chartSource(chart), origin));
   }
 
-  address(address: string, origin: Origin): Promise<Copy> {
+  address(address: string, origin: Origin): Promise<LocalCopy> {
     return Promise.resolve(this.find(addressSource(address), origin));
   }
 
-  private find(source: string, origin: Origin): Copy {
+  private find(source: string, origin: Origin): LocalCopy {
     const pin = (this.pins ??= readLock(this.fleet)).find((each) => each.source === source);
     const remedy = `Run \`fanfold vendor\`, and commit ${LOCK_FILE} and ${VENDOR_FOLDER}/.`;
     if (!pin) throw failure(`${source} is not vendored, and a build uses no network`, remedy, origin);

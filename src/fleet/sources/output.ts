@@ -4,8 +4,8 @@ import { equal, stringAt } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { fileOrigin } from '../../core/origin.js';
-import { manifestsIn, readManifests } from '../manifests.js';
-import type { Files } from './folder.js';
+import { manifestsIn, readManifests } from '../workloads/manifests.js';
+import type { FileContents } from './folder.js';
 import { readLeniently } from './lenient.js';
 
 interface Reading {
@@ -43,7 +43,7 @@ function readDocument(text: string, file: string): Reading {
  */
 export function contentOf(
   objects: readonly SourceObject[],
-  inputs: () => Files,
+  inputs: () => FileContents,
   program: string,
   problems: Diagnostics,
 ): Content {

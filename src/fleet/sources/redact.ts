@@ -1,7 +1,7 @@
 import { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, stringAt } from '../../core/json.js';
-import type { Files } from './folder.js';
-import { valuesAt } from './kustomization.js';
+import type { FileContents } from './folder.js';
+import { valuesAt } from './kustomize/kustomization.js';
 import { readLeniently } from './lenient.js';
 
 /** Shorter texts would blot out parts of ordinary words. */
@@ -27,7 +27,7 @@ export function secretsInValues(value: Json | undefined, key = ''): string[] {
   return isObject(value) ? Object.entries(value).flatMap(([name, item]) => secretsInValues(item, name)) : [];
 }
 
-export function secretsInOverlay(files: Files): string[] {
+export function secretsInOverlay(files: FileContents): string[] {
   return [...files.values()].flatMap((bytes) => secretsInText(bytes.toString()));
 }
 

@@ -1,18 +1,18 @@
 import type { RemoteChart } from '../../core/model/sources.js';
 import type { Origin } from '../../core/origin.js';
-import type { Folder } from './folder.js';
+import type { SourceFolder } from './folder.js';
 
 /** A file or folder that came from elsewhere. */
-export interface Copy {
-  readonly folder: Folder;
+export interface LocalCopy {
+  readonly folder: SourceFolder;
   readonly path: string;
 }
 
 /** Where remote things come from: the vendor folder for a build, the network for `vendor`. */
 export interface Remotes {
-  chart(chart: RemoteChart, origin: Origin): Promise<Copy>;
+  chart(chart: RemoteChart, origin: Origin): Promise<LocalCopy>;
   /** What a kustomization names by an address. Some of its fields take only files. */
-  address(address: string, origin: Origin, mayBeBase: boolean): Promise<Copy>;
+  address(address: string, origin: Origin, mayBeBase: boolean): Promise<LocalCopy>;
 }
 
 export interface GitAddress {

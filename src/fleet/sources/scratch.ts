@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Files } from './folder.js';
+import type { FileContents } from './folder.js';
 
 /**
  * Temporary folders. A program runs on a copy of the files that we have read, so it sees nothing that has not been
@@ -11,7 +11,7 @@ export class Scratch {
   private root: string | undefined;
 
   /** A new folder that holds `files`. */
-  make(files: Files = new Map()): string {
+  make(files: FileContents = new Map()): string {
     this.root ??= realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-')));
     const folder = mkdtempSync(join(this.root, 'x'));
     for (const [path, bytes] of files) {

@@ -3,9 +3,9 @@ import { groupBy, mapConcurrently } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
 import type { Demand, FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
-import { joinContent, readManifestFile } from '../manifests.js';
-import { attempt } from './attempt.js';
-import { Folder } from './folder.js';
+import { joinContent, readManifestFile } from '../workloads/manifests.js';
+import { catchFailure } from './attempt.js';
+import { SourceFolder } from './folder.js';
 import type { Generator } from './generator.js';
 
 /** Meets each distinct request once. Problems are reported for the clusters that asked. */
@@ -14,9 +14,9 @@ export async function readSources(
   demands: readonly Demand[],
   diagnostics: Diagnostics,
 ): Promise<Sources> {
-  const folder = Folder.ofFleet(fleet);
+  const folder = SourceFolder.ofFleet(fleet);
   let generator: Promise<Generator> | undefined;
-  const meet = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
+  const read = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
     if (request.type === 'file') return readListedFile(request, folder, problems);
     generator ??= import('./generator.js').then(({ Generator }) => new Generator(folder));
     return (await generator).generate(request, problems);
@@ -32,7 +32,7 @@ export async function readSources(
       const request = group[0]?.request;
       if (!request) return;
       const problems = new Diagnostics();
-      const content = await attempt(problems, () => meet(request, problems));
+      const content = await catchFailure(problems, () => read(request, problems));
       if (content && !problems.hasErrors) sources.set(request.key, content);
       for (const { cluster } of group) diagnostics.include(problems, cluster);
     });
@@ -43,7 +43,7 @@ export async function readSources(
   return sources;
 }
 
-function readListedFile(request: FileRequest, folder: Folder, problems: Diagnostics): Content {
+function readListedFile(request: FileRequest, folder: SourceFolder, problems: Diagnostics): Content {
   const { path, origin, workload } = request;
   const type = folder.typeOf(request);
   if (type === undefined && request.optional) return joinContent([]);

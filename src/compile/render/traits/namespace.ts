@@ -41,7 +41,7 @@ export const namespace = defineTrait({
     const moved = movedKeys(properties, context);
     return references
       .filter(({ to }) => moved.has(identityKey(to)))
-      .reduce((changed, reference) => setIn(changed, reference.path, reference.spell(name)), placed);
+      .reduce((changed, reference) => setIn(changed, reference.path, reference.valueFor(name)), placed);
   },
 });
 

@@ -2,18 +2,18 @@ import { groupBy, unique } from '../../collections.js';
 import { listSome, nearest } from '../../words.js';
 import { groupOf } from '../object.js';
 import type { SchemaProblem } from './problem.js';
-import { type BuiltInKind, Release } from './release.js';
+import { type BuiltInKind, ReleaseSchemas } from './release.js';
 import { REMOVED_APIS } from './removed.js';
 import { NEWEST_RELEASE, OLDEST_RELEASE } from './shipped.js';
 
 /** Which of Kubernetes' own kinds a cluster of one release serves, judged by the nearest release that we ship. */
 export class BuiltInApis {
-  readonly schemas: Release;
+  readonly schemas: ReleaseSchemas;
   readonly served: ReadonlySet<string>;
   private readonly byName: ReadonlyMap<string, readonly BuiltInKind[]>;
 
   constructor(private readonly release: number) {
-    this.schemas = Release.of(`1.${Math.min(Math.max(release, OLDEST_RELEASE), NEWEST_RELEASE)}`);
+    this.schemas = ReleaseSchemas.of(`1.${Math.min(Math.max(release, OLDEST_RELEASE), NEWEST_RELEASE)}`);
     this.byName = groupBy(this.schemas.kinds, ({ kind }) => kind);
     const kinds = [
       ...this.schemas.kinds.filter(({ optIn }) => !optIn),
@@ -36,10 +36,14 @@ export class BuiltInApis {
   /** Why a cluster would not know this apiVersion and kind; nothing if it would, or if we cannot tell. */
   refusal(apiVersion: string, kind: string): SchemaProblem | undefined {
     if (this.served.has(`${apiVersion}/${kind}`)) return undefined;
-    return this.removal(apiVersion, kind) ?? this.switchedOff(apiVersion, kind) ?? this.absence(apiVersion, kind);
+    return (
+      this.removedProblem(apiVersion, kind) ??
+      this.disabledProblem(apiVersion, kind) ??
+      this.unknownProblem(apiVersion, kind)
+    );
   }
 
-  private removal(apiVersion: string, kind: string): SchemaProblem | undefined {
+  private removedProblem(apiVersion: string, kind: string): SchemaProblem | undefined {
     const removed = REMOVED_APIS.find((each) => each.apiVersion === apiVersion && each.kind === kind);
     if (removed === undefined) return undefined;
     return {
@@ -52,7 +56,7 @@ export class BuiltInApis {
     };
   }
 
-  private switchedOff(apiVersion: string, kind: string): SchemaProblem | undefined {
+  private disabledProblem(apiVersion: string, kind: string): SchemaProblem | undefined {
     if (!this.isShipped || this.find(apiVersion, kind) === undefined) return undefined;
     const declare = `list ${apiVersion} under the Cluster's spec.apis if it is switched on there.`;
     const others = this.servedVersions(kind, groupOf(apiVersion));
@@ -63,7 +67,7 @@ export class BuiltInApis {
     };
   }
 
-  private absence(apiVersion: string, kind: string): SchemaProblem | undefined {
+  private unknownProblem(apiVersion: string, kind: string): SchemaProblem | undefined {
     const group = groupOf(apiVersion);
     const siblings = this.schemas.kinds.filter((each) => each.group === group);
     // Any group with a dot in its name may be a CRD's.

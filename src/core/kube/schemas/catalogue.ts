@@ -17,7 +17,7 @@ export interface KindInfo {
 }
 
 /** `known` is false when there is no schema for the object's kind. */
-export type Verdict = { readonly known: boolean; readonly problems: readonly SchemaProblem[] };
+export type ValidationResult = { readonly known: boolean; readonly problems: readonly SchemaProblem[] };
 
 /** All that a catalogue knows of one apiVersion and kind. */
 interface Entry {
@@ -26,8 +26,8 @@ interface Entry {
   readonly refusal: SchemaProblem | undefined;
 }
 
-const VALID: Verdict = { known: true, problems: [] };
-const UNKNOWN: Verdict = { known: false, problems: [] };
+const VALID: ValidationResult = { known: true, problems: [] };
+const UNKNOWN: ValidationResult = { known: false, problems: [] };
 
 const builtInCatalogues = new Map<number, Catalogue>();
 const definedKinds = new WeakMap<KubeObject, CustomKind | undefined>();
@@ -92,7 +92,7 @@ export class Catalogue {
     return this.entry(apiVersion, kind).schema;
   }
 
-  validate(object: KubeObject): Verdict {
+  validate(object: KubeObject): ValidationResult {
     const { schema, refusal } = this.entry(object.apiVersion, object.kind);
     if (refusal !== undefined) return { known: true, problems: [refusal] };
     if (schema === undefined) return UNKNOWN;

@@ -72,7 +72,7 @@ const KEYWORDS: Readonly<Record<string, (value: Json) => boolean>> = {
 };
 
 /** A CRD is a user's file, so a keyword counts only when its value has the right type. */
-function soundKeywords(schema: unknown): OpenApiSchema {
+function validKeywords(schema: unknown): OpenApiSchema {
   const entries = Object.entries(isObject(schema) ? schema : {});
   return Object.fromEntries(entries.filter(([keyword, value]) => own(KEYWORDS, keyword)?.(value ?? null)));
 }
@@ -80,7 +80,7 @@ function soundKeywords(schema: unknown): OpenApiSchema {
 /** Reads the schemas under `allOf`, `anyOf`, `oneOf` and `not`. */
 export const alternatives: Dialect = {
   source: 'alternative',
-  node: (schema) => new SchemaNode(soundKeywords(schema), alternatives),
+  node: (schema) => new SchemaNode(validKeywords(schema), alternatives),
 };
 
 export class CustomDialect implements Dialect {
@@ -89,13 +89,13 @@ export class CustomDialect implements Dialect {
   constructor(private readonly metadata: SchemaNode) {}
 
   node(given: OpenApiSchema): SchemaNode {
-    const schema = soundKeywords(given);
+    const schema = validKeywords(given);
     return schema['x-kubernetes-embedded-resource'] ? this.resource(schema) : new SchemaNode(schema, this);
   }
 
   /** A whole object, which has `apiVersion`, `kind` and `metadata` whatever its schema lists. */
   resource(given: OpenApiSchema): SchemaNode {
-    const schema = soundKeywords(given);
+    const schema = validKeywords(given);
     const properties = { apiVersion: { type: 'string' }, kind: { type: 'string' }, ...schema.properties, metadata: {} };
     const required = [...new Set(['apiVersion', 'kind', ...(schema.required ?? [])])];
     return new SchemaNode({ ...schema, type: 'object', properties, required }, this, [['metadata', this.metadata]]);

@@ -15,11 +15,11 @@ export interface BuiltInKind extends ShippedKind {
 }
 
 /** The schemas of one shipped minor version, with all that is worked out from them and shared between catalogues. */
-export class Release implements Dialect {
-  private static readonly loaded = new Map<string, Release>();
+export class ReleaseSchemas implements Dialect {
+  private static readonly loaded = new Map<string, ReleaseSchemas>();
 
-  static of(minor: string): Release {
-    return getOrCreate(Release.loaded, minor, () => new Release(minor, shippedSchemas(minor)));
+  static of(minor: string): ReleaseSchemas {
+    return getOrCreate(ReleaseSchemas.loaded, minor, () => new ReleaseSchemas(minor, shippedSchemas(minor)));
   }
 
   readonly source = 'builtIn';

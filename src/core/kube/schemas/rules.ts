@@ -5,13 +5,13 @@ import { isLabelKey, isLabelValue, type LabelSelector, matchesLabels } from '../
 import type { Fault } from './problem.js';
 
 /** Sees an object whose fields all have the right type. */
-export type Rule = (object: JsonObject) => Fault | undefined;
+export type ValidationRule = (object: JsonObject) => Fault | undefined;
 
 const LABEL_FORM = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 const KEY_REMEDY = `Use ${LABEL_FORM}, after an optional prefix such as "example.com/".`;
 const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/;
 
-const labels: Rule = (metadata) => {
+const labels: ValidationRule = (metadata) => {
   for (const [key, value] of Object.entries(objectAt(metadata, 'labels') ?? {})) {
     if (!isLabelKey(key)) return { at: ['labels', key], says: 'is not a valid label name', remedy: KEY_REMEDY };
     if (typeof value === 'string' && !isLabelValue(value)) {
@@ -21,14 +21,18 @@ const labels: Rule = (metadata) => {
   return undefined;
 };
 
-const annotations: Rule = (metadata) => {
+const annotations: ValidationRule = (metadata) => {
   const key = Object.keys(objectAt(metadata, 'annotations') ?? {}).find((each) => !isLabelKey(each.toLowerCase()));
   if (key === undefined) return undefined;
   return { at: ['annotations', key], says: 'is not a valid annotation name', remedy: KEY_REMEDY };
 };
 
 /** A name of one DNS label, or of several with dots between them. */
-function dnsName(at: readonly string[], parts: 'label' | 'dotted', most = parts === 'label' ? 63 : 253): Rule {
+function dnsName(
+  at: readonly string[],
+  parts: 'label' | 'dotted',
+  most = parts === 'label' ? 63 : 253,
+): ValidationRule {
   const characters = parts === 'label' ? 'digits and "-"' : 'digits, "-" and "."';
   const remedy = `Use at most ${most} lower-case letters, ${characters}, with a letter or digit at each end.`;
   return (object) => {
@@ -41,7 +45,7 @@ function dnsName(at: readonly string[], parts: 'label' | 'dotted', most = parts 
 }
 
 /** Of the fields that `isMember` picks, only one may be set. */
-function exclusive(isMember: (name: string) => boolean): Rule {
+function exclusive(isMember: (name: string) => boolean): ValidationRule {
   return (object) => {
     const members = Object.keys(object).filter((name) => isMember(name) && (object[name] ?? '') !== '');
     if (members.length < 2) return undefined;
@@ -52,12 +56,12 @@ function exclusive(isMember: (name: string) => boolean): Rule {
   };
 }
 
-const recreateAlone: Rule = ({ type, rollingUpdate }) =>
+const recreateAlone: ValidationRule = ({ type, rollingUpdate }) =>
   type === 'Recreate' && rollingUpdate
     ? { at: ['rollingUpdate'], says: 'cannot go with the type Recreate', remedy: 'Remove it, or change the type.' }
     : undefined;
 
-const selectsOwnPods: Rule = (spec) => {
+const selectsOwnPods: ValidationRule = (spec) => {
   const selector = objectAt(spec, 'selector') as LabelSelector;
   const podLabels = objectAt(spec, 'template', 'metadata', 'labels') as StringMap | undefined;
   const { matchLabels, matchExpressions } = selector;
@@ -75,14 +79,14 @@ const selectsOwnPods: Rule = (spec) => {
   };
 };
 
-const podsMayEnd: Rule = (spec) => {
+const jobRestartPolicy: ValidationRule = (spec) => {
   const at = ['template', 'spec', 'restartPolicy'];
   const policy = getIn(spec, at);
   if (policy === 'Never' || policy === 'OnFailure') return undefined;
   return { at, says: 'must be Never or OnFailure in a Job', remedy: 'Set it to one of the two.' };
 };
 
-const portsNamed: Rule = ({ ports }) => {
+const portsNamed: ValidationRule = ({ ports }) => {
   const index = isList(ports) && ports.length > 1 ? ports.findIndex((port) => !stringAt(port, 'name')) : -1;
   if (index < 0) return undefined;
   return { at: ['ports', index, 'name'], says: 'is required when a Service has several ports', remedy: 'Add it.' };
@@ -91,7 +95,7 @@ const portsNamed: Rule = ({ ports }) => {
 const HANDLERS = new Set(['exec', 'grpc', 'httpGet', 'tcpSocket']);
 const objectName = dnsName(['metadata', 'name'], 'dotted');
 
-export const RULES: ReadonlyMap<string, readonly Rule[]> = new Map(
+export const RULES: ReadonlyMap<string, readonly ValidationRule[]> = new Map(
   Object.entries({
     'apps.v1.DaemonSet': [objectName],
     'apps.v1.DaemonSetSpec': [selectsOwnPods],
@@ -102,7 +106,7 @@ export const RULES: ReadonlyMap<string, readonly Rule[]> = new Map(
     'apps.v1.StatefulSetSpec': [selectsOwnPods],
     'batch.v1.CronJob': [dnsName(['metadata', 'name'], 'dotted', 52)],
     'batch.v1.Job': [objectName],
-    'batch.v1.JobSpec': [podsMayEnd],
+    'batch.v1.JobSpec': [jobRestartPolicy],
     'core.v1.ConfigMap': [objectName],
     'core.v1.Container': [dnsName(['name'], 'label')],
     'core.v1.EnvVar': [exclusive((name) => name !== 'name')],

@@ -2,7 +2,7 @@ import { getOrCreate, RecentCache, unique } from '../../collections.js';
 import { canonicalJson, formatPath, isList, type Json, type JsonList, type JsonObject, own } from '../../json.js';
 import { listSome, nearest, suggest } from '../../words.js';
 import { alternatives } from './custom.js';
-import { withDefaults } from './defaults.js';
+import { withCrdDefaults } from './defaults.js';
 import { itemKey } from './list-keys.js';
 import type { SchemaNode } from './node.js';
 import type { OpenApiSchema } from './open-api.js';
@@ -29,7 +29,7 @@ export class Validator {
 
 class Walk {
   readonly problems: SchemaProblem[] = [];
-  private recalled = 0;
+  private cacheHits = 0;
 
   constructor(
     private readonly valid: RecentCache<object, SchemaNode> | undefined,
@@ -40,13 +40,13 @@ class Walk {
     if (value === null && acceptsNull(node)) return;
     const isComposite = typeof value === 'object' && value !== null;
     if (isComposite && this.valid?.get(value) === node) {
-      this.recalled++;
+      this.cacheHits++;
       return;
     }
     const wrongType = typeFault(value, node);
     if (wrongType !== undefined) return this.report(wrongType);
 
-    const { recalled } = this;
+    const { cacheHits } = this;
     const before = this.problems.length;
     if (isList(value)) this.visitItems(value, node);
     else if (isComposite) this.visitFields(value, node);
@@ -55,7 +55,7 @@ class Walk {
     else if (!isComposite) this.report(valueFault(value, node));
     else if (!isList(value) && this.problems.length === before) this.checkRules(value, node);
     // A new value around known ones is most likely one cluster's copy: cheap to walk, and never seen again.
-    if (isComposite && this.problems.length === before && this.recalled === recalled) this.valid?.set(value, node);
+    if (isComposite && this.problems.length === before && this.cacheHits === cacheHits) this.valid?.set(value, node);
   }
 
   private visitFields(object: JsonObject, node: SchemaNode): void {
@@ -66,7 +66,7 @@ class Walk {
       else if (node.isClosed) this.report(unknownField(name, node));
       this.path.pop();
     }
-    for (const name of node.schema.required ?? []) this.report(absence(object, name, node));
+    for (const name of node.schema.required ?? []) this.report(requiredFault(object, name, node));
   }
 
   private visitItems(list: JsonList, node: SchemaNode): void {
@@ -110,13 +110,14 @@ class Walk {
   private checkConditions(given: Json, node: SchemaNode): void {
     const { allOf, anyOf, oneOf, not, minProperties, maxProperties } = node.schema;
     const seesDefaults = (allOf ?? anyOf ?? oneOf ?? not ?? minProperties ?? maxProperties) !== undefined;
-    const value = seesDefaults && node.dialect.source === 'custom' ? withDefaults(given, node) : given;
+    const value = seesDefaults && node.dialect.source === 'custom' ? withCrdDefaults(given, node) : given;
     this.report(valueFault(value, node));
 
-    for (const schema of allOf ?? []) for (const problem of this.attempt(value, schema)) this.problems.push(problem);
+    for (const schema of allOf ?? [])
+      for (const problem of this.problemsUnder(value, schema)) this.problems.push(problem);
     if (anyOf !== undefined) this.checkChoice(value, anyOf, Infinity);
     if (oneOf !== undefined) this.checkChoice(value, oneOf, 1);
-    if (not !== undefined && this.attempt(value, not).length === 0) {
+    if (not !== undefined && this.problemsUnder(value, not).length === 0) {
       this.report({
         says: 'has a form that its schema rules out',
         remedy: 'See "not" in its CustomResourceDefinition.',
@@ -125,7 +126,7 @@ class Walk {
   }
 
   private checkChoice(value: Json, choices: readonly OpenApiSchema[], most: number): void {
-    const failures = choices.flatMap((schema) => this.attempt(value, schema)[0]?.message ?? []);
+    const failures = choices.flatMap((schema) => this.problemsUnder(value, schema)[0]?.message ?? []);
     const fitting = choices.length - failures.length;
     if (fitting > most) {
       this.report({
@@ -138,7 +139,7 @@ class Walk {
     }
   }
 
-  private attempt(value: Json, schema: OpenApiSchema): readonly SchemaProblem[] {
+  private problemsUnder(value: Json, schema: OpenApiSchema): readonly SchemaProblem[] {
     const walk = new Walk(undefined, this.path);
     walk.visit(
       value,
@@ -166,7 +167,7 @@ function unknownField(name: string, node: SchemaNode): Fault {
   };
 }
 
-function absence(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {
+function requiredFault(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {
   const value = own(object, name);
   if (value !== undefined) {
     const isEmpty = value === null || value === '' || (isList(value) && value.length === 0);

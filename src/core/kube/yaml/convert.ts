@@ -3,7 +3,7 @@ import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, typ
 import { isList, isObject, type Json, type JsonObject } from '../../json.js';
 import { limits } from '../../limits.js';
 import { flatten } from './flatten.js';
-import { duplicateKey, type Finding, found, looseBoolean, type Problem, problems } from './problems.js';
+import { duplicateKey, type LocatedProblem, looseBoolean, problemAt, problems, type YamlProblem } from './problems.js';
 import { resolvePlain } from './scalars.js';
 import { positionIn, type Source } from './source.js';
 
@@ -37,8 +37,8 @@ export function isMergeKey(key: unknown): boolean {
 
 /** Turns one document's syntax tree into the value that kubectl would read. Aliases share their anchor's value. */
 export class Converter {
-  readonly errors: Finding[] = [];
-  readonly warnings: Finding[] = [];
+  readonly errors: LocatedProblem[] = [];
+  readonly warnings: LocatedProblem[] = [];
   /** An anchor is `undefined` while its value is being read. */
   private readonly anchors = new Map<string, Anchored | undefined>();
   private size = 0;
@@ -95,14 +95,14 @@ export class Converter {
   private scalar(node: Scalar.Parsed): Json {
     const { tag, source: text } = node;
     if (tag === `${CORE_TAG}binary`) return decodeBinary(text) ?? this.refuse(node, problems.badBinary);
-    if (tag && !tag.startsWith(CORE_TAG)) this.warnings.push(found(node.range[0], problems.ignoredTag));
+    if (tag && !tag.startsWith(CORE_TAG)) this.warnings.push(problemAt(node.range[0], problems.ignoredTag));
     const fitsTag = tag ? TAG_TESTS.get(tag) : undefined;
     if (tag ? !fitsTag : node.type !== 'PLAIN') return flatten(text);
     const value = resolvePlain(text);
     if (fitsTag?.(value) === false) return this.refuse(node, problems.wrongTag);
     if (typeof value === 'number' && !Number.isFinite(value)) return this.refuse(node, problems.notFinite);
     if (typeof value === 'boolean' && !tag && text.toLowerCase() !== String(value)) {
-      this.warnings.push(found(node.range[0], looseBoolean(value)));
+      this.warnings.push(problemAt(node.range[0], looseBoolean(value)));
     }
     return value;
   }
@@ -144,9 +144,10 @@ export class Converter {
     return merged;
   }
 
-  private refuse(node: ParsedNode, problem: Problem): null {
+  private refuse(node: ParsedNode, problem: YamlProblem): null {
     const isLimit = problem === problems.nesting || problem === problems.aliasExpansion;
-    if (!isLimit || this.errors.at(-1)?.message !== problem.message) this.errors.push(found(node.range[0], problem));
+    if (!isLimit || this.errors.at(-1)?.message !== problem.message)
+      this.errors.push(problemAt(node.range[0], problem));
     return null;
   }
 }

@@ -87,7 +87,7 @@ export function* lex(document: string, loose: boolean): Generator<Lexeme, void> 
       yield { text, offset, inFlow, role: 'signal' };
       continue;
     } else if (text[0] === '"' || text[0] === "'") {
-      yield { text: text[0] === '"' ? mendEscapes(text) : text, offset, inFlow, role: 'quoted' };
+      yield { text: text[0] === '"' ? normaliseEscapes(text) : text, offset, inFlow, role: 'quoted' };
     } else {
       atBlock ||= text[0] === '|' || text[0] === '>';
       yield { text, offset, inFlow, role: 'syntax' };
@@ -97,7 +97,7 @@ export function* lex(document: string, loose: boolean): Generator<Lexeme, void> 
 }
 
 /** kubectl allows `\'`, and keeps the blank lines after an escaped line break. */
-function mendEscapes(quoted: string): string {
+function normaliseEscapes(quoted: string): string {
   if (!/\\['\n]/.test(quoted)) return quoted;
   return quoted.replace(/\\(?:\n[ \t\n]*|.)/g, (escape) => {
     if (escape === "\\'") return "'";

@@ -2,8 +2,8 @@ import { getHeapStatistics } from 'node:v8';
 import { Composer, type CST, type Document, type ParsedNode, Parser } from 'yaml';
 import { limits } from '../../limits.js';
 import { type Lexeme, lex } from './lexer.js';
-import { type Finding, found, MOST_ERRORS, problems } from './problems.js';
-import { slipAt, slipInBlock, slipInText } from './slips.js';
+import { mistakeAt, mistakeInBlock, mistakeInText } from './mistakes.js';
+import { type LocatedProblem, MOST_ERRORS, problemAt, problems } from './problems.js';
 import { countLineBreaks } from './source.js';
 import { explainSyntaxError } from './syntax-errors.js';
 
@@ -11,7 +11,7 @@ import { explainSyntaxError } from './syntax-errors.js';
 export type Parsed = { readonly root: ParsedNode | null } | Failed;
 
 interface Failed {
-  readonly errors: readonly Finding[];
+  readonly errors: readonly LocatedProblem[];
   /** Set when the specification's rules were broken, which kubectl's looser ones may allow. */
   readonly isSyntax?: true;
 }
@@ -21,25 +21,25 @@ const DEEPEST_STACK = limits.nesting + 2;
 const HEAP = getHeapStatistics().heap_size_limit;
 
 export function parse(text: string): Parsed {
-  const slip = slipInText(text);
-  if (slip) return { errors: [slip] };
-  const strict = attempt(text, false);
+  const mistake = mistakeInText(text);
+  if (mistake) return { errors: [mistake] };
+  const strict = parseWith(text, false);
   if ('root' in strict || !strict.isSyntax) return strict;
   // If both fail, the strict reading tells better where a quote or bracket was left open.
-  const loose = attempt(text, true);
+  const loose = parseWith(text, true);
   return 'root' in loose ? loose : strict;
 }
 
-function attempt(text: string, loose: boolean): Parsed {
+function parseWith(text: string, loose: boolean): Parsed {
   const tokens = tokenise(text, loose);
   if ('errors' in tokens) return tokens;
   const directive = tokens.find((token) => token.type === 'directive');
-  if (directive) return { errors: [found(directive.offset, problems.directive)] };
+  if (directive) return { errors: [problemAt(directive.offset, problems.directive)] };
   const [document, another] = compose(tokens, text.length, loose);
   // Later errors mostly echo the first.
   const [error] = document?.errors.sort((a, b) => a.pos[0] - b.pos[0]) ?? [];
   if (error) return { errors: [explainSyntaxError(error, text)], isSyntax: true };
-  if (another) return { errors: [found(another.range[0], problems.afterEnd)] };
+  if (another) return { errors: [problemAt(another.range[0], problems.afterEnd)] };
   return { root: document?.contents ?? null };
 }
 
@@ -47,16 +47,16 @@ function attempt(text: string, loose: boolean): Parsed {
 function tokenise(text: string, loose: boolean): CST.Token[] | Failed {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
-  const errors: Finding[] = [];
+  const errors: LocatedProblem[] = [];
   let bytes = 0;
   for (const lexeme of lex(text, loose)) {
     bytes += heapCost(lexeme);
-    if (bytes > HEAP) return { errors: [found(0, problems.tooLarge)] };
-    const slip = slipAt(lexeme, text) ?? slipInBlock(lexeme, parser.stack.at(-1));
-    if (slip && errors.push(slip) === MOST_ERRORS) break;
+    if (bytes > HEAP) return { errors: [problemAt(0, problems.tooLarge)] };
+    const mistake = mistakeAt(lexeme, text) ?? mistakeInBlock(lexeme, parser.stack.at(-1));
+    if (mistake && errors.push(mistake) === MOST_ERRORS) break;
     parser.offset = lexeme.offset;
     for (const token of parser.next(lexeme.text)) tokens.push(token);
-    if (parser.stack.length > DEEPEST_STACK) return { errors: [...errors, found(lexeme.offset, problems.nesting)] };
+    if (parser.stack.length > DEEPEST_STACK) return { errors: [...errors, problemAt(lexeme.offset, problems.nesting)] };
   }
   return errors.length > 0 ? { errors, isSyntax: true } : [...tokens, ...parser.end()];
 }

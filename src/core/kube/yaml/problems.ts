@@ -1,17 +1,17 @@
 import { limits } from '../../limits.js';
 
 /** A cause and its remedy. Neither ever quotes the file, which may hold a Secret. */
-export interface Problem {
+export interface YamlProblem {
   readonly message: string;
   readonly remedy: string;
 }
 
 /** A problem at an offset into a document's text. */
-export interface Finding extends Problem {
+export interface LocatedProblem extends YamlProblem {
   readonly offset: number;
 }
 
-export function found(offset: number, problem: Problem): Finding {
+export function problemAt(offset: number, problem: YamlProblem): LocatedProblem {
   return { ...problem, offset };
 }
 
@@ -108,9 +108,9 @@ export const problems = {
     message: 'the leading ! starts a YAML tag, which is dropped from the value',
     remedy: 'Quote the value if the ! is part of it. Otherwise remove the tag.',
   },
-} as const satisfies Record<string, Problem>;
+} as const satisfies Record<string, YamlProblem>;
 
-export function duplicateKey(key: string, firstLine: number): Problem {
+export function duplicateKey(key: string, firstLine: number): YamlProblem {
   // Stray lines of a secret can parse as keys, so only one that looks like a field's name is shown.
   const name = /^(?:[A-Za-z][\w./-]{0,62}|<<)$/.test(key) ? ` "${key}"` : '';
   return {
@@ -119,14 +119,14 @@ export function duplicateKey(key: string, firstLine: number): Problem {
   };
 }
 
-export function looseBoolean(value: boolean): Problem {
+export function looseBoolean(value: boolean): YamlProblem {
   return {
     message: `an unquoted ${value ? 'yes, y or on' : 'no, n or off'} is read as the boolean ${value}, as kubectl reads it`,
     remedy: `Write ${value} if you mean the boolean, or quote the word if you mean text.`,
   };
 }
 
-export function rawCharacter(code: number): Problem {
+export function rawCharacter(code: number): YamlProblem {
   const hex = code.toString(16).toUpperCase().padStart(4, '0');
   return {
     message: `the invisible character U+${hex} cannot stand unescaped in YAML`,

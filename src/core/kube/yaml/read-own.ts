@@ -1,7 +1,7 @@
 import { Diagnostics } from '../../diagnostics.js';
 import type { Json } from '../../json.js';
+import { readFast } from './fast-reader.js';
 import { readDocuments } from './read.js';
-import { readWritten } from './read-written.js';
 import { withoutHeader } from './source.js';
 
 function normalise(text: string): string {
@@ -18,7 +18,7 @@ export function splitDocuments(text: string): string[] {
 
 /** One document: quickly if it is as we wrote it, and by the general reader if someone has edited it. */
 export function readOwn(text: string): Json | undefined {
-  const value = readWritten(withoutHeader(normalise(text)));
+  const value = readFast(withoutHeader(normalise(text)));
   if (value !== undefined) return value;
   const diagnostics = new Diagnostics();
   const documents = readDocuments(text, '', diagnostics);

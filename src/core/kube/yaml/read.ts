@@ -3,11 +3,11 @@ import { isObject, type Json } from '../../json.js';
 import { limits } from '../../limits.js';
 import type { Origin } from '../../origin.js';
 import { type AliasBudget, Converter } from './convert.js';
+import { readFast } from './fast-reader.js';
+import { Conflicts } from './mistakes.js';
 import { parse } from './parse.js';
-import { type Finding, MOST_ERRORS, problems } from './problems.js';
+import { type LocatedProblem, MOST_ERRORS, problems } from './problems.js';
 import { isPrintable } from './quoting.js';
-import { readWritten } from './read-written.js';
-import { Conflicts } from './slips.js';
 import { positionIn, type Source, splitSources, withoutHeader } from './source.js';
 import { decodeText } from './text.js';
 
@@ -18,8 +18,8 @@ export interface Document {
 
 interface Reading {
   readonly document?: Document;
-  readonly errors: readonly Finding[];
-  readonly warnings?: readonly Finding[];
+  readonly errors: readonly LocatedProblem[];
+  readonly warnings?: readonly LocatedProblem[];
 }
 
 /** The documents of a YAML or JSON file, as kubectl reads them. Empty ones, and those with errors, are left out. */
@@ -49,7 +49,7 @@ export function readDocuments(content: Buffer | string, file: string, diagnostic
 export function readPlainStyle(source: Source): Reading | undefined {
   const body = withoutHeader(source.text.replace(/^---\n/, ''));
   // These escapes are JSON's, and kubectl refuses some of them.
-  const value = /\\[/u]/.test(body) || !isPrintable(source.text) ? undefined : readWritten(body);
+  const value = /\\[/u]/.test(body) || !isPrintable(source.text) ? undefined : readFast(body);
   if (!isObject(value)) return undefined;
   return { document: { value, origin: { source, offset: source.text.length - body.length, path: [] } }, errors: [] };
 }
@@ -66,14 +66,14 @@ export function readAnyStyle(source: Source, budget: AliasBudget): Reading {
 }
 
 /** The heap differs between machines. Some callers do without a document that has errors, and none may for this one. */
-function stopIfOutOfMemory([first]: readonly Finding[], source: Source): void {
+function stopIfOutOfMemory([first]: readonly LocatedProblem[], source: Source): void {
   if (first?.message !== problems.tooLarge.message) return;
   throw new FanfoldError([{ severity: 'error', ...positionIn(source, 0), ...problems.tooLarge }]);
 }
 
 function report(
   severity: Diagnostic['severity'],
-  findings: readonly Finding[],
+  findings: readonly LocatedProblem[],
   source: Source,
   diagnostics: Diagnostics,
 ): void {

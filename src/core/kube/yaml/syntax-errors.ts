@@ -1,6 +1,6 @@
 import type { YAMLError } from 'yaml';
 import { lex } from './lexer.js';
-import { type Finding, found, type Problem, problems } from './problems.js';
+import { type LocatedProblem, problemAt, problems, type YamlProblem } from './problems.js';
 import { startsAsJson } from './source.js';
 
 /** Matched against the package's code and message. Its own words are never shown, since some quote the file. */
@@ -58,24 +58,24 @@ const EXPLANATIONS: readonly (readonly [RegExp, string, string])[] = [
   ],
 ];
 
-const UNEXPECTED: Problem = {
+const UNEXPECTED: YamlProblem = {
   message: 'YAML does not expect this text here',
   remedy: 'Check the indentation, quotes and brackets of this line and the one above.',
 };
 
-export function explainSyntaxError({ code, message, pos }: YAMLError, text: string): Finding {
+export function explainSyntaxError({ code, message, pos }: YAMLError, text: string): LocatedProblem {
   const offset = /^Missing closing/.test(message)
     ? openingQuote(text, pos[0])
     : Math.min(pos[0], text.trimEnd().length);
   const lineStart = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
   const fence = text.search(/^```/m);
-  if (fence !== -1) return found(fence, problems.fence);
-  if (/^[ \t]*\/[/*]/.test(text.slice(lineStart))) return found(offset, problems.slashComment);
+  if (fence !== -1) return problemAt(fence, problems.fence);
+  if (/^[ \t]*\/[/*]/.test(text.slice(lineStart))) return problemAt(offset, problems.slashComment);
   const isTabbed = code === 'TAB_AS_INDENT' || /^ *\t/.test(text.slice(lineStart));
-  if (isTabbed && !startsAsJson(text)) return found(offset, problems.tab);
+  if (isTabbed && !startsAsJson(text)) return problemAt(offset, problems.tab);
   const [, cause, remedy] = EXPLANATIONS.find(([pattern]) => pattern.test(`${code} ${message}`)) ?? [];
   const problem = cause && remedy ? { message: cause, remedy } : UNEXPECTED;
-  return found(offset, { ...problem, message: `invalid YAML: ${problem.message}` });
+  return problemAt(offset, { ...problem, message: `invalid YAML: ${problem.message}` });
 }
 
 /** The package reports where it gave up, which may be the end of the document. */

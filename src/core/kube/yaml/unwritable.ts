@@ -11,7 +11,7 @@ export interface Unwritable {
 const LONGEST_KEY = 1024;
 const HAZARD = /[\x7f-\x9f\ufffe\uffff\ud800-\udfff]/u;
 
-export function textFault(text: string): string | undefined {
+export function whyTextIsUnwritable(text: string): string | undefined {
   const code = HAZARD.exec(text)?.[0].charCodeAt(0);
   if (code === undefined) return undefined;
   const name = `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
@@ -19,11 +19,11 @@ export function textFault(text: string): string | undefined {
   return `it holds the character ${name}, which kustomize ${code === 0x85 ? 'turns into a space' : 'refuses'}`;
 }
 
-export function keyFault(key: string): string | undefined {
+export function whyKeyIsUnwritable(key: string): string | undefined {
   if (key === '<<') return 'it is a key that kustomize takes for a merge, even in quotes';
   if (key === '__proto__') return 'it is a key that Fanfold does not support';
   if (isTooLong(key)) return 'it is a longer key than kustomize can read';
-  return textFault(key);
+  return whyTextIsUnwritable(key);
 }
 
 function isTooLong(key: string): boolean {
@@ -34,11 +34,11 @@ function isTooLong(key: string): boolean {
 
 /** The first part of a value that cannot be written. */
 export function unwritable(value: Json): Unwritable | undefined {
-  return inAnyPart(value) ?? inAnnotations(value);
+  return inAnyPart(value) ?? unwritableAnnotation(value);
 }
 
 /** kustomize writes an object's own annotations out and reads them again, and fails on its own block. */
-export function inAnnotations(value: Json): Unwritable | undefined {
+export function unwritableAnnotation(value: Json): Unwritable | undefined {
   const annotations = objectAt(value, 'metadata', 'annotations');
   for (const [key, text] of annotations ? Object.entries(annotations) : []) {
     if (typeof text === 'string' && text.startsWith('\t') && text.includes('\n')) {
@@ -52,11 +52,11 @@ export function inAnnotations(value: Json): Unwritable | undefined {
 }
 
 function inAnyPart(value: Json): Unwritable | undefined {
-  if (typeof value === 'string') return here(textFault(value));
+  if (typeof value === 'string') return here(whyTextIsUnwritable(value));
   if (typeof value === 'number') return here(Number.isFinite(value) ? undefined : 'it is not a finite number');
   if (typeof value !== 'object' || value === null) return undefined;
   for (const [step, child] of isList(value) ? value.entries() : Object.entries(value)) {
-    const found = here(typeof step === 'string' ? keyFault(step) : undefined) ?? inAnyPart(child ?? null);
+    const found = here(typeof step === 'string' ? whyKeyIsUnwritable(step) : undefined) ?? inAnyPart(child ?? null);
     if (found) return { path: [step, ...found.path], reason: found.reason };
   }
   return undefined;

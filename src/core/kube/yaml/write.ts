@@ -1,16 +1,16 @@
 import { RecentCache } from '../../collections.js';
 import { isList, type Json, type JsonList, type JsonObject } from '../../json.js';
 import { flatten } from './flatten.js';
-import { Layouts, newLine } from './layout.js';
+import { KeyOrders, newLine } from './key-order.js';
 import { block, inline, suitsBlock } from './quoting.js';
-import { inAnnotations, textFault, type Unwritable, unwritable } from './unwritable.js';
+import { type Unwritable, unwritable, unwritableAnnotation, whyTextIsUnwritable } from './unwritable.js';
 
 export { type Unwritable, unwritable };
 
 type Collection = JsonList | JsonObject;
 
 /** Layouts depend on keys alone, so every writer can share them. */
-const layouts = new Layouts();
+const keyOrders = new KeyOrders();
 
 /** One document, without a leading `---`. Equal values give equal bytes. */
 export function toYaml(value: Json): string {
@@ -41,7 +41,7 @@ export class Serialiser {
   /** The same as `unwritable`, and free just before or after `json` of the same value. */
   unwritable(value: Json): Unwritable | undefined {
     this.json(value);
-    return this.latest.isWritable ? inAnnotations(value) : unwritable(value);
+    return this.latest.isWritable ? unwritableAnnotation(value) : unwritable(value);
   }
 
   /** The same text as `toYaml`. */
@@ -60,12 +60,12 @@ export class Serialiser {
     const { faults } = this;
     const text =
       typeof value === 'string' ? this.jsonString(value) : isList(value) ? this.jsonList(value) : this.jsonMap(value);
-    if (faults === this.faults && this.admits()) this.jsonTexts.set(value, flatten(text));
+    if (faults === this.faults && this.shouldCache()) this.jsonTexts.set(value, flatten(text));
     return text;
   }
 
   private jsonString(value: string): string {
-    if (textFault(value) !== undefined) this.faults++;
+    if (whyTextIsUnwritable(value) !== undefined) this.faults++;
     return JSON.stringify(value);
   }
 
@@ -76,10 +76,10 @@ export class Serialiser {
   }
 
   private jsonMap(map: JsonObject): string {
-    const layout = layouts.of(Object.keys(map));
-    if (!layout.isWritable) this.faults++;
+    const order = keyOrders.of(Object.keys(map));
+    if (!order.isWritable) this.faults++;
     let text = '{';
-    for (const { key, head } of layout.json) text += head + this.jsonOf(map[key] ?? null);
+    for (const { key, head } of order.json) text += head + this.jsonOf(map[key] ?? null);
     return `${text}}`;
   }
 
@@ -91,7 +91,7 @@ export class Serialiser {
     const known = texts.get(value);
     if (known !== undefined) return known;
     const text = isList(value) ? this.yamlList(value, depth) : this.yamlMap(value, depth);
-    if (this.admits()) texts.set(value, flatten(text));
+    if (this.shouldCache()) texts.set(value, flatten(text));
     return text;
   }
 
@@ -100,7 +100,7 @@ export class Serialiser {
     if (known !== undefined) return known;
     if (suitsBlock(value)) return block(value, '  '.repeat(depth));
     const text = inline(value);
-    if (this.admits()) this.yamlStrings.set(value, text);
+    if (this.shouldCache()) this.yamlStrings.set(value, text);
     return text;
   }
 
@@ -113,7 +113,7 @@ export class Serialiser {
 
   private yamlMap(map: JsonObject, depth: number): string {
     let text = '';
-    for (const { key, head } of layouts.of(Object.keys(map)).yaml(depth)) {
+    for (const { key, head } of keyOrders.of(Object.keys(map)).yaml(depth)) {
       const value = map[key] ?? null;
       const inner = isList(value) ? depth : depth + 1;
       const body = this.yamlOf(value, inner);
@@ -127,7 +127,7 @@ export class Serialiser {
    * Keeping the text of a value that never comes again costs more than writing it. Keeping a scattered one in
    * sixteen soon catches those that are shared, and the output is the same either way.
    */
-  private admits(): boolean {
+  private shouldCache(): boolean {
     this.seed = (Math.imul(this.seed, 1664525) + 1013904223) | 0;
     return this.seed >>> 28 === 0;
   }

@@ -1,11 +1,11 @@
 import { limits } from '../../limits.js';
 import { count } from '../../words.js';
-import { Refusal } from './problem.js';
+import { ExpressionError } from './problem.js';
 
 export const charactersPerStep = 16;
 
 /** One instance, as an evaluation may meet it many times on its way out. */
-const exhausted = new Refusal(
+const exhausted = new ExpressionError(
   `the expression takes more than ${count(limits.expressionCost, 'step')}`,
   'Loop over less, or build a smaller value. Each operation, each item and every 16 characters count as a step.',
 );

@@ -2,13 +2,13 @@ import { createRequire } from 'node:module';
 import type * as Cel from '@marcbachmann/cel-js';
 import { getOrCreate } from '../../collections.js';
 import { resetBudget, spend, spendOn } from './cost.js';
-import { added, conversions, mapOf, replaced } from './functions.js';
-import { Refusal } from './problem.js';
-import { internal, rewrite } from './rewrite.js';
+import { addedFunctions, conversions, mapOf, replacedFunctions } from './functions.js';
+import { ExpressionError } from './problem.js';
+import { INTERNAL_PREFIX, rewrite } from './rewrite.js';
 import { type Access, accessesIn } from './syntax.js';
 
 /** A checked expression. `run` takes and gives CEL's own values, and throws what goes wrong. */
-export interface Program {
+export interface CelProgram {
   readonly ast: Cel.ASTNode;
   run(variables: ReadonlyMap<string, unknown>): unknown;
   /** The access in the source as written that an error's node stands for, if it is one. */
@@ -26,7 +26,7 @@ export function cel(): typeof Cel {
 }
 
 /** Checks the source as it was written, so that errors speak of that, and prepares its rewritten form to run. */
-export function compileProgram(source: string, variables: readonly string[]): Program {
+export function compileProgram(source: string, variables: readonly string[]): CelProgram {
   const { written, running } = getOrCreate(environments, variables.join(), () => ({
     written: writtenEnvironment(variables),
     running: runningEnvironment(variables),
@@ -71,7 +71,7 @@ function writtenEnvironment(variables: readonly string[], limits?: Partial<Cel.L
   });
   environment.registerType('Math', MathNamespace).registerConstant('math', 'Math', new MathNamespace());
   for (const name of variables) environment.registerVariable(name, 'dyn');
-  for (const [signature, handler] of Object.entries(added)) register(environment, signature, handler);
+  for (const [signature, handler] of Object.entries(addedFunctions)) register(environment, signature, handler);
   // YAML does not tell 2.0 from 2, so a value meant as a double may arrive as an int.
   for (const [operator, apply] of Object.entries(arithmetic)) {
     const handler = (a: number | bigint, b: number | bigint): number => apply(Number(a), Number(b));
@@ -91,20 +91,20 @@ const arithmetic: Readonly<Record<string, (a: number, b: number) => number>> = {
 /** Adds what `rewrite` calls, under names that the written environment does not know. */
 function runningEnvironment(variables: readonly string[]): Cel.Environment {
   const environment = writtenEnvironment(variables, { maxDepth: 2000, maxListElements: 2000 });
-  for (const [signature, handler] of Object.entries(replaced)) {
-    register(environment, signature.replace('.', `.${internal}`), handler);
+  for (const [signature, handler] of Object.entries(replacedFunctions)) {
+    register(environment, signature.replace('.', `.${INTERNAL_PREFIX}`), handler);
   }
   for (const [name, { accepts, form }] of Object.entries(conversions)) {
-    register(environment, `${internal}${name}(dyn): dyn`, (value: unknown) => {
+    register(environment, `${INTERNAL_PREFIX}${name}(dyn): dyn`, (value: unknown) => {
       if (typeof value !== 'string' || accepts(value)) return value;
-      throw new Refusal(`${name}() cannot read the text that it was given`, `Give it ${form}.`);
+      throw new ExpressionError(`${name}() cannot read the text that it was given`, `Give it ${form}.`);
     });
   }
-  register(environment, `${internal}map(list): map`, mapOf);
-  environment.registerFunction(`${internal}pay(ast): dyn`, meter(spendOn));
+  register(environment, `${INTERNAL_PREFIX}map(list): map`, mapOf);
+  environment.registerFunction(`${INTERNAL_PREFIX}pay(ast): dyn`, meter(spendOn));
   // A map is searched by key, at no cost from its size.
   const spendOnSearch = (value: unknown): void => (value instanceof Map ? undefined : spendOn(value));
-  environment.registerFunction(`${internal}search(ast): dyn`, meter(spendOnSearch));
+  environment.registerFunction(`${INTERNAL_PREFIX}search(ast): dyn`, meter(spendOnSearch));
   return environment;
 }
 

@@ -1,10 +1,10 @@
 import type { ASTNode, EvaluationError } from '@marcbachmann/cel-js';
 import { formatPath, getIn, isList, isObject, own, type Path } from '../../json.js';
 import { count, listSome, nearest, suggest } from '../../words.js';
-import { cel, functionNames, type Program } from './engine.js';
-import { type Problem, Refusal } from './problem.js';
+import { type CelProgram, cel, functionNames } from './engine.js';
+import { ExpressionError, type ExpressionProblem } from './problem.js';
 import type { Scope } from './reads.js';
-import { internal } from './rewrite.js';
+import { INTERNAL_PREFIX } from './rewrite.js';
 import { type Access, pathOf } from './syntax.js';
 
 type CelError = Pick<EvaluationError, 'code' | 'summary' | 'node' | 'range'>;
@@ -18,8 +18,8 @@ const convertRemedy = 'Convert one side with int(), double() or string(). Labels
 const dashRemedy = 'Write a key that holds "-", "." or "/" in brackets, as in cluster.labels["node-pool"].';
 
 /** Why source did not compile. These messages may quote the source, which holds no value from a scope. */
-export function explainSource(error: unknown, source: string, variables: readonly string[]): Problem {
-  if (error instanceof Refusal) return { problem: error.problem, remedy: error.remedy };
+export function explainSource(error: unknown, source: string, variables: readonly string[]): ExpressionProblem {
+  if (error instanceof ExpressionError) return { problem: error.problem, remedy: error.remedy };
   if (error instanceof RangeError || (isCelError(error) && error.code === 'limit_exceeded')) {
     return { problem: 'the expression is nested too deeply or has too many parts', remedy: 'Split it up.' };
   }
@@ -63,7 +63,7 @@ function typeRemedy({ code }: CelError): string {
 
 function plain(summary: string): string {
   return summary
-    .replaceAll(internal, '')
+    .replaceAll(INTERNAL_PREFIX, '')
     .replace(/dyn<([^<>]*)>/g, '$1')
     .replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
 }
@@ -87,8 +87,8 @@ const failures: Readonly<Record<string, readonly [string, string]>> = {
 };
 
 /** Why an evaluation failed, without any value from the scope. */
-export function explainFailure(error: unknown, program: Program, scope: Scope): Problem {
-  if (error instanceof Refusal) return { problem: error.problem, remedy: error.remedy };
+export function explainFailure(error: unknown, program: CelProgram, scope: Scope): ExpressionProblem {
+  if (error instanceof ExpressionError) return { problem: error.problem, remedy: error.remedy };
   const { code = '', node, summary = '' } = isCelError(error) ? error : {};
   const access = node && program.accessFor(node);
   if (access !== undefined) return explainAccess(access, scope);
@@ -103,13 +103,13 @@ export function explainFailure(error: unknown, program: Program, scope: Scope): 
   return { problem: `${isCall ? `${plain(node.args[0])}()` : 'the expression'} ${cause}`, remedy };
 }
 
-function explainAccess(node: Access, scope: Scope): Problem {
+function explainAccess(node: Access, scope: Scope): ExpressionProblem {
   const path = pathOf(node);
   if (path !== undefined && own(scope, String(path[0])) !== undefined) return explainPath(path, scope);
   return { problem: `${textOf(node)} is not set`, remedy: defaultRemedy(textOf(node.args[0]), node.args[1]) };
 }
 
-function explainPath(path: Path, scope: Scope): Problem {
+function explainPath(path: Path, scope: Scope): ExpressionProblem {
   const parentPath = path.slice(0, -1);
   const [name, parentName] = [formatPath(path), formatPath(parentPath)];
   const parent = getIn(scope, parentPath);

@@ -5,7 +5,7 @@ import type { Origin } from '../../origin.js';
 import { count } from '../../words.js';
 import { compileProgram } from './engine.js';
 import { explainFailure, explainSource } from './explain.js';
-import { type Problem, Refusal } from './problem.js';
+import { ExpressionError, type ExpressionProblem } from './problem.js';
 import { distinctReads, maskOf, readsOf, type Scope } from './reads.js';
 import { fromCel, toCel } from './values.js';
 
@@ -16,7 +16,7 @@ export interface Expression {
   /** The longest paths that cover all it may read. `project` cuts a scope down to them. */
   readonly reads: readonly Path[];
   /** Never throws, and a problem never quotes a value from the scope. */
-  evaluate(scope: Scope): { value: Json } | Problem;
+  evaluate(scope: Scope): { value: Json } | ExpressionProblem;
 }
 
 /** Compiles CEL that may use `variables`, or reports why it cannot be. */
@@ -37,9 +37,9 @@ export function compileExpression(
 }
 
 function checkLength(source: string): void {
-  if (source.trim() === '') throw new Refusal('the expression is empty', 'Write one, or remove it.');
+  if (source.trim() === '') throw new ExpressionError('the expression is empty', 'Write one, or remove it.');
   if (source.length <= limits.expressionLength) return;
-  throw new Refusal(
+  throw new ExpressionError(
     `the expression is longer than ${count(limits.expressionLength, 'character')}`,
     "Split it up, or move its data into the clusters' properties.",
   );
@@ -49,7 +49,7 @@ function compile(source: string, variables: readonly string[]): Expression {
   const program = compileProgram(source, variables);
   const reads = distinctReads(readsOf(program.ast, variables));
   const mask = maskOf(reads);
-  const evaluate = (scope: Scope): { value: Json } | Problem => {
+  const evaluate = (scope: Scope): { value: Json } | ExpressionProblem => {
     try {
       return { value: fromCel(program.run(toCel(scope, mask) as Map<string, unknown>)) };
     } catch (error) {

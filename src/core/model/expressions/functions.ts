@@ -1,11 +1,11 @@
 import { parseDuration } from '../../duration.js';
-import { Refusal } from './problem.js';
+import { ExpressionError } from './problem.js';
 import { charAt, contains, indexOf, join, lastIndexOf, matches, replace, split, substring } from './strings.js';
 
 type Functions = Readonly<Record<string, (...args: never[]) => unknown>>;
 
 /** What CEL's usual extensions have and the library lacks. */
-export const added: Functions = {
+export const addedFunctions: Functions = {
   'string.replace(string, string): string': replace,
   'string.replace(string, string, int): string': replace,
   'string.charAt(int): string': charAt,
@@ -16,7 +16,7 @@ export const added: Functions = {
 };
 
 /** Methods that the library has, but without a bound on their cost, or with another meaning beyond ASCII. */
-export const replaced: Functions = {
+export const replacedFunctions: Functions = {
   'string.matches(string): bool': matches,
   'string.contains(string): bool': contains,
   'string.indexOf(string): int': indexOf,
@@ -52,7 +52,7 @@ export const conversions: Readonly<Record<string, { accepts: (text: string) => b
 
 function numeric(value: unknown): number | bigint {
   if (typeof value === 'number' || typeof value === 'bigint') return value;
-  throw new Refusal('math.least() and math.greatest() need numbers', 'Convert text with int() or double().');
+  throw new ExpressionError('math.least() and math.greatest() need numbers', 'Convert text with int() or double().');
 }
 
 /** A map literal, from its keys and values in turn. The library's own drops keys such as "constructor". */
@@ -60,5 +60,5 @@ export function mapOf(items: readonly unknown[]): Map<unknown, unknown> {
   const map = new Map<unknown, unknown>();
   for (let index = 0; index < items.length; index += 2) map.set(items[index], items[index + 1]);
   if (map.size * 2 === items.length) return map;
-  throw new Refusal('a map in the expression has the same key twice', 'Remove one of them.');
+  throw new ExpressionError('a map in the expression has the same key twice', 'Remove one of them.');
 }

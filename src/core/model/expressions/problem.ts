@@ -1,10 +1,10 @@
-export interface Problem {
+export interface ExpressionProblem {
   readonly problem: string;
   readonly remedy: string;
 }
 
 /** Carries a problem out through the evaluator. Its text never holds a value from the scope. */
-export class Refusal extends Error implements Problem {
+export class ExpressionError extends Error implements ExpressionProblem {
   constructor(
     readonly problem: string,
     readonly remedy: string,

@@ -1,6 +1,6 @@
 import { compileRegex, type Regex } from '../../regex.js';
 import { charactersPerStep, spend } from './cost.js';
-import { Refusal } from './problem.js';
+import { ExpressionError } from './problem.js';
 
 // As in CEL's string extension, an index counts characters, not UTF-16 units.
 
@@ -17,7 +17,7 @@ function charactersOf(text: string): string | string[] {
 function offsetOf(text: string, index: bigint): number {
   const characters = charactersOf(text);
   if (index < 0 || index > characters.length) {
-    throw new Refusal('an index into a string is out of range', 'Compare it with size() first.');
+    throw new ExpressionError('an index into a string is out of range', 'Compare it with size() first.');
   }
   return typeof characters === 'string' ? Number(index) : characters.slice(0, Number(index)).join('').length;
 }
@@ -42,7 +42,8 @@ export function lastIndexOf(text: string, part: string, from?: bigint): bigint {
 }
 
 export function substring(text: string, start: bigint, end?: bigint): string {
-  if (end !== undefined && end < start) throw new Refusal('substring() ends before it starts', 'Swap the indices.');
+  if (end !== undefined && end < start)
+    throw new ExpressionError('substring() ends before it starts', 'Swap the indices.');
   return text.slice(offsetOf(text, start), end === undefined ? undefined : offsetOf(text, end));
 }
 
@@ -70,7 +71,7 @@ function atMost(parts: string[], most: bigint, separator: string): string[] {
 
 export function join(items: readonly unknown[], separator = ''): string {
   if (!items.every((item) => typeof item === 'string')) {
-    throw new Refusal('join() needs a list of strings', 'Convert the items first: .map(item, string(item)).');
+    throw new ExpressionError('join() needs a list of strings', 'Convert the items first: .map(item, string(item)).');
   }
   spend((items.length * (1 + separator.length)) / charactersPerStep);
   return items.join(separator);
@@ -79,7 +80,7 @@ export function join(items: readonly unknown[], separator = ''): string {
 export function regexOf(pattern: string): Regex {
   const regex = compileRegex(pattern);
   if (regex !== undefined) return regex;
-  throw new Refusal(
+  throw new ExpressionError(
     'the pattern of matches() is not a valid regular expression, or is too large',
     "Use RE2's syntax, as in Kubernetes: it has no lookahead and no backreferences.",
   );

@@ -2,7 +2,7 @@ import { getOrCreate, RecentCache } from '../../collections.js';
 import { isList, type Json, type JsonList, type JsonObject, own } from '../../json.js';
 import { limits } from '../../limits.js';
 import { isOptional } from './cost.js';
-import { Refusal } from './problem.js';
+import { ExpressionError } from './problem.js';
 import type { Mask } from './reads.js';
 
 const converted = new RecentCache<JsonList | JsonObject, unknown>(1024);
@@ -38,7 +38,7 @@ export function fromCel(value: unknown, depth = 0): Json {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value;
   if (typeof value === 'number') return finite(value);
   if (depth > limits.nesting) {
-    throw new Refusal(`the result is nested more than ${limits.nesting} levels deep`, 'Build a flatter value.');
+    throw new ExpressionError(`the result is nested more than ${limits.nesting} levels deep`, 'Build a flatter value.');
   }
   if (Array.isArray(value)) return value.map((item) => fromCel(item, depth + 1));
   if (value instanceof Map) {
@@ -46,13 +46,13 @@ export function fromCel(value: unknown, depth = 0): Json {
   }
   if (isOptional(value)) {
     if (value.hasValue()) return fromCel(value.value(), depth + 1);
-    throw new Refusal('the result is an optional value that is absent', 'Give a default with .orValue(…).');
+    throw new ExpressionError('the result is an optional value that is absent', 'Give a default with .orValue(…).');
   }
   const unsigned: unknown = (value as object).valueOf();
   if (typeof unsigned === 'bigint') return fromCel(unsigned);
   if (value instanceof Uint8Array)
-    throw new Refusal('the result is bytes', 'Make text of them with .base64() or .hex().');
-  throw new Refusal(
+    throw new ExpressionError('the result is bytes', 'Make text of them with .base64() or .hex().');
+  throw new ExpressionError(
     'the result is a timestamp, duration or type, which a manifest cannot hold',
     'Compare it with something, or take a number from it, as in .getSeconds().',
   );
@@ -61,10 +61,10 @@ export function fromCel(value: unknown, depth = 0): Json {
 function finite(value: number): number {
   // Adding zero turns -0 into 0.
   if (Number.isFinite(value)) return value + 0;
-  throw new Refusal('the result is not a finite number', 'Check for a division by zero.');
+  throw new ExpressionError('the result is not a finite number', 'Check for a division by zero.');
 }
 
 function textKey(key: unknown): string {
   if (typeof key === 'string') return key;
-  throw new Refusal('the result is a map with a key that is not a string', 'Convert the key with string().');
+  throw new ExpressionError('the result is a map with a key that is not a string', 'Convert the key with string().');
 }

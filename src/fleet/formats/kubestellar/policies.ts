@@ -78,17 +78,20 @@ function ruleOf({
   return compact({
     ...flags,
     group: apiGroup,
-    resources: narrowing(resources, isWildcard),
-    namespaces: narrowing(namespaces, isWildcard),
-    names: narrowing(objectNames, isWildcard),
-    namespaceSelectors: narrowing(namespaceSelectors, isEmptySelector),
-    objectSelectors: narrowing(objectSelectors, isEmptySelector),
+    resources: unlessMatchesAll(resources, isWildcard),
+    namespaces: unlessMatchesAll(namespaces, isWildcard),
+    names: unlessMatchesAll(objectNames, isWildcard),
+    namespaceSelectors: unlessMatchesAll(namespaceSelectors, isEmptySelector),
+    objectSelectors: unlessMatchesAll(objectSelectors, isEmptySelector),
     except: NEVER_SHIPPED,
   });
 }
 
 /** In a clause an empty list passes everything, as does one entry that does. */
-function narrowing<T>(list: readonly T[] | undefined, passesAll: (entry: T) => boolean): readonly T[] | undefined {
+function unlessMatchesAll<T>(
+  list: readonly T[] | undefined,
+  passesAll: (entry: T) => boolean,
+): readonly T[] | undefined {
   return list?.length && !list.some(passesAll) ? list : undefined;
 }
 

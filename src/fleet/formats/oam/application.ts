@@ -5,10 +5,10 @@ import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import { at, fileOrigin, type Origin, positionOf } from '../../../core/origin.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { suggest } from '../../../core/words.js';
-import { objectsIn } from '../../objects.js';
+import { objectsIn } from '../../workloads/objects.js';
 import { type Component, instantiate } from './component.js';
 import { containerizedShape, expandContainerized } from './containerized.js';
-import type { Definitions } from './definitions.js';
+import type { OamDefinitions } from './definitions.js';
 import type { Membership } from './scopes.js';
 import { anything, checked, embedded, isOam, reference, text } from './shapes.js';
 import { checkTraits, translateTrait } from './traits.js';
@@ -28,26 +28,26 @@ export interface Translation extends Partial<Content> {
   readonly memberships?: readonly Membership[];
 }
 
-export interface Surroundings {
+export interface ApplicationContext {
   readonly components: ReadonlyMap<string, Component | undefined>;
-  readonly definitions: Definitions;
+  readonly definitions: OamDefinitions;
   /** Collects the names of the Components that are used. */
   readonly used: Set<string>;
 }
 
 export function translateApplication(
   source: SourceObject,
-  around: Surroundings,
+  context: ApplicationContext,
   diagnostics: Diagnostics,
 ): Translation[] {
   const entries = checked(source, applicationShape, diagnostics)?.spec.components ?? [];
   return entries.flatMap((entry, index) =>
-    translateEntry(entry, at(source.origin, 'spec', 'components', index), source, around, diagnostics),
+    translateEntry(entry, at(source.origin, 'spec', 'components', index), source, context, diagnostics),
   );
 }
 
 /** The objects that run a workload, the main one first. Any kind but ContainerizedWorkload runs as it is. */
-export function runnersOf(source: SourceObject, diagnostics: Diagnostics): SourceObject[] {
+export function expandWorkload(source: SourceObject, diagnostics: Diagnostics): SourceObject[] {
   if (!isOam(source.object, 'ContainerizedWorkload')) return [source];
   const spec = checked(source, containerizedShape, diagnostics)?.spec;
   // Their fields have no lines of their own, so every path leads to the workload's.
@@ -62,7 +62,7 @@ function translateEntry(
   entry: TypeOf<typeof entryShape>,
   origin: Origin,
   application: SourceObject,
-  { components, definitions, used }: Surroundings,
+  { components, definitions, used }: ApplicationContext,
   diagnostics: Diagnostics,
 ): Translation[] {
   refuseLiveValues(entry, origin, diagnostics);
@@ -93,7 +93,7 @@ function translateEntry(
     'WORKLOAD',
     at(component.origin, 'spec', 'workload'),
   );
-  const objects = workload ? runnersOf(workload, diagnostics) : [];
+  const objects = workload ? expandWorkload(workload, diagnostics) : [];
   const runner = objects[0]?.object;
   if (!workload || !runner) return [];
 
@@ -117,7 +117,7 @@ function asChildOf(
   child: JsonObject,
   name: string,
   labels: StringMap,
-  { catalogue }: Definitions,
+  { catalogue }: OamDefinitions,
 ): JsonObject {
   const own = objectAt(child, 'metadata') ?? {};
   const annotations = { ...parent.annotations, ...objectAt(own, 'annotations') };
@@ -134,11 +134,11 @@ function asChildOf(
 }
 
 function refuseLiveValues(entry: TypeOf<typeof entryShape>, origin: Origin, diagnostics: Diagnostics): void {
-  const holders = [
+  const places = [
     [entry, origin] as const,
     ...(entry.traits ?? []).map((trait, index) => [trait, at(origin, 'traits', index)] as const),
   ];
-  for (const [holder, written] of holders) {
+  for (const [holder, written] of places) {
     for (const field of (['dataInputs', 'dataOutputs'] as const).filter((each) => holder[each] !== undefined)) {
       const remedy = 'Give the value as a parameter, or through a ConfigMap or Secret that the pods read.';
       diagnostics.error(

@@ -74,14 +74,14 @@ export function expandContainerized(metadata: Metadata, spec: TypeOf<typeof cont
   const selector = { [SELECTOR_LABEL]: metadata.name };
   const expand = metadata.annotations?.[EXPAND_ANNOTATION];
   const { name, namespace, labels } = metadata;
-  const beside = compact({
+  const shared = compact({
     name,
     namespace,
     labels,
     annotations: expand && { [EXPAND_ANNOTATION]: expand },
   }) as Metadata;
 
-  const mounts = spec.containers.map((each) => [...configMounts(each, beside), ...volumeMounts(each, beside)]);
+  const mounts = spec.containers.map((each) => [...configMounts(each, shared), ...volumeMounts(each, shared)]);
   const distinct = [
     ...new Map(
       mounts
@@ -94,7 +94,7 @@ export function expandContainerized(metadata: Metadata, spec: TypeOf<typeof cont
     'kubernetes.io/os': spec.osType,
     'kubernetes.io/arch': spec.arch === 'i386' ? '386' : spec.arch,
   });
-  const pod = filled({
+  const pod = withoutEmpty({
     containers: spec.containers.map((each, index) => toContainer(each, mounts[index] ?? [])),
     volumes: distinct.map((each) => each.volume),
     nodeSelector,
@@ -113,7 +113,7 @@ export function expandContainerized(metadata: Metadata, spec: TypeOf<typeof cont
     }));
   return [
     { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { selector: { matchLabels: selector }, template } },
-    ...(ports.length > 0 ? [{ apiVersion: 'v1', kind: 'Service', metadata: beside, spec: { selector, ports } }] : []),
+    ...(ports.length > 0 ? [{ apiVersion: 'v1', kind: 'Service', metadata: shared, spec: { selector, ports } }] : []),
     ...distinct.flatMap(({ backing }) => backing ?? []),
   ];
 }
@@ -126,7 +126,7 @@ function toContainer(written: Container, mounts: readonly Mount[]): JsonObject {
     'nvidia.com/gpu': gpu?.required,
     ...Object.fromEntries(extended.map((each) => [each.name, each.required])),
   });
-  return filled({
+  return withoutEmpty({
     name,
     image,
     command,
@@ -138,7 +138,7 @@ function toContainer(written: Container, mounts: readonly Mount[]): JsonObject {
       if (value !== undefined) return [{ name, value }];
       return fromSecret ? [{ name, valueFrom: { secretKeyRef: fromSecret } }] : [];
     }),
-    resources: filled({ requests: compact({ cpu: cpu?.required, memory: memory?.required }), limits }),
+    resources: withoutEmpty({ requests: compact({ cpu: cpu?.required, memory: memory?.required }), limits }),
     volumeMounts: mounts.map(({ mount }) => mount),
   });
 }
@@ -190,7 +190,7 @@ function volumeMounts({ resources }: Container, metadata: Metadata): Mount[] {
 }
 
 /** The map without its missing values and its empty maps and lists. */
-function filled(map: JsonObject): JsonObject {
+function withoutEmpty(map: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(compact(map)).filter(
       ([, value]) => typeof value !== 'object' || Object.keys(value ?? {}).length > 0,

@@ -33,7 +33,7 @@ export type OamTrait = Checked<TypeOf<typeof traitShape>>;
 type Definition = Checked<{ readonly definitionRef?: { readonly name: string } }>;
 
 /** OAM's definitions, which hold for the whole fleet. Each is found by its CRD's name, `<plural>.<group>`. */
-export class Definitions {
+export class OamDefinitions {
   private readonly traits: readonly OamTrait[];
   private readonly workloads: readonly Checked<TypeOf<typeof workloadShape>>[];
   private readonly scopes: readonly Checked<TypeOf<typeof scopeShape>>[];
@@ -47,7 +47,7 @@ export class Definitions {
     diagnostics: Diagnostics,
   ) {
     const read = <Spec>(kind: string, spec: Shape<Spec>): Checked<Spec>[] =>
-      withoutTwins(
+      uniqueByName(
         sources.filter(({ object }) => isOam(object, kind)),
         diagnostics,
       ).flatMap((source) => checked(source, spec, diagnostics) ?? []);
@@ -95,7 +95,7 @@ export class Definitions {
   }
 
   /** Lets our traits reach the pods of a custom kind whose OAM definition says where they are. */
-  teach(object: KubeObject): void {
+  declarePodSpec(object: KubeObject): void {
     const definition = this.find(this.workloads, object);
     const podSpecPath = definition?.spec.podSpecPath;
     if (!definition || !podSpecPath || builtInKinds.of(object) || this.oursFor(object)) return;
@@ -129,7 +129,7 @@ export class Definitions {
 }
 
 /** Two workloads may each carry a copy of one definition, but not two that differ. */
-export function withoutTwins(sources: readonly SourceObject[], diagnostics: Diagnostics): SourceObject[] {
+export function uniqueByName(sources: readonly SourceObject[], diagnostics: Diagnostics): SourceObject[] {
   const byName = new Map<string, SourceObject>();
   for (const source of sources) {
     const { kind, metadata, spec } = source.object;

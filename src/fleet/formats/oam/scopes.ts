@@ -5,7 +5,7 @@ import { equal, type Json, listAt, setIn } from '../../../core/json.js';
 import { describeObject, type KubeObject, referenceTo } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import type { Origin } from '../../../core/origin.js';
-import type { Definitions } from './definitions.js';
+import type { OamDefinitions } from './definitions.js';
 import { isOam } from './shapes.js';
 
 /** One component's wish to be in one scope. */
@@ -19,7 +19,7 @@ export interface Membership {
 export function joinScopes(
   sources: readonly SourceObject[],
   memberships: readonly Membership[],
-  definitions: Definitions,
+  definitions: OamDefinitions,
   diagnostics: Diagnostics,
 ): SourceObject[] {
   const byScope = groupBy(memberships, ({ scope, member }) =>

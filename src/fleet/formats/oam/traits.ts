@@ -4,7 +4,7 @@ import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
 import { shape } from '../../../core/shape.js';
-import type { Definitions } from './definitions.js';
+import type { OamDefinitions } from './definitions.js';
 import { anything, checked, isOam, reference, targetOf } from './shapes.js';
 
 export const scalerShape = shape.object('', { replicaCount: anything, workloadRef: reference }, ['replicaCount']);
@@ -13,7 +13,7 @@ export const scalerShape = shape.object('', { replicaCount: anything, workloadRe
 export function translateTrait(
   trait: SourceObject,
   runner: KubeObject,
-  definitions: Definitions,
+  definitions: OamDefinitions,
   diagnostics: Diagnostics,
 ): Partial<Content> {
   const { object, origin, template } = trait;
@@ -24,7 +24,7 @@ export function translateTrait(
         spec: {
           type,
           target: targetOf(runner),
-          properties: template ? properties : (literal(properties) as JsonObject),
+          properties: template ? properties : (escapeExpressions(properties) as JsonObject),
         },
       },
     ],
@@ -44,7 +44,7 @@ export function translateTrait(
 export function checkTraits(
   traits: readonly SourceObject[],
   workload: KubeObject,
-  definitions: Definitions,
+  definitions: OamDefinitions,
   diagnostics: Diagnostics,
 ): void {
   for (const [index, { object, origin }] of traits.entries()) {
@@ -104,10 +104,10 @@ function satisfies(labels: Readonly<Record<string, string>>, selector: string): 
 }
 
 /** A trait's properties are a template, and this text must not be taken for one. */
-function literal(value: Json | undefined): Json {
+function escapeExpressions(value: Json | undefined): Json {
   if (typeof value === 'string') return value.replaceAll('${{', () => '$${{');
-  if (isList(value)) return value.map(literal);
+  if (isList(value)) return value.map(escapeExpressions);
   return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, literal(each)]))
+    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, escapeExpressions(each)]))
     : (value ?? null);
 }

@@ -2,8 +2,8 @@ import { isCollection, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, ty
 import { canonicalJson, type Json } from '../../../json.js';
 import { parse } from '../parse.js';
 import { startsAsJson } from '../source.js';
-import { blockLines, flowText } from './render.js';
-import type { Step } from './steps.js';
+import type { YamlEdit } from './edits.js';
+import { blockLines, flowText } from './format.js';
 
 /** Text to put in the place of a range. */
 export type Splice = readonly [start: number, end: number, text: string];
@@ -19,18 +19,18 @@ interface Member {
 }
 
 /** How to take a step in one document's text, whose lines end in `\n`. Nothing when its path runs through an alias. */
-export function spliceFor(text: string, step: Step): Splice | undefined {
+export function spliceFor(text: string, edit: YamlEdit): Splice | undefined {
   const parsed = parse(text);
   let node = 'root' in parsed ? parsed.root : null;
-  for (const key of step.path.slice(0, -1)) node = membersOf(node, text).find((each) => each.key === key)?.node ?? null;
+  for (const key of edit.path.slice(0, -1)) node = membersOf(node, text).find((each) => each.key === key)?.node ?? null;
   if (!isMap(node) && !isSeq(node)) return undefined;
-  const key = step.path.at(-1) ?? '';
+  const key = edit.path.at(-1) ?? '';
   const members = membersOf(node, text);
   const member = members.find((each) => each.key === key);
-  if (step.action === 'remove') return member && removal(text, member, node.flow ? members : undefined);
-  return step.action === 'replace' && member
-    ? replacement(text, member, step.value)
-    : addition(text, node, key, step.value);
+  if (edit.action === 'remove') return member && removal(text, member, node.flow ? members : undefined);
+  return edit.action === 'replace' && member
+    ? replacement(text, member, edit.value)
+    : addition(text, node, key, edit.value);
 }
 
 function membersOf(node: ParsedNode | null, text: string): Member[] {

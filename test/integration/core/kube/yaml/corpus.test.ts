@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { readWritten } from '../../../../../src/core/kube/yaml/read-written.js';
+import { readFast } from '../../../../../src/core/kube/yaml/fast-reader.js';
 import { toYaml } from '../../../../../src/core/kube/yaml/write.js';
 import { readFiles } from '../../../../support/folders.js';
 import { corpus, describeWith } from '../../../../support/tools.js';
@@ -31,6 +31,6 @@ describeWith(['corpus', 'kubectl'], 'the corpus', () => {
     expect(objects).toEqual(kubectlReads(text));
     const written = objects.map(toYaml);
     expect(kubectlReads(written.join('---\n'))).toEqual(objects);
-    expect(written.map(readWritten)).toEqual(objects);
+    expect(written.map(readFast)).toEqual(objects);
   }, 120_000);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { Catalogue } from '../../../../../src/core/kube/schemas/catalogue.js';
-import { Release } from '../../../../../src/core/kube/schemas/release.js';
+import { ReleaseSchemas } from '../../../../../src/core/kube/schemas/release.js';
 import { REQUIRED_FIELDS } from '../../../../../src/core/kube/schemas/required.js';
 import { RULES } from '../../../../../src/core/kube/schemas/rules.js';
 import { SHIPPED_MINORS } from '../../../../../src/core/kube/schemas/shipped.js';
@@ -36,7 +36,7 @@ describe('versions', () => {
   });
 
   it.each(SHIPPED_MINORS)('has in %s every type and field that our tables name', (minor) => {
-    const fieldsOf = (name) => Release.of(minor).definition(name).fieldNames;
+    const fieldsOf = (name) => ReleaseSchemas.of(minor).definition(name).fieldNames;
     for (const [name, fields] of Object.entries(REQUIRED_FIELDS)) {
       expect(fieldsOf(name), name).toEqual(expect.arrayContaining(fields));
     }

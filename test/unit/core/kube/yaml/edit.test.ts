@@ -3,11 +3,11 @@ import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { Diagnostics } from '../../../../../src/core/diagnostics.js';
 import { setIn } from '../../../../../src/core/json.js';
-import { ClusterFile, newClusterFile } from '../../../../../src/core/kube/yaml/edit/edit.js';
+import { newYamlFile, YamlEditor } from '../../../../../src/core/kube/yaml/edit/editor.js';
 import { readDocuments } from '../../../../../src/core/kube/yaml/read.js';
 
 function edited(content, change, line = 1) {
-  const file = new ClusterFile(Buffer.from(content));
+  const file = new YamlEditor(Buffer.from(content));
   return file.edit(line, change) ? file.content : undefined;
 }
 const set = (path, value) => (document) => setIn(document, path.split('.'), value);
@@ -40,7 +40,7 @@ describe('an edit changes only what it must', () => {
   });
 
   it('finds each document by the line that it had', () => {
-    const file = new ClusterFile(Buffer.from('a: x\n--- # two\na: x\n---\na: x\n'));
+    const file = new YamlEditor(Buffer.from('a: x\n--- # two\na: x\n---\na: x\n'));
     expect([file.edit(1, set('b', 'p')), file.edit(5, set('b', 'q'))]).toEqual([true, true]);
     expect(file.content.toString()).toBe('a: x\nb: p\n--- # two\na: x\n---\na: x\nb: q\n');
   });
@@ -66,7 +66,7 @@ it('turns any document into any other, in every style', () => {
   const map = (value) => fc.dictionary(key, value, { noNullPrototype: true });
   const document = map(fc.oneof(text, list, map(fc.oneof(text, list)))).map((spec) => ({ kind: 'Cluster', spec }));
   const styles = [
-    newClusterFile,
+    newYamlFile,
     (value) => stringify(value, { version: '1.1', indentSeq: false }).replaceAll('\n', '\r\n'),
     (value) => stringify(value, { version: '1.1', collectionStyle: 'flow', defaultStringType: 'QUOTE_SINGLE' }),
     (value) => JSON.stringify(value),

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { readFast } from '../../../../../src/core/kube/yaml/fast-reader.js';
 import { readOwn, splitDocuments } from '../../../../../src/core/kube/yaml/read-own.js';
-import { readWritten } from '../../../../../src/core/kube/yaml/read-written.js';
 import { toYaml } from '../../../../../src/core/kube/yaml/write.js';
 import { awkwardText, read, writableValue } from '../../../../support/yaml.js';
 
 describe('the quick reader', () => {
   it('reads all that the writer writes', () => {
     const property = fc.property(writableValue, (value) => {
-      expect(readWritten(toYaml(value))).toEqual(value);
+      expect(readFast(toYaml(value))).toEqual(value);
     });
     fc.assert(property, { seed: 5, numRuns: 2000 });
   });
@@ -20,7 +20,7 @@ describe('the quick reader', () => {
       const text = toYaml({ v });
       const at = place % text.length;
       const edited = text.slice(0, at) + inserted + text.slice(at + removed);
-      const value = readWritten(edited);
+      const value = readFast(edited);
       if (value === undefined || value === null) return;
       accepted++;
       expect(read(edited).values).toEqual([value]);

@@ -1,0 +1,152 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getOrCreate, unique } from '../../../core/collections.js';
+import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import type { Json } from '../../../core/json.js';
+import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
+import type { Content, SourceObject } from '../../../core/model/fleet.js';
+import type { ChartRequest } from '../../../core/model/sources.js';
+import { fileAndLine, type Origin } from '../../../core/origin.js';
+import { listSome } from '../../../core/words.js';
+import { type Answer, quoting } from '../../../system/programs/answer.js';
+import { Helm, type Release } from '../../../system/programs/helm.js';
+import type { FileContents } from '../folder.js';
+import { chartSource } from '../lock.js';
+import { contentOf } from '../output.js';
+import { redact, secretsInValues } from '../redact.js';
+import type { ToolContext } from '../tool-context.js';
+import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
+import { mayReadClock, reportInstability, schemasWithExternalRefs, withoutOtherHooks } from './chart-checks.js';
+import { valuesFor } from './values.js';
+
+/** What is worked out once for a chart, whatever its values. */
+interface Loaded {
+  readonly chart: Chart;
+  readonly digest: Json;
+  readonly externalSchemas: readonly Origin[];
+}
+
+/** Helm's own words on why it gave nothing. Requests that share the run each explain it with their own policies. */
+class HelmError extends Error {}
+
+export class ChartRenderer {
+  private readonly charts = new Map<string, Promise<Loaded>>();
+  private readonly copies = new Map<Chart, Promise<string>>();
+
+  constructor(private readonly context: ToolContext) {}
+
+  async render(request: ChartRequest, problems: Diagnostics): Promise<Content> {
+    const { fleet, cache } = this.context;
+    const { chart, digest, externalSchemas } = await this.load(request);
+    for (const schema of externalSchemas) {
+      const message = 'this schema refers to another document, which a build may not fetch, so no values are checked';
+      problems.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
+    }
+    const release: Release = {
+      name: request.releaseName,
+      namespace: request.namespace,
+      kubernetesVersion: request.kubernetesVersion,
+      apis: servedApis(request),
+      values: valuesFor(request, chart, fleet, problems),
+      checksSchema: externalSchemas.length === 0,
+    };
+    problems.stopOnErrors();
+
+    const helm = Helm.find(fleet.root, request.origin);
+    const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest, release];
+    const output = await cache
+      .remember(inputs, () => this.runTwice(helm, chart, release))
+      .catch((error: unknown) => {
+        if (!(error instanceof HelmError)) throw error;
+        throw explain(redact(error.message, secretsInValues(release.values)), request);
+      });
+    return contentOf(this.objectsIn(output, chart, problems), () => allFilesOf(chart), 'Helm', problems);
+  }
+
+  private load(request: ChartRequest): Promise<Loaded> {
+    const key = `${request.workload.name} ${'path' in request.chart ? request.chart.path : chartSource(request.chart)}`;
+    return getOrCreate(this.charts, key, async () => {
+      const chart = await loadChart(request, this.context);
+      return { chart, digest: digestOfChart(chart), externalSchemas: schemasWithExternalRefs(chart) };
+    });
+  }
+
+  /** The second run shows what is random. Where a chart may read the clock, it comes in another second and day. */
+  private async runTwice(helm: Helm, chart: Chart, release: Release): Promise<string> {
+    const copy = await getOrCreate(this.copies, chart, () => this.copy(helm, chart));
+    const home = this.context.scratch.make();
+    const first = outputOf(await helm.template(copy, release, home));
+    const readsClock = mayReadClock(chart);
+    if (readsClock) await sleep(1001 - (Date.now() % 1000));
+    const farZone = new Date().getUTCHours() < 11 ? 'Etc/GMT+12' : 'Etc/GMT-14';
+    const second = outputOf(await helm.template(copy, release, home, readsClock ? farZone : undefined));
+    if (first === second) return first;
+
+    const [ignored, problems] = [new Diagnostics(), new Diagnostics()];
+    reportInstability(this.objectsIn(first, chart, ignored), this.objectsIn(second, chart, ignored), problems);
+    problems.stopOnErrors();
+    return first;
+  }
+
+  /** Lays a chart out as `helm dependency build` would leave it. */
+  private async copy(helm: Helm, { files, archive, added }: Chart): Promise<string> {
+    const { scratch } = this.context;
+    if (archive) return join(scratch.make(new Map([['chart.tgz', archive]])), 'chart.tgz');
+    const folder = scratch.make(files);
+    const charts = join(folder, 'charts');
+    mkdirSync(charts, { recursive: true });
+    for (const [index, dependency] of added.entries()) {
+      if (dependency.archive) writeFileSync(join(charts, `dependency-${index}.tgz`), dependency.archive);
+      else outputOf(await helm.package(await this.copy(helm, dependency), charts, scratch.make()));
+    }
+    return folder;
+  }
+
+  private objectsIn(output: string, chart: Chart, problems: Diagnostics): SourceObject[] {
+    // Helm names the source only above the first document of a file of CRDs.
+    let file = chart.path;
+    const fileOf = (document: string): string => {
+      const source = /^# Source: [^/\n]+\/(.+)/.exec(document)?.[1];
+      if (source !== undefined) file = locate(chart, source);
+      return file;
+    };
+    return withoutOtherHooks(this.context.reader.read(output, fileOf, problems), problems);
+  }
+}
+
+/** The file that Helm means, which for a dependency may be elsewhere in the fleet. */
+function locate(chart: Chart, source: string): string {
+  const [, name, rest = ''] = /^charts\/([^/]+)\/(.+)/.exec(source) ?? [];
+  const subchart = chart.subcharts.find((each) => each.name === name);
+  return subchart ? locate(subchart, rest) : `${chart.path}/${source}`;
+}
+
+function allFilesOf(chart: Chart): FileContents {
+  return new Map(
+    withSubcharts(chart).flatMap(({ path, files }) =>
+      [...files].map(([file, bytes]) => [`${path}/${file}`, bytes] as const),
+    ),
+  );
+}
+
+/** As a real cluster tells them to Helm: both `apps/v1` and `apps/v1/Deployment`. */
+function servedApis({ kubernetesVersion, apis }: ChartRequest): string[] {
+  const declared = apis.flatMap((api) => [api, api.replace(/\/[A-Z]\w*$/, '')]);
+  return unique([...Catalogue.builtIn(kubernetesVersion).apis, ...declared]).sort();
+}
+
+function outputOf(answer: Answer): string {
+  if ('output' in answer) return answer.output;
+  throw new HelmError(answer.complaint);
+}
+
+function explain(complaint: string, { workload, origin, policies, valuesFiles }: ChartRequest): Error {
+  const valueSources = [
+    ...valuesFiles.map(({ path }) => path),
+    ...policies.map((policy) => `TraitPolicy ${policy.name} (${fileAndLine(policy.origin)})`),
+  ];
+  const given = valueSources.length > 0 ? `, with values from ${listSome(valueSources, valueSources.length)}` : '';
+  const message = quoting(`Helm could not render workload ${workload.name}${given}`, complaint);
+  return failure(message, 'Correct the chart or its values.', origin);
+}

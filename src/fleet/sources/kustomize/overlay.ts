@@ -1,0 +1,163 @@
+import { posix } from 'node:path';
+import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import { type Json, setIn, stringAt } from '../../../core/json.js';
+import { type Document, readDocuments } from '../../../core/kube/yaml/read.js';
+import { toYaml } from '../../../core/kube/yaml/write.js';
+import { type PathReference, resolvePath } from '../../../core/model/sources.js';
+import { at, fileOrigin, type Origin } from '../../../core/origin.js';
+import { catchFailure } from '../attempt.js';
+import type { FileContents, SourceFolder } from '../folder.js';
+import { isAddress, type LocalCopy, type Remotes } from '../remotes.js';
+import { isInline, KUSTOMIZATION_NAMES, type Mention, mentionsIn, valuesAt } from './kustomization.js';
+
+/** A kustomization with every file that it reaches, all by path from the fleet's root. */
+export interface Overlay {
+  readonly kustomization: string;
+  /** In these, each address has become the path of its vendored copy. */
+  readonly files: FileContents;
+  /** Some kustomization names a file outside its own folder. */
+  readonly readsOutsideFolder: boolean;
+}
+
+export async function loadOverlay(reference: PathReference, fleet: SourceFolder, remotes: Remotes): Promise<Overlay> {
+  const walk = new Walk(fleet, remotes);
+  const top = walk.follow(fleet, reference);
+  const kustomization = await walk.enter(top, reference.origin, [], undefined);
+  walk.problems.stopOnErrors();
+  return { kustomization, files: walk.files, readsOutsideFolder: walk.readsOutsideFolder };
+}
+
+const HELM_FIELDS = ['helmCharts', 'helmChartInflationGenerator'];
+const NO_CODE = 'A fleet runs no code of its own. Commit what it makes, or use traits; SOPS files need no plugin.';
+const USE_HELM = 'Make the chart a workload of its own with spec.helm, and patch it with traits.';
+
+class Walk {
+  readonly files = new Map<string, Buffer>();
+  readonly problems = new Diagnostics();
+  readsOutsideFolder = false;
+  private readonly entered = new Set<string>();
+
+  constructor(
+    private readonly fleet: SourceFolder,
+    private readonly remotes: Remotes,
+  ) {}
+
+  /** Like Kustomize, it takes a link to a folder for that folder. A vendored base keeps no links. */
+  follow(folder: SourceFolder, reference: PathReference): LocalCopy {
+    const type = folder.typeOf(reference);
+    if (type === undefined) throw folder.missing(reference);
+    return { folder, path: type === 'folder' && folder === this.fleet ? folder.real(reference.path) : reference.path };
+  }
+
+  /** Gives the folder's kustomization file. When its resources configure plugins, `user` is the folder that runs them. */
+  async enter(
+    home: LocalCopy,
+    from: Origin,
+    trail: readonly string[],
+    pluginFolder: LocalCopy | undefined,
+  ): Promise<string> {
+    const { folder, path } = home;
+    const names = KUSTOMIZATION_NAMES.map((name) => posix.join(path, name));
+    const [own, twin] = names.filter((each) => folder.typeOf({ path: each, origin: from }) === 'file');
+    if (own === undefined)
+      throw failure(`${folder.show(path)} has no kustomization.yaml`, 'Name a folder that has one.', from);
+    const file = folder.show(own);
+    if (twin) throw failure(`${folder.show(twin)} is a second kustomization`, 'Remove one.', fileOrigin(file));
+    if (trail.includes(file)) throw failure(`${file} includes itself`, 'Remove this entry.', from);
+    const visit = `${file} ${pluginFolder?.folder.show(pluginFolder.path)}`;
+    if (this.entered.has(visit)) return file;
+    this.entered.add(visit);
+
+    const bytes = folder.read({ path: own, origin: from });
+    const [{ value, origin } = { value: null, origin: from }] = this.parse(bytes, file);
+    this.refuseUnsafeFields(value, origin, pluginFolder !== undefined);
+    let local = value;
+    for (const mention of mentionsIn(value, 'kustomization')) {
+      const field = at(origin, ...mention.path);
+      const text = await catchFailure(this.problems, () =>
+        this.addMention(mention, field, home, [...trail, file], pluginFolder),
+      );
+      if (text !== undefined) local = setIn(local, mention.path, text);
+    }
+    this.files.set(file, local === value ? bytes : Buffer.from(toYaml(local)));
+    return file;
+  }
+
+  /** Takes in what a field names, and gives what the field must say for Kustomize to find it. */
+  private async addMention(
+    { text, role }: Mention,
+    origin: Origin,
+    home: LocalCopy,
+    trail: readonly string[],
+    pluginFolder: LocalCopy | undefined,
+  ): Promise<string> {
+    const runner = role === 'plugin' ? home : role === 'resource' ? pluginFolder : undefined;
+    if (isInline(text) && (role === 'plugin' || role === 'file')) {
+      const documents = runner ? this.parse(text, origin.source.file) : [];
+      for (const { value } of documents) await this.addPlugin({ value, origin }, home);
+      return text;
+    }
+    const key = role === 'keyedFile' ? (/^[^=:/]+=/.exec(text)?.[0] ?? '') : '';
+    const written = text.slice(key.length);
+    const mayBeBase = role === 'resource' || role === 'plugin';
+    const logical = resolvePath(home.path, written);
+    const target = isAddress(written)
+      ? await this.remotes.address(written, origin, mayBeBase)
+      : this.follow(home.folder, { path: logical, origin });
+    const { folder, path } = target;
+    const relative = posix.relative(`/${home.folder.show(home.path)}`, `/${folder.show(path)}`) || '.';
+
+    if (mayBeBase && folder.typeOf({ path, origin }) !== 'file') await this.enter(target, origin, trail, runner);
+    else {
+      const bytes = folder.read({ path, origin });
+      if (role === 'file' && /^sops_mac=/m.test(bytes.toString())) {
+        const remedy = 'Encrypt a whole Secret manifest instead, which passes through for the cluster to decrypt.';
+        throw failure(`${folder.show(path)} is encrypted, and a build never decrypts`, remedy, origin);
+      }
+      this.files.set(folder.show(path), bytes);
+      this.readsOutsideFolder ||= relative.startsWith('../');
+      if (runner) for (const document of this.parse(bytes, folder.show(path))) await this.addPlugin(document, runner);
+    }
+    if (!isAddress(written) && path === logical && !written.includes('\\')) return text;
+    return `${role === 'keyedFile' ? key || `${posix.basename(written)}=` : ''}./${relative}`;
+  }
+
+  private async addPlugin({ value, origin }: Document, runner: LocalCopy): Promise<void> {
+    const kind = stringAt(value, 'kind') ?? 'this';
+    if (stringAt(value, 'apiVersion') !== 'builtin' || kind.endsWith('List'))
+      throw failure(`${kind} is not one of Kustomize's built-in plugins`, NO_CODE, origin);
+    if (kind.startsWith('HelmChart')) throw failure(`${kind} would make Kustomize run Helm`, USE_HELM, origin);
+    for (const mention of mentionsIn(value, 'plugin')) {
+      const field = at(origin, ...mention.path);
+      if (isAddress(mention.text.replace(/^[^=:/]+=/, '')))
+        throw failure("a plugin's file cannot be remote", 'Download it into the repository.', field);
+      await this.addMention(mention, field, runner, [], undefined);
+    }
+  }
+
+  private refuseUnsafeFields(value: Json, origin: Origin, configuresPlugins: boolean): void {
+    for (const { path } of HELM_FIELDS.flatMap((field) => valuesAt(value, [field, '*'])))
+      this.problems.error(at(origin, ...path), `${path[0]} would make Kustomize run Helm`, USE_HELM);
+    if (!configuresPlugins) return;
+    // What a patched plugin will read cannot be told from its file.
+    const editors = [
+      'patches',
+      'patchesJson6902',
+      'patchesStrategicMerge',
+      'replacements',
+      'transformers',
+      'components',
+    ];
+    for (const { path } of editors.flatMap((field) => valuesAt(value, [field]))) {
+      const message = `${path[0]} cannot be applied to the settings of a plugin`;
+      this.problems.error(at(origin, ...path), message, 'Write the settings out in their own file.');
+    }
+  }
+
+  private parse(content: Buffer | string, file: string): Document[] {
+    const found = new Diagnostics();
+    const documents = readDocuments(content, file, found);
+    found.stopOnErrors();
+    return documents;
+  }
+}

@@ -1,0 +1,42 @@
+import { getOrCreate } from '../../core/collections.js';
+import { failure } from '../../core/diagnostics.js';
+import type { Origin } from '../../core/origin.js';
+import { type Answer, quoting } from '../../system/programs/answer.js';
+import type { Program } from '../../system/programs/locate.js';
+import { Cache } from './cache.js';
+import type { SourceFolder } from './folder.js';
+import { Vendored } from './lock.js';
+import { OutputReader } from './output.js';
+import { Scratch } from './scratch.js';
+
+interface Tool {
+  readonly program: Program;
+  version(): Promise<Answer>;
+}
+
+/** What the runs of Helm and Kustomize in one build share. */
+export class ToolContext {
+  readonly remotes: Vendored;
+  readonly cache: Cache;
+  readonly scratch = new Scratch();
+  readonly reader = new OutputReader();
+  private readonly versions = new Map<string, Promise<string>>();
+
+  constructor(readonly fleet: SourceFolder) {
+    this.remotes = new Vendored(fleet);
+    this.cache = new Cache(fleet.root);
+  }
+
+  /** The version is itself cached, by the program's file, so that a warm build starts no process. */
+  versionOf(tool: Tool, neededBy: Origin): Promise<string> {
+    const { name, path, fingerprint } = tool.program;
+    const ask = async (): Promise<string> => {
+      const answer = await tool.version();
+      if ('output' in answer) return answer.output;
+      throw failure(quoting(`${path} does not work`, answer.complaint), `Install ${name} again.`, neededBy);
+    };
+    return getOrCreate(this.versions, path, () =>
+      fingerprint === undefined ? ask() : this.cache.remember(fingerprint, ask),
+    );
+  }
+}
