@@ -23,11 +23,12 @@ interface Details {
   readonly cluster?: string;
   /** The problem is that something is absent, so it is dropped when that part did not load whole. */
   readonly absentFrom?: FleetPart;
+  /** The problem is that an expression read this attribute, which is not set. */
+  readonly unsetAttribute?: string;
 }
 
-interface Entry {
+interface Entry extends Omit<Details, 'cluster'> {
   readonly diagnostic: Diagnostic;
-  readonly absentFrom: FleetPart | undefined;
   readonly clusters: Set<string>;
 }
 
@@ -46,9 +47,9 @@ export class Diagnostics {
     this.add({ severity: 'warning', ...(origin && positionOf(origin)), message, remedy }, details);
   }
 
-  add(diagnostic: Diagnostic, { cluster, absentFrom }: Details = {}): void {
+  add(diagnostic: Diagnostic, { cluster, absentFrom, unsetAttribute }: Details = {}): void {
     const key = `${diagnostic.file}:${diagnostic.line}:${diagnostic.column}:${diagnostic.message}`;
-    const entry = this.entries.get(key) ?? { diagnostic, absentFrom, clusters: new Set() };
+    const entry = this.entries.get(key) ?? { diagnostic, absentFrom, unsetAttribute, clusters: new Set() };
     this.entries.set(key, entry);
     this.reports++;
     if (cluster !== undefined) entry.clusters.add(cluster);
@@ -56,8 +57,8 @@ export class Diagnostics {
 
   /** Takes over another collection's problems, as having arisen on `cluster` if one is given. */
   include(other: Diagnostics, cluster?: string): void {
-    for (const { diagnostic, absentFrom, clusters } of other.entries.values()) {
-      this.add(diagnostic, { cluster, absentFrom });
+    for (const { diagnostic, absentFrom, unsetAttribute, clusters } of other.entries.values()) {
+      this.add(diagnostic, { cluster, absentFrom, unsetAttribute });
       for (const each of clusters) this.add(diagnostic, { cluster: each });
     }
     for (const part of other.incomplete) this.incomplete.add(part);
@@ -71,6 +72,13 @@ export class Diagnostics {
   get hasErrors(): boolean {
     for (const { diagnostic } of this.entries.values()) if (diagnostic.severity === 'error') return true;
     return false;
+  }
+
+  /** The errors of expressions that read an attribute of this variable which is not set. */
+  unsetAttributesOf(variable: string): Diagnostic[] {
+    return [...this.entries.values()]
+      .filter(({ unsetAttribute }) => unsetAttribute?.split(/\W/, 1)[0] === variable)
+      .map(({ diagnostic }) => diagnostic);
   }
 
   /** Warnings, then errors, each in file order. */

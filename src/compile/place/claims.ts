@@ -2,7 +2,7 @@ import { unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, type StringMap, setIn } from '../../core/json.js';
 import { type LabelSelector, matchesLabels } from '../../core/kube/labels.js';
-import { groupKindOf, groupOf, type KubeObject } from '../../core/kube/object.js';
+import { groupOf, isCrd, isNamespace, type KubeObject } from '../../core/kube/object.js';
 import { resourceOf } from '../../core/kube/resources.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { hasExpression } from '../../core/model/expressions/template.js';
@@ -64,7 +64,7 @@ export class Claims {
   private sources(): NonNullable<Claims['known']> {
     if (this.known) return this.known;
     const objects = this.fleet.workloads.flatMap(plainObjects);
-    const definitions = objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
+    const definitions = objects.filter(isCrd);
     const catalogue = Catalogue.builtIn().withDefinitions([...this.fleet.pulledSchemas, ...definitions]);
     const settled = (workload: Workload): KubeObject[] =>
       plainObjects(workload).map((object) => inNamespace(object, workload.spec.namespace, catalogue));
@@ -91,10 +91,6 @@ function inNamespace(object: KubeObject, namespace: string | undefined, catalogu
   if (object.metadata.namespace || catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced === false)
     return object;
   return setIn(object, ['metadata', 'namespace'], namespace);
-}
-
-function isNamespace(object: KubeObject): boolean {
-  return groupKindOf(object) === 'Namespace';
 }
 
 function matchesRule(

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { KnownKinds } from '../../core/kube/known-kinds.js';
-import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
+import { isKubeObject, isNamespace, type KubeObject } from '../../core/kube/object.js';
 import { limits } from '../../core/limits.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { count } from '../../core/words.js';
@@ -10,7 +10,7 @@ import { checkCompatible, checkPriorities } from './conflicts.js';
 import { StepContext } from './context.js';
 import { settleEmitted } from './emitted.js';
 import { firstForm, type Item, type Lineage, nextForm } from './item.js';
-import { isNamespace, withNamespace } from './namespaces.js';
+import { withNamespace } from './namespaces.js';
 import { settleProperties } from './properties.js';
 import { reportRefusal, titleOf } from './refusals.js';
 import type { Registry } from './registry.js';

@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal } from '../../core/json.js';
-import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
+import { isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster, Content, Fleet } from '../../core/model/fleet.js';
@@ -11,11 +11,7 @@ import type { Job } from './jobs.js';
 const definitionsByContent = new WeakMap<Content, readonly KubeObject[]>();
 
 export function definitionsIn(content: Content): readonly KubeObject[] {
-  return getOrCreate(definitionsByContent, content, () =>
-    content.objects
-      .map(({ object }) => object)
-      .filter((object) => groupKindOf(object) === 'CustomResourceDefinition.apiextensions.k8s.io'),
-  );
+  return getOrCreate(definitionsByContent, content, () => content.objects.map(({ object }) => object).filter(isCrd));
 }
 
 export function contentsOf({ workload, requests }: Job, sources: Sources): (Content | undefined)[] {

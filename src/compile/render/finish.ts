@@ -1,7 +1,7 @@
 import { compareText, getOrCreate, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { annotate, FLUX_SSA } from '../../core/kube/marks.js';
-import { describeObject, identityKey, identityOf } from '../../core/kube/object.js';
+import { describeObject, identityKey, identityOf, isNamespace } from '../../core/kube/object.js';
 import { applyRank } from '../../core/kube/order.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
@@ -10,7 +10,7 @@ import type { Bundle, NamespaceClaim, RenderedObject } from './bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { Item } from './item.js';
 import { toManifest } from './manifest.js';
-import { createdNamespace, isBuiltInNamespace, isNamespace, isNamespaced } from './namespaces.js';
+import { createdNamespace, isBuiltInNamespace, isNamespaced } from './namespaces.js';
 import { nameSealedFiles } from './sealed-names.js';
 
 interface Finished {

@@ -9,8 +9,8 @@ export const SEEN_THROUGH_LOCATION =
  */
 export function explainHiddenAttributes(problems: Diagnostics, templates: string, diagnostics: Diagnostics): void {
   if (!problems.hasErrors) return;
-  for (const problem of problems.list()) {
-    if (!problem.file?.startsWith(`${templates}/`) || !/^cluster\b.* is not set$/.test(problem.message)) continue;
+  for (const problem of problems.unsetAttributesOf('cluster')) {
+    if (!problem.file?.startsWith(`${templates}/`)) continue;
     diagnostics.add({ ...problem, remedy: `${SEEN_THROUGH_LOCATION} Expose it there, or use a TraitPolicy.` });
   }
 }

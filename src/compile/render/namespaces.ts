@@ -12,10 +12,6 @@ export function isNamespaceName(name: string): boolean {
   return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name);
 }
 
-export function isNamespace({ apiVersion, kind }: KubeObject): boolean {
-  return kind === 'Namespace' && apiVersion === 'v1';
-}
-
 export function createdNamespace(name: string): KubeObject {
   return { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
 }

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, type JsonObject, objectAt } from '../../core/json.js';
-import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, isKubeObject, isNamespace, type KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
@@ -11,7 +11,7 @@ import { at, fileOrigin } from '../../core/origin.js';
 import { flagsFor } from '../place/claims.js';
 import { firstForm, type Item } from './item.js';
 import type { Job } from './jobs.js';
-import { createdNamespace, isNamespace, withNamespace } from './namespaces.js';
+import { createdNamespace, withNamespace } from './namespaces.js';
 import { VARIABLES } from './rules.js';
 
 /** Makes the objects that one workload's traits start from: expanded, in their namespace, and chosen by placement. */

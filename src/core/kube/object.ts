@@ -63,6 +63,14 @@ export function isSecret(object: KubeObject): boolean {
   return groupKindOf(object) === 'Secret';
 }
 
+export function isNamespace({ apiVersion, kind }: KubeObject): boolean {
+  return kind === 'Namespace' && apiVersion === 'v1';
+}
+
+export function isCrd({ apiVersion, kind }: KubeObject): boolean {
+  return kind === 'CustomResourceDefinition' && groupOf(apiVersion) === 'apiextensions.k8s.io';
+}
+
 export function isKubeObject(value: Json | undefined): value is KubeObject {
   return (
     stringAt(value, 'apiVersion') !== undefined &&

@@ -1,9 +1,9 @@
 import { Claims, flagsFor, flagsOf } from '../../compile/place/claims.js';
 import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
-import { isNamespace, withNamespace } from '../../compile/render/namespaces.js';
+import { withNamespace } from '../../compile/render/namespaces.js';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { isSecret, keyOf } from '../../core/kube/object.js';
+import { isNamespace, isSecret, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';

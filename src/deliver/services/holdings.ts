@@ -1,7 +1,7 @@
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
-import { type KubeObject, keyOf } from '../../core/kube/object.js';
+import { isCrd, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { MULTICLUSTER_GROUP } from '../../core/kube/schemas/multicluster.js';
 import type { Origin } from '../../core/origin.js';
@@ -48,7 +48,7 @@ export function findHolding(holdings: readonly Holdings[], key: string): Holding
 }
 
 export function isMulticlusterDefinition(object: KubeObject): boolean {
-  return object.kind === 'CustomResourceDefinition' && stringAt(object, 'spec', 'group') === MULTICLUSTER_GROUP;
+  return isCrd(object) && stringAt(object, 'spec', 'group') === MULTICLUSTER_GROUP;
 }
 
 export function namespaceOf({ metadata: { namespace } }: KubeObject): string {

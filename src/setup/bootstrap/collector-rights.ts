@@ -1,6 +1,6 @@
 import { groupBy, sortBy, unique } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
-import { groupOf, type KubeObject } from '../../core/kube/object.js';
+import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { NODE, SWEPT_TYPES, type Type } from '../../status/observe/kinds.js';
 
@@ -19,9 +19,7 @@ const COMMON_TYPES: readonly Type[] = Object.entries({
  * spelt out. Only a custom group, of which no CRD is at hand to give the plural, is granted whole.
  */
 export function collectorRules(expected: readonly KubeObject[]): JsonObject[] {
-  const catalogue = Catalogue.builtIn().withDefinitions(
-    expected.filter(({ kind }) => kind === 'CustomResourceDefinition'),
-  );
+  const catalogue = Catalogue.builtIn().withDefinitions(expected.filter(isCrd));
   const byGroup = groupBy([NODE, ...SWEPT_TYPES, ...COMMON_TYPES, ...expected], ({ apiVersion }) =>
     groupOf(apiVersion),
   );

@@ -1,7 +1,7 @@
 import { sortBy, unique } from '../../core/collections.js';
 import { listAt } from '../../core/json.js';
 import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, identityOf, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, identityOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { keyOfName, nameOf } from '../../core/model/object-names.js';
@@ -93,7 +93,7 @@ type Judgement = Omit<WorkloadReport, 'revision' | 'since'>;
 
 function courtFor(snapshot: Snapshot, stored: readonly StoredObject[], { health, replicasPathOf }: Standards): Court {
   const rendered = stored.map(({ object }) => object);
-  const definitions = rendered.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  const definitions = rendered.filter(isCrd);
   const catalogue = Catalogue.builtIn().withDefinitions(definitions);
   const autoscaled = autoscaledIn([...rendered, ...snapshot.objects.values()]);
   return { snapshot, health, replicasPathOf, catalogue, autoscaled };

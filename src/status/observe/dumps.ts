@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { isList, isObject, type Json, stringAt } from '../../core/json.js';
-import { groupKindOf, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
+import { groupKindOf, isCrd, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
 import { limits } from '../../core/limits.js';
 import type { Snapshot } from '../../core/model/observation.js';
@@ -60,12 +60,12 @@ export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snaps
       if (!isSecret(object)) objects.push(object);
     }
   }
-  const ofKind = (kind: string): KubeObject[] => objects.filter((object) => groupKindOf(object) === kind);
+  const nodes = objects.filter((object) => groupKindOf(object) === 'Node');
   return {
     reachable: true,
     objects: new Map(objects.map((object) => [keyOf(object), object])),
     unread: new Map(),
-    facts: factsOfDump(ofKind('Node').map(nodeFacts), ofKind('CustomResourceDefinition.apiextensions.k8s.io')),
+    facts: factsOfDump(nodes.map(nodeFacts), objects.filter(isCrd)),
   };
 }
 

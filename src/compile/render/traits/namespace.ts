@@ -1,11 +1,18 @@
 import { groupBy } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
 import { setIn, stringAt, updateIn } from '../../../core/json.js';
-import { describeIdentity, describeObject, identityKey, type KubeObject, keyOf } from '../../../core/kube/object.js';
+import {
+  describeIdentity,
+  describeObject,
+  identityKey,
+  isNamespace,
+  type KubeObject,
+  keyOf,
+} from '../../../core/kube/object.js';
 import { referencesIn } from '../../../core/kube/references.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
-import { isBuiltInNamespace, isNamespace, isNamespaced, namespaceOf } from '../namespaces.js';
+import { isBuiltInNamespace, isNamespaced, namespaceOf } from '../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 
 const schema = shape.object(

@@ -1,5 +1,5 @@
 import { getIn, isList, isObject, type Json, listAt, objectAt, own, stringAt } from '../../json.js';
-import type { KubeObject } from '../object.js';
+import { isCrd, type KubeObject } from '../object.js';
 import { type Dialect, SchemaNode } from './node.js';
 import type { OpenApiSchema } from './open-api.js';
 
@@ -23,7 +23,7 @@ export function readDefinition(crd: KubeObject): CustomKind | undefined {
   const group = stringAt(crd, 'spec', 'group');
   const kind = stringAt(crd, 'spec', 'names', 'kind');
   const plural = stringAt(crd, 'spec', 'names', 'plural');
-  if (crd.kind !== 'CustomResourceDefinition' || !group || !kind || !plural) return undefined;
+  if (!isCrd(crd) || !group || !kind || !plural) return undefined;
   const versions = listAt(crd, 'spec', 'versions').map((version): [string, CustomVersion] => [
     `${group}/${stringAt(version, 'name') ?? ''}`,
     { served: getIn(version, ['served']) === true, schema: objectAt(version, 'schema', 'openAPIV3Schema') },

@@ -71,7 +71,7 @@ export class KeyOrders {
   }
 
   private grow(branch: Branch, key: string): Branch {
-    const child = { layout: undefined, next: undefined };
+    const child = { order: undefined, next: undefined };
     (branch.next ??= new Map()).set(key, child);
     this.size++;
     return child;

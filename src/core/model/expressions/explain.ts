@@ -106,7 +106,7 @@ export function explainFailure(error: unknown, program: CelProgram, scope: Scope
 function explainAccess(node: Access, scope: Scope): ExpressionProblem {
   const path = pathOf(node);
   if (path !== undefined && own(scope, String(path[0])) !== undefined) return explainPath(path, scope);
-  return { problem: `${textOf(node)} is not set`, remedy: defaultRemedy(textOf(node.args[0]), node.args[1]) };
+  return notSet(textOf(node), defaultRemedy(textOf(node.args[0]), node.args[1]));
 }
 
 function explainPath(path: Path, scope: Scope): ExpressionProblem {
@@ -132,7 +132,11 @@ function explainPath(path: Path, scope: Scope): ExpressionProblem {
   const isDashed =
     guess === undefined && keys.some((key) => /^[-./]/.test(key.slice(step.length)) && key.startsWith(step));
   const hint = guess === undefined ? '' : `Did you mean ${formatPath([...parentPath, guess])}? `;
-  return { problem: `${name} is not set`, remedy: isDashed ? dashRemedy : hint + defaultRemedy(parentName, step) };
+  return notSet(name, isDashed ? dashRemedy : hint + defaultRemedy(parentName, step));
+}
+
+function notSet(attribute: string, remedy: string): ExpressionProblem {
+  return { problem: `${attribute} is not set`, remedy, unsetAttribute: attribute };
 }
 
 function defaultRemedy(parent: string, key: ASTNode | string): string {

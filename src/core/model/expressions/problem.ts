@@ -1,6 +1,8 @@
 export interface ExpressionProblem {
   readonly problem: string;
   readonly remedy: string;
+  /** The attribute that the expression read and did not find, such as `cluster.labels.env`. */
+  readonly unsetAttribute?: string;
 }
 
 /** Carries a problem out through the evaluator. Its text never holds a value from the scope. */

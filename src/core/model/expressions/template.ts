@@ -126,7 +126,7 @@ function fillWith(expression: Expression, origin: Origin, isInText: boolean): Fi
   return (scope, diagnostics) => {
     const outcome = expression.evaluate(scope);
     if ('problem' in outcome) {
-      diagnostics.error(origin, outcome.problem, outcome.remedy);
+      diagnostics.error(origin, outcome.problem, outcome.remedy, { unsetAttribute: outcome.unsetAttribute });
       return undefined;
     }
     const { value } = outcome;

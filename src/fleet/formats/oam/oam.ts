@@ -1,6 +1,6 @@
 import { Diagnostics } from '../../../core/diagnostics.js';
 import { type Json, stringAt } from '../../../core/json.js';
-import { groupKindOf } from '../../../core/kube/object.js';
+import { isCrd } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import type { SourceObject, Workload } from '../../../core/model/fleet.js';
@@ -39,9 +39,7 @@ function translateAll(
   const library = draft.libraries().filter(({ value }) => isOamDocument(value, ['Component', ...DEFINITION_KINDS]));
   const shared = [...documents, ...library].flatMap((document) => objectsIn(document, false, diagnostics));
   const written = draft.workloads.flatMap(({ content }) => content.objects);
-  const crds = written
-    .map(({ object }) => object)
-    .filter((object) => groupKindOf(object) === 'CustomResourceDefinition.apiextensions.k8s.io');
+  const crds = written.map(({ object }) => object).filter(isCrd);
   const ours = draft.declared.filter(({ kind }) => kind === 'WorkloadDefinition');
   const definitions = new OamDefinitions(
     [...shared, ...written],
