@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
+import { getOrCreate, groupBy } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { Catalogue } from '../core/kube/schemas/catalogue.js';
 import type { Content, Fleet, Workload } from '../core/model/fleet.js';
@@ -10,10 +10,9 @@ import { place } from './place/place.js';
 import type { Placement, PlaceOptions } from './place/placement.js';
 import type { Bundles } from './render/bundle.js';
 import { contentsOf, definitionsIn } from './render/catalogues.js';
-import { compileJobs, type Job, type JobMaker } from './render/jobs.js';
+import { compileJobs, type Job, type MakeJob } from './render/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
-import { render, trace } from './render/render.js';
-import type { Trace } from './render/trace.js';
+import { render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
 
 export interface CompileInput {
@@ -33,12 +32,12 @@ export interface Prepared {
   readonly previous: Output;
   readonly placement: Placement;
   readonly registry: Registry;
-  readonly jobMaker: JobMaker;
+  readonly makeJob: MakeJob;
   readonly diagnostics: Diagnostics;
   /** Renders every workload on each of its clusters. */
   render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
   /** Renders one workload on one cluster, keeping each step; nothing when it is not placed there. */
-  trace(workload: string, cluster: string): Promise<Trace | undefined>;
+  trace(workload: Workload, cluster: string): Promise<Trace | undefined>;
 }
 
 type SourcesFor = (jobs: readonly Job[], diagnostics: Diagnostics) => Promise<Sources>;
@@ -52,26 +51,27 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
     return demands.length === 0 ? new Map() : input.readSources(demands, problems);
   };
   const registry = createRegistry(fleet, traits, diagnostics);
-  const jobMaker = compileJobs(fleet, registry, diagnostics);
+  const makeJob = compileJobs(fleet, registry, diagnostics);
   const kept = readBindings(previous, diagnostics);
-  const providedApis = await apisOfDependencies(fleet, jobMaker, sourcesFor);
+  const providedApis = await apisOfDependencies(fleet, makeJob, sourcesFor);
   const placement = place(fleet, { kept, rebalance, providedApis }, diagnostics);
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
-  const jobsOf = (workload: Workload, only?: string): Job[] =>
+  const jobsOf = (workload: Workload): Job[] =>
     [...(placement.assignments.get(workload.name) ?? [])].flatMap(([name, assignment]) => {
-      const cluster = name === (only ?? name) && clusters.get(name);
-      return cluster ? jobMaker.makeJob(workload, cluster, assignment, diagnostics) : [];
+      const cluster = clusters.get(name);
+      return cluster ? makeJob(workload, cluster, assignment, diagnostics) : [];
     });
   return {
-    ...{ fleet, previous, placement, registry, jobMaker, diagnostics },
+    ...{ fleet, previous, placement, registry, makeJob, diagnostics },
     async render(report) {
-      const jobs = fleet.workloads.flatMap((workload) => jobsOf(workload));
+      const jobs = fleet.workloads.flatMap(jobsOf);
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
       return render({ fleet, registry, sources: await sourcesFor(jobs, diagnostics), jobs, onProgress }, diagnostics);
     },
-    async trace(workload, cluster) {
-      const [job] = fleet.workloads.flatMap((each) => (each.name === workload ? jobsOf(each, cluster) : []));
+    async trace(workload, name) {
+      const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];
+      const job = cluster && assignment && makeJob(workload, cluster, assignment, diagnostics);
       return job && trace({ fleet, registry, sources: await sourcesFor([job], diagnostics) }, job, diagnostics);
     },
   };
@@ -83,7 +83,7 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
  */
 async function apisOfDependencies(
   fleet: Fleet,
-  jobMaker: JobMaker,
+  makeJob: MakeJob,
   sourcesFor: SourcesFor,
 ): Promise<PlaceOptions['providedApis']> {
   const needed = new Set(
@@ -92,11 +92,10 @@ async function apisOfDependencies(
   for (const name of needed)
     for (const next of fleet.workloads.find((each) => each.name === name)?.spec.dependsOn ?? []) needed.add(next);
   const ignored = new Diagnostics();
-  const jobs = fleet.workloads
-    .filter(({ name }) => needed.has(name))
-    .flatMap((workload) =>
-      fleet.clusters.map((cluster) => jobMaker.makeJob(workload, cluster, { claims: [] }, ignored)),
-    );
+  const dependencies = fleet.workloads.filter(({ name }) => needed.has(name));
+  const jobs = dependencies.flatMap((workload) =>
+    fleet.clusters.map((cluster) => makeJob(workload, cluster, { claims: [] }, ignored)),
+  );
   const sources = await sourcesFor(jobs, ignored);
 
   const known = new Map<Content, string[]>();
@@ -105,10 +104,12 @@ async function apisOfDependencies(
       const builtIn = Catalogue.builtIn();
       return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
     });
-  const apisOf = (job: Job): string[] =>
-    contentsOf(job, sources).flatMap((content) => (content ? apisIn(content) : []));
-  return mapValues(
-    groupBy(jobs, (job) => job.workload.name),
-    (own) => new Map(own.map((job) => [job.cluster.name, apisOf(job)])),
-  );
+  const jobsByWorkload = groupBy(jobs, (job) => job.workload);
+  const apisOf = (workload: Workload): Map<string, string[]> =>
+    new Map(
+      jobsByWorkload
+        .get(workload.name)
+        ?.map((job) => [job.cluster.name, contentsOf(workload, job, sources).flatMap(apisIn)]),
+    );
+  return new Map(dependencies.map((workload) => [workload.name, apisOf(workload)]));
 }

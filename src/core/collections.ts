@@ -17,6 +17,15 @@ export function mapValues<K, V, R>(map: ReadonlyMap<K, V>, change: (value: V, ke
   return new Map([...map].map(([key, value]) => [key, change(value, key)]));
 }
 
+/** The first result that is not undefined. The later items are not looked at. */
+export function firstResult<T, R>(items: Iterable<T>, find: (item: T) => R | undefined): R | undefined {
+  for (const item of items) {
+    const result = find(item);
+    if (result !== undefined) return result;
+  }
+  return undefined;
+}
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }

@@ -1,6 +1,6 @@
 import { unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { getIn, type StringMap, setIn } from '../../core/json.js';
+import { getIn, type StringMap } from '../../core/json.js';
 import { type LabelSelector, matchesLabels } from '../../core/kube/labels.js';
 import { groupOf, isCrd, isNamespace, type KubeObject } from '../../core/kube/object.js';
 import { resourceOf } from '../../core/kube/resources.js';
@@ -11,6 +11,7 @@ import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at } from '../../core/origin.js';
+import { namespaceOf, withNamespace } from '../render/namespaces.js';
 import { matchesTarget } from '../targets.js';
 import type { Claim } from './placement.js';
 
@@ -67,7 +68,7 @@ export class Claims {
     const definitions = objects.filter(isCrd);
     const catalogue = Catalogue.builtIn().withDefinitions([...this.fleet.pulledSchemas, ...definitions]);
     const settled = (workload: Workload): KubeObject[] =>
-      plainObjects(workload).map((object) => inNamespace(object, workload.spec.namespace, catalogue));
+      plainObjects(workload).map((object) => withNamespace(object, workload.spec.namespace, catalogue));
     const byWorkload = new Map(this.fleet.workloads.map((workload) => [workload, settled(workload)]));
     return (this.known = { byWorkload, all: { objects, catalogue } });
   }
@@ -87,12 +88,6 @@ function plainObjects({ content }: Workload): KubeObject[] {
   return [...content.objects, ...content.sealed.flatMap(({ objects }) => objects)].map(({ object }) => object);
 }
 
-function inNamespace(object: KubeObject, namespace: string | undefined, catalogue: Catalogue): KubeObject {
-  if (object.metadata.namespace || catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced === false)
-    return object;
-  return setIn(object, ['metadata', 'namespace'], namespace);
-}
-
 function matchesRule(
   rule: ObjectRule,
   object: KubeObject,
@@ -100,7 +95,7 @@ function matchesRule(
   fleetNamespaces: readonly KubeObject[],
 ): boolean {
   const { apiVersion, kind, metadata } = object;
-  const namespace = catalogue.kindInfo(apiVersion, kind)?.namespaced === false ? '' : metadata.namespace || 'default';
+  const namespace = catalogue.kindInfo(apiVersion, kind)?.namespaced === false ? '' : namespaceOf(object);
   const isInChosenNamespace = (selectors: readonly LabelSelector[]): boolean =>
     [...objects.filter(isNamespace), ...fleetNamespaces].some(
       (each) =>

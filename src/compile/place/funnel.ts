@@ -1,28 +1,23 @@
-import { groupBy } from '../../core/collections.js';
+import { getOrCreate } from '../../core/collections.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
 import type { Policy } from './policy.js';
-import { type RuleName, ruleNames } from './rules.js';
+import { type Rejection, ruleNames } from './rules.js';
 import type { Scheduler } from './scheduler.js';
 
 /** The clusters that one rule removed for one reason. */
-export interface Loss {
-  readonly rule: RuleName;
-  readonly reason: string;
+export interface Loss extends Rejection {
   readonly clusters: readonly string[];
 }
 
 /** Every cluster of the fleet that a policy does not bring a workload to, in the order of the rules. */
 export function funnelOf(scheduler: Scheduler, policy: Policy, workload: Workload): Loss[] {
-  const rejected = scheduler.fleet.clusters.flatMap(({ name }) => {
+  const byReason = new Map<string, Rejection & { clusters: string[] }>();
+  for (const { name } of scheduler.fleet.clusters) {
     const rejection = scheduler.rejection(policy, workload, name);
-    return rejection ? [{ ...rejection, name }] : [];
-  });
-  return [...groupBy(rejected, ({ reason }) => reason).values()]
-    .flatMap((group) =>
-      group.slice(0, 1).map(({ rule, reason }) => ({ rule, reason, clusters: group.map(({ name }) => name) })),
-    )
-    .sort((a, b) => ruleNames.indexOf(a.rule) - ruleNames.indexOf(b.rule));
+    if (rejection) getOrCreate(byReason, rejection.reason, () => ({ ...rejection, clusters: [] })).clusters.push(name);
+  }
+  return [...byReason.values()].sort((a, b) => ruleNames.indexOf(a.rule) - ruleNames.indexOf(b.rule));
 }
 
 /** Lines for a message, on the clusters that came closest to being eligible; empty when all of them are. */

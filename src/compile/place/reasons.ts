@@ -1,6 +1,9 @@
+import { unique } from '../../core/collections.js';
+import { own } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
 import type { Standing } from './pick/choose.js';
+import type { Placement } from './placement.js';
 import type { Policy } from './policy.js';
 import { type RuleName, ruleNames } from './rules.js';
 import type { Scheduler } from './scheduler.js';
@@ -59,4 +62,20 @@ function acceptance(scheduler: Scheduler, policy: Policy, site: Site): string {
   if (standing !== 'new') return STANDINGS[standing] + (domains.length > 0 ? ` (${domains.join(', ')})` : '');
   const place = domains.length > 0 ? ` for ${listSome(domains)}` : '';
   return `${STANDINGS.new}${place} by ${preference > 0 ? `its preference of ${preference}` : 'stable hash'}`;
+}
+
+/** The keys of the labels that a workload's locations hide, on the clusters that no policy brings it to directly. */
+export function labelsHiddenFrom(scheduler: Scheduler, { assignments }: Placement, name: string): string[] {
+  const workload = scheduler.fleet.workloads.find((each) => each.name === name);
+  if (workload === undefined) return [];
+  const isSeenWhole = (cluster: string): boolean => {
+    const assignment = assignments.get(name)?.get(cluster);
+    return assignment !== undefined && assignment.view === undefined;
+  };
+  const sites = unique(scheduler.policiesOf(workload).map(({ reach }) => reach))
+    .flatMap((reach) => (reach.locations ? reach.sites : []))
+    .filter((site) => !isSeenWhole(site.name));
+  return unique(
+    sites.flatMap(({ cluster, labels }) => Object.keys(cluster.labels).filter((key) => own(labels, key) === undefined)),
+  );
 }

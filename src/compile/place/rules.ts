@@ -20,10 +20,6 @@ export function outsideLocations({ reach: { locations = [] } }: Policy): Rejecti
   return { rule: 'location', reason: `is not in ${locations.length > 0 ? nameLocations(locations) : 'any Location'}` };
 }
 
-export function unselected({ selector }: Policy): Rejection {
-  return { rule: 'selector', reason: `does not match ${selector.text}` };
-}
-
 /** What sends even a running workload away. */
 export function eviction(policy: Policy, site: Site): Rejection | undefined {
   return untolerated(policy, site, 'NoExecute');

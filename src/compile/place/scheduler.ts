@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../core/collections.js';
+import { firstResult, getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
@@ -9,7 +9,7 @@ import { Needs } from './needs.js';
 import { type Choice, choose, noChoice, type Past } from './pick/choose.js';
 import type { Placement, PlaceOptions } from './placement.js';
 import { compilePolicy, type PickRule, type Policy } from './policy.js';
-import { closure, eviction, missingLabel, outsideLocations, type Rejection, unselected } from './rules.js';
+import { closure, eviction, missingLabel, outsideLocations, type Rejection } from './rules.js';
 import { Inventory, type Site } from './sites.js';
 
 /** One search for a workload's dependencies on a cluster, perhaps supposing that a policy's pick falls there. */
@@ -61,7 +61,7 @@ export class Scheduler {
   rejection(policy: Policy, workload: Workload, cluster: string): Rejection | undefined {
     const site = policy.reach.byName.get(cluster);
     if (site === undefined) return outsideLocations(policy);
-    if (!policy.selector.matches(site)) return unselected(policy);
+    if (!policy.selector.matches(site)) return { rule: 'selector', reason: `does not match ${policy.selector.text}` };
     const { pick } = policy;
     const choice = this.choiceOf(policy);
     if (pick && !choice.chosen.has(site)) {
@@ -112,8 +112,8 @@ export class Scheduler {
     if (closed && admitted.length === 0) return closed;
     const inquiry = { supposing: policy };
     return (
-      firstOf(admitted, (workload) => this.needs.unmet(workload, site)) ??
-      firstOf(admitted, (workload) => this.missingDependency(workload, site.name, inquiry)) ??
+      firstResult(admitted, (workload) => this.needs.unmet(workload, site)) ??
+      firstResult(admitted, (workload) => this.missingDependency(workload, site.name, inquiry)) ??
       missingLabel(pick.labels, site)
     );
   }
@@ -169,12 +169,4 @@ export class Scheduler {
 /** Rebuilds the scheduler that made a placement, to ask it for reasons. Its problems have been reported already. */
 export function schedulerOf(fleet: Fleet, placement: Placement): Scheduler {
   return new Scheduler(fleet, placement, new Diagnostics());
-}
-
-function firstOf<T>(items: readonly T[], reject: (item: T) => Rejection | undefined): Rejection | undefined {
-  for (const item of items) {
-    const rejection = reject(item);
-    if (rejection) return rejection;
-  }
-  return undefined;
 }

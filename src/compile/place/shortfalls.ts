@@ -47,7 +47,7 @@ export class Shortfalls {
           absentFrom: 'policies',
         });
       } else if (policy) {
-        const remedy = `Run "fanfold explain ${workload.name}" for every reason.${this.misses(policy, workload)}`;
+        const remedy = `Run "fanfold explain ${workload.name}" for every reason.${nearestMisses(this.scheduler, policy, workload)}`;
         this.diagnostics.warning(workload.origin, `${nowhere}: no cluster of its policies can take it`, remedy);
       }
     }
@@ -93,7 +93,7 @@ export class Shortfalls {
     } else {
       const what = `selects no cluster that can take its workloads, of ${count(selected, 'cluster')} that it matches`;
       const field = spec.clusters ? 'clusters' : 'locations';
-      report(field, what, 'Make one eligible, or select others.', this.misses(policy, workload));
+      report(field, what, 'Make one eligible, or select others.', nearestMisses(this.scheduler, policy, workload));
     }
   }
 
@@ -128,7 +128,7 @@ export class Shortfalls {
     this.diagnostics[excused ? 'warning' : 'error'](
       at(policy.origin, 'spec', 'pick', 'count'),
       `policy ${policy.name} asks for a count of ${wanted}, but only ${eligible} ${eligible === 1 ? 'is' : 'are'} eligible`,
-      remedy + this.misses(policy, workload),
+      remedy + nearestMisses(this.scheduler, policy, workload),
       { absentFrom: 'clusters' },
     );
   }
@@ -144,19 +144,15 @@ export class Shortfalls {
       const remedy =
         trouble.type === 'drift'
           ? `Nothing moves by itself. Run ${rebalance} to pick afresh.`
-          : `No choice is better today. Run ${rebalance} when more clusters are eligible.${this.misses(policy, workload)}`;
+          : `No choice is better today. Run ${rebalance} when more clusters are eligible.${nearestMisses(this.scheduler, policy, workload)}`;
       this.diagnostics.warning(origin, `the clusters of policy ${name} are out of skew: ${lie}`, remedy, details);
       return;
     }
     const what = `spread ${count(chosen.size, 'cluster')}`;
     const over = trouble.spreads.map((each) => describeSpread(each, 'eligible')).join(' and ');
-    const remedy = `Raise maxSkew, spread over fewer labels, or make more clusters eligible.${this.misses(policy, workload)}`;
+    const remedy = `Raise maxSkew, spread over fewer labels, or make more clusters eligible.${nearestMisses(this.scheduler, policy, workload)}`;
     const cause = trouble.type === 'undecided' ? `gave up looking for a way to ${what}` : `cannot ${what}`;
     this.diagnostics.error(origin, `policy ${name} ${cause} over ${over}`, remedy, details);
-  }
-
-  private misses(policy: Policy, workload: Workload): string {
-    return nearestMisses(this.scheduler, policy, workload);
   }
 }
 

@@ -1,6 +1,5 @@
-import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
+import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { own } from '../../core/json.js';
 import type { Cluster, Declared, Fleet } from '../../core/model/fleet.js';
 import type { LocationSpec } from '../../core/model/kinds/location.js';
 import { type Candidate, select } from '../../core/model/selectors.js';
@@ -45,13 +44,10 @@ export class Inventory {
 
   through(locations: readonly Location[]): Reach {
     return getOrCreate(this.reaches, locations.map(({ name }) => name).join('\n'), () => {
-      const members = locations.flatMap((location) => location.clusters.map((cluster) => ({ location, cluster })));
-      const sites = [...groupBy(members, ({ cluster }) => cluster)].map(([cluster, ways]) =>
-        siteThrough(
-          cluster,
-          ways.map(({ location }) => location),
-        ),
-      );
+      const byCluster = new Map<Cluster, Location[]>();
+      for (const location of locations)
+        for (const each of location.clusters) getOrCreate(byCluster, each, () => []).push(location);
+      const sites = [...byCluster].map(([cluster, within]) => siteThrough(cluster, within));
       return { ...reachOf(sortBy(sites, ({ name }) => name)), locations };
     });
   }
@@ -60,12 +56,9 @@ export class Inventory {
 /** What some locations together show of a cluster that is in all of them. */
 export function siteThrough(cluster: Cluster, locations: readonly Location[]): Site {
   const { name } = cluster;
-  const exposed = unique(locations.flatMap(({ spec }) => spec.expose ?? [])).sort();
+  const exposed = new Set(locations.flatMap(({ spec }) => spec.expose ?? []));
   const labels = Object.fromEntries(
-    exposed.flatMap((key) => {
-      const value = own(cluster.labels, key);
-      return value === undefined ? [] : [[key, value] as const];
-    }),
+    sortBy(Object.entries(cluster.labels), ([key]) => key).filter(([key]) => exposed.has(key)),
   );
   const advertised = new Set(locations.flatMap(({ spec }) => spec.capabilities ?? []));
   const capabilities = unique(cluster.capabilities.filter((each) => advertised.has(each))).sort();

@@ -14,17 +14,25 @@ import { withNamespace } from './namespaces.js';
 import { settleProperties } from './properties.js';
 import { reportRefusal, titleOf } from './refusals.js';
 import type { Registry } from './registry.js';
-import type { Step, Use } from './step.js';
-import { isOutcome, isRefusal, type Outcome, objectAfter, type Refusal, type TraitResult } from './trait.js';
+import type { CompiledStep, CompiledUse } from './step.js';
+import {
+  isOutcome,
+  isRefusal,
+  type NestedUse,
+  type Outcome,
+  objectAfter,
+  type Refusal,
+  type TraitResult,
+} from './trait.js';
 import { refuseBulk } from './traits/shared/bulk.js';
 
 type Results = Map<Item, readonly Item[]>;
 
 /** One step under way. */
 interface Turn {
-  readonly step: Step;
+  readonly step: CompiledStep;
   /** The use that the user wrote, which `step` may be nested in. */
-  readonly root: Use;
+  readonly root: CompiledUse;
   /** The objects that the root applies to. */
   readonly reached: readonly Item[];
   readonly context: StepContext;
@@ -37,19 +45,19 @@ interface Turn {
 
 /** Applies steps to one workload's objects. What a step did to a shared object is done only once. */
 export class Applier {
-  private readonly results = new Map<Step, Results>();
+  private readonly results = new Map<CompiledStep, Results>();
 
   constructor(
     private readonly known: KnownKinds,
     private readonly traits: Registry['traits'],
     /** Whether several clusters take this very step. */
-    private readonly isShared: (step: Step) => boolean,
+    private readonly isShared: (step: CompiledStep) => boolean,
     /** Collects the uses that have matched an object. */
-    private readonly matched: Set<Use>,
+    private readonly matched: Set<CompiledUse>,
   ) {}
 
   /** Gives `items` itself when the step matches nothing. */
-  apply(items: readonly Item[], step: Step, problems: Diagnostics): readonly Item[] {
+  apply(items: readonly Item[], step: CompiledStep, problems: Diagnostics): readonly Item[] {
     const context = new StepContext(this.known, step, items);
     const matches = matching(items, step, context);
     const chosen = accepted(matches, step, context, problems);
@@ -122,7 +130,7 @@ export class Applier {
     return [item];
   }
 
-  private emit({ object, emit = [] }: Outcome, item: Item, step: Step, isShared: boolean): Item[] {
+  private emit({ object, emit = [] }: Outcome, item: Item, step: CompiledStep, isShared: boolean): Item[] {
     const { origin, trait } = step.use;
     const owner = object && !trait.once ? item.lineage : undefined;
     const beside = object ?? item.object;
@@ -135,7 +143,7 @@ export class Applier {
 
   /** Without a target, a trait that another asks for applies to the same object; with one, also to what was emitted. */
   private applyNested(
-    use: NonNullable<Outcome['traits']>[number],
+    use: NestedUse,
     family: readonly Item[],
     head: Lineage,
     outer: Turn,
@@ -164,7 +172,7 @@ export class Applier {
     return settleEmitted(family, next, step, this.known, problems);
   }
 
-  private nestedStep(use: NonNullable<Outcome['traits']>[number], { step, depth, problems }: Turn): Step | undefined {
+  private nestedStep(use: NestedUse, { step, depth, problems }: Turn): CompiledStep | undefined {
     const { origin, policy } = step.use;
     const trait = this.traits.get(use.type);
     if (!trait || depth >= limits.definitionDepth) {
@@ -179,7 +187,7 @@ export class Applier {
     return properties && { use: { trait, target, optional: true, origin, policy }, properties, scopes: step.scopes };
   }
 
-  private reapply(step: Step, object: KubeObject, item: Item, items: readonly Item[]): KubeObject {
+  private reapply(step: CompiledStep, object: KubeObject, item: Item, items: readonly Item[]): KubeObject {
     const context = new StepContext(this.known, step, items);
     context.item = item;
     const { trait } = step.use;

@@ -4,7 +4,7 @@ import { equal } from '../../core/json.js';
 import { isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
-import type { Cluster, Content, Fleet } from '../../core/model/fleet.js';
+import type { Cluster, Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
 import type { Job } from './jobs.js';
 
@@ -14,8 +14,9 @@ export function definitionsIn(content: Content): readonly KubeObject[] {
   return getOrCreate(definitionsByContent, content, () => content.objects.map(({ object }) => object).filter(isCrd));
 }
 
-export function contentsOf({ workload, requests }: Job, sources: Sources): (Content | undefined)[] {
-  return [workload.content, ...requests.map(({ key }) => sources.get(key))];
+/** The workload's plain manifests, then the result of each of the job's requests that did not fail. */
+export function contentsOf(workload: Workload | undefined, { requests }: Job, sources: Sources): Content[] {
+  return [workload?.content, ...requests.map(({ key }) => sources.get(key))].filter((each) => each !== undefined);
 }
 
 /**
@@ -39,14 +40,15 @@ export function cataloguesFor(
       .flat()
       .map((form, index) => [form, index]),
   );
-  const jobsByCluster = groupBy(contested.size > 0 ? jobs : [], ({ cluster }) => cluster);
+  const jobsByCluster = groupBy(contested.size > 0 ? jobs : [], ({ cluster }) => cluster.name);
+  const workloads = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
 
   const shared = new Map<string, Catalogue>();
-  const byCluster = new Map<Cluster, Catalogue>();
+  const byCluster = new Map<string, Catalogue>();
   return (cluster) =>
-    getOrCreate(byCluster, cluster, () => {
-      const own = (jobsByCluster.get(cluster) ?? [])
-        .flatMap((job) => contentsOf(job, sources).flatMap((content) => (content ? definitionsIn(content) : [])))
+    getOrCreate(byCluster, cluster.name, () => {
+      const own = (jobsByCluster.get(cluster.name) ?? [])
+        .flatMap((job) => contentsOf(workloads.get(job.workload), job, sources).flatMap(definitionsIn))
         .filter((form) => contested.has(form));
       const minor = cluster.kubernetesVersion && minorOf(cluster.kubernetesVersion);
       const key = [minor, cluster.apis.join(), own.map((form) => contested.get(form)).join()].join(' ');

@@ -5,12 +5,23 @@ import { NEWEST_RELEASE } from '../../core/kube/schemas/shipped.js';
 import { parseVersion } from '../../core/kube/version.js';
 import { project } from '../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
-import type { Workload } from '../../core/model/fleet.js';
+import type { Cluster, Workload } from '../../core/model/fleet.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
-import { type ChartRequest, resolvePath } from '../../core/model/sources.js';
+import { type ChartRequest, resolvePath, type SourceRequest } from '../../core/model/sources.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
-import type { Requester, Site } from './requests.js';
-import { VARIABLES } from './rules.js';
+import type { Policy } from './policies.js';
+import { type Scopes, VARIABLES } from './scopes.js';
+
+/** One cluster, as a workload's sources see it. */
+export interface RequestContext {
+  readonly cluster: Cluster;
+  readonly scopes: Scopes;
+  readonly namespace: string | undefined;
+  /** The TraitPolicies that reach the workload there, in order. */
+  readonly policies: readonly Policy[];
+}
+
+export type Requester = (context: RequestContext, problems: Diagnostics) => SourceRequest | undefined;
 
 type HelmSpec = NonNullable<WorkloadSpec['helm']>;
 
@@ -21,17 +32,17 @@ export function compileChartRequest(workload: Workload, diagnostics: Diagnostics
   const origin = at(workload.origin, 'spec', 'helm');
   const template = compileTemplate(workload.spec.helm ?? {}, VARIABLES, origin, diagnostics);
   const known = new Map<string, ChartRequest>();
-  return (site, problems) => {
-    const { cluster, scopes, namespace, policies } = site;
+  return (context, problems) => {
+    const { cluster, scopes, namespace, policies } = context;
     const inputs = canonicalJson([
       [namespace ?? '', cluster.kubernetesVersion ?? '', cluster.apis, project(scopes.own, template.reads)],
       policies.flatMap(({ name, values }) => (values ? [name, project(scopes.full, values.template.reads)] : [])),
     ]);
     if (known.has(inputs)) return known.get(inputs);
     const spec = template.evaluate(scopes.own, problems);
-    const layers = policyValues(site, problems);
+    const layers = policyValues(context, problems);
     if (spec === undefined || !isHelmSpec(spec, origin, problems) || !layers) return undefined;
-    const request = makeRequest(workload, spec, layers, site, problems);
+    const request = makeRequest(workload, spec, layers, context, problems);
     if (request) known.set(inputs, request);
     return request;
   };
@@ -41,7 +52,7 @@ function makeRequest(
   workload: Workload,
   spec: HelmSpec,
   layers: readonly Layer[],
-  { cluster, namespace = 'default' }: Site,
+  { cluster, namespace = 'default' }: RequestContext,
   problems: Diagnostics,
 ): ChartRequest | undefined {
   const origin = at(workload.origin, 'spec', 'helm');
@@ -123,7 +134,7 @@ interface Layer {
   readonly values: Json | undefined;
 }
 
-function policyValues({ policies, scopes }: Site, problems: Diagnostics): Layer[] | undefined {
+function policyValues({ policies, scopes }: RequestContext, problems: Diagnostics): Layer[] | undefined {
   const reported = problems.reports;
   const layers = policies.flatMap(({ name, priority, values }): Layer[] =>
     values ? [{ name, priority, origin: values.origin, values: values.template.evaluate(scopes.full, problems) }] : [],

@@ -5,11 +5,15 @@ import { listSome } from '../../core/words.js';
 import type { StepContext } from './context.js';
 import type { Item } from './item.js';
 import { reportRefusal, titleOf } from './refusals.js';
-import type { Step } from './step.js';
+import type { CompiledStep } from './step.js';
 import { objectAfter } from './trait.js';
 
 /** The objects that a step's target picks and its trait suits. Only a target can reach into a SOPS file. */
-export function matching(items: readonly Item[], { use, properties }: Step, context: StepContext): readonly Item[] {
+export function matching(
+  items: readonly Item[],
+  { use, properties }: CompiledStep,
+  context: StepContext,
+): readonly Item[] {
   const { trait, target } = use;
   return items.filter((item) => {
     if (target ? !target(item.object) : item.lineage.sealed) return false;
@@ -21,7 +25,7 @@ export function matching(items: readonly Item[], { use, properties }: Step, cont
 /** Of the matching objects, those to change: none, when the step as a whole is refused. */
 export function accepted(
   matches: readonly Item[],
-  step: Step,
+  step: CompiledStep,
   context: StepContext,
   problems: Diagnostics,
 ): readonly Item[] {
@@ -42,7 +46,7 @@ export function accepted(
   return refusal ? [] : trait.once ? open.slice(0, 1) : open;
 }
 
-function checkSealed(item: Item, { use, properties }: Step, context: StepContext, problems: Diagnostics): void {
+function checkSealed(item: Item, { use, properties }: CompiledStep, context: StepContext, problems: Diagnostics): void {
   const { object, lineage } = item;
   context.item = item;
   if (!lineage.sealed || equal(objectAfter(use.trait.apply(object, properties, context)), object)) return;

@@ -1,13 +1,14 @@
+import { firstResult } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, formatPath, isList, isObject, type Json, own, type Path } from '../../core/json.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
 import { fileAndLine } from '../../core/origin.js';
 import type { Item } from './item.js';
-import type { Step } from './step.js';
+import type { CompiledStep } from './step.js';
 import { nameOf } from './traits/shared/pods.js';
 
 /** Whether `step`'s trait can live with the earlier traits on this object; reports the one that it cannot. */
-export function checkCompatible(item: Item, step: Step, diagnostics: Diagnostics): boolean {
+export function checkCompatible(item: Item, step: CompiledStep, diagnostics: Diagnostics): boolean {
   const { trait, origin } = step.use;
   for (let form = item; form.previous; form = form.previous) {
     const earlier = form.step?.use;
@@ -34,8 +35,8 @@ export function checkCompatible(item: Item, step: Step, diagnostics: Diagnostics
 export function checkPriorities(
   item: Item,
   after: KubeObject,
-  step: Step,
-  reapply: (step: Step, object: KubeObject) => KubeObject,
+  step: CompiledStep,
+  reapply: (step: CompiledStep, object: KubeObject) => KubeObject,
   diagnostics: Diagnostics,
 ): void {
   if (after === item.object) return;
@@ -44,24 +45,20 @@ export function checkPriorities(
     if (!earlier || !areRivals(earlier, step)) continue;
     const again = reapply(earlier, after);
     const path = again === after ? undefined : disputedField([item.object, after, again, reapply(earlier, again)], []);
-    if (path)
-      reportRivals(
-        earlier,
-        step,
-        `set ${formatPath(path)} of ${describeObject(after)} to different values`,
-        diagnostics,
-      );
+    if (!path) continue;
+    const dispute = `set ${formatPath(path)} of ${describeObject(after)} to different values`;
+    reportRivals(earlier, step, dispute, diagnostics);
   }
 }
 
 /** Whether two steps come from different policies that nothing but their names puts in order. */
-export function areRivals({ use: { policy: a } }: Step, { use: { policy: b } }: Step): boolean {
+export function areRivals({ use: { policy: a } }: CompiledStep, { use: { policy: b } }: CompiledStep): boolean {
   return a !== undefined && a.priority === b?.priority && a.name !== b.name;
 }
 
 export function reportRivals(
-  { use: first }: Step,
-  { use: second }: Step,
+  { use: first }: CompiledStep,
+  { use: second }: CompiledStep,
   dispute: string,
   diagnostics: Diagnostics,
 ): void {
@@ -76,7 +73,7 @@ function disputedField(values: readonly Value[], path: Path): Path | undefined {
   const [before, after, again, twice] = values;
   if (equal(before, after) || equal(after, again)) return undefined;
   if (isObject(after) && isObject(again)) {
-    return firstOf([...Object.keys(after), ...Object.keys(again)], (key) =>
+    return firstResult([...Object.keys(after), ...Object.keys(again)], (key) =>
       disputedField(
         values.map((value) => (isObject(value) ? own(value, key) : undefined)),
         [...path, key],
@@ -84,7 +81,7 @@ function disputedField(values: readonly Value[], path: Path): Path | undefined {
     );
   }
   if (isList(after) && isList(again) && isKeyed(after) && isKeyed(again)) {
-    return firstOf([...after.entries(), ...again.entries()], ([index, entry]) => {
+    return firstResult([...after.entries(), ...again.entries()], ([index, entry]) => {
       const sameName = (value: Value): Value =>
         isList(value) ? value.find((each) => nameOf(each) === nameOf(entry)) : undefined;
       return disputedField(values.map(sameName), [...path, index]);
@@ -96,12 +93,4 @@ function disputedField(values: readonly Value[], path: Path): Path | undefined {
 function isKeyed(list: readonly Json[]): boolean {
   const names = new Set(list.map(nameOf));
   return names.size === list.length && !names.has(undefined);
-}
-
-function firstOf<T>(candidates: readonly T[], find: (candidate: T) => Path | undefined): Path | undefined {
-  for (const candidate of candidates) {
-    const found = find(candidate);
-    if (found) return found;
-  }
-  return undefined;
 }

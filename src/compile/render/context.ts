@@ -4,7 +4,7 @@ import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { formsOf, type Item } from './item.js';
-import type { Step } from './step.js';
+import type { CompiledStep } from './step.js';
 import type { TraitContext } from './trait.js';
 
 /** What a trait sees. It notes when the trait looks past its own object, for then the result cannot be reused. */
@@ -19,7 +19,7 @@ export class StepContext implements TraitContext {
 
   constructor(
     { catalogue, kinds }: KnownKinds,
-    private readonly step: Step,
+    private readonly step: CompiledStep,
     readonly items: readonly Item[],
     /** The objects that the step's target picks from. */
     private readonly candidates = items,
@@ -53,7 +53,7 @@ export class StepContext implements TraitContext {
     return this.item?.lineage.created === true && this.step.use.target === undefined;
   }
 
-  private get history(): Step[] {
+  private get history(): CompiledStep[] {
     return this.item ? formsOf(this.item).flatMap(({ step, previous }) => (previous && step ? step : [])) : [];
   }
 }

@@ -8,14 +8,14 @@ import { areRivals, reportRivals } from './conflicts.js';
 import { StepContext } from './context.js';
 import { type Item, type Lineage, nextForm } from './item.js';
 import { reportRefusal, titleOf } from './refusals.js';
-import type { Step } from './step.js';
+import type { CompiledStep } from './step.js';
 import { isRefusal } from './trait.js';
 
 /** After a step, brings the objects that traits emitted into line with the objects that they were emitted for. */
 export function settleEmitted(
   before: readonly Item[],
   after: readonly Item[],
-  step: Step,
+  step: CompiledStep,
   known: KnownKinds,
   problems: Diagnostics,
 ): readonly Item[] {
@@ -49,7 +49,7 @@ export function settleEmitted(
 function supersede(
   items: readonly Item[],
   isNew: (item: Item) => boolean,
-  step: Step,
+  step: CompiledStep,
   problems: Diagnostics,
 ): readonly Item[] {
   const earlier = groupBy(
@@ -80,8 +80,8 @@ function supersede(
 
 /** Policies may not do it to their equals. Within one list, a line that is left with no effect was meant to add. */
 function checkReplacement(
-  earlier: Step,
-  later: Step,
+  earlier: CompiledStep,
+  later: CompiledStep,
   { object }: Item,
   items: readonly Item[],
   problems: Diagnostics,

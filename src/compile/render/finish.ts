@@ -79,13 +79,13 @@ export class Finisher {
     while (form.previous && form.previous.object.metadata.namespace === namespace) form = form.previous;
     if (!form.previous || !form.step || !namespace || isBuiltInNamespace(namespace)) return undefined;
     if (this.workload.spec.createNamespace === false) return undefined;
-    const claim = {
-      workload: this.workload.name,
+    const [workload, origin] = [this.workload.name, form.step.use.origin];
+    return getOrCreate(this.created, namespace, () => ({
+      workload,
       object: createdNamespace(namespace),
-      origin: form.step.use.origin,
+      origin,
       created: true,
-    };
-    return getOrCreate(this.created, namespace, () => claim);
+    }));
   }
 }
 

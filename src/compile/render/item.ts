@@ -3,7 +3,7 @@ import type { KubeObject } from '../../core/kube/object.js';
 import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { at, type Origin } from '../../core/origin.js';
-import type { Step } from './step.js';
+import type { CompiledStep } from './step.js';
 import type { Emitted } from './trait.js';
 
 /** One form of an object on its way through the traits. Its earlier forms are its provenance. */
@@ -11,14 +11,14 @@ export interface Item {
   readonly object: KubeObject;
   readonly lineage: Lineage;
   /** The step that made this form, or that emitted the object. */
-  readonly step: Step | undefined;
+  readonly step: CompiledStep | undefined;
   readonly previous: Item | undefined;
   /** Several clusters may come to this very form, so work on it is worth remembering. */
   readonly isShared: boolean;
   /** Steps that another trait asked for, and that run after all others. */
-  readonly deferred: readonly Step[] | undefined;
+  readonly deferred: readonly CompiledStep[] | undefined;
   /** How a trait last emitted it. */
-  readonly emission: { readonly step: Step; readonly emitted: Emitted } | undefined;
+  readonly emission: { readonly step: CompiledStep; readonly emitted: Emitted } | undefined;
 }
 
 /** What stays the same through all of an object's forms. */
@@ -37,16 +37,9 @@ export function firstForm(object: KubeObject, lineage: Lineage, isShared: boolea
   return { object, lineage, step: emission?.step, previous: undefined, isShared, deferred: undefined, emission };
 }
 
-export function nextForm(item: Item, object: KubeObject, step: Step, isShared: boolean): Item {
-  return {
-    object,
-    lineage: item.lineage,
-    step,
-    previous: item,
-    isShared,
-    deferred: item.deferred,
-    emission: item.emission,
-  };
+export function nextForm(item: Item, object: KubeObject, step: CompiledStep, isShared: boolean): Item {
+  const { lineage, deferred, emission } = item;
+  return { object, lineage, step, previous: item, isShared, deferred, emission };
 }
 
 /** Oldest first. */

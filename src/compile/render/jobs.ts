@@ -2,24 +2,24 @@ import { getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
-import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
+import type { Cluster, FieldRemoval, Fleet, Workload } from '../../core/model/fleet.js';
 import type { SourceRequest } from '../../core/model/sources.js';
 import { at } from '../../core/origin.js';
-import type { Assignment } from '../place/placement.js';
+import type { Assignment, Division, Share } from '../place/placement.js';
+import { divisionUses } from './division.js';
 import { explainHiddenAttributes } from './hidden-attributes.js';
 import { isNamespaceName } from './namespaces.js';
-import { compileParameters } from './parameters.js';
-import { placementSteps } from './placement-steps.js';
+import { compileParameters, type ParameterSetting } from './parameters.js';
 import { compilePolicies, type Policy } from './policies.js';
 import type { Registry } from './registry.js';
 import { compileRequests } from './requests.js';
-import { type Scopes, scopesFor, TraitRule, VARIABLES } from './rules.js';
-import type { Step, Use } from './step.js';
-import type { ParameterSetting } from './trace.js';
+import { TraitRule } from './rules.js';
+import { type Scopes, scopesFor, VARIABLES } from './scopes.js';
+import { makeStep, makeUse, type Step } from './step.js';
 
-/** One workload on one cluster, with every expression settled. Jobs that are alike hold the same Step objects. */
+/** What to render for one workload on one cluster, as plain data, with the expressions of its traits evaluated. */
 export interface Job {
-  readonly workload: Workload;
+  readonly workload: string;
   readonly cluster: Cluster;
   readonly assignment: Assignment;
   readonly scopes: Scopes;
@@ -31,33 +31,28 @@ export interface Job {
   readonly isBroken: boolean;
 }
 
-export interface JobMaker {
-  /** The TraitPolicies, in the order in which they apply. */
-  readonly policies: readonly Policy[];
-  makeJob(workload: Workload, cluster: Cluster, assignment: Assignment, diagnostics: Diagnostics): Job;
-}
+export type MakeJob = (workload: Workload, cluster: Cluster, assignment: Assignment, diagnostics: Diagnostics) => Job;
 
-type MakeJob = (cluster: Cluster, assignment: Assignment, problems: Diagnostics) => Job;
+type WorkloadJobs = (cluster: Cluster, assignment: Assignment, problems: Diagnostics) => Job;
 
 /** Compiles every policy and workload once, reporting what is wrong with them on any cluster. */
-export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): JobMaker {
+export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): MakeJob {
   const policies = compilePolicies(fleet, registry, diagnostics);
   const [byWorkload, byCluster] = [reachOf(policies, 'workloads'), reachOf(policies, 'clusters')];
-  const fromPlacement = placementSteps(fleet);
-  const interned = new Map<Use, Map<string, Step>>();
-  const intern = (step: Step): Step =>
-    getOrCreate(
-      getOrCreate(interned, step.use, () => new Map()),
-      canonicalJson([step.properties, step.scopes ?? null]),
-      () => step,
-    );
+  const removals = fleet.fieldRemovals.map(removalStep);
+  const divisions = new Map<Division, ReturnType<typeof divisionUses>>();
+  const stepsOfShare = ({ division, replicas, seat }: Share): Step[] => {
+    const uses = getOrCreate(divisions, division, () => divisionUses(division));
+    return [makeStep(uses.replicas, { replicas }), makeStep(uses.bounds, seat)];
+  };
+  const runsLast = ({ use }: Step): boolean => !use.internal && registry.traits.get(use.type)?.last === true;
 
-  const compileWorkload = (workload: Workload): MakeJob => {
+  const compileWorkload = (workload: Workload): WorkloadJobs => {
     const { spec, origin, facts } = workload;
     const reaching = byWorkload.get(workload.name) ?? [];
     const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: at(origin, 'spec', 'traits', index) }));
     const ownRules = [...workload.content.traits, ...uses].map((use) =>
-      TraitRule.compile(use, undefined, registry, diagnostics),
+      TraitRule.compile(use, { workload: workload.name }, registry, diagnostics),
     );
     const settleParameters = compileParameters(workload, diagnostics);
     const settleNamespace = compileNamespace(workload, diagnostics);
@@ -74,24 +69,9 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       };
       const parameters = settleParameters(applying, scopesWith({}), problems);
       const scopes = scopesWith(parameters.values as Scopes['full']);
-      const job = (
-        namespace: Job['namespace'],
-        requests: Job['requests'],
-        steps: Job['steps'],
-        isBroken: boolean,
-      ): Job => ({
-        workload,
-        cluster,
-        assignment,
-        scopes,
-        parameters: parameters.settings,
-        namespace,
-        requests,
-        steps,
-        isBroken,
-      });
-      // Whatever reads a parameter that failed would only echo the failure.
-      if (problems.hasErrors) return job(undefined, [], [], true);
+      const job = { workload: workload.name, cluster, assignment, scopes, parameters: parameters.settings };
+      // After a parameter has failed, whatever reads it would only repeat the error.
+      if (problems.hasErrors) return { ...job, namespace: undefined, requests: [], steps: [], isBroken: true };
 
       const namespace = settleNamespace(scopes, problems);
       const requests = problems.hasErrors
@@ -101,30 +81,33 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
         rule?.resolve(scopes, problems),
       );
       const steps = [
-        ...fromPlacement.before,
-        ...parameters.steps.map(intern),
-        ...registry.expansions.map((step) =>
-          intern({ ...step, scopes: scopesFor(step.use.trait, { ...scopes, full: scopes.own }) }),
+        ...removals,
+        ...parameters.steps,
+        ...registry.expansions.map(({ use, trait }) =>
+          makeStep(use, {}, scopesFor(trait, { ...scopes, full: scopes.own })),
         ),
         ...traits.filter((step) => step !== undefined),
-        ...fromPlacement.after(assignment).map(intern),
-      ].sort((a, b) => Number(a.use.trait.last ?? false) - Number(b.use.trait.last ?? false));
+        ...(assignment.shares ?? []).flatMap(stepsOfShare),
+      ].sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
       const isBroken = problems.hasErrors || traits.includes(undefined) || applying.some((policy) => policy.isBroken);
-      return job(namespace, requests, steps, isBroken);
+      return { ...job, namespace, requests, steps, isBroken };
     };
   };
 
   const makers = new Map(fleet.workloads.map((workload) => [workload, compileWorkload(workload)]));
-  return {
-    policies,
-    makeJob(workload, cluster, assignment, found) {
-      const problems = new Diagnostics();
-      const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
-      if (assignment.view) explainHiddenAttributes(problems, fleet.settings.paths.templates, found);
-      found.include(problems, cluster.name);
-      return job;
-    },
+  return (workload, cluster, assignment, found) => {
+    const problems = new Diagnostics();
+    const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
+    if (assignment.view) explainHiddenAttributes(problems, fleet.settings.paths.templates, found);
+    found.include(problems, cluster.name);
+    return job;
   };
+}
+
+function removalStep(removal: FieldRemoval): Step {
+  const { group, resource, paths, origin } = removal;
+  const internal = { name: 'removeFields', removal } as const;
+  return makeStep(makeUse({ type: internal.name, internal, optional: true, origin }, [group, resource, paths]), {});
 }
 
 /** The policies that select each name, in their order. */

@@ -1,21 +1,26 @@
 import { getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
-import { canSetIn, equal, formatPath, getIn, type JsonObject, type Path, setIn } from '../../core/json.js';
-import type { KubeObject } from '../../core/kube/object.js';
-import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { equal, type Json, type JsonObject } from '../../core/json.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { ParameterSpec } from '../../core/model/kinds/workload.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
-import { PARAMETER_VARIABLES, type Policy, type Setting } from './policies.js';
-import type { Scopes } from './rules.js';
-import type { Step, Use } from './step.js';
-import type { ParameterSetting } from './trace.js';
-import type { Refusal, Trait } from './trait.js';
+import type { Policy, Setting } from './policies.js';
+import { PARAMETER_VARIABLES, type Scopes } from './scopes.js';
+import { makeStep, makeUse, type Step, type Use } from './step.js';
 
-export interface SettledParameters {
+export interface ParameterSetting {
+  readonly name: string;
+  readonly value: Json;
+  /** Missing for the workload's own default. */
+  readonly policy?: string;
+  readonly priority?: number;
+  readonly origin: Origin;
+}
+
+interface SettledParameters {
   readonly values: JsonObject;
   readonly settings: readonly ParameterSetting[];
   /** They write the values to the parameters' field paths. */
@@ -42,7 +47,7 @@ export function compileParameters(
     if (all.findIndex(({ name }) => name === spec.name) < index) {
       diagnostics.error(origin, `the parameter "${spec.name}" is declared twice`, 'Remove one of them.');
     }
-    return compileParameter(spec, origin, diagnostics);
+    return compileParameter(spec, workload.name, origin, diagnostics);
   });
   return (policies, scopes, problems) => {
     if (parameters.length === 0) return NONE;
@@ -57,13 +62,13 @@ export function compileParameters(
       values: Object.fromEntries(standing.map(({ name, value }) => [name, value])),
       settings: settled.flatMap(({ settings }) => settings),
       steps: standing.flatMap(({ name, value, origin, parameter: { useAt } }) =>
-        useAt ? { use: useAt(origin), properties: { name, value } } : [],
+        useAt ? makeStep(useAt(origin), { name, value }) : [],
       ),
     };
   };
 }
 
-function compileParameter(spec: ParameterSpec, origin: Origin, diagnostics: Diagnostics): Parameter {
+function compileParameter(spec: ParameterSpec, workload: string, origin: Origin, diagnostics: Diagnostics): Parameter {
   const paths = (spec.fieldPaths ?? []).flatMap((text, index) => {
     const path = parseFieldPath(text);
     if (!path) {
@@ -79,22 +84,23 @@ function compileParameter(spec: ParameterSpec, origin: Origin, diagnostics: Diag
       'Say which fields it sets.',
     );
   }
-  const target = spec.target && compileTarget(spec.target, at(origin, 'target'), diagnostics);
-  const trait = fieldSetter(spec.name, paths, target !== undefined, origin);
+  const { target } = spec;
+  if (target) compileTarget(target, at(origin, 'target'), diagnostics);
+  const type = `parameter ${spec.name}`;
+  const internal = { name: 'parameter', paths, declaredAt: origin } as const;
   const uses = new Map<Origin, Use>();
+  const useAt = (given: Origin): Use =>
+    getOrCreate(uses, given, () =>
+      makeUse({ type, title: type, internal, target, optional: false, origin: given }, [workload, paths]),
+    );
   const field = at(origin, 'default');
+  const template =
+    spec.default === undefined ? undefined : compileTemplate(spec.default, PARAMETER_VARIABLES, field, diagnostics);
   return {
     spec,
     origin,
-    fallback:
-      spec.default === undefined
-        ? undefined
-        : { template: compileTemplate(spec.default, PARAMETER_VARIABLES, field, diagnostics), origin: field },
-    useAt:
-      paths.length === 0
-        ? undefined
-        : (given) =>
-            getOrCreate(uses, given, () => ({ trait, target, optional: false, origin: given, title: trait.type })),
+    fallback: template && { template, origin: field },
+    useAt: paths.length > 0 ? useAt : undefined,
   };
 }
 
@@ -108,7 +114,7 @@ function settingsOf(
   const setters = policies.filter((policy) => policy.parameters.has(name));
   // A default that a policy overrides need not work on this cluster.
   const preset = fallback?.template.evaluate(scopes.own, setters.length > 0 ? new Diagnostics() : diagnostics);
-  const settings: (ParameterSetting & { priority?: number })[] =
+  const settings: ParameterSetting[] =
     fallback && preset !== undefined ? [{ name, value: preset, origin: fallback.origin }] : [];
   for (const { name: policy, priority, parameters } of setters) {
     const setting = parameters.get(name);
@@ -128,27 +134,5 @@ function settingsOf(
     const remedy = 'Set it in a TraitPolicy, under spec.parameters, or give it a default.';
     diagnostics.error(origin, `the required parameter "${name}" has no value`, remedy, { absentFrom: 'policies' });
   }
-  return settings.map(({ priority, ...setting }) => setting);
-}
-
-function fieldSetter(name: string, paths: readonly Path[], isTargeted: boolean, origin: Origin): Trait {
-  return {
-    type: `parameter ${name}`,
-    description: 'Writes a parameter to its field paths.',
-    schema: {},
-    suits: (object, _properties, { catalogue }) =>
-      isTargeted || paths.every((path) => hasField(object, path, catalogue)),
-    apply(object, { value = null }): KubeObject | Refusal {
-      const blocked = paths.findIndex((path) => !canSetIn(object, path));
-      if (blocked < 0) return paths.reduce((changed, path) => setIn(changed, path, value), object);
-      const refused = `it has no place for ${formatPath(paths[blocked] ?? [])}`;
-      return { refused, remedy: 'Correct the path, or narrow the target.', origin: at(origin, 'fieldPaths', blocked) };
-    },
-  };
-}
-
-function hasField(object: KubeObject, path: Path, catalogue: Catalogue): boolean {
-  let node = catalogue.schemaOf(object.apiVersion, object.kind);
-  for (const step of path) node = typeof step === 'number' ? node?.items : node?.field(step);
-  return node === undefined ? getIn(object, path) !== undefined : canSetIn(object, path);
+  return settings;
 }

@@ -1,4 +1,5 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Json } from '../../core/json.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { TraitPolicySpec } from '../../core/model/kinds/trait-policy.js';
@@ -6,13 +7,13 @@ import { emptySelectionHint, select } from '../../core/model/selectors.js';
 import { at, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
 import type { Registry } from './registry.js';
-import { TraitRule, VARIABLES } from './rules.js';
+import { TraitRule } from './rules.js';
+import { PARAMETER_VARIABLES, VARIABLES } from './scopes.js';
 
 /** A TraitPolicy, ready to apply. */
 export interface Policy {
   readonly name: string;
   readonly priority: number;
-  readonly origin: Origin;
   readonly workloads: ReadonlySet<string>;
   readonly clusters: ReadonlySet<string>;
   readonly parameters: ReadonlyMap<string, Setting>;
@@ -26,9 +27,6 @@ export interface Setting {
   readonly template: Template;
   readonly origin: Origin;
 }
-
-/** Parameters cannot depend on each other. */
-export const PARAMETER_VARIABLES = ['cluster', 'workload'];
 
 /** In the order in which they apply. */
 export function compilePolicies(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): Policy[] {
@@ -52,28 +50,28 @@ function compilePolicy(
   else checkRecipients(declared, workloads, diagnostics);
   if (clusters.length === 0) reportNoReach(declared, 'clusters', fleet, diagnostics);
 
-  const parameters = Object.entries(spec.parameters ?? {}).map(([key, value]) => {
-    const field = at(origin, 'parameters', key);
-    return [
-      key,
-      { template: compileTemplate(value ?? null, PARAMETER_VARIABLES, field, diagnostics), origin: field },
-    ] as const;
+  const setting = (value: Json, variables: readonly string[], field: Origin): Setting => ({
+    template: compileTemplate(value, variables, field, diagnostics),
+    origin: field,
   });
-  const rules = (spec.traits ?? []).map((use, index) =>
-    TraitRule.compile({ spec: use, origin: at(origin, 'traits', index) }, { name, priority }, registry, diagnostics),
+  const parameters = Object.entries(spec.parameters ?? {}).map(
+    ([key, value]) => [key, setting(value ?? null, PARAMETER_VARIABLES, at(origin, 'parameters', key))] as const,
   );
-  const valuesOrigin = at(origin, 'values');
+  const rules = (spec.traits ?? []).map((use, index) =>
+    TraitRule.compile(
+      { spec: use, origin: at(origin, 'traits', index) },
+      { policy: { name, priority } },
+      registry,
+      diagnostics,
+    ),
+  );
   return {
     name,
     priority,
-    origin: declared.origin,
     workloads: new Set(workloads.map((workload) => workload.name)),
     clusters: new Set(clusters.map((cluster) => cluster.name)),
     parameters: new Map(parameters),
-    values: spec.values && {
-      template: compileTemplate(spec.values, VARIABLES, valuesOrigin, diagnostics),
-      origin: valuesOrigin,
-    },
+    values: spec.values && setting(spec.values, VARIABLES, at(origin, 'values')),
     rules: rules.filter((rule) => rule !== undefined),
     isBroken: rules.includes(undefined),
   };

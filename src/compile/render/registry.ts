@@ -7,8 +7,7 @@ import { at, fileOrigin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
 import { dependenciesFirst, type Link } from './definitions/order.js';
 import { compileTraitDefinition } from './definitions/trait-definitions.js';
-import { compileWorkloadDefinitions } from './definitions/workload-definitions.js';
-import type { Step } from './step.js';
+import { compileWorkloadDefinitions, type Expansion } from './definitions/workload-definitions.js';
 import type { Trait } from './trait.js';
 import { builtInTraits } from './traits/table.js';
 
@@ -16,8 +15,8 @@ import { builtInTraits } from './traits/table.js';
 export interface Registry {
   readonly traits: ReadonlyMap<string, Trait>;
   readonly kinds: WorkloadKinds;
-  /** They run first on every workload, and replace each object of a kind that expands into others. */
-  readonly expansions: readonly Step[];
+  /** They run on every workload, before its traits. */
+  readonly expansions: readonly Expansion[];
 }
 
 type Definition = Declared<TraitDefinitionSpec>;

@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from '../../core/collections.js';
+import { groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
@@ -9,13 +9,13 @@ import type { Bundle, Bundles } from './bundle.js';
 import { cataloguesFor, contentsOf } from './catalogues.js';
 import { Finisher } from './finish.js';
 import { explainHiddenAttributes } from './hidden-attributes.js';
-import { formsOf, type Item } from './item.js';
+import type { Item } from './item.js';
 import type { Job } from './jobs.js';
+import { stepCompiler } from './placement-steps.js';
+import { titleOf } from './refusals.js';
 import type { Registry } from './registry.js';
 import { Starter } from './start.js';
-import type { Step, Use } from './step.js';
-import type { StepInfo, Trace } from './trace.js';
-import { reportUnmatched } from './unmatched.js';
+import type { CompiledStep, CompiledUse, Step } from './step.js';
 
 export interface RenderInput {
   readonly fleet: Fleet;
@@ -26,69 +26,58 @@ export interface RenderInput {
   readonly onProgress?: (jobsDone: number) => void;
 }
 
+/** How one job was rendered, for `explain`. The steps' properties may hold a Secret's values. */
+export interface Trace {
+  readonly job: Job;
+  /** In the order in which they ran. */
+  readonly steps: readonly CompiledStep[];
+  /** The final state of each object, which links to its earlier ones. */
+  readonly objects: readonly Item[];
+}
+
 interface Run extends RenderInput {
   readonly diagnostics: Diagnostics;
   readonly serialiser: Serialiser;
-  readonly matched: Set<Use>;
+  readonly compile: (step: Step) => CompiledStep;
+  readonly matched: Set<CompiledUse>;
   readonly unknownKinds: Set<string>;
-  /** Takes the finished objects of a group of like jobs. */
+  /** Called for each group of jobs that have the same result. */
   done(jobs: readonly Job[], items: readonly Item[], bundle: Bundle | undefined): void;
 }
 
 export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
   const results = new Map<Job, Bundle | undefined>();
-  const matched = renderAll(input, diagnostics, (jobs, _items, bundle) => {
+  const run = renderAll(input, diagnostics, (jobs, _items, bundle) => {
     for (const job of jobs) results.set(job, bundle);
     input.onProgress?.(results.size);
   });
-  reportUnmatched(input.jobs, input.sources, matched, diagnostics);
+  reportUnmatched(run);
 
   const bundles = new Map(input.fleet.workloads.map(({ name }) => [name, new Map<string, Bundle>()]));
   for (const job of input.jobs) {
     const bundle = results.get(job);
-    if (bundle) bundles.get(job.workload.name)?.set(job.cluster.name, bundle);
+    if (bundle) bundles.get(job.workload)?.set(job.cluster.name, bundle);
   }
   return bundles;
 }
 
-/** Renders one job with the build's own code, and tells how each object came about. */
+/** Renders one job with the same code as a build, and keeps the history of each object. */
 export function trace(input: Omit<RenderInput, 'jobs'>, job: Job, diagnostics: Diagnostics): Trace {
-  const infos = new Map<Step, StepInfo>();
-  const infoOf = (step: Step): StepInfo =>
-    getOrCreate(infos, step, () => ({
-      type: step.use.trait.type,
-      properties: step.properties,
-      policy: step.use.policy,
-      origin: step.use.origin,
-    }));
-  let objects: Trace['objects'] = [];
-  renderAll({ ...input, jobs: [job] }, diagnostics, (_jobs, items) => {
-    objects = items.map((item) =>
-      formsOf(item).map(({ object, step, lineage }) => ({
-        object,
-        origin: step?.use.origin ?? lineage.origin,
-        step: step && infoOf(step),
-      })),
-    );
-  });
-  return { parameters: job.parameters, steps: job.steps.map(infoOf), objects };
+  let objects: readonly Item[] = [];
+  const { compile } = renderAll({ ...input, jobs: [job] }, diagnostics, (_jobs, items) => (objects = items));
+  return { job, steps: job.steps.map(compile), objects };
 }
 
-function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Set<Use> {
-  const run: Run = {
-    ...input,
-    diagnostics,
-    done,
-    serialiser: new Serialiser(),
-    matched: new Set(),
-    unknownKinds: new Set(),
-  };
+function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Run {
+  const [serialiser, compile] = [new Serialiser(), stepCompiler(input.registry)];
+  const run: Run = { ...input, diagnostics, done, serialiser, compile, matched: new Set(), unknownKinds: new Set() };
   const catalogueOf = cataloguesFor(input.fleet, input.jobs, input.sources, diagnostics);
-  for (const [workload, all] of groupBy(input.jobs, (job) => job.workload)) {
-    for (const [catalogue, jobs] of groupBy(all, (job) => catalogueOf(job.cluster)))
+  const byWorkload = groupBy(input.jobs, (job) => job.workload);
+  for (const workload of input.fleet.workloads) {
+    for (const [catalogue, jobs] of groupBy(byWorkload.get(workload.name) ?? [], (job) => catalogueOf(job.cluster)))
       renderWorkload(workload, catalogue, jobs, run);
   }
-  return run.matched;
+  return run;
 }
 
 /**
@@ -96,24 +85,17 @@ function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done
  * grows with the number of different results, not with the number of clusters.
  */
 function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly Job[], run: Run): void {
-  const { fleet, registry, sources, diagnostics, serialiser } = run;
-  const takers = new Map<Step, number>();
-  for (const job of jobs) for (const step of job.steps) takers.set(step, (takers.get(step) ?? 0) + 1);
+  const { fleet, registry, sources, diagnostics, serialiser, compile } = run;
+  const useCounts = new Map<CompiledStep, number>();
+  for (const job of jobs)
+    for (const step of job.steps.map(compile)) useCounts.set(step, (useCounts.get(step) ?? 0) + 1);
+  const isShared = (step: CompiledStep): boolean => (useCounts.get(step) ?? 0) > 1;
 
-  const starter = new Starter(catalogue, diagnostics);
-  const applier = new Applier(
-    { catalogue, kinds: registry.kinds },
-    registry.traits,
-    (step) => (takers.get(step) ?? 0) > 1,
-    run.matched,
-  );
+  const starter = new Starter(workload, catalogue, diagnostics);
+  const applier = new Applier({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
   const onUnknownKind = (item: Item): void => warnOfUnknownKind(item, run);
-  const finisher = new Finisher(workload, {
-    catalogue,
-    serialiser,
-    validation: fleet.settings.validation,
-    onUnknownKind,
-  });
+  const { validation } = fleet.settings;
+  const finisher = new Finisher(workload, { catalogue, serialiser, validation, onUnknownKind });
 
   const reportingFor = <T>(group: readonly Job[], work: (problems: Diagnostics) => T): T => {
     const problems = new Diagnostics();
@@ -123,15 +105,12 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
   };
   const finish = (group: readonly Job[], items: readonly Item[]): void => {
     const final = reportingFor(group, (problems) => applier.applyDeferred(items, problems));
-    run.done(
-      group,
-      final,
-      reportingFor(group, (problems) => finisher.bundle(final, problems)),
-    );
+    const bundle = reportingFor(group, (problems) => finisher.bundle(final, problems));
+    run.done(group, final, bundle);
   };
   const advance = (group: readonly Job[], items: readonly Item[], index: number): void => {
     const untouched: Job[][] = [];
-    for (const [step, alike] of groupBy(group, (job) => job.steps[index])) {
+    for (const [step, alike] of groupBy(group, ({ steps }) => steps[index] && compile(steps[index]))) {
       const next = step && reportingFor(alike, (problems) => applier.apply(items, step, problems));
       if (next === undefined) finish(alike, items);
       else if (next === items) untouched.push(alike);
@@ -140,14 +119,15 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
     if (untouched.length > 0) advance(untouched.flat(), items, index + 1);
   };
 
-  const contentsFor = (job: Job): Content[] => contentsOf(job, sources).filter((content) => content !== undefined);
+  const contentsFor = (job: Job): Content[] => contentsOf(workload, job, sources);
   for (const group of groupBy(jobs, (job) => starter.keyOf(job, contentsFor(job))).values()) {
     const [first] = group;
     if (!first) continue;
     const items = reportingFor(group, (problems) => {
       const started = starter.start(first, contentsFor(first), problems);
       // A trait may be meant for the very object that could not be made.
-      if (started.isPartial) for (const { steps } of group) for (const { use } of steps) run.matched.add(use);
+      if (started.isPartial)
+        for (const { steps } of group) for (const step of steps) run.matched.add(compile(step).use);
       if (first.assignment.view) explainHiddenAttributes(problems, fleet.settings.paths.templates, diagnostics);
       return started.items;
     });
@@ -163,4 +143,28 @@ function warnOfUnknownKind({ object, lineage }: Item, { unknownKinds, diagnostic
   diagnostics.warning(lineage.origin, `there is no schema for ${type}, so it is not validated`, remedy, {
     absentFrom: 'workloads',
   });
+}
+
+/** Reports each use that matched no object on any cluster, unless another error may be to blame. */
+function reportUnmatched({ jobs, sources, compile, matched, diagnostics }: Run): void {
+  const unmatched = new Set<CompiledUse>();
+  const excused = new Set<CompiledUse>();
+  for (const job of jobs) {
+    for (const { use } of job.steps.map(compile)) {
+      if (use.optional || matched.has(use)) continue;
+      (job.isBroken || job.requests.some(({ key }) => !sources.has(key)) ? excused : unmatched).add(use);
+    }
+  }
+  for (const use of unmatched) {
+    if (excused.has(use)) continue;
+    const { trait, target, origin, title } = use;
+    const remedy = [
+      trait.appliesTo && `It applies to: ${trait.appliesTo}`,
+      target ? 'Correct the target.' : 'Narrow it to workloads that have such an object, or remove it.',
+      title === undefined && 'A trait that need not match takes optional: true.',
+    ];
+    diagnostics.error(origin, `${titleOf(use)} matches no object`, remedy.filter(Boolean).join(' '), {
+      absentFrom: 'workloads',
+    });
+  }
 }

@@ -2,33 +2,21 @@ import { Diagnostics } from '../../core/diagnostics.js';
 import { objectAt, type StringMap } from '../../core/json.js';
 import type { Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../core/model/expressions/template.js';
-import type { Cluster, Fleet, Workload } from '../../core/model/fleet.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { ListedFile } from '../../core/model/kinds/workload.js';
 import { compileSelector, type Selector } from '../../core/model/selectors.js';
 import { resolvePath, type SourceRequest } from '../../core/model/sources.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
-import { compileChartRequest } from './chart-requests.js';
+import { compileChartRequest, type RequestContext, type Requester } from './chart-requests.js';
 import { SEEN_THROUGH_LOCATION } from './hidden-attributes.js';
-import type { Policy } from './policies.js';
-import { type Scopes, VARIABLES } from './rules.js';
-
-/** One cluster, as a workload's sources see it. */
-export interface Site {
-  readonly cluster: Cluster;
-  readonly scopes: Scopes;
-  readonly namespace: string | undefined;
-  /** The TraitPolicies that reach the workload there, in order. */
-  readonly policies: readonly Policy[];
-}
-
-export type Requester = (site: Site, problems: Diagnostics) => SourceRequest | undefined;
+import { VARIABLES } from './scopes.js';
 
 /** Gives a function that says which charts, overlays and files a workload needs on one cluster. */
 export function compileRequests(
   workload: Workload,
   fleet: Fleet,
   diagnostics: Diagnostics,
-): (site: Site, diagnostics: Diagnostics) => readonly SourceRequest[] {
+): (context: RequestContext, diagnostics: Diagnostics) => readonly SourceRequest[] {
   const { helm, kustomize, files = [] } = workload.spec;
   const origin = at(workload.origin, 'spec');
   if (helm && kustomize) {
@@ -40,7 +28,7 @@ export function compileRequests(
     ...(kustomize && !helm ? [compileOverlay(workload, diagnostics)] : []),
     ...files.map((file, index) => compileFile(file, at(origin, 'files', index), workload, fleet, diagnostics)),
   ];
-  return (site, problems) => requesters.flatMap((requester) => requester(site, problems) ?? []);
+  return (context, problems) => requesters.flatMap((requester) => requester(context, problems) ?? []);
 }
 
 function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester {
@@ -71,27 +59,21 @@ function compileFile(
   checkWithheld(file, origin, workload, fleet, diagnostics);
 
   const optional = file.optional ?? false;
-  return (site, problems) => {
-    const { cluster, scopes } = site;
-    if (turnsOnHidden(selector, site)) {
+  return (context, problems) => {
+    const { cluster, scopes } = context;
+    if (turnsOnHidden(selector, context)) {
       const remedy = `${SEEN_THROUGH_LOCATION} Expose what the selector reads, or select by something else.`;
       problems.error(at(entry, 'clusters'), 'whether a cluster gets this file turns on something hidden', remedy);
     }
     const path = clusters.has(cluster) ? pathIn(scopes.own, problems) : undefined;
     if (path === undefined) return undefined;
-    return {
-      type: 'file',
-      key: `${workload.name} ${fileAndLine(origin)} ${optional} ${path}`,
-      workload,
-      origin,
-      path,
-      optional,
-    };
+    const key = `${workload.name} ${fileAndLine(origin)} ${optional} ${path}`;
+    return { type: 'file', key, workload, origin, path, optional };
   };
 }
 
 /** To go by what a Location shows would silently drop or add the file, and to go by the rest would show it. */
-function turnsOnHidden(selector: Selector, { cluster, scopes }: Site): boolean {
+function turnsOnHidden(selector: Selector, { cluster, scopes }: RequestContext): boolean {
   if (scopes.own === scopes.full) return false;
   const facts = objectAt(scopes.own, 'cluster') ?? {};
   const labels = (objectAt(facts, 'labels') ?? {}) as StringMap;

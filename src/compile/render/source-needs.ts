@@ -7,13 +7,13 @@ import type { Prepared } from '../compile.js';
  * The charts and overlays that each workload would need on each cluster, whether or not it is placed there today.
  * So work can move, as in an evacuation, with no network.
  */
-export function needsOf({ fleet, placement, jobMaker }: Prepared, diagnostics: Diagnostics): Need[] {
+export function needsOf({ fleet, placement, makeJob }: Prepared, diagnostics: Diagnostics): Need[] {
   const needs = new Map<string, Need>();
   for (const workload of fleet.workloads.filter(({ spec }) => spec.helm ?? spec.kustomize)) {
     for (const cluster of fleet.clusters) {
       const assignment = placement.assignments.get(workload.name)?.get(cluster.name);
       const problems = assignment ? diagnostics : new Diagnostics();
-      for (const request of jobMaker.makeJob(workload, cluster, assignment ?? { claims: [] }, problems).requests) {
+      for (const request of makeJob(workload, cluster, assignment ?? { claims: [] }, problems).requests) {
         if (request.type === 'file') continue;
         const key = `${workload.name} ${placeOf(request)}`;
         const need = getOrCreate(needs, key, () => ({ request, placedOn: [] }));

@@ -6,13 +6,13 @@ import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../core/model/expressions/template.js';
 import { type Flags, noFlags } from '../../core/model/flags.js';
-import type { Cluster, Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
+import type { Cluster, Content, SealedFile, SourceObject, Workload } from '../../core/model/fleet.js';
 import { at, fileOrigin } from '../../core/origin.js';
 import { flagsFor } from '../place/claims.js';
 import { firstForm, type Item } from './item.js';
 import type { Job } from './jobs.js';
 import { createdNamespace, withNamespace } from './namespaces.js';
-import { VARIABLES } from './rules.js';
+import { VARIABLES } from './scopes.js';
 
 /** Makes the objects that one workload's traits start from: expanded, in their namespace, and chosen by placement. */
 export class Starter {
@@ -25,6 +25,7 @@ export class Starter {
 
   /** `diagnostics` takes the faults that depend on no cluster. */
   constructor(
+    private readonly workload: Workload,
     private readonly catalogue: Catalogue,
     private readonly diagnostics: Diagnostics,
   ) {}
@@ -104,7 +105,8 @@ export class Starter {
     return items;
   }
 
-  private namespaceFor({ workload, namespace }: Job, items: readonly Item[]): Item[] {
+  private namespaceFor({ namespace }: Job, items: readonly Item[]): Item[] {
+    const { workload } = this;
     if (namespace === undefined || workload.spec.createNamespace === false) return [];
     if (items.some(({ object }) => isNamespace(object) && object.metadata.name === namespace)) return [];
     const lineage = { origin: at(workload.origin, 'spec', 'namespace'), flags: noFlags, created: true };

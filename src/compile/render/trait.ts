@@ -70,6 +70,8 @@ export interface Outcome {
   }[];
 }
 
+export type NestedUse = NonNullable<Outcome['traits']>[number];
+
 export interface Emitted {
   readonly object: KubeObject;
   /** Called whenever a later trait changes the object that this one was emitted for. */

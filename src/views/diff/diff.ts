@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import { labelsHiddenFrom } from '../../compile/place/hidden-labels.js';
-import { reasonFor } from '../../compile/place/reasons.js';
+import { labelsHiddenFrom, reasonFor } from '../../compile/place/reasons.js';
 import { type Scheduler, schedulerOf } from '../../compile/place/scheduler.js';
 import { definitionsIn } from '../../compile/render/catalogues.js';
 import { createRegistry } from '../../compile/render/registry.js';

@@ -1,5 +1,7 @@
 import { hasLateObjects } from '../../compile/place/claims.js';
-import type { Trace } from '../../compile/render/trace.js';
+import { formsOf } from '../../compile/render/item.js';
+import type { Trace } from '../../compile/render/render.js';
+import { unique } from '../../core/collections.js';
 import { isList, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
@@ -17,15 +19,15 @@ export class Discretion {
   private readonly mayHoldSecrets: boolean;
 
   constructor(fleet: Fleet, workload: Workload, trace: Trace) {
-    const forms = trace.objects.flat().map(({ object }) => object);
+    const forms = trace.objects.flatMap(formsOf).map(({ object }) => object);
     const written = [
       ...workload.content.objects.map(({ object }) => object),
       ...[...fleet.traitDefinitions, ...fleet.workloadDefinitions].map(({ spec }) => spec),
     ];
     const secrets = secretsIn([...forms, ...written]);
     this.mayHoldSecrets = secrets.length > 0 || hasLateObjects(workload);
-    this.secretValues = [...new Set(secrets.flatMap(valuesOf))];
-    this.publicValues = [...new Set(leavesOf(withoutSecrets(forms)).map(textOf))];
+    this.secretValues = unique(secrets.flatMap(valuesOf));
+    this.publicValues = unique(leavesOf(withoutSecrets(forms)).map(textOf));
   }
 
   /** For a value that went into no Secret: hides only the Secrets within it, and copies of their values. */

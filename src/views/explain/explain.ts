@@ -2,10 +2,10 @@ import type { Prepared } from '../../compile/compile.js';
 import { hasLateObjects } from '../../compile/place/claims.js';
 import { schedulerOf } from '../../compile/place/scheduler.js';
 import type { Trait } from '../../compile/render/trait.js';
-import { type Diagnostic, Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
+import { type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
+import type { Workload } from '../../core/model/fleet.js';
 import { select } from '../../core/model/selectors.js';
-import type { ChartRequest } from '../../core/model/sources.js';
 import { at } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
 import type { Planner, PlanOptions } from '../../deliver/plan/plan.js';
@@ -78,30 +78,17 @@ async function onCluster(
   prepared: Prepared,
 ): Promise<Omit<Explanation, 'workload'>> {
   const arrival = { cluster, placement: arrivalOf(subject, cluster) };
-  const trace = await prepared.trace(subject.workload.name, cluster);
+  const trace = await prepared.trace(subject.workload, cluster);
   if (trace === undefined) return arrival;
   const discretion = new Discretion(prepared.fleet, subject.workload, trace);
   if (object === undefined) {
     const traits = traitsOf(trace, prepared.registry, discretion);
-    const chart = chartRequestOf(subject, cluster, prepared);
+    const chart = trace.job.requests.find((request) => request.type === 'chart');
     const parameters = parametersOf(trace, discretion);
     return { ...arrival, parameters, ...(chart && { values: layersOf(chart, discretion) }), traits };
   }
   if (trace.objects.length === 0) prepared.diagnostics.stopOnErrors();
   return { ...arrival, history: historyOf(trace, object, field, discretion) };
-}
-
-function chartRequestOf(
-  { workload, placement }: Subject,
-  name: string,
-  { fleet, jobMaker }: Prepared,
-): ChartRequest | undefined {
-  const cluster = fleet.clusters.find((each) => each.name === name);
-  const assignment = placement.assignments.get(workload.name)?.get(name);
-  if (cluster === undefined || assignment === undefined) return undefined;
-  // The trace has reported whatever is wrong with the job.
-  const { requests } = jobMaker.makeJob(workload, cluster, assignment, new Diagnostics());
-  return requests.find((request) => request.type === 'chart');
 }
 
 async function rolloutIn(
@@ -150,18 +137,14 @@ async function servicesOf(
 }
 
 /** A chart or a definition shows its exports only when it runs, so one cluster is tried. */
-async function generatesExport(
-  workload: Subject['workload'],
-  cluster: string | undefined,
-  prepared: Prepared,
-): Promise<boolean> {
+async function generatesExport(workload: Workload, cluster: string | undefined, prepared: Prepared): Promise<boolean> {
   const { fleet, placement } = prepared;
   const definitions = [...fleet.traitDefinitions, ...fleet.workloadDefinitions];
   const mayEmit = definitions.some(({ spec }) => /"(ServiceExport|export)"/.test(canonicalJson(spec)));
   const [first] = placement.assignments.get(workload.name)?.keys() ?? [];
   if (first === undefined || !(mayEmit || hasLateObjects(workload))) return false;
-  const trace = await prepared.trace(workload.name, cluster ?? first);
-  return trace?.objects.some((forms) => forms.at(-1)?.object.kind === 'ServiceExport') ?? false;
+  const trace = await prepared.trace(workload, cluster ?? first);
+  return trace?.objects.some(({ object }) => object.kind === 'ServiceExport') ?? false;
 }
 
 function find<T extends { readonly name: string }>(
@@ -173,12 +156,8 @@ function find<T extends { readonly name: string }>(
   const found = all.find((each) => each.name === name);
   if (found) return found;
   const known = all.map((each) => each.name);
-  const remedy = suggest(
-    name,
-    known,
-    known.length > 0 ? `The fleet has ${listSome(known, 8)}.` : 'The fleet has none.',
-  );
+  const otherwise = known.length > 0 ? `The fleet has ${listSome(known, 8)}.` : 'The fleet has none.';
   // The fleet's own errors go along, as one of them may be why it is missing.
-  diagnostics.error(undefined, `there is no ${what} named "${name}"`, remedy);
+  diagnostics.error(undefined, `there is no ${what} named "${name}"`, suggest(name, known, otherwise));
   throw new FanfoldError(diagnostics.list());
 }

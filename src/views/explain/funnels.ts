@@ -67,13 +67,8 @@ export function tellFunnel(funnel: Funnel): Passage {
     chosen,
     ({ reason, replicas }) => reason + (replicas ? `; replicas: ${replicas.join(', ')}` : ''),
   );
-  const choices = [...alike].map(([reason, group]) =>
-    sayOfEach(
-      group.map(({ cluster }) => cluster),
-      reason,
-      MOST_NAMES,
-    ),
-  );
+  const namesOf = (group: readonly Chosen[]): string[] => group.map(({ cluster }) => cluster);
+  const choices = [...alike].map(([reason, group]) => sayOfEach(namesOf(group), reason, MOST_NAMES));
   const shown = choices.length > MOST_ROWS + 1 ? choices.slice(0, MOST_ROWS) : choices;
   if (shown.length < choices.length) shown.push(`and ${choices.length - MOST_ROWS} more; --json lists them all`);
   return {

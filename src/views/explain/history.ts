@@ -1,4 +1,6 @@
-import type { ObjectTrace, Trace } from '../../compile/render/trace.js';
+import { formsOf, type Item } from '../../compile/render/item.js';
+import type { Trace } from '../../compile/render/render.js';
+import type { CompiledStep } from '../../compile/render/step.js';
 import { unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
@@ -28,19 +30,14 @@ interface HistoryEvent extends Position {
   readonly fields?: readonly string[];
 }
 
-type Form = ObjectTrace[number];
-
 export function historyOf(
   trace: Trace,
   object: string,
   field: string | undefined,
   discretion: Discretion,
 ): ObjectHistory {
-  const forms = findObject(trace, object);
-  const name = forms
-    .slice(-1)
-    .map((form) => describeObject(form.object))
-    .join();
+  const last = findObject(trace, object);
+  const [forms, name] = [formsOf(last), describeObject(last.object)];
   if (field === undefined) return { object: name, events: stepsOf(forms) };
   const path = parseFieldPath(field.replace(/^\$?\./, ''));
   if (path === undefined) {
@@ -60,13 +57,14 @@ export function tellHistory({ object, field, events }: ObjectHistory): Passage {
 }
 
 /** By `Kind/name` or `Kind/namespace/name`: as it is written out, or else as it was called on the way. */
-function findObject({ objects }: Trace, wanted: string): ObjectTrace {
-  const isNamed = ({ object }: Form): boolean =>
+function findObject({ objects }: Trace, wanted: string): Item {
+  const isNamed = ({ object }: Item): boolean =>
     namesOf(object).some((name) => name.toLowerCase() === wanted.toLowerCase());
-  const atLast = objects.filter((forms) => forms.slice(-1).some(isNamed));
-  const matches = atLast.length > 0 ? atLast : objects.filter((forms) => forms.some(isNamed));
-  const finalNames = (among: Trace['objects'], which: number): string[] =>
-    among.flatMap((forms) => forms.slice(-1).flatMap(({ object }) => namesOf(object).at(which) ?? []));
+  const matches = objects.some(isNamed)
+    ? objects.filter(isNamed)
+    : objects.filter((last) => formsOf(last).some(isNamed));
+  const finalNames = (among: readonly Item[], which: number): string[] =>
+    among.flatMap(({ object }) => namesOf(object).at(which) ?? []);
   const [found, twin] = matches;
   if (twin) throw failure(`several objects are named ${wanted}`, `Say which: ${listSome(finalNames(matches, -1), 8)}.`);
   if (found) return found;
@@ -81,7 +79,7 @@ function namesOf({ kind, metadata: { name, namespace } }: KubeObject): string[] 
   return [`${kind}/${name}`, ...(namespace ? [`${kind}/${namespace}/${name}`] : [])];
 }
 
-function valuesOf(forms: ObjectTrace, path: Path, discretion: Discretion): HistoryEvent[] {
+function valuesOf(forms: readonly Item[], path: Path, discretion: Discretion): HistoryEvent[] {
   const located = forms.map((form) => {
     const exact = resolve(path, form.object);
     return { form, exact, value: getIn(form.object, exact) };
@@ -89,26 +87,28 @@ function valuesOf(forms: ObjectTrace, path: Path, discretion: Discretion): Histo
   return located
     .filter(({ value }, index) => index === 0 || !equal(value, located[index - 1]?.value))
     .map(({ form, exact, value }) => ({
-      ...eventOf(form, form.step ? originInProperties(form, value) : at(form.origin, ...exact)),
+      ...eventOf(form, form.step ? originInProperties(form.step, value) : at(form.lineage.origin, ...exact)),
       ...(value !== undefined && {
         value: discretion.scrub(getIn(withoutSecrets(form.object), exact) ?? (value === null ? null : HIDDEN)),
       }),
     }));
 }
 
-function stepsOf(forms: ObjectTrace): HistoryEvent[] {
+function stepsOf(forms: readonly Item[]): HistoryEvent[] {
   return forms.flatMap((form, index) => {
     const before = forms[index - 1];
     const fields = before ? changedPaths(before.object, form.object, []).map(formatPath) : [];
-    return before && fields.length === 0 ? [] : { ...eventOf(form, form.origin), fields };
+    return before && fields.length === 0
+      ? []
+      : { ...eventOf(form, form.step?.use.origin ?? form.lineage.origin), fields };
   });
 }
 
-function eventOf({ step }: Form, origin: Origin): HistoryEvent {
+function eventOf({ step }: Item, origin: Origin): HistoryEvent {
   return {
     ...positionOf(origin),
-    ...(step && { trait: step.type }),
-    ...(step?.policy && { policy: step.policy.name }),
+    ...(step && { trait: step.use.trait.type }),
+    ...(step?.use.policy && { policy: step.use.policy.name }),
   };
 }
 
@@ -124,10 +124,10 @@ function resolve(path: Path, object: KubeObject): Path {
 }
 
 /** The property that holds the value, if just one does; else the trait. */
-function originInProperties({ step, origin }: Form, value: Json | undefined): Origin {
+function originInProperties({ use: { origin }, properties }: CompiledStep, value: Json | undefined): Origin {
   const holding = (node: Json | undefined, path: Path): Path[] =>
     equal(node, value) ? [path] : keysOf(node).flatMap((key) => holding(getIn(node, [key]), [...path, key]));
-  const [only, another] = holding(step?.properties, []);
+  const [only, another] = holding(properties, []);
   return only && !another ? at(origin, 'properties', ...only) : origin;
 }
 

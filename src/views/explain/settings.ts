@@ -1,5 +1,6 @@
+import { formsOf, type Item } from '../../compile/render/item.js';
 import type { Registry } from '../../compile/render/registry.js';
-import type { Trace } from '../../compile/render/trace.js';
+import type { Trace } from '../../compile/render/render.js';
 import { groupBy } from '../../core/collections.js';
 import { canonicalJson, type Json } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
@@ -27,8 +28,8 @@ export interface TraitStory extends Position {
 
 const WIDTH = 100;
 
-export function parametersOf({ parameters }: Trace, discretion: Discretion): ParameterStory[] {
-  return [...groupBy(parameters, ({ name }) => name)].map(([name, settings]) => {
+export function parametersOf({ job }: Trace, discretion: Discretion): ParameterStory[] {
+  return [...groupBy(job.parameters, ({ name }) => name)].map(([name, settings]) => {
     const shown = discretion.parameter(settings.map(({ value }) => value));
     const values = settings.map(({ policy, origin }, index) => ({
       value: shown[index] ?? null,
@@ -41,20 +42,22 @@ export function parametersOf({ parameters }: Trace, discretion: Discretion): Par
 
 export function traitsOf({ steps, objects }: Trace, registry: Registry, discretion: Discretion): TraitStory[] {
   return steps.flatMap((step) => {
-    const { type, policy, origin } = step;
+    const { trait, internal, policy, origin } = step.use;
+    const { type } = trait;
     // A trait that another asks for carries the origin of that other.
-    const isOfStep = (form: Trace['objects'][number][number]): boolean =>
-      form.step === step || (form.step?.origin === origin && !steps.includes(form.step));
-    const touched = objects.filter((forms) => forms.some(isOfStep));
+    const isOfStep = (form: Item): boolean =>
+      form.step === step || (form.step?.use.origin === origin && !steps.includes(form.step));
+    const touched = objects.filter((item) => formsOf(item).some(isOfStep));
     // Parameters have their own section, and Fanfold's own steps are of interest only where they do something.
-    if (type.startsWith('parameter ') || (touched.length === 0 && !registry.traits.has(type))) return [];
-    const isClearOfSecrets = touched.length > 0 && secretsIn(touched.flat().map(({ object }) => object)).length === 0;
+    if (internal?.name === 'parameter' || (touched.length === 0 && !registry.traits.has(type))) return [];
+    const isClearOfSecrets =
+      touched.length > 0 && secretsIn(touched.flatMap(formsOf).map(({ object }) => object)).length === 0;
     return {
       type,
       properties: isClearOfSecrets ? discretion.scrub(step.properties) : discretion.keepPublic(step.properties),
       ...(policy && { policy: policy.name, priority: policy.priority }),
       ...positionOf(origin),
-      objects: touched.flatMap((forms) => forms.slice(-1).map(({ object }) => describeObject(object))),
+      objects: touched.map(({ object }) => describeObject(object)),
     };
   });
 }

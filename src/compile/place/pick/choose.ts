@@ -5,17 +5,8 @@ import type { PickRule } from '../policy.js';
 import type { Site } from '../sites.js';
 import { Grid } from './grid.js';
 import { lotOf, seedOf } from './lottery.js';
-import {
-  type Axis,
-  type Cell,
-  evenOut,
-  isSpread,
-  type Option,
-  type Problem,
-  skewOf,
-  solve,
-  tallyOf,
-} from './spread.js';
+import type { Axis, Cell, Option, Problem } from './problem.js';
+import { evenOut, isSpread, skewOf, solve, tallyOf } from './spread.js';
 
 /** Where a policy's workloads run, as far as its pick should heed that. */
 export interface Past {

@@ -1,7 +1,7 @@
 import { getOrCreate, sortBy } from '../../../core/collections.js';
 import type { StringMap } from '../../../core/json.js';
 import type { PickTerms } from '../../../output/state/bindings.js';
-import type { Axis, Cell, Domain } from './spread.js';
+import type { Axis, Cell, Domain } from './problem.js';
 
 interface Branch extends Cell {
   readonly branches: Map<string, Branch>;

@@ -1,4 +1,4 @@
-import type { Band, Domain, Option, Problem } from './spread.js';
+import type { Band, Domain, Option, Problem } from './problem.js';
 
 interface Gauge {
   readonly min: number;

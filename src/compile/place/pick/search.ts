@@ -1,6 +1,6 @@
 import { getOrCreate, groupBy } from '../../../core/collections.js';
 import { bound, connect, type Junction, junction, type Pipe } from './circulation.js';
-import type { Band, Cell, Domain, Option, Problem, Solution } from './spread.js';
+import type { Band, Cell, Domain, Option, Problem, Solution } from './problem.js';
 
 /** Enough to try everything on a fleet of a dozen clusters, and far more than most fleets need. */
 const MOST_DECISIONS = 10_000;

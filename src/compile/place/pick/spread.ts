@@ -1,46 +1,6 @@
-import { getOrCreate } from '../../../core/collections.js';
+import type { Axis, Band, Domain, Option, Problem, Solution } from './problem.js';
 import { repair } from './repair.js';
 import { search } from './search.js';
-
-/** A label to spread over. With a `maxSkew` of 0, each value gets the same number. */
-export interface Axis {
-  readonly label: string;
-  readonly maxSkew: number;
-  /** The label's values among the eligible clusters. */
-  readonly domains: readonly Domain[];
-}
-
-export interface Domain {
-  readonly value: string;
-}
-
-/** The clusters that have the same value on every axis, and so can stand in for each other. */
-export interface Cell {
-  /** One for each axis. */
-  readonly domains: readonly Domain[];
-}
-
-export interface Option {
-  readonly cell: Cell;
-}
-
-export interface Problem<T extends Option> {
-  readonly count: number;
-  readonly axes: readonly Axis[];
-  /** The best first. */
-  readonly options: readonly T[];
-  /** So many of the first options must be taken. */
-  readonly required: number;
-}
-
-export type Solution<T> = readonly T[] | 'impossible' | 'undecided';
-
-/** An axis with its skew turned into how many each of its domains gets. */
-export interface Band {
-  readonly domains: readonly Domain[];
-  readonly min: number;
-  readonly max: number;
-}
 
 /** Wide skews give many bandings. With a choice in hand, only so many more are tried for a better one. */
 const SECOND_THOUGHTS = 100;
@@ -104,7 +64,7 @@ export function tallyOf(options: Iterable<Option>): Map<Domain, number> {
 }
 
 function addTo(tally: Map<Domain, number>, { cell }: Option): void {
-  for (const domain of cell.domains) tally.set(domain, getOrCreate(tally, domain, () => 0) + 1);
+  for (const domain of cell.domains) tally.set(domain, (tally.get(domain) ?? 0) + 1);
 }
 
 /** A choice meets the spread exactly when it fits one of these. */

@@ -5,7 +5,7 @@ import { isKubeObject, type KubeObject } from '../../../core/kube/object.js';
 import type { Scope } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
-import { VARIABLES } from '../rules.js';
+import { VARIABLES } from '../scopes.js';
 import type { Refusal } from '../trait.js';
 
 /** The reads that come from the cluster's rendering, as against the variables that a definition adds. */

@@ -11,20 +11,18 @@ import { at, type Origin } from '../../../core/origin.js';
 import { suggest } from '../../../core/words.js';
 import { isNamespaced } from '../namespaces.js';
 import { settleProperties, withBooleansAsText } from '../properties.js';
-import { VARIABLES } from '../rules.js';
-import type { Outcome, Trait } from '../trait.js';
+import { VARIABLES } from '../scopes.js';
+import type { NestedUse, Trait } from '../trait.js';
 import { emissionsFor, withReference } from './emissions.js';
 import { compileEmitter, orRefusal, readPath, sharedReads } from './templates.js';
 
 const DEFINITION_VARIABLES = [...VARIABLES, 'properties', 'object'];
 
-type Applied = NonNullable<Outcome['traits']>[number];
-
 /** One entry of a definition's `traits`. */
 interface Part {
   readonly trait: Trait;
   readonly reads: readonly Path[];
-  fill(scope: Scope, diagnostics: Diagnostics): Applied[];
+  fill(scope: Scope, diagnostics: Diagnostics): NestedUse[];
 }
 
 /** Makes a definition into a trait like any other. `known` holds every trait that it applies. */
@@ -150,17 +148,13 @@ function compilePart(
   // The engine matches it; compiled here, a slip in it is reported at its own line.
   if (target !== undefined) compileTarget(target, at(origin, 'target'), diagnostics);
   const template = compileTemplate(properties, DEFINITION_VARIABLES, at(origin, 'properties'), diagnostics);
-  const settle = (scope: Scope, problems: Diagnostics): Applied[] => {
+  const settle = (scope: Scope, problems: Diagnostics): NestedUse[] => {
     const value = template.evaluate(scope, problems);
     if (!isObject(value)) return [];
     const given = withBooleansAsText(trait, properties, value);
     const fits = settleProperties(trait, given, at(origin, 'properties'), problems);
-    return fits ? [{ type, target: target as Applied['target'], properties: given }] : [];
+    return fits ? [{ type, target: target as NestedUse['target'], properties: given }] : [];
   };
   const constant = template.isConstant ? settle({}, diagnostics) : undefined;
-  return {
-    trait,
-    reads: template.reads,
-    fill: (scope, problems) => constant ?? settle(scope, problems),
-  };
+  return { trait, reads: template.reads, fill: (scope, problems) => constant ?? settle(scope, problems) };
 }

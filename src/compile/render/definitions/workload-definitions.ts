@@ -7,18 +7,24 @@ import type { Declared } from '../../../core/model/fleet.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
 import { at, fileAndLine } from '../../../core/origin.js';
 import { shape } from '../../../core/shape.js';
-import { VARIABLES } from '../rules.js';
-import type { Step } from '../step.js';
+import { VARIABLES } from '../scopes.js';
+import { makeUse, type Use } from '../step.js';
 import type { Trait } from '../trait.js';
 import { dependenciesFirst, type Link } from './order.js';
 import { compileEmitter, orRefusal, readPath, sharedReads } from './templates.js';
 
 type Definition = Declared<WorkloadDefinitionSpec>;
 
+/** Replaces each object of one custom kind with the objects that its definition emits. */
+export interface Expansion {
+  readonly use: Use;
+  readonly trait: Trait;
+}
+
 export function compileWorkloadDefinitions(
   definitions: readonly Definition[],
   diagnostics: Diagnostics,
-): { kinds: WorkloadKinds; expansions: Step[] } {
+): { kinds: WorkloadKinds; expansions: Expansion[] } {
   const byKind = new Map<string, Definition>();
   for (const definition of definitions) {
     const { group, kind } = definition.spec;
@@ -74,19 +80,16 @@ function kindOf({ spec, origin }: Definition, diagnostics: Diagnostics): Workloa
 }
 
 /** A kind expands before the kinds that it expands into, so that one pass leaves none. */
-function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: Diagnostics): Step[] {
+function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: Diagnostics): Expansion[] {
   const graph = new Map([...expanding].map(([key, definition]) => [key, linksOf(definition)]));
   return dependenciesFirst(graph, diagnostics)
     .reverse()
     .flatMap((key) => {
       const definition = expanding.get(key);
       if (definition === undefined) return [];
-      const use = {
-        trait: expander(key, definition, diagnostics),
-        optional: true,
-        origin: at(definition.origin, 'spec', 'emit'),
-      };
-      return { use, properties: {} };
+      const origin = at(definition.origin, 'spec', 'emit');
+      const use = makeUse({ type: definition.name, internal: { name: 'expand' }, optional: true, origin }, key);
+      return { use, trait: expander(key, definition, diagnostics) };
     });
 }
 

@@ -1,3 +1,4 @@
+import { firstResult } from '../../../core/collections.js';
 import { equal } from '../../../core/json.js';
 import { ARGO_SYNC_OPTIONS, isProtected, protect } from '../../../core/kube/marks.js';
 import { shape } from '../../../core/shape.js';
@@ -16,9 +17,7 @@ export const annotations = defineTrait({
   example: { target: { kind: 'Deployment' }, properties: { set: { 'prometheus.io/scrape': 'true' }, pods: true } },
   check: (_objects, properties) =>
     refuseSetAndUnset(properties) ??
-    Object.keys(properties.set ?? {})
-      .map((key) => refuseKey(key, key.toLowerCase()))
-      .find(Boolean),
+    firstResult(Object.keys(properties.set ?? {}), (key) => refuseKey(key, key.toLowerCase())),
   apply(object, properties, context) {
     const changed = editMetadata(object, 'annotations', properties, context);
     // Argo CD keeps all of its options in one annotation, so setting another would silently undo `keep`.

@@ -2,7 +2,7 @@ import { getIn, type JsonObject, setIn } from '../../../core/json.js';
 import { describeObject, type KubeObject, referenceTo } from '../../../core/kube/object.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
-import { writtenAutoscalerOf } from './shared/autoscalers.js';
+import { writtenAutoscalerOf } from './shared/neighbours.js';
 import { emittedFor, followIdentity, type OwnerChange } from './shared/owners.js';
 import { isScalable } from './shared/pods.js';
 

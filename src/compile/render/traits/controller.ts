@@ -2,7 +2,7 @@ import { compact, getIn, type JsonObject, listAt, objectAt, setIn, stringAt } fr
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
-import { writtenAutoscalerOf } from './shared/autoscalers.js';
+import { writtenAutoscalerOf } from './shared/neighbours.js';
 import { podTemplateOf } from './shared/pods.js';
 import { selectPods } from './shared/selectors.js';
 

@@ -1,3 +1,4 @@
+import { firstResult } from '../../../core/collections.js';
 import { own } from '../../../core/json.js';
 import { isLabelValue, matchesLabels } from '../../../core/kube/labels.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
@@ -18,9 +19,7 @@ export const labels = defineTrait({
   example: { properties: { set: { region: '${{ cluster.labels.region }}' } } },
   check: (_objects, properties) =>
     refuseSetAndUnset(properties) ??
-    Object.entries(properties.set ?? {})
-      .map(([key, value]) => refuseKey(key) ?? refuseValue(key, value))
-      .find(Boolean),
+    firstResult(Object.entries(properties.set ?? {}), ([key, value]) => refuseKey(key) ?? refuseValue(key, value)),
   apply(object, properties, context) {
     const changed = editMetadata(object, 'labels', properties, context);
     const reachesPods = properties.pods === true || object.kind === 'Pod';

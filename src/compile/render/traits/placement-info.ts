@@ -27,15 +27,10 @@ export const placementInfo = defineTrait({
     runsPods(object, properties, context) ||
     (isNamespaced(object, context) && !context.targets.some((each) => runsPods(each, properties, context))),
   apply(object, properties, { scope }) {
+    const capabilities = listAt(scope, 'cluster', 'capabilities').filter((each) => typeof each === 'string');
     const data = new Map([
       ['name', stringAt(scope, 'cluster', 'name')],
-      [
-        'capabilities',
-        listAt(scope, 'cluster', 'capabilities')
-          .filter((each) => typeof each === 'string')
-          .sort()
-          .join(','),
-      ],
+      ['capabilities', capabilities.sort().join(',')],
     ]);
     for (const label of Object.keys(objectAt(scope, 'cluster', 'labels') ?? {}).sort()) {
       const key = `labels.${label.replace('/', '_')}`;

@@ -5,7 +5,7 @@ import { defineTrait } from '../trait.js';
 import { merging } from './shared/merging.js';
 import { podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';
 import { hasSelectablePods, selectPods } from './shared/selectors.js';
-import { textShape, toTextMap } from './shared/text.js';
+import { textShape, toText } from './shared/text.js';
 
 export const scheduling = defineTrait({
   type: 'scheduling',
@@ -38,7 +38,8 @@ export const scheduling = defineTrait({
     const own = needsSelector ? selectPods(object, context) : undefined;
     const patch = compact({
       ...others,
-      nodeSelector: nodeSelector && toTextMap(nodeSelector),
+      nodeSelector:
+        nodeSelector && Object.fromEntries(Object.entries(nodeSelector).map(([key, value]) => [key, toText(value)])),
       topologySpreadConstraints: spread?.map((each) => compact({ labelSelector: own?.selector, ...each })),
     });
     return merging([], () =>

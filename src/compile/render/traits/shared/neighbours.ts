@@ -1,5 +1,7 @@
 import { getOrCreate, groupBy } from '../../../../core/collections.js';
+import { HPA, scales } from '../../../../core/kube/autoscalers.js';
 import { groupKindOf, type KubeObject } from '../../../../core/kube/object.js';
+import type { TraitContext } from '../../trait.js';
 
 interface Index {
   readonly byKind: ReadonlyMap<string, readonly KubeObject[]>;
@@ -23,4 +25,10 @@ export function objectsNamed(objects: readonly KubeObject[], reference: string):
   const index = indexOf(objects);
   index.byName ??= groupBy(objects, (each) => `${groupKindOf(each)}/${each.metadata.name}`);
   return index.byName.get(reference) ?? [];
+}
+
+/** The object's HorizontalPodAutoscaler, unless the `autoscale` trait made it and so keeps it in step. */
+export function writtenAutoscalerOf(object: KubeObject, context: TraitContext): KubeObject | undefined {
+  if (context.applied.includes('autoscale')) return undefined;
+  return objectsOfKind(context.objects, HPA).find((each) => scales(each, object));
 }

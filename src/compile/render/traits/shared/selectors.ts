@@ -4,6 +4,7 @@ import { isLabelValue, type LabelSelector, matchesLabels } from '../../../../cor
 import { groupKindOf, type KubeObject } from '../../../../core/kube/object.js';
 import { namespaceOf } from '../../namespaces.js';
 import type { Refusal } from '../../trait.js';
+import type { OwnerChange } from './owners.js';
 import { type Kinds, podTemplateOf } from './pods.js';
 
 /** Goes on pods that a trait must select and that have no selector. Their other labels may change with any release. */
@@ -46,7 +47,7 @@ export function selectPods(object: KubeObject, context: Kinds): { object: KubeOb
 /** What an emitted object that selected its owner's pods by `current` selects them by now. */
 export function followSelector(
   current: LabelSelector,
-  { before, after }: { before: KubeObject; after: KubeObject },
+  { before, after }: OwnerChange,
   context: Kinds,
 ): LabelSelector | Refusal {
   const own = selectorOf(after, context);

@@ -17,7 +17,3 @@ export function textShape(description: string): Shape<Text> {
 export function toText(value: Text): string {
   return String(typeof value === 'number' ? BigInt(value) : value);
 }
-
-export function toTextMap(map: Readonly<Record<string, Text>>): Record<string, string> {
-  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, toText(value)]));
-}

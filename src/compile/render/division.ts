@@ -1,0 +1,98 @@
+import { numberAt, setIn } from '../../core/json.js';
+import { HPA, KEDA, scales } from '../../core/kube/autoscalers.js';
+import { describeObject, groupKindOf, type KubeObject } from '../../core/kube/object.js';
+import { count } from '../../core/words.js';
+import { clustersIn, type Seat, shareOf } from '../place/division.js';
+import type { Division } from '../place/placement.js';
+import { matchesTarget } from '../targets.js';
+import { makeUse, type Use } from './step.js';
+import type { Refusal, Trait, TraitContext } from './trait.js';
+import { isScalable } from './traits/shared/pods.js';
+
+/** Two uses, so that only an autoscaler depends on the weights, and clusters with equal shares share the rest. */
+export function divisionUses(division: Division): { replicas: Use; bounds: Use } {
+  const { policy, total, min, target, origin } = division;
+  const title = `the division of policy ${policy}`;
+  const use = (name: 'divide' | 'divideBounds', rest: Pick<Use, 'target' | 'optional'>): Use =>
+    makeUse({ type: name, internal: { name, division }, title, origin, ...rest }, [policy, total, min, target ?? null]);
+  return { replicas: use('divide', { target, optional: false }), bounds: use('divideBounds', { optional: true }) };
+}
+
+export const divideReplicas: Trait = {
+  type: 'divide',
+  description: "Gives an object its cluster's share of the replicas.",
+  appliesTo: 'Objects that can be scaled.',
+  schema: {},
+  single: true,
+  suits: (object, _properties, context) => isScalable(object, context),
+  apply(object, { replicas }, context) {
+    const rival = rivalOf(object, context);
+    if (rival) return rival;
+    // Writing a count beside an autoscaler would have every sync undo its work.
+    const isAutoscaled = context.objects.some((each) => groupKindOf(each) === HPA && scales(each, object));
+    return setIn(object, context.kinds.of(object)?.replicas ?? [], isAutoscaled ? undefined : replicas);
+  },
+};
+
+function rivalOf(object: KubeObject, { applied, objects }: TraitContext): Refusal | undefined {
+  if (applied.includes('divide')) {
+    return {
+      refused: 'its replicas are divided twice',
+      remedy: 'Keep one division of each object on a cluster: narrow a target, or the clusters of a policy.',
+    };
+  }
+  if (applied.includes('replicas')) {
+    return {
+      refused: 'a "replicas" trait also sets its replicas',
+      remedy: 'Remove one of the two. Weights give some clusters more than others.',
+    };
+  }
+  const scaler = objects.find((each) => groupKindOf(each) === KEDA && scales(each, object));
+  return (
+    scaler && {
+      refused: `${describeObject(scaler)} scales it, and only a HorizontalPodAutoscaler's bounds can be divided`,
+      remedy: 'Leave the object out of the division, and set the bounds for each cluster with a TraitPolicy.',
+    }
+  );
+}
+
+export function divideBounds(division: Division): Trait {
+  return {
+    type: 'divideBounds',
+    description: "Gives an autoscaler its cluster's share of each bound.",
+    schema: {},
+    suits: (autoscaler, _properties, context) =>
+      groupKindOf(autoscaler) === HPA &&
+      context.objects.some(
+        (each) => scales(autoscaler, each) && isScalable(each, context) && matchesTarget(division.target, each),
+      ),
+    apply: (autoscaler, seat, { applied }) =>
+      // A second division is refused on the object that is scaled.
+      applied.includes('divideBounds') ? autoscaler : withShareOfBounds(autoscaler, division, seat as Seat),
+  };
+}
+
+function withShareOfBounds(autoscaler: KubeObject, { total, min }: Division, seat: Seat): KubeObject | Refusal {
+  const lower = numberAt(autoscaler, 'spec', 'minReplicas') ?? 1;
+  const upper = numberAt(autoscaler, 'spec', 'maxReplicas') ?? lower;
+  // An autoscaler does not start from zero.
+  const least = Math.max(min, 1);
+  const clusters = clustersIn(seat);
+  const remedy = "Under a division, an autoscaler's bounds are those of all clusters together.";
+  if (upper < least * clusters) {
+    return {
+      refused: `maxReplicas ${upper} cannot be divided so that each of ${count(clusters, 'cluster')} gets ${least}`,
+      remedy: `${remedy} Raise its maximum to ${least * clusters}, or pick fewer clusters.`,
+    };
+  }
+  if (total < lower || total > upper) {
+    return {
+      refused: `the total of ${total} is outside the autoscaler's bounds, ${lower} to ${upper}`,
+      remedy: `${remedy} Set the total within them.`,
+    };
+  }
+  // A minimum too low to go round, such as the default of 1, still holds when each cluster runs its least.
+  const floor = Math.max(lower, least * clusters);
+  const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOf(floor, least, seat));
+  return setIn(withLower, ['spec', 'maxReplicas'], shareOf(upper, least, seat));
+}
