@@ -2,7 +2,7 @@ import type { Command, Option } from 'commander';
 import { exitCodes } from '../../src/cli/outcome.js';
 import { type JsonObject, objectAt } from '../../src/core/json.js';
 import type { Description } from '../../src/views/describe/description.js';
-import { fieldsOf } from '../../src/views/describe/fields.js';
+import { listFields } from '../../src/views/describe/fields.js';
 import { notesOn } from '../../src/views/describe/text.js';
 
 const EXIT_MEANINGS: Record<keyof typeof exitCodes, string> = {
@@ -107,7 +107,7 @@ function contents(sections: readonly { name: string }[]): string {
 }
 
 function fieldTable(heading: string, schema: JsonObject): string {
-  const rows = fieldsOf(schema).map(({ path, type, required, description }) => [
+  const rows = listFields(schema).map(({ path, type, required, description }) => [
     code(path),
     required ? `${type}, required` : type,
     prose(description),

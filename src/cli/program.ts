@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../core/package-files.js';
+import { packageManifest } from '../core/package-files.js';
 import { addBootstrap } from './commands/bootstrap.js';
 import { addBuild } from './commands/build.js';
 import { addCollect } from './commands/collect.js';
@@ -36,7 +35,7 @@ const commands = [
 ];
 
 export function createProgram(): Command {
-  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  const { version } = packageManifest();
   const program = new Command('fanfold')
     .description('Fans workloads out to clusters as plain manifests in git, and folds their status back.')
     .version(version)

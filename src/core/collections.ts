@@ -13,6 +13,13 @@ export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T
   return groups;
 }
 
+export type NonEmpty<T> = readonly [T, ...T[]];
+
+/** The groups of `groupBy`, without their keys. */
+export function splitBy<T>(items: Iterable<T>, key: (item: T) => unknown): NonEmpty<T>[] {
+  return [...groupBy(items, key).values()] as [T, ...T[]][];
+}
+
 export function mapValues<K, V, R>(map: ReadonlyMap<K, V>, change: (value: V, key: K) => R): Map<K, R> {
   return new Map([...map].map(([key, value]) => [key, change(value, key)]));
 }

@@ -1,7 +1,14 @@
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import type { JsonObject } from './json.js';
 
 /** The absolute path of a file that ships in the package, such as `schemas/Cluster.json`. */
 export function packageFile(path: string): string {
   // This module lies two folders deep, both as source and compiled.
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}
+
+/** Fanfold's own package.json. */
+export function packageManifest(): JsonObject & { readonly version: string; readonly files: readonly string[] } {
+  return JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as ReturnType<typeof packageManifest>;
 }

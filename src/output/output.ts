@@ -33,6 +33,14 @@ export interface StoredObject {
   readonly text: string;
 }
 
+/** The text of a unit's files. */
+export interface UnitFiles {
+  readonly manifests: string;
+  readonly sealed: readonly string[];
+  /** The documents of `manifests`. */
+  documents(): string[];
+}
+
 /** By cluster, then by unit, the paths of the files. */
 type FilesByUnit = ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
 
@@ -108,6 +116,17 @@ export class Output {
   /** Its documents as text, which is far cheaper than as objects: compare these, and `parse` those that differ. */
   documents(cluster: string, unit: string): string[] {
     return splitDocuments(this.manifests(cluster, unit));
+  }
+
+  /** Reads a unit's files once. They are empty when the cluster has no such unit. */
+  files(cluster: string, unit: string): UnitFiles {
+    const manifests = this.units(cluster).has(unit) ? this.manifests(cluster, unit) : '';
+    return { manifests, sealed: [...this.sealed(cluster, unit).values()], documents: () => splitDocuments(manifests) };
+  }
+
+  /** The kind of each document in a unit's `manifests.yaml`, found without parsing them. */
+  kinds(cluster: string, unit: string): string[] {
+    return [...this.manifests(cluster, unit).matchAll(/\nkind: "?([A-Za-z0-9]+)/g)].map((match) => match[1] ?? '');
   }
 
   /** Its objects. One that cannot be read is left out, and is an error if `diagnostics` is given. */

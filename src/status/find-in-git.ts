@@ -6,7 +6,7 @@ import { readTree } from '../system/store/git/objects.js';
 import { fetchBranch, knownTip, requireRemote } from '../system/store/git/remote.js';
 import { currentBranch, findRepository, pathIn, type Repository } from '../system/store/git/repository.js';
 
-/** The status folder on `collect.branch`; nothing if that branch is checked out, or unknown to this clone. */
+/** The status folder on `collect.branch`. Undefined if that branch is checked out, or this clone does not have it. */
 export async function statusOnBranch(root: string, { collect, paths }: Settings): Promise<Tree | undefined> {
   const repository = await findRepository(root);
   if (repository === undefined || (await currentBranch(repository)) === collect.branch) return undefined;
@@ -14,7 +14,7 @@ export async function statusOnBranch(root: string, { collect, paths }: Settings)
   return tip === undefined ? undefined : readTree(repository, tip, pathIn(repository, paths.status));
 }
 
-/** The newest reports for a publish: those in its `snapshot` of the source, unless status has a branch of its own. */
+/** The status folder for a publish: the one in its `snapshot` of the source, unless status has its own branch. */
 export async function statusToPublish(
   { repository, settings, push }: { repository: Repository; settings: Settings; push: boolean },
   root: string,

@@ -1,3 +1,4 @@
+import { mapValues } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../core/json.js';
 import { conflictLine, readOwn } from '../core/kube/yaml/read-own.js';
@@ -15,7 +16,7 @@ import type { Tree } from '../core/model/tree.js';
 import { fileOrigin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
 
-// The least that a status file must hold. Users' scripts write reports too, so most fields are optional.
+// The shapes of the status files. Users' scripts write reports too, so most fields are optional.
 const [text, texts] = [shape.string(''), shape.strings('')];
 const time = shape.string('', { format: 'timestamp' });
 const header = (kind: string): Record<'apiVersion' | 'kind', JsonObject> => ({
@@ -67,36 +68,24 @@ const workloadStatus = shape.stored({ ...header('WorkloadStatus'), objects: obje
 
 /** The reports by cluster. `tree` is the status folder, and `folder` its path from the fleet's root. */
 export function loadReports(tree: Tree, folder: string, diagnostics: Diagnostics): Map<string, ClusterReport> {
-  const reports = readFolder(
-    tree,
-    { folder, subfolder: REPORTS_FOLDER, schema: clusterReport, read: readReport },
-    diagnostics,
-  );
-  return new Map(reports.map(([name, report]) => [name, withDefaults(report as ClusterReport)]));
+  const kind = { subfolder: REPORTS_FOLDER, schema: clusterReport, read: readReport };
+  return mapValues(readFolder(tree, folder, kind, diagnostics), (report) => withDefaults(report as ClusterReport));
 }
 
-/** The derived files by workload, as the last collection left them. */
-export function loadWorkloadStatuses(
-  tree: Tree,
-  folder: string,
-  diagnostics: Diagnostics,
-): Map<string, WorkloadStatus> {
-  const statuses = readFolder(
-    tree,
-    { folder, subfolder: WORKLOADS_FOLDER, schema: workloadStatus, read: readOwn },
-    diagnostics,
-  );
-  return new Map(statuses as [string, WorkloadStatus][]);
+/** The WorkloadStatus files by workload, as the last `collect` left them. */
+export function loadStatuses(tree: Tree, folder: string, diagnostics: Diagnostics): Map<string, WorkloadStatus> {
+  const kind = { subfolder: WORKLOADS_FOLDER, schema: workloadStatus, read: readOwn };
+  return readFolder(tree, folder, kind, diagnostics) as Map<string, WorkloadStatus>;
 }
 
-/** A user's script may write null for nothing, and leave unquoted a revision that YAML then takes for a number. */
+/** A user's script may write null for a missing field, or an unquoted revision that YAML reads as a number. */
 function readReport(content: string): Json | undefined {
   const value = readOwn(content);
   if (fits(clusterReport, value)) return value;
   return withoutNulls(readOwn(content.replace(/(?<=\brevision: +)[0-9a-f]{12}(?=[\s,}]|$)/g, '"$&"')));
 }
 
-/** A live status is kept as it is. */
+/** An object's own `status` keeps its nulls. */
 function withoutNulls(value: Json | undefined): Json | undefined {
   if (isList(value)) return value.map((item) => withoutNulls(item) ?? null);
   if (!isObject(value)) return value;
@@ -114,25 +103,27 @@ function withDefaults({ facts = {}, workloads = {}, ...report }: ClusterReport):
 
 function readFolder(
   tree: Tree,
-  { folder, subfolder, schema, read }: { folder: string; subfolder: string; schema: JsonObject; read: typeof readOwn },
+  folder: string,
+  { subfolder, schema, read }: { subfolder: string; schema: JsonObject; read: typeof readOwn },
   diagnostics: Diagnostics,
-): [name: string, value: JsonObject][] {
+): Map<string, JsonObject> {
   const pattern = new RegExp(`^${subfolder}/([^/]+)\\.yaml$`);
-  return tree.paths.flatMap((path): [string, JsonObject][] => {
+  const files = new Map<string, JsonObject>();
+  for (const path of tree.paths) {
     const name = pattern.exec(path)?.[1];
-    if (name === undefined) return [];
+    if (name === undefined) continue;
     const content = tree.read(path) ?? '';
     const value = read(content);
     const damage = damageOf(value, name, schema);
-    if (damage === undefined) return [[name, value as JsonObject]];
-    const conflict = conflictLine(content);
-    diagnostics.error(
-      fileOrigin(`${folder}/${path}`, conflict),
-      `this status file is damaged: ${conflict === undefined ? damage : 'it holds a merge conflict'}`,
-      'Run fanfold collect to write it again, or delete it.',
-    );
-    return [];
-  });
+    if (damage === undefined) files.set(name, value as JsonObject);
+    else {
+      const conflict = conflictLine(content);
+      const message = `this status file is damaged: ${conflict === undefined ? damage : 'it holds a merge conflict'}`;
+      const remedy = 'Run fanfold collect to write it again, or delete it.';
+      diagnostics.error(fileOrigin(`${folder}/${path}`, conflict), message, remedy);
+    }
+  }
+  return files;
 }
 
 function damageOf(value: Json | undefined, name: string, schema: JsonObject): string | undefined {

@@ -1,4 +1,4 @@
-import { groupBy } from '../core/collections.js';
+import { splitBy } from '../core/collections.js';
 import { capLines, count, listSome } from '../core/words.js';
 import type { Removal } from '../deliver/plan/plan.js';
 import type { BuildResult } from '../deliver/plan/result.js';
@@ -37,7 +37,7 @@ export function buildText(result: BuildResult): string {
   ].join('\n');
 }
 
-/** The build's list of what is held is left out, because the promotion's lines say more about it. */
+/** Leaves out the build's list of held updates, because the promotion's lines cover them in more detail. */
 export function promoteText(result: BuildResult & { readonly promotion: Promotion }): string {
   if (result.outcome === 'needsApproval') return guardText(result);
   const written = result.changes.length > 0 ? [buildText({ ...result, held: [] })] : [];
@@ -69,16 +69,16 @@ function guardText({ removals, approval }: Pick<BuildResult, 'removals' | 'appro
   ].join('\n');
 }
 
-/** One line for each thing that goes, with its clusters. */
+/** One line for each thing that is removed, with its clusters. */
 function removalLines(removals: readonly Removal[]): string[] {
   const what = ({ type, cluster, workload, object }: Removal): string => {
     if (type === 'object') return workload === undefined ? `${object}` : `${object} of ${workload}`;
     return type === 'cluster' ? `cluster ${cluster}` : `workload ${workload}`;
   };
-  return [...groupBy(removals, (removal) => `${what(removal)}\n${removal.reason}`)].map(([key, alike]) => {
-    const [subject, reason] = key.split('\n');
+  return splitBy(removals, (removal) => `${what(removal)}\n${removal.reason}`).map((alike) => {
+    const [first] = alike;
     const clusters = alike.map(({ cluster }) => cluster);
-    return `  - ${subject}${alike[0]?.type === 'cluster' ? '' : ` from ${listSome(clusters, 8)}`}: ${reason}`;
+    return `  - ${what(first)}${first.type === 'cluster' ? '' : ` from ${listSome(clusters, 8)}`}: ${first.reason}`;
   });
 }
 

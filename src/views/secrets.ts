@@ -2,7 +2,7 @@ import { isList, isObject, type Json, type JsonObject, objectAt, stringAt } from
 
 export const HIDDEN = '(hidden)';
 
-/** A Secret, also where another object carries one inside it; but not a mere reference to one. */
+/** True for a Secret, including one embedded in another object. False for a reference to one. */
 export function isSecretValue(value: JsonObject): boolean {
   return (
     value.kind === 'Secret' &&
@@ -14,21 +14,21 @@ export function isSecretValue(value: JsonObject): boolean {
 export function withoutSecrets(value: Json): Json {
   if (isList(value)) return value.map(withoutSecrets);
   if (!isObject(value)) return value;
-  return isSecretValue(value) ? keysOnly(value) : mapValues(value, withoutSecrets);
+  return isSecretValue(value) ? keysOnly(value) : mapFields(value, withoutSecrets);
 }
 
-/** Annotations go too: `kubectl apply` keeps a copy of the data in one. */
+/** Hides annotations too, because `kubectl apply` keeps a copy of the data in one. */
 function keysOnly(secret: JsonObject): JsonObject {
-  const hide = (value: Json): Json => (isObject(value) ? mapValues(value, () => HIDDEN) : HIDDEN);
-  return mapValues(secret, (value, key) => {
+  const hide = (value: Json): Json => (isObject(value) ? mapFields(value, () => HIDDEN) : HIDDEN);
+  return mapFields(secret, (value, key) => {
     if (key === 'apiVersion' || key === 'kind' || key === 'type') return value;
     if (key !== 'metadata') return hide(value);
-    return mapValues(objectAt(value) ?? {}, (field, name) =>
+    return mapFields(objectAt(value) ?? {}, (field, name) =>
       name === 'labels' ? field : (stringAt(field) ?? hide(field)),
     );
   });
 }
 
-function mapValues(map: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
+function mapFields(map: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(map).map(([key, value = null]) => [key, change(value, key)]));
 }

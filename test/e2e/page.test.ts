@@ -109,7 +109,7 @@ describeWith(['chromium'], 'the pages in a browser', () => {
       clusters: fleet.map((cluster, index) => ({ ...cluster, silence: index === 3 ? 'no-report' : undefined })),
       workloads: ['cart', 'shop'].map((name) => ({
         name,
-        cells: fleet.map((cluster, index) => ({ cluster: cluster.name, observedAt, ...stateOn(name, index) })),
+        instances: fleet.map((cluster, index) => ({ cluster: cluster.name, observedAt, ...stateOn(name, index) })),
       })),
       rollouts: [{ workload: 'shop', wave: 'prod', clusters: 800, updated: 0, state: 'waiting' }],
     });

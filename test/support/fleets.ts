@@ -63,3 +63,14 @@ export function smallFleet(more = {}) {
     ...more,
   };
 }
+
+export const serviceExport = (name, { namespace, addresses, spec, version = 'v1alpha1' } = {}) => ({
+  apiVersion: `multicluster.x-k8s.io/${version}`,
+  kind: 'ServiceExport',
+  metadata: {
+    name,
+    namespace,
+    annotations: addresses === undefined ? undefined : { 'fanfold.dev/addresses': addresses },
+  },
+  spec,
+});

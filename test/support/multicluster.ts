@@ -1,6 +1,6 @@
 import { parse, parseAllDocuments } from 'yaml';
 import { build } from '../../src/api/build.js';
-import { cluster, configMap, placement, service, yaml } from './fleets.js';
+import { cluster, configMap, placement, service, serviceExport, yaml } from './fleets.js';
 import { makeFolder, readFiles, writeFiles } from './folders.js';
 
 export const multiclusterCrd = (kind, versions = ['v1alpha1', 'v1beta1']) => ({
@@ -22,17 +22,6 @@ export const multiclusterCrd = (kind, versions = ['v1alpha1', 'v1beta1']) => ({
 
 /** Enough for an API server to hold exports and imports. They check no field. */
 export const multiclusterCrds = [multiclusterCrd('ServiceExport'), multiclusterCrd('ServiceImport')];
-
-export const serviceExport = (name, { namespace, addresses, spec, version = 'v1alpha1' } = {}) => ({
-  apiVersion: `multicluster.x-k8s.io/${version}`,
-  kind: 'ServiceExport',
-  metadata: {
-    name,
-    namespace,
-    annotations: addresses === undefined ? undefined : { 'fanfold.dev/addresses': addresses },
-  },
-  spec,
-});
 
 /** The files by which one cluster exports shop/web: the Service's spec, with the export's options under `export`. */
 export function exportFrom(name, { export: options, name: serviceName = 'web', ...spec } = {}) {

@@ -7,7 +7,7 @@ import { treeOf } from '../../src/core/model/tree.js';
 import { GENERATED } from '../../src/output/files.js';
 import { indexFile, Output } from '../../src/output/output.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
-import { allPaths, compareOutputs } from '../../src/views/diff/outputs.js';
+import { compareOutputs } from '../../src/views/diff/outputs.js';
 
 /** `c0000` onwards: a fifth are staging, and the regions take turns. */
 export const fleetOf = (size) =>
@@ -44,7 +44,7 @@ export function reviewOf(clusters, contentBefore, contentAfter, more = {}) {
     before,
     after,
     includes,
-    paths: allPaths(before.tree, after.tree),
+
     guarded: guard.removals,
     reasonFor: (workload, cluster) => (after.units(cluster).has(workload) ? 'it is picked' : 'it is tainted'),
     known: { catalogue: Catalogue.builtIn(), kinds: builtInKinds },

@@ -43,3 +43,12 @@ export function isProtected(object: KubeObject): boolean {
     object.metadata.annotations?.[FLUX_PRUNE] === 'disabled' && ARGO_PROTECTION.every((each) => options.includes(each))
   );
 }
+
+/** Whether Argo CD runs the object as a hook. It does so for Helm's hooks too. */
+export function isHook({ metadata: { annotations } }: KubeObject): boolean {
+  return (annotations?.['argocd.argoproj.io/hook'] ?? annotations?.['helm.sh/hook']) !== undefined;
+}
+
+export function isCreateOnly({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[FLUX_SSA] === 'IfNotPresent';
+}

@@ -180,6 +180,11 @@ export function effectiveState(
   return { sync: entry.sync, health: entry.health, entry, well: isWell(entry) };
 }
 
+/** A published Namespace that the cluster lacks, or has in an earlier version. */
+export function findLateNamespace({ shared = [] }: ClusterReport): ObjectReport | undefined {
+  return shared.find(({ kind, sync }) => kind === 'Namespace' && (sync === 'Behind' || sync === 'Missing'));
+}
+
 export function isWell({ sync, health, suspendedAsRendered }: Omit<WorkloadReport, 'since'>): boolean {
   return sync === 'Current' && (health === 'Healthy' || (health === 'Suspended' && suspendedAsRendered === true));
 }
@@ -187,4 +192,9 @@ export function isWell({ sync, health, suspendedAsRendered }: Omit<WorkloadRepor
 /** The last of `order` among `states`, or its first when there are none. */
 export function worst<S extends string>(order: readonly [S, ...S[]], states: readonly S[]): S {
   return order.findLast((state) => states.includes(state)) ?? order[0];
+}
+
+export function worstState(objects: readonly ObjectReport[]): { sync: Sync; health: Health } {
+  const [syncs, healths] = [objects.map(({ sync }) => sync), objects.map(({ health }) => health)];
+  return { sync: worst(SYNC_STATES, syncs), health: worst(HEALTH_STATES, healths) };
 }

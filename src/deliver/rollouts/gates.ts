@@ -5,6 +5,7 @@ import {
   type ClusterReport,
   effectiveState,
   type Freshness,
+  findLateNamespace,
   type Silence,
   silenceOf,
   type WorkloadReport,
@@ -97,8 +98,8 @@ function checkNamespaces(
   isNewRevision: boolean,
   { output }: GateInputs,
 ): (WellSince | BlockReason)[] {
-  const { namespaces, shared = [], kinds } = report;
-  const late = shared.find(({ kind, sync }) => kind === 'Namespace' && (sync === 'Behind' || sync === 'Missing'));
+  const { namespaces, kinds } = report;
+  const late = findLateNamespace(report);
   if (late) return [{ reason: 'unwell', message: `${late.sync} (Namespace ${late.name})` }];
   const published = output.revision(report.metadata.name, NAMESPACES_UNIT);
   // Two kinds of report need not mention Namespaces. One on a new revision is later than the Namespaces published with

@@ -12,16 +12,16 @@ import {
 } from '../../output/state/services.js';
 import { type Conflict, type Member, type Merged, merge } from './merge.js';
 
-interface Written {
+interface ExportSource {
   readonly cluster: string;
   readonly workload: string;
   /** The ServiceExport's document, or the trait that emitted it. */
   readonly origin: Origin;
 }
 
-export interface ValidExport extends Written, Member {}
+export interface ValidExport extends ExportSource, Member {}
 
-export interface InvalidExport extends Written {
+export interface InvalidExport extends ExportSource {
   readonly reason: InvalidReason;
 }
 
@@ -34,55 +34,57 @@ export type HeldType = ServiceId & {
   readonly approval: string;
 };
 
-/** A service as this build leaves it. */
+/** A multi-cluster service after this build. */
 export interface Service {
   readonly state: ServiceState;
   /** The oldest first. */
   readonly valid: readonly ValidExport[];
   readonly invalid: readonly InvalidExport[];
-  /** Missing when no export is valid. The import's type is not the one in here but the one in `state`. */
+  /** Missing when no export is valid. While a change of type is held, the import's type is the one in `state`. */
   readonly merged?: Merged;
   readonly held?: HeldType;
 }
 
-export interface History {
+export interface ServiceHistory {
   readonly previous: ServiceState | undefined;
   /** Whether the change of type with this token may go ahead. */
   isApproved(token: string): boolean;
 }
 
-/** Orders a service's exports by what the last build knew, merges them, and keeps the import's type steady. */
-export function decide(id: ServiceId, exports: readonly Export[], history: History): Service {
+export const NO_CONFLICTS: Condition = { type: 'Conflict', status: 'False', reason: 'NoConflicts' };
+
+/** Orders a service's exports by age, merges them, and holds back a change of type that is not approved. */
+export function decideService(id: ServiceId, exports: readonly Export[], history: ServiceHistory): Service {
   const { previous } = history;
   const invalid = exports.filter((each) => 'reason' in each);
   const offered = new Map(exports.filter((each) => 'offer' in each).map((each) => [each.cluster, each]));
   const arrivals = arrivalsOf([...offered.keys()], previous?.arrivals ?? {});
   const valid = byAge({ arrivals }).flatMap((cluster) => offered.get(cluster) ?? []);
-  const roll = {
+  const exportState = {
     service: id,
     arrivals,
     ...(invalid.length > 0 && { invalid: Object.fromEntries(invalid.map(({ cluster, reason }) => [cluster, reason])) }),
   };
   const merged = merge(valid);
-  if (merged === undefined) return { state: { ...roll, conditions: [] }, valid, invalid };
+  if (merged === undefined) return { state: { ...exportState, conditions: [] }, valid, invalid };
 
-  const { held, ...typed } = settleType(id, merged.properties.type, history);
+  const { held, ...importType } = decideType(id, merged.properties.type, history);
   const owner = valid.find(({ workload }) => workload === previous?.import?.workload) ?? valid[0];
   const conditions = [conflictCondition(merged.conflicts), ...(held ? [heldCondition(held, merged.winner)] : [])];
-  const state = { ...roll, conditions, import: { ...typed, workload: owner?.workload ?? '' } };
+  const state = { ...exportState, conditions, import: { ...importType, workload: owner?.workload ?? '' } };
   return { state, valid, invalid, merged, held };
 }
 
-/** Only a valid export grows old: one that is mended is a newcomer, and so cannot displace what works. */
+/** Only valid exports keep their age. A repaired one counts as new, so it cannot displace a working one. */
 function arrivalsOf(clusters: readonly string[], known: ServiceState['arrivals']): ServiceState['arrivals'] {
   const latest = Object.values(known).reduce((a, b) => Math.max(a, b), 0);
   return Object.fromEntries(clusters.map((cluster) => [cluster, own(known, cluster) ?? latest + 1]));
 }
 
-function settleType(
+function decideType(
   id: ServiceId,
   to: ImportType,
-  history: History,
+  history: ServiceHistory,
 ): { type: ImportType; typeChanges?: number; held?: HeldType } {
   const { type: from = to, typeChanges = 0 } = history.previous?.import ?? {};
   const unchanged = { type: from, ...(typeChanges > 0 && { typeChanges }) };
@@ -93,7 +95,7 @@ function settleType(
 }
 
 function conflictCondition(conflicts: readonly Conflict[]): Condition {
-  if (conflicts.length === 0) return { type: 'Conflict', status: 'False', reason: 'NoConflicts' };
+  if (conflicts.length === 0) return NO_CONFLICTS;
   return {
     type: 'Conflict',
     status: 'True',

@@ -1,9 +1,9 @@
-import { groupBy } from '../../core/collections.js';
+import { getOrCreate, type NonEmpty, splitBy, unique } from '../../core/collections.js';
 import { canonicalJson, type Json } from '../../core/json.js';
-import { fileAndLine } from '../../core/origin.js';
+import { fileAndLine, type Origin } from '../../core/origin.js';
 import { count, listSome } from '../../core/words.js';
 import type { Condition, ServiceId } from '../../output/state/services.js';
-import type { Export, Service } from './decide.js';
+import { type Export, NO_CONFLICTS, type Service } from './decide.js';
 import { describeMap } from './merge.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
 import { describePort } from './offer.js';
@@ -15,7 +15,7 @@ export type ServiceExplanation = ServiceId & {
   readonly exports: readonly ExportExplanation[];
   /** What the merge gives. Empty when no export is valid. */
   readonly properties: readonly PropertyExplanation[];
-  /** Those of the import. */
+  /** The import's conditions. */
   readonly conditions: readonly Condition[];
   readonly importers: readonly string[];
   /** The name that reaches the exports' addresses. */
@@ -29,7 +29,7 @@ export interface ExportExplanation {
   readonly source: string;
   /** Its place by age, where 1 is the oldest. Missing when it is not valid. */
   readonly age?: number;
-  /** Exports that came in one build share this number, and a later build's is higher. */
+  /** Exports that were added in the same build share this number. A later build has a higher one. */
   readonly arrival?: number;
   readonly conditions: readonly Condition[];
 }
@@ -42,7 +42,6 @@ export interface PropertyExplanation {
 }
 
 const VALID: Condition = { type: 'Valid', status: 'True', reason: 'Valid' };
-const NO_CONFLICTS: Condition = { type: 'Conflict', status: 'False', reason: 'NoConflicts' };
 
 /** The services that a workload exports; with a cluster, those of them that this cluster exports or imports. */
 export function explainServices(plan: ServicesPlan, workload: string, cluster?: string): ServiceExplanation[] {
@@ -57,13 +56,11 @@ export function explainServices(plan: ServicesPlan, workload: string, cluster?: 
 function explainService(service: Service, importers: readonly string[]): ServiceExplanation {
   const { state, valid, invalid } = service;
   const { name, namespace } = state.service;
-  const sources = new Map(
-    [...groupBy([...valid, ...invalid], ({ origin }) => origin).keys()].map((o) => [o, fileAndLine(o)]),
-  );
-  const told = ({ cluster, workload, origin }: Export): Omit<ExportExplanation, 'conditions'> => ({
+  const lines = new Map<Origin, string>();
+  const sourceOf = ({ cluster, workload, origin }: Export): Omit<ExportExplanation, 'conditions'> => ({
     cluster,
     workload,
-    source: sources.get(origin) ?? '',
+    source: getOrCreate(lines, origin, () => fileAndLine(origin)),
   });
   const conditions = [VALID, ...state.conditions.filter(({ type }) => type === 'Conflict')];
   const imported = importedOf(service);
@@ -72,13 +69,13 @@ function explainService(service: Service, importers: readonly string[]): Service
     ...state.service,
     exports: [
       ...valid.map((each, index) => ({
-        ...told(each),
+        ...sourceOf(each),
         age: index + 1,
         arrival: state.arrivals[each.cluster],
         conditions,
       })),
       ...invalid.map((each) => ({
-        ...told(each),
+        ...sourceOf(each),
         conditions: [{ type: 'Valid', status: 'False', reason: each.reason } as const, NO_CONFLICTS],
       })),
     ],
@@ -104,7 +101,7 @@ function propertiesOf({ merged, held }: Service): PropertyExplanation[] {
   ];
 }
 
-/** A heading and the lines below it. Exports that came together and fare alike share a line. */
+/** A heading and the lines below it. With many exports, those of the same arrival and validity share a line. */
 export function serviceLines(service: ServiceExplanation): string[] {
   const { exports, properties, importers, host } = service;
   const conflict = exports[0]?.conditions.find(({ type, status }) => type === 'Conflict' && status === 'True');
@@ -112,7 +109,7 @@ export function serviceLines(service: ServiceExplanation): string[] {
   return [
     `Multi-cluster ${describeService(service)}`,
     '  Exports, the oldest first:',
-    ...runsOf(exports).map((run) => `    ${exportLine(run)}`),
+    ...groupExports(exports).map((group) => `    ${exportLine(group)}`),
     ...(conflict ? [`  They conflict over ${conflict.message}`] : []),
     ...(properties.length > 0 ? ['  Merged:'] : []),
     ...properties.map(({ property, value, from }) => `    ${property} ${value}, ${from ? `from ${from}` : 'held'}`),
@@ -123,21 +120,19 @@ export function serviceLines(service: ServiceExplanation): string[] {
 
 const MOST_SINGLE_LINES = 20;
 
-function runsOf(exports: readonly ExportExplanation[]): ExportExplanation[][] {
+function groupExports(exports: readonly ExportExplanation[]): NonEmpty<ExportExplanation>[] {
   if (exports.length <= MOST_SINGLE_LINES) return exports.map((each) => [each]);
-  const likeness = ({ age, arrival, conditions }: ExportExplanation): string =>
-    [age === 1, arrival, conditions[0]?.reason].join();
-  return [...groupBy(exports, likeness).values()];
+  return splitBy(exports, ({ age, arrival, conditions }) => [age === 1, arrival, conditions[0]?.reason].join());
 }
 
-function exportLine(run: readonly ExportExplanation[]): string {
-  const [first, last] = [run[0], run.at(-1)];
-  const ages = first === last ? `${first?.age}.` : `${first?.age}-${last?.age}.`;
-  const clusters = listSome(run.map(({ cluster }) => cluster));
-  const arrival = first?.arrival === undefined ? '' : `arrival ${first.arrival}, `;
-  const sources = listSome([...new Set(run.map(({ source }) => source))]);
-  const conditions = first?.conditions.map(describeCondition).join(', ');
-  return `${first?.age === undefined ? '-' : ages} ${clusters} (${arrival}${sources}): ${conditions}`;
+function exportLine(group: NonEmpty<ExportExplanation>): string {
+  const [first, last] = [group[0], group.at(-1)];
+  const ages = first === last ? `${first.age}.` : `${first.age}-${last?.age}.`;
+  const clusters = listSome(group.map(({ cluster }) => cluster));
+  const arrival = first.arrival === undefined ? '' : `arrival ${first.arrival}, `;
+  const sources = listSome(unique(group.map(({ source }) => source)));
+  const conditions = first.conditions.map(describeCondition).join(', ');
+  return `${first.age === undefined ? '-' : ages} ${clusters} (${arrival}${sources}): ${conditions}`;
 }
 
 function describeCondition({ type, status, reason }: Condition): string {

@@ -1,3 +1,4 @@
+import { namespaceOf } from '../../compile/render/namespaces.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { stringAt } from '../../core/json.js';
@@ -6,8 +7,8 @@ import { describeObject, identityKey, identityOf } from '../../core/kube/object.
 import type { Cluster } from '../../core/model/fleet.js';
 import { at, fileAndLine } from '../../core/origin.js';
 import type { InvalidReason, ServiceId } from '../../output/state/services.js';
+import { type BundleIndex, type BundleObject, findObject } from './bundle-index.js';
 import type { Export } from './decide.js';
-import { findHolding, type Holding, type Holdings, namespaceOf } from './holdings.js';
 import { type Offer, offerOf } from './offer.js';
 
 export interface Exported {
@@ -16,66 +17,69 @@ export interface Exported {
   readonly exports: Map<string, Export>;
 }
 
-type Verdict = { readonly offer: Offer } | { readonly reason: InvalidReason };
+type ExportValidity = { readonly offer: Offer } | { readonly reason: InvalidReason };
 
-/** Finds every export, and judges it on the Service that its own cluster gets. */
+/** Finds every export, and validates it against the Service on its own cluster. */
 export function findExports(
   clusters: readonly Cluster[],
-  holdings: ReadonlyMap<string, readonly Holdings[]>,
+  byCluster: ReadonlyMap<string, readonly BundleIndex[]>,
   diagnostics: Diagnostics,
 ): Exported[] {
   const services = new Map<string, Exported>();
-  const judged = new Map<Holding, Map<string | undefined, { verdict: Verdict; problems: Diagnostics }>>();
+  const validated = new Map<
+    BundleObject,
+    Map<string | undefined, { validity: ExportValidity; problems: Diagnostics }>
+  >();
   for (const { name: cluster, clusterSet } of clusters) {
-    const here = holdings.get(cluster) ?? [];
-    for (const { workload, exports } of here) {
-      for (const written of exports) {
-        const { object, key, origin } = written;
-        if (written.digest === undefined) {
+    const indexes = byCluster.get(cluster) ?? [];
+    for (const { workload, exports } of indexes) {
+      for (const serviceExport of exports) {
+        const { object, key, origin } = serviceExport;
+        if (serviceExport.digest === undefined) {
           const message = `${describeObject(object)} is in a SOPS file, so it is not merged with other exports`;
           diagnostics.warning(origin, message, 'Move it to a plain file.', { cluster });
           continue;
         }
-        const service = findHolding(here, identityKey({ ...identityOf(object), group: '', kind: 'Service' }));
-        const verdicts = getOrCreate(judged, written, () => new Map());
-        const { verdict, problems } = getOrCreate(verdicts, service && (service.digest ?? 'sealed'), () => {
+        const service = findObject(indexes, identityKey({ ...identityOf(object), group: '', kind: 'Service' }));
+        const byService = getOrCreate(validated, serviceExport, () => new Map());
+        const { validity, problems } = getOrCreate(byService, service && (service.digest ?? 'sealed'), () => {
           const problems = new Diagnostics();
-          return { verdict: judge(written, service, problems), problems };
+          return { validity: validate(serviceExport, service, problems), problems };
         });
         diagnostics.include(problems, cluster);
         const exported = getOrCreate(services, `${key} ${clusterSet}`, () => ({
           id: { clusterSet, namespace: namespaceOf(object), name: object.metadata.name },
           exports: new Map(),
         }));
-        exported.exports.set(cluster, { cluster, workload, origin, ...verdict });
+        exported.exports.set(cluster, { cluster, workload, origin, ...validity });
       }
     }
   }
   return sortBy(services.values(), ({ id }) => `${id.namespace} ${id.name} ${id.clusterSet}`);
 }
 
-function judge(written: Holding, service: Holding | undefined, problems: Diagnostics): Verdict {
-  const addresses = addressesOf(written, problems);
-  const refuse = (reason: InvalidReason, cause: string, remedy: string): Verdict => {
-    const message = `${describeObject(written.object)} is not valid (${reason}): ${cause}`;
-    problems.warning(written.origin, message, remedy, { absentFrom: 'workloads' });
+function validate(source: BundleObject, service: BundleObject | undefined, problems: Diagnostics): ExportValidity {
+  const addresses = addressesOf(source, problems);
+  const invalid = (reason: InvalidReason, cause: string, remedy: string): ExportValidity => {
+    const message = `${describeObject(source.object)} is not valid (${reason}): ${cause}`;
+    problems.warning(source.origin, message, remedy, { absentFrom: 'workloads' });
     return { reason };
   };
   if (service === undefined) {
     const remedy = 'Place a Service of the same name and namespace wherever the export goes, or remove the export.';
-    return refuse('NoService', 'its cluster gets no Service of that name', remedy);
+    return invalid('NoService', 'its cluster gets no Service of that name', remedy);
   }
   if (service.digest === undefined) {
-    return refuse('NoService', 'its Service is in a SOPS file, where it cannot be read', 'Move that to a plain file.');
+    return invalid('NoService', 'its Service is in a SOPS file, where it cannot be read', 'Move that to a plain file.');
   }
   if (stringAt(service.object, 'spec', 'type') === 'ExternalName') {
     const cause = `its Service (${fileAndLine(service.origin)}) is of type ExternalName`;
-    return refuse('InvalidServiceType', cause, 'Such a Service has no endpoints to share. Remove the export.');
+    return invalid('InvalidServiceType', cause, 'Such a Service has no endpoints to share. Remove the export.');
   }
-  return { offer: offerOf(service.object, written.object, addresses) };
+  return { offer: offerOf(service.object, source.object, addresses) };
 }
 
-function addressesOf({ object, origin }: Holding, problems: Diagnostics): Address[] | undefined {
+function addressesOf({ object, origin }: BundleObject, problems: Diagnostics): Address[] | undefined {
   const path = ['metadata', 'annotations', ADDRESSES_ANNOTATION];
   const text = stringAt(object, ...path)?.trim();
   if (text === undefined) return undefined;

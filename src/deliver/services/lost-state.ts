@@ -2,30 +2,21 @@ import { getOrCreate, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { identityKey } from '../../core/kube/object.js';
 import { MULTICLUSTER_GROUP } from '../../core/kube/schemas/multicluster.js';
-import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { Cluster } from '../../core/model/fleet.js';
-import { isIntact } from '../../output/files.js';
-import { IMPORTS_UNIT, MANIFESTS } from '../../output/layout.js';
+import { IMPORTS_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { exportersOf, type ServiceId, type ServiceState, servicePath } from '../../output/state/services.js';
 import type { Exported } from './exports.js';
 
-const MAY_BE_OURS = /^kind: Service(Export|Import)\r?$/m;
-
-export interface Past {
-  readonly previous: Output;
-  /** By path. */
-  readonly states: ReadonlyMap<string, ServiceState>;
-}
-
 /**
- * Reports each service whose exports or imports are in the previous output and not in its state: to start afresh
- * could change the winner. Files are read only for what the state does not know.
+ * Reports each service that has exports or imports in the previous output, but not in `states`. Without its state the
+ * exports' ages are lost, which could change the winner. Manifests are read only for what `states` lacks.
  */
 export function checkNothingLost(
   services: readonly Exported[],
   clusters: readonly Cluster[],
-  { previous, states }: Past,
+  previous: Output,
+  states: ReadonlyMap<string, ServiceState>,
   diagnostics: Diagnostics,
 ): void {
   const keys = new Map<string, ReadonlySet<string>>();
@@ -37,31 +28,29 @@ export function checkNothingLost(
 
   for (const { id, exports } of services) {
     const path = servicePath(id);
-    const isThere = states.has(path);
-    if (!isThere && previous.tree.read(path) !== undefined) continue;
-    // A cluster that has changed its set is known to the state of its former one.
-    const namesakes = [...states.values()].filter(
+    const hasState = states.has(path);
+    if (!hasState && previous.tree.read(path) !== undefined) continue;
+    // A cluster that has changed its cluster set is still in the state of its former set.
+    const sameName = [...states.values()].filter(
       ({ service }) => service.namespace === id.namespace && service.name === id.name,
     );
-    const known = new Set(namesakes.flatMap(exportersOf));
+    const known = new Set(sameName.flatMap(exportersOf));
     const workloads = unique([...exports.values()].map(({ workload }) => workload));
-    const suspects = isThere
+    const candidates = hasState
       ? [...exports.keys()]
       : clusters.filter(({ clusterSet }) => clusterSet === id.clusterSet).map(({ name }) => name);
-    const witness = suspects.find(
+    const lost = candidates.find(
       (cluster) =>
-        (namesakes.length === 0 && had(cluster, IMPORTS_UNIT, 'ServiceImport', id)) ||
+        (sameName.length === 0 && had(cluster, IMPORTS_UNIT, 'ServiceImport', id)) ||
         (!known.has(cluster) && workloads.some((workload) => had(cluster, workload, 'ServiceExport', id))),
     );
-    if (witness === undefined) continue;
-    previous.reportDamage(path, isThere ? `lacks the export of cluster ${witness}` : 'is missing', diagnostics);
+    if (lost === undefined) continue;
+    previous.reportDamage(path, hasState ? `lacks the export of cluster ${lost}` : 'is missing', diagnostics);
   }
 }
 
-/** A file that was edited by hand proves nothing, and the build will restore it. */
+/** The keys of a unit that has exports or imports. A file that was edited by hand is no evidence, and gives none. */
 function keysIn(output: Output, cluster: string, unit: string): Set<string> {
-  const text = output.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
-  if (!MAY_BE_OURS.test(text) || !isIntact(text)) return new Set();
-  const documents = splitDocuments(text).filter((document) => MAY_BE_OURS.test(document));
-  return new Set(documents.flatMap((document) => output.parse(document)?.key ?? []));
+  const isRelevant = output.kinds(cluster, unit).some((kind) => kind === 'ServiceExport' || kind === 'ServiceImport');
+  return new Set(isRelevant ? output.intactObjects(cluster, unit)?.map(({ key }) => key) : []);
 }

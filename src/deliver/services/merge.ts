@@ -12,7 +12,7 @@ export interface Member {
 export interface Conflict {
   /** As the Multi-Cluster Services API names it. */
   readonly reason: string;
-  /** Who says what, the oldest first. */
+  /** Which clusters have which value, the oldest first. */
   readonly message: string;
 }
 
@@ -28,7 +28,7 @@ export interface Merged {
 interface Rule {
   readonly reason: string;
   readonly subject: string;
-  /** The offer's value in words, with Kubernetes' defaults filled in; nothing when it has no say. */
+  /** The offer's value as text, with Kubernetes' defaults filled in. Undefined if the rule does not apply to it. */
   valueOf(offer: Offer): string | undefined;
 }
 
@@ -80,33 +80,33 @@ const RULES: readonly Rule[] = [
 export function merge(members: readonly Member[]): Merged | undefined {
   const [oldest] = members;
   if (oldest === undefined) return undefined;
-  const alike = groupBy(members, ({ offer }) => offer);
+  const byOffer = groupBy(members, ({ offer }) => offer);
   const ports: { port: Port; from: string }[] = [];
-  for (const [offer, [first = oldest]] of alike) {
+  for (const [offer, [first = oldest]] of byOffer) {
     for (const port of offer.ports) {
-      if (!ports.some((older) => excludes(older.port, port))) ports.push({ port, from: first.cluster });
+      if (!ports.some((older) => clashes(older.port, port))) ports.push({ port, from: first.cluster });
     }
   }
-  const conflicts = RULES.flatMap((rule) => conflictOver(rule, alike) ?? []);
+  const conflicts = RULES.flatMap((rule) => conflictOver(rule, byOffer) ?? []);
   return { winner: oldest.cluster, properties: oldest.offer.properties, ports, conflicts };
 }
 
-/** No Service may hold both: they share a name or a number, or one has no name, which only a lone port may lack. */
-function excludes(older: Port, newer: Port): boolean {
+/** Whether one Service cannot have both ports: they share a name or a number, or one is unnamed. */
+function clashes(older: Port, newer: Port): boolean {
   if (older.name === undefined || newer.name === undefined || older.name === newer.name) return true;
   return older.protocol === newer.protocol && older.port === newer.port;
 }
 
-function conflictOver(rule: Rule, alike: ReadonlyMap<Offer, readonly Member[]>): Conflict | undefined {
-  const sides = groupBy(alike, ([offer]) => rule.valueOf(offer));
+function conflictOver(rule: Rule, byOffer: ReadonlyMap<Offer, readonly Member[]>): Conflict | undefined {
+  const sides = groupBy(byOffer, ([offer]) => rule.valueOf(offer));
   sides.delete(undefined);
   if (sides.size < 2) return undefined;
-  const said = [...sides].slice(0, MOST_SIDES).map(([value, offers]) => {
+  const parts = [...sides].slice(0, MOST_SIDES).map(([value, offers]) => {
     const clusters = offers.flatMap(([, members]) => members.map(({ cluster }) => cluster));
     return `${value} in ${listSome(clusters)}`;
   });
-  if (sides.size > MOST_SIDES) said.push(`${sides.size - MOST_SIDES} more`);
-  return { reason: rule.reason, message: `${rule.subject}: ${said.join(', against ')}` };
+  if (sides.size > MOST_SIDES) parts.push(`${sides.size - MOST_SIDES} more`);
+  return { reason: rule.reason, message: `${rule.subject}: ${parts.join(', against ')}` };
 }
 
 function listed(values: readonly string[]): string {

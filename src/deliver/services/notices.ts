@@ -11,9 +11,9 @@ export interface ServiceNotice {
   readonly clusters: readonly string[];
 }
 
-/** What a reviewer should know of the services, and would not see in any object. */
+/** Changes to the services that a reviewer would not see in any object. */
 export function serviceNotices(before: Output, after: Output): ServiceNotice[] {
-  // Damage that matters has stopped the plan. In an old commit, it only leaves less to compare with.
+  // Damage is ignored: the plan has checked the current output, and an old commit only has less to compare.
   const [old, next] = [readServices(before, new Diagnostics()), readServices(after, new Diagnostics())];
   return unique([...old.keys(), ...next.keys()])
     .sort()
@@ -22,16 +22,14 @@ export function serviceNotices(before: Output, after: Output): ServiceNotice[] {
       const states = [was, is].filter((state) => state !== undefined);
       const clusters = unique(states.flatMap(exportersOf)).sort();
       const [name] = states.map(({ service }) => describeService(service));
-      return [conflictNews, winnerNews, typeNews].flatMap((tell) => {
-        const news = tell(was, is);
-        return news === undefined ? [] : { message: `${name}: ${news}`, clusters };
-      });
+      const changes = [conflictChange(was, is), winnerChange(was, is), typeChange(was, is)];
+      return changes.flatMap((change) => (change === undefined ? [] : { message: `${name}: ${change}`, clusters }));
     });
 }
 
-type Maybe = ServiceState | undefined;
+type MaybeState = ServiceState | undefined;
 
-function conflictNews(was: Maybe, is: Maybe): string | undefined {
+function conflictChange(was: MaybeState, is: MaybeState): string | undefined {
   const [old, next] = [conditionOf(was, 'Conflict'), conditionOf(is, 'Conflict')];
   if (next === undefined) return old && `the conflict ends (${old.reason})`;
   if (old === undefined) return `a conflict begins (${next.reason}): ${next.message}`;
@@ -40,16 +38,16 @@ function conflictNews(was: Maybe, is: Maybe): string | undefined {
   return `the conflict changes (${reasons}): ${next.message}`;
 }
 
-function winnerNews(was: Maybe, is: Maybe): string | undefined {
+function winnerChange(was: MaybeState, is: MaybeState): string | undefined {
   if (!was || !is) return undefined;
   const [[old], [next]] = [byAge(was), byAge(is)];
   if (old === undefined || next === undefined || old === next) return undefined;
-  const fate = own(is.invalid, old) ? 'is no longer valid' : own(is.arrivals, old) ? 'came back later' : 'leaves';
-  return `the winner changes from ${old} to ${next}, as the export in ${old} ${fate}`;
+  const cause = own(is.invalid, old) ? 'is no longer valid' : own(is.arrivals, old) ? 'came back later' : 'leaves';
+  return `the winner changes from ${old} to ${next}, as the export in ${old} ${cause}`;
 }
 
-/** A hold is told for as long as it lasts, because it waits for a reviewer. */
-function typeNews(was: Maybe, is: Maybe): string | undefined {
+/** A held type is reported in every diff until it is approved. */
+function typeChange(was: MaybeState, is: MaybeState): string | undefined {
   const held = conditionOf(is, 'Held');
   if (held) return held.message;
   const [old, next] = [was?.import?.type, is?.import?.type];

@@ -2,6 +2,7 @@ import { groupBy } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { compact } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
+import { asNamePart } from '../../core/model/names.js';
 import type { ImportType, ServiceId } from '../../output/state/services.js';
 import type { Service, ValidExport } from './decide.js';
 import type { Merged } from './merge.js';
@@ -10,7 +11,7 @@ import type { Port } from './offer.js';
 const DERIVED_SUFFIX = '-clusterset';
 const MAX_SERVICE_NAME = 63;
 
-/** What the importers of a service are told. */
+/** What the objects on the importing clusters are made from. */
 export interface Imported {
   readonly id: ServiceId;
   readonly type: ImportType;
@@ -39,7 +40,7 @@ export function serviceImport({ id: { name, namespace }, type, merged }: Importe
   };
 }
 
-/** Whether importers get a Service that leads to the exporters. Only a headless one may have no port. */
+/** Whether importers get a Service that routes to the exporters. Only a headless Service may have no ports. */
 export function carriesTraffic({ type, merged, exports }: Imported): boolean {
   return exports.some(({ offer }) => offer.addresses) && (type === 'Headless' || merged.ports.length > 0);
 }
@@ -51,7 +52,7 @@ export function derivedName(name: string): string {
   return name.slice(0, MAX_SERVICE_NAME - tail.length) + tail;
 }
 
-/** The traffic policies stay out: `Local` would drop every packet, as no endpoint is on a node of this cluster. */
+/** It leaves out the traffic policies: `Local` would drop every packet, as no endpoint is on a node of this cluster. */
 export function derivedService({ id, type, merged, exports }: Imported): KubeObject {
   const { sessionAffinity, sessionAffinityConfig } = merged.properties;
   const hasIPv6 = exports.some(({ offer }) => offer.addresses?.some(({ family }) => family === 'IPv6'));
@@ -77,13 +78,11 @@ export function endpointSlices({ id, merged }: Imported, { cluster, offer }: Val
   const ports = portsOf(merged).filter((port) => offer.ports.some((served) => isSamePort(served, port)));
   if (ports.length === 0 && merged.ports.length > 0) return [];
   const service = derivedName(id.name);
-  // A cluster's name may have a dash beside a dot, and an object's may not.
-  const source = /\.[.-]|-\./.test(cluster) ? shortHash(cluster) : cluster;
   return [...groupBy(offer.addresses ?? [], ({ family }) => family)].map(([family, addresses]) => ({
     apiVersion: 'discovery.k8s.io/v1',
     kind: 'EndpointSlice',
     metadata: {
-      name: `${service}.${source}.${family.toLowerCase()}`,
+      name: `${service}.${asNamePart(cluster)}.${family.toLowerCase()}`,
       namespace: id.namespace,
       labels: {
         'endpointslice.kubernetes.io/managed-by': 'fanfold.dev',

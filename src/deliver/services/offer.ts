@@ -1,4 +1,4 @@
-import { sortBy } from '../../core/collections.js';
+import { sortBy, unique } from '../../core/collections.js';
 import {
   isObject,
   type Json,
@@ -32,7 +32,7 @@ export interface Properties {
   readonly annotations: StringMap;
 }
 
-/** What a valid export brings to the merge. Clusters that bring the same share one. */
+/** The parts of a valid export and its Service that are merged. Clusters with the same manifests share one Offer. */
 export interface Offer {
   readonly properties: Properties;
   readonly ports: readonly Port[];
@@ -46,7 +46,7 @@ export interface Offer {
 export function offerOf(service: KubeObject, serviceExport: KubeObject, addresses?: readonly Address[]): Offer {
   const { spec } = service;
   const sessionAffinity = textAt(spec, 'sessionAffinity') ?? 'None';
-  const stated = [...new Set(listAt(spec, 'ipFamilies').filter((family) => typeof family === 'string'))];
+  const stated = unique(listAt(spec, 'ipFamilies').filter((family) => typeof family === 'string'));
   const isDualStack = textAt(spec, 'ipFamilyPolicy')?.endsWith('DualStack');
   return {
     properties: {
@@ -71,7 +71,7 @@ function portOf(written: JsonObject): Port[] {
   return port === undefined ? [] : [{ ...(name && { name }), protocol, ...(appProtocol && { appProtocol }), port }];
 }
 
-/** To Kubernetes an empty string is a missing one. */
+/** Kubernetes treats an empty string as a missing one. */
 function textAt(value: Json | undefined, key: string): string | undefined {
   const text = stringAt(value, key);
   return text === '' ? undefined : text;

@@ -5,7 +5,7 @@ import type { Service, ValidExport } from './decide.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
 import { describeService } from './wording.js';
 
-/** A conflict is told at every export, the winner included, since any of them may be the one to change. */
+/** Warns at every export, including the winner, because any of them may be the one to change. */
 export function warnOfConflict({ state, valid, merged }: Service, diagnostics: Diagnostics): void {
   const conflict = conditionOf(state, 'Conflict');
   if (!conflict || !merged) return;
@@ -17,7 +17,7 @@ export function warnOfConflict({ state, valid, merged }: Service, diagnostics: D
   );
 }
 
-/** What keeps the imports that Fanfold writes from being what the exports ask for. */
+/** Warns where the imports that Fanfold writes differ from what the exports ask for. */
 export function warnOfImport(service: Service, previous: ServiceState | undefined, diagnostics: Diagnostics): void {
   const { state, valid, held } = service;
   const name = describeService(state.service);
@@ -48,7 +48,7 @@ export function warnOfImport(service: Service, previous: ServiceState | undefine
   }
 }
 
-/** Finding a line is costly, and a thousand exports may come from one. */
+/** Looks up each origin's line once: that is slow, and a thousand exports may share an origin. */
 function warnAt(exports: readonly ValidExport[], message: string, remedy: string, diagnostics: Diagnostics): void {
   for (const [origin, alike] of groupBy(exports, (each) => each.origin)) {
     const warning = new Diagnostics();

@@ -2,10 +2,10 @@ import { groupBy, sortBy, unique } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
-import { NODE, SWEPT_TYPES, type Type } from '../../status/observe/kinds.js';
+import { ALWAYS_LISTED, NODE, type ResourceType } from '../../status/observe/kinds.js';
 
 /** Granted from the start, so that an ordinary new workload needs no new rights. */
-const COMMON_TYPES: readonly Type[] = Object.entries({
+const COMMON_TYPES: readonly ResourceType[] = Object.entries({
   v1: ['Namespace', 'ServiceAccount'],
   'apiextensions.k8s.io/v1': ['CustomResourceDefinition'],
   'batch/v1': ['Job'],
@@ -15,14 +15,13 @@ const COMMON_TYPES: readonly Type[] = Object.entries({
 }).flatMap(([apiVersion, kinds]) => kinds.map((kind) => ({ apiVersion, kind })));
 
 /**
- * The rules for listing what the collector looks at. RBAC cannot say "all but Secrets", so the core group is always
- * spelt out. Only a custom group, of which no CRD is at hand to give the plural, is granted whole.
+ * RBAC rules for listing what the collector reads. RBAC cannot say "all but Secrets", so the core group is always
+ * listed by resource. Another group gets `*` only if a kind in it has no CRD to give its plural.
  */
 export function collectorRules(expected: readonly KubeObject[]): JsonObject[] {
   const catalogue = Catalogue.builtIn().withDefinitions(expected.filter(isCrd));
-  const byGroup = groupBy([NODE, ...SWEPT_TYPES, ...COMMON_TYPES, ...expected], ({ apiVersion }) =>
-    groupOf(apiVersion),
-  );
+  const listed = [NODE, ...ALWAYS_LISTED, ...COMMON_TYPES, ...expected];
+  const byGroup = groupBy(listed, ({ apiVersion }) => groupOf(apiVersion));
   const rules = sortBy(byGroup, ([group]) => group).map(([group, types]) => {
     const plurals = unique(types.map(({ apiVersion, kind }) => catalogue.kindInfo(apiVersion, kind)?.plural));
     const known = plurals

@@ -1,16 +1,16 @@
-import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
+import { createdNamespace } from '../../compile/render/namespaces.js';
 import { Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import { packageFile } from '../../core/package-files.js';
+import { packageManifest } from '../../core/package-files.js';
 import { readPublished } from '../../output/find/published.js';
 import { expectedOn } from '../../status/judge/cluster.js';
 import { findRepository } from '../../system/store/git/repository.js';
 import { collectorRules } from './collector-rights.js';
-import { type BootstrapOptions, type BootstrapResult, checkName, connect } from './connection.js';
+import { type BootstrapOptions, type BootstrapResult, checkName, loadConnection } from './connection.js';
 
 export interface CollectorOptions extends BootstrapOptions {
   /** An image built from Fanfold's Dockerfile. */
@@ -34,9 +34,9 @@ const GIT_CONFIG = `[core]
   helper = "!f() { for key in username password; do printf '%s=%s\\\\n' $key \\"$(cat ${CREDENTIALS}/$key)\\"; done; }; f"
 `;
 
-/** The objects with which a cluster reports on itself, pushing outward. */
+/** A CronJob, and what it needs, with which a cluster collects its own status and pushes it to git. */
 export async function bootstrapCollector(options: CollectorOptions): Promise<BootstrapResult> {
-  const { fleet, connection } = await connect(options);
+  const { fleet, connection } = await loadConnection(options);
   const cluster = fleet.clusters.find(({ name }) => name === options.cluster);
   if (cluster === undefined) {
     throw failure(
@@ -56,13 +56,13 @@ export async function bootstrapCollector(options: CollectorOptions): Promise<Boo
   });
   const rbac = 'rbac.authorization.k8s.io';
   const objects: KubeObject[] = [
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
+    createdNamespace(namespace),
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
     {
       apiVersion: `${rbac}/v1`,
       kind: 'ClusterRole',
       metadata: { name: NAME },
-      rules: collectorRules(await publishedFor(cluster.name, fleet, diagnostics)),
+      rules: collectorRules(await expectedObjects(cluster.name, fleet, diagnostics)),
     },
     {
       apiVersion: `${rbac}/v1`,
@@ -93,19 +93,15 @@ export async function bootstrapCollector(options: CollectorOptions): Promise<Boo
   return { objects, diagnostics: diagnostics.list() };
 }
 
-/** Clusters take turns by their place in the inventory, so that their pushes seldom meet. */
-function scheduleOf(place: number, heartbeat: number): string {
+/** Staggered by the cluster's position in the inventory, so that pushes seldom collide. */
+function scheduleOf(position: number, heartbeat: number): string {
   const period = [10, 5, 2].find((minutes) => 2 * minutes * 60_000 <= heartbeat) ?? 1;
-  return `${place % period}-59/${period} * * * *`;
+  return `${position % period}-59/${period} * * * *`;
 }
 
-function podSpec({
-  cluster,
-  url,
-  folder,
-  image,
-  secret,
-}: Record<'cluster' | 'url' | 'folder' | 'image' | 'secret', string>): JsonObject {
+type PodOptions = Readonly<Record<'cluster' | 'url' | 'folder' | 'image' | 'secret', string>>;
+
+function podSpec({ cluster, url, folder, image, secret }: PodOptions): JsonObject {
   const clone = `${WORK}/fleet`;
   const container = (name: string): JsonObject => ({
     name,
@@ -140,7 +136,7 @@ function podSpec({
   };
 }
 
-/** The collector always names a context, so the pod gets one of that name that leads to its own cluster. */
+/** `collect` always passes a context to kubectl, so the pod needs one of that name for its own cluster. */
 function kubeconfig(context: string): string {
   const cluster = { server: 'https://kubernetes.default.svc', 'certificate-authority': `${ACCOUNT_FILES}/ca.crt` };
   return toYaml({
@@ -152,7 +148,7 @@ function kubeconfig(context: string): string {
   });
 }
 
-async function publishedFor(
+async function expectedObjects(
   cluster: string,
   { root, settings }: Fleet,
   diagnostics: Diagnostics,
@@ -168,7 +164,7 @@ async function publishedFor(
 }
 
 function defaultImage(diagnostics: Diagnostics): string {
-  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  const { version } = packageManifest();
   const remedy = "Build Fanfold's Dockerfile, push it to a registry of yours, and name it with --image.";
   diagnostics.warning(undefined, `the image fanfold:${version} is in no public registry`, remedy);
   return `fanfold:${version}`;

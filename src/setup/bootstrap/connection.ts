@@ -26,11 +26,11 @@ export interface BootstrapResult {
 export interface Connection {
   readonly url: string;
   readonly branch: string;
-  /** The output's folder from the top of that branch, which is itself ''. */
+  /** The output's folder, from the top of that branch. Empty if the output is at the top. */
   readonly folder: string;
 }
 
-export async function connect(options: BootstrapOptions): Promise<{ fleet: Fleet; connection: Connection }> {
+export async function loadConnection(options: BootstrapOptions): Promise<{ fleet: Fleet; connection: Connection }> {
   const diagnostics = new Diagnostics();
   const fleet = loadFleet(options.root, diagnostics, { only: ['clusters'] });
   diagnostics.stopOnErrors();
@@ -63,7 +63,7 @@ async function remoteUrl(repository: Repository | undefined): Promise<string> {
   );
 }
 
-/** An SSH user is part of the address. Over HTTP even the user may be a token. */
+/** Keeps the user of an SSH URL, which is part of the address. Over HTTP, even the user may be a token. */
 function withoutCredentials(url: string): string {
   return url
     .replace(/^(https?:\/\/).*@/i, '$1')

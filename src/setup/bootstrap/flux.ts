@@ -1,11 +1,19 @@
 import { posix } from 'node:path';
-import { failure } from '../../core/diagnostics.js';
+import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { FluxSettings } from '../../core/model/settings.js';
 import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/plan/flux.js';
 import type { Planner } from '../../deliver/plan/plan.js';
 import { checkFluxPath } from '../../deliver/publish/flux-path.js';
-import { type BootstrapOptions, type BootstrapResult, type Connection, checkName, connect } from './connection.js';
+import { plannedTree } from '../../output/files.js';
+import { Output } from '../../output/output.js';
+import {
+  type BootstrapOptions,
+  type BootstrapResult,
+  type Connection,
+  checkName,
+  loadConnection,
+} from './connection.js';
 
 export interface FluxOptions extends BootstrapOptions {
   readonly cluster: string;
@@ -17,7 +25,7 @@ export interface FluxOptions extends BootstrapOptions {
 const FLUX_OWN_SOURCE = 'flux-system';
 
 export async function fluxConnection(options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
-  const { fleet, connection } = await connect(options);
+  const { fleet, connection } = await loadConnection(options);
   const { settings } = fleet;
   const { flux } = settings.output;
   if (flux === undefined) return withoutRoot(connection, options, planner);
@@ -28,15 +36,16 @@ export async function fluxConnection(options: FluxOptions, planner: Planner): Pr
   };
 }
 
-/** Today's Kustomizations. They have the names that `output.flux` gives them, so a root can adopt them later. */
+/**
+ * Without `output.flux` there is no root Kustomization, so this gives one for each current unit. They have the names
+ * that `output.flux` would give them, so a root can adopt them later.
+ */
 async function withoutRoot(connection: Connection, options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
   const { root, cluster } = options;
   const { fleet, files } = await planner({ root });
   const flux = { source: 'fleet', path: connection.folder };
-  const units = [...files.keys()]
-    .sort()
-    .map((path) => path.split('/'))
-    .flatMap(([folder, unit = '', file]) => (folder === cluster && file !== undefined ? [unit] : []));
+  const output = Output.read(plannedTree(files), fleet.settings.paths.rendered, new Diagnostics());
+  const units = [...output.units(cluster).keys()];
   const settings = { ...fleet.settings, output: { ...fleet.settings.output, flux } };
   const message = 'without output.flux, a workload that is added or removed later needs another bootstrap';
   return {
@@ -59,7 +68,7 @@ function gitRepository(connection: Connection, flux: FluxSettings, { cluster, ..
       ref: { branch: connection.branch },
       interval: '1m',
       ...(secret !== undefined && { secretRef: { name: checkName(secret, '--secret') } }),
-      ...(flux.source !== FLUX_OWN_SOURCE && { ignore: allBut(posix.join(connection.folder, cluster)) }),
+      ...(flux.source !== FLUX_OWN_SOURCE && { ignore: ignoreAllBut(posix.join(connection.folder, cluster)) }),
     },
   };
 }
@@ -72,7 +81,7 @@ function fluxUrl(url: string): string {
 }
 
 /** Ignore rules that keep one folder, so that a cluster neither stores nor reacts to the rest of the fleet. */
-function allBut(folder: string): string {
+function ignoreAllBut(folder: string): string {
   const parts = folder.split('/').map((part) => part.replace(/[*?[\\]/g, '\\$&'));
   const above = (depth: number): string => ['', ...parts.slice(0, depth), ''].join('/');
   return parts.map((_, depth) => `${above(depth)}*\n!${above(depth + 1)}\n`).join('');

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { packageFile } from '../../core/package-files.js';
 
 /** Files to write, by their path from the fleet's root. */
-export type Files = Map<string, string | Buffer>;
+export type NewFiles = Map<string, string | Buffer>;
 
-/** What `init` adds that nobody edits. */
+/** Holds the files from `init` that users do not edit. */
 export const OWN_FOLDER = '.fanfold';
 
 /** A file of `assets/init/`, with each `@@KEY@@` filled in. */

@@ -25,7 +25,7 @@ export interface InitOptions {
 export interface InitResult {
   /** Paths from the fleet's root. */
   readonly created: readonly string[];
-  /** Files that were there already, and are as they were. */
+  /** Files that existed already, and were left unchanged. */
   readonly kept: readonly string[];
   /** What is left for a person to do, in order. */
   readonly nextSteps: readonly string[];
@@ -34,16 +34,16 @@ export interface InitResult {
 /** Starts a fleet, or adds what an existing one lacks. It overwrites nothing. */
 export async function init(options: InitOptions): Promise<InitResult> {
   const folder = resolve(options.root);
-  const made = existsSync(folder) ? undefined : mkdirSync(folder, { recursive: true });
+  const created = existsSync(folder) ? undefined : mkdirSync(folder, { recursive: true });
   try {
-    return await fill(resolveRoot(folder), options);
+    return await addFiles(resolveRoot(folder), options);
   } catch (error) {
-    if (made !== undefined) rmSync(made, { recursive: true, force: true });
+    if (created !== undefined) rmSync(created, { recursive: true, force: true });
     throw error;
   }
 }
 
-async function fill(root: string, { ci, from, outputBranch }: InitOptions): Promise<InitResult> {
+async function addFiles(root: string, { ci, from, outputBranch }: InitOptions): Promise<InitResult> {
   const repository = await findRepository(root);
   const prefix = repository?.prefix ?? '';
   const branch = repository ? await mainBranch(repository) : 'main';
@@ -55,10 +55,10 @@ async function fill(root: string, { ci, from, outputBranch }: InitOptions): Prom
   const paths = [...files.keys()].sort();
   const base = repository && paths.some((path) => path.startsWith('../')) ? repository.top : root;
   const kept = await withLock(base, () => {
-    const there = paths.filter((path) => lstatSync(join(root, path), { throwIfNoEntry: false }) !== undefined);
-    const missing = [...files].filter(([path]) => !there.includes(path));
+    const existing = paths.filter((path) => lstatSync(join(root, path), { throwIfNoEntry: false }) !== undefined);
+    const missing = [...files].filter(([path]) => !existing.includes(path));
     writeFiles(base, new Map(missing.map(([path, content]) => [relative(base, join(root, path)), content])));
-    return there;
+    return existing;
   });
 
   const nextSteps = [

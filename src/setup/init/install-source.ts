@@ -3,20 +3,20 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { gitFailure, scrub, tryGit } from '../../system/programs/git.js';
-import { type Files, OWN_FOLDER } from './assets.js';
+import { type NewFiles, OWN_FOLDER } from './assets.js';
 
-/** Where a pipeline gets Fanfold. It is never a package's name, which anyone may register. */
+/** Where a pipeline installs Fanfold from. Never a package name, because anyone could register that name. */
 export interface InstallSource {
   /** What `npm install` is given, in the fleet's root. */
   readonly spec: string;
-  /** What must be kept in the fleet for that. */
-  readonly files: Files;
+  /** The files that the fleet must hold for that to work. */
+  readonly files: NewFiles;
 }
 
 const TARBALL = /\.(tgz|tar\.gz)$/;
 const GIT_URL = /^(git\+(https?|ssh|file)|git):\/\//;
-/** Means nothing to YAML between double quotes, to a shell, or to either CI system. */
-const INERT = /^[\w@+.:/#~%=-]+$/;
+/** Characters that need no escaping in double-quoted YAML, in a shell, or in either CI system. */
+const SAFE_TEXT = /^[\w@+.:/#~%=-]+$/;
 
 export async function installSource(root: string, from: string | undefined): Promise<InstallSource> {
   if (from === undefined) {
@@ -30,7 +30,7 @@ export async function installSource(root: string, from: string | undefined): Pro
     );
   }
   if (TARBALL.test(from) && !/^https?:/.test(from)) return localTarball(from);
-  if (!INERT.test(from)) throw unusable(from);
+  if (!SAFE_TEXT.test(from)) throw unusable(from);
   if (TARBALL.test(from)) return { spec: from, files: new Map() };
   return { spec: await pinned(root, asGitUrl(from)), files: new Map() };
 }
@@ -51,12 +51,12 @@ function localTarball(from: string): InstallSource {
 
 function keptInFleet(name: string, bytes: Buffer): InstallSource {
   const path = `${OWN_FOLDER}/${name}`;
-  const files: Files = new Map([[path, bytes]]);
+  const files: NewFiles = new Map([[path, bytes]]);
   // Many repositories ignore tarballs.
   return { spec: `./${path}`, files: files.set(`${OWN_FOLDER}/.gitignore`, '!*.tgz\n') };
 }
 
-/** The ways that people write a git URL, as npm wants it. */
+/** Converts the usual forms of a git URL to the one that npm needs. */
 function asGitUrl(from: string): string {
   if (GIT_URL.test(from)) return from;
   if (/^(https?|ssh|file):\/\//.test(from)) return `git+${from}`;
@@ -67,7 +67,7 @@ function asGitUrl(from: string): string {
   throw unusable(from);
 }
 
-/** A URL that names no commit or tag is pinned to the commit that it gives today. */
+/** A URL without a commit or tag is pinned to its current HEAD. */
 async function pinned(root: string, spec: string): Promise<string> {
   const [url = '', ref] = spec.split('#');
   if (ref) return spec;

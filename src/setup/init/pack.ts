@@ -3,22 +3,14 @@ import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { create } from 'tar';
 import { failure } from '../../core/diagnostics.js';
-import { packageFile } from '../../core/package-files.js';
-
-interface Manifest {
-  readonly version: string;
-  readonly files: readonly string[];
-  readonly scripts?: unknown;
-  readonly devDependencies?: unknown;
-}
+import { packageFile, packageManifest } from '../../core/package-files.js';
 
 /**
  * The running copy as an npm tarball. `npm pack` would run our build, which an installed copy has no tools for.
  * The same files give the same bytes.
  */
 export function packRunningCopy(): { name: string; bytes: Buffer } {
-  const text = readFileSync(packageFile('package.json'), 'utf8');
-  const { scripts: _scripts, devDependencies: _tools, ...manifest } = JSON.parse(text) as Manifest;
+  const { scripts: _scripts, devDependencies: _tools, ...manifest } = packageManifest();
   if (!existsSync(packageFile('dist/cli/main.js'))) {
     throw failure('this copy of Fanfold is not compiled', 'Run `npm run build` in it, or give --from.');
   }

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
-import { asset, type Files, OWN_FOLDER } from './assets.js';
+import { asset, type NewFiles, OWN_FOLDER } from './assets.js';
 import { installSource } from './install-source.js';
 
 export type CiSystem = 'github' | 'gitlab';
@@ -20,11 +20,11 @@ export interface PipelineOptions {
 const GITLAB_FILE = '.gitlab-ci.yml';
 
 /** A CI system looks for its files at the top of the repository, which may be above the fleet's root. */
-export async function pipelineFiles(options: PipelineOptions): Promise<{ files: Files; steps: string[] }> {
+export async function pipelineFiles(options: PipelineOptions): Promise<{ files: NewFiles; steps: string[] }> {
   const { ci, root, prefix, branch, rendered, from } = options;
-  const odd = [prefix + rendered, branch].find((name) => !/^[\p{L}\p{N}_./ -]+$/u.test(name));
-  if (odd !== undefined) {
-    throw failure(`the name "${odd}" cannot be written into a pipeline`, 'Use letters, digits, ".", "_" and "-".');
+  const unsafe = [prefix + rendered, branch].find((name) => !/^[\p{L}\p{N}_./ -]+$/u.test(name));
+  if (unsafe !== undefined) {
+    throw failure(`the name "${unsafe}" cannot be written into a pipeline`, 'Use letters, digits, ".", "_" and "-".');
   }
   const { spec, files } = await installSource(root, from);
   const name = `fanfold-${prefix}`.replace(/[^\w]+/g, '-').replace(/-$/, '');
@@ -38,7 +38,7 @@ export async function pipelineFiles(options: PipelineOptions): Promise<{ files: 
 
   const main = join(root, top, GITLAB_FILE);
   const found = lstatSync(main, { throwIfNoEntry: false });
-  // A link may lead anywhere, so it is not read.
+  // A symbolic link could point outside the repository, so it is not read.
   const taken = found && !(found.isFile() && readFileSync(main, 'utf8').includes(`"${name}-publish":`));
   const path = taken ? `.gitlab/${name}.yml` : GITLAB_FILE;
   files.set(top + path, text).set(`${OWN_FOLDER}/comment.mjs`, asset('ci/comment.mjs', values));

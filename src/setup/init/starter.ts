@@ -5,15 +5,15 @@ import { toYaml } from '../../core/kube/yaml/write.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { packageFile } from '../../core/package-files.js';
 import { documentFiles, listFiles } from '../../fleet/files.js';
-import { asset, type Files, OWN_FOLDER } from './assets.js';
+import { asset, type NewFiles, OWN_FOLDER } from './assets.js';
 
 const EDITOR_FOLDER = `${OWN_FOLDER}/editor`;
 const SAMPLE = 'hello';
 
 /** Everything but the pipeline. */
-export function starterFiles(root: string, settings: Settings): Files {
+export function starterFiles(root: string, settings: Settings): NewFiles {
   const folders = Object.fromEntries(Object.entries(settings.paths).map(([key, path]) => [key.toUpperCase(), path]));
-  const files: Files = new Map([
+  const files: NewFiles = new Map([
     [SETTINGS_FILE, settingsText(settings)],
     ['README.md', asset('README.md', folders)],
     ['.gitattributes', asset('gitattributes', folders)],

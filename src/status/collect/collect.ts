@@ -6,32 +6,31 @@ import { readRollouts, soaksIn } from '../../output/state/rollouts.js';
 import { withLock } from '../../system/store/lock.js';
 import type { Files, Saved } from '../../system/store/store.js';
 import type { Reports } from '../fold/fleet-summary.js';
-import { commitMessage } from '../record/news.js';
-import { type Ledger, type Recording, record } from '../record/record.js';
-import { loadReports, loadWorkloadStatuses } from '../stored.js';
+import { commitMessage } from '../record/changes.js';
+import { type Recording, record, type StoredStatus } from '../record/record.js';
+import { loadReports, loadStatuses } from '../stored.js';
 import type { ClusterOutcome, CollectOptions, CollectResult } from './options.js';
-import { inFolder, type Target } from './target.js';
-import { visitClusters, visitDumps } from './visit.js';
+import { reportsFromClusters, reportsFromDumps } from './read.js';
+import { type CollectTarget, inFolder } from './target.js';
 
-/** Compares each cluster with its published output, and records what has changed. An outage is a finding, not a failure. */
+/** Compares each cluster with the published output, and records what changed. An unreachable cluster is no error. */
 export async function collect(options: CollectOptions): Promise<CollectResult> {
   const diagnostics = new Diagnostics();
   const target = await openTarget(options, diagnostics);
-  const { config, published } = target;
-  const { paths } = config.settings;
-  const visit = { options, config, published, diagnostics };
+  const { paths } = target.config.settings;
+  const context = { ...target.config, published: target.published, options, diagnostics };
   const storedReports = async (): Promise<Reports> =>
     loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
   const fresh =
     options.fromDir === undefined
-      ? await visitClusters(await storedReports(), visit)
-      : visitDumps(options.fromDir, visit);
+      ? await reportsFromClusters(await storedReports(), context)
+      : reportsFromDumps(options.fromDir, context);
   diagnostics.stopOnErrors();
 
   const { recording, commit, pushed } = await withLock(options.root, () => save(fresh, target, options, diagnostics));
   return {
     clusters: fresh.map(outcomeOf),
-    changes: recording.news,
+    changes: recording.changes,
     files: [...recording.files.keys()].sort(),
     ...(commit !== undefined && { commit }),
     pushed,
@@ -41,7 +40,7 @@ export async function collect(options: CollectOptions): Promise<CollectResult> {
 
 export type Round = { readonly result: CollectResult } | { readonly error: unknown };
 
-/** Collects again and again, with a pause between rounds, until `signal` aborts. A failed round does not end it. */
+/** Collects in rounds, with a pause between them, until `signal` aborts. It carries on after a failed round. */
 export async function* watch(
   options: Omit<CollectOptions, 'now'> & { readonly signal: AbortSignal; readonly intervalMs: number },
 ): AsyncGenerator<Round> {
@@ -56,7 +55,7 @@ export async function* watch(
   }
 }
 
-async function openTarget(options: CollectOptions, diagnostics: Diagnostics): Promise<Target> {
+async function openTarget(options: CollectOptions, diagnostics: Diagnostics): Promise<CollectTarget> {
   if (!options.commit && !options.push) return inFolder(options.root, diagnostics);
   const { onBranch } = await import('./on-branch.js');
   return onBranch(options, diagnostics);
@@ -64,23 +63,20 @@ async function openTarget(options: CollectOptions, diagnostics: Diagnostics): Pr
 
 async function save(
   fresh: readonly ClusterReport[],
-  target: Target,
+  target: CollectTarget,
   { now }: CollectOptions,
   diagnostics: Diagnostics,
 ): Promise<Saved & { readonly recording: Recording }> {
-  const {
-    paths,
-    collect: { heartbeat },
-  } = target.config.settings;
-  let recording: Recording = { files: new Map(), news: [], editsOf: () => new Map() };
+  const { paths, collect } = target.config.settings;
+  let recording: Recording = { files: new Map(), changes: [], editsOf: () => new Map() };
   const saved = await target.store.update(async (files) => {
     const published = (await target.publishedBeside?.(files.commit)) ?? target.published;
-    const ledger = await readLedger(files, paths, diagnostics);
+    const stored = await readStoredStatus(files, paths, diagnostics);
     const soakOf = soaksIn(readRollouts(published.output, diagnostics));
-    const times = { clock: Date.now(), now: now?.getTime(), heartbeat };
-    recording = record(fresh, ledger, { ...target.config, ...times, paths, published, soakOf });
+    const times = { clock: Date.now(), now: now?.getTime(), heartbeat: collect.heartbeat };
+    recording = record(fresh, stored, { ...target.config, ...times, paths, published, soakOf });
     diagnostics.stopOnErrors();
-    return { files: recording.files, message: commitMessage(recording.news) };
+    return { files: recording.files, message: commitMessage(recording.changes) };
   });
   for (const warning of saved.warnings) diagnostics.add(warning);
   if (saved.commit !== undefined) await target.afterCommit?.(saved.commit, recording);
@@ -88,11 +84,15 @@ async function save(
 }
 
 /** A damaged file counts as absent, so that collecting writes it again. */
-async function readLedger(files: Files, paths: Settings['paths'], diagnostics: Diagnostics): Promise<Ledger> {
+async function readStoredStatus(
+  files: Files,
+  paths: Settings['paths'],
+  diagnostics: Diagnostics,
+): Promise<StoredStatus> {
   const [status, templates] = await Promise.all([files.read(paths.status), files.read(paths.templates)]);
   const damage = new Diagnostics();
   const reports = loadReports(status, paths.status, damage);
-  const statuses = loadWorkloadStatuses(status, paths.status, damage);
+  const statuses = loadStatuses(status, paths.status, damage);
   const remedy = 'It was ignored. Collecting writes it again, if its cluster or workload still exists.';
   for (const problem of damage.list()) diagnostics.add({ ...problem, severity: 'warning', remedy });
   return { status, templates, reports, statuses };

@@ -8,30 +8,33 @@ import { compileQuery } from '../../core/model/status-query.js';
 import { loadFleet } from '../../fleet/load.js';
 import { staysInside } from '../../system/store/paths.js';
 import type { FoldInputs } from '../fold/workload-status.js';
-import type { Standards } from '../judge/cluster.js';
-import { compileHealthRules, definedKind, distrustingOthers } from '../judge/health/defined.js';
+import type { JudgeRules } from '../judge/cluster.js';
+import { compileHealthRules, definedKind, withUnknownFallback } from '../judge/health/defined.js';
 
-/** What the collector takes from the source: nothing that needs the workloads, or a fleet that builds. */
-export interface CollectorConfig extends Omit<Standards, 'published'>, Omit<FoldInputs, 'published'> {
+/** What `collect` needs from the source. It does not load the workloads, so the fleet need not build. */
+export interface CollectorConfig extends Omit<JudgeRules, 'published'>, Omit<FoldInputs, 'published'> {
   readonly settings: Settings;
   readonly inventory: ReadonlySet<string>;
-  /** Nothing when the Cluster may be among those that did not load, as a guess could reach another cluster. */
+  /** The kubeconfig context. Undefined if its Cluster may have failed to load: a guess could reach another cluster. */
   readonly contextOf: (cluster: string) => string | undefined;
 }
 
-/** Only broken settings stop it. Other errors are passed on as warnings. */
+/** Throws only for broken settings. Other errors are reported as warnings. */
 export function loadCollectorConfig(root: string, diagnostics: Diagnostics): CollectorConfig {
   const found = new Diagnostics();
   const fleet = loadFleet(root, found, { only: ['clusters', 'policies'] });
   const { settings, workloadDefinitions } = fleet;
   const broken = found.list().flatMap(({ severity, file }) => (severity === 'error' && file) || []);
-  const isInventoryWhole = !broken.some((file) => `${file}/`.startsWith(`${settings.paths.clusters}/`));
-  const lostDefinition = broken.some((file) => textOf(fleet.root, file).includes('WorkloadDefinition'));
+  const isInventoryComplete = !broken.some((file) => `${file}/`.startsWith(`${settings.paths.clusters}/`));
+  const hasBrokenDefinition = broken.some((file) => textOf(fleet.root, file).includes('WorkloadDefinition'));
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
   const health = compileHealthRules(workloadDefinitions, found);
   const replicasPaths = new Map(
-    workloadDefinitions.map((each) => [definedKind(each), parseFieldPath(each.spec.replicasPath ?? 'spec.replicas')]),
+    workloadDefinitions.map((each) => [
+      definedKind(each.spec),
+      parseFieldPath(each.spec.replicasPath ?? 'spec.replicas'),
+    ]),
   );
   const queries = fleet.statusCollectors.flatMap((collector) => {
     const query = compileQuery(collector, found);
@@ -43,9 +46,9 @@ export function loadCollectorConfig(root: string, diagnostics: Diagnostics): Col
   return {
     settings,
     inventory: new Set(clusters.keys()),
-    contextOf: (name) => clusters.get(name)?.context ?? (isInventoryWhole ? name : undefined),
+    contextOf: (name) => clusters.get(name)?.context ?? (isInventoryComplete ? name : undefined),
     factsOf: (name) => clusters.get(name)?.facts ?? { name, labels: {}, properties: {}, capabilities: [] },
-    health: lostDefinition ? distrustingOthers(health) : health,
+    health: hasBrokenDefinition ? withUnknownFallback(health) : health,
     replicasPathOf: (object) => replicasPaths.get(groupKindOf(object)),
     queries: new Map(queries),
   };

@@ -20,16 +20,16 @@ import { branchStore, filesAt } from '../../system/store/git/store.js';
 import { loadCollectorConfig } from './config.js';
 import type { CollectOptions } from './options.js';
 import { RemoteFleet } from './remote-fleet.js';
-import type { Target } from './target.js';
+import type { CollectTarget } from './target.js';
 
 /** With `push`, the fleet and its output are read from the remote, so it does not matter how old the checkout is. */
-export async function onBranch(options: CollectOptions, diagnostics: Diagnostics): Promise<Target> {
+export async function onBranch(options: CollectOptions, diagnostics: Diagnostics): Promise<CollectTarget> {
   const { root, push = false } = options;
   const repository = await openRepository(root);
   const local = loadSettings(root, diagnostics);
   diagnostics.stopOnErrors();
   const remote = push ? await RemoteFleet.open(repository, local, diagnostics) : undefined;
-  const branch = remote?.statusBranch ?? (await localStatusBranch(repository, local));
+  const branch = remote?.branches.status ?? (await localStatusBranch(repository, local));
   const ref = `refs/heads/${branch}`;
 
   const tip = await remote?.fetchSource();
@@ -58,7 +58,8 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
     files: async () => filesAt(repository, await (remote?.fetchStatus(tip) ?? findCommit(repository, ref))),
     publishedBeside: (commit) => remote?.publishedBeside(commit, settings),
     async afterCommit(commit, recording) {
-      // The checkout skips a template that someone is editing. Unless it is edited here, their commit would undo ours.
+      // Our commit does not update a template that has uncommitted edits. Apply the change to the file on disk too, or
+      // the user's next commit would undo ours.
       const sources = [...recording.files.keys()].filter((path) => isWithin(paths.templates, path));
       if (sources.length === 0 || (await findCommit(repository, 'HEAD')) !== commit) return;
       const edits = recording.editsOf(diskTree(join(root, paths.templates)));
@@ -67,7 +68,7 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
   };
 }
 
-/** A repository that has no `main` and has not said otherwise means the branch that is checked out. */
+/** With the default `collect.branch` in a repository that has no `main`, this is the branch that is checked out. */
 async function localStatusBranch(repository: Repository, { collect }: Settings): Promise<string> {
   await checkBranchName(repository, collect.branch);
   if (collect.branch !== DEFAULT_BRANCH || (await findCommit(repository, `refs/heads/${DEFAULT_BRANCH}`)))

@@ -22,7 +22,7 @@ export interface CollectOptions {
 }
 
 export interface CollectResult {
-  /** Those that were read, as they were found. */
+  /** The clusters that were read, in the state that they were found in. */
   readonly clusters: readonly ClusterOutcome[];
   /** What changed, worst first, such as `shop: Degraded on eu-1`. */
   readonly changes: readonly string[];

@@ -21,7 +21,7 @@ export class RemoteFleet {
   private constructor(
     private readonly repository: Repository,
     readonly name: string,
-    private readonly branches: { readonly source: string; readonly status: string },
+    readonly branches: { readonly source: string; readonly status: string },
     private readonly diagnostics: Diagnostics,
   ) {}
 
@@ -46,10 +46,6 @@ export class RemoteFleet {
     return new RemoteFleet(repository, name, { source, status }, diagnostics);
   }
 
-  get statusBranch(): string {
-    return this.branches.status;
-  }
-
   fetchSource(): Promise<string | undefined> {
     return this.fetch(this.branches.source);
   }
@@ -59,13 +55,13 @@ export class RemoteFleet {
     return this.branches.source === this.branches.status ? source : this.fetch(this.branches.status);
   }
 
-  /** The output as it is now, given the tip of the status branch. */
+  /** The current output, given the tip of the status branch. */
   async publishedBeside(status: string | undefined, settings: Settings): Promise<Published> {
-    const isApart = this.branches.source !== this.branches.status && settings.output.branch === undefined;
-    return this.published(settings, isApart ? await this.fetchSource() : status);
+    const isInOtherBranch = this.branches.source !== this.branches.status && settings.output.branch === undefined;
+    return this.published(settings, isInOtherBranch ? await this.fetchSource() : status);
   }
 
-  /** The same, given the tip of the source branch. It is read again only when it has changed. */
+  /** The output, given the tip of the source branch. It is read again only if it has changed. */
   async published(settings: Settings, source: string | undefined): Promise<Published> {
     const { repository } = this;
     const { branch } = settings.output;
@@ -79,7 +75,7 @@ export class RemoteFleet {
     return this.latest.published;
   }
 
-  /** A shallow clone that has nothing of a branch needs only its tip. */
+  /** In a shallow clone, the first fetch of a branch takes only its tip. */
   private async fetch(branch: string): Promise<string | undefined> {
     const from = { remote: this.name, branch };
     await checkBranchName(this.repository, branch);

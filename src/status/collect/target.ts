@@ -6,18 +6,18 @@ import type { Recording } from '../record/record.js';
 import { type CollectorConfig, loadCollectorConfig } from './config.js';
 
 /** Where `collect` reads the fleet and records what it found: the fleet's folder, or a branch. */
-export interface Target {
+export interface CollectTarget {
   readonly config: CollectorConfig;
   readonly published: Published;
   readonly store: Store;
-  /** The files as they are before any cluster is read. */
+  /** The stored files, before any cluster is read. */
   files(): Promise<Files>;
-  /** The output that goes with a commit of the store, where that may be newer than `published`. */
+  /** The output at a commit of the store, which may be newer than `published`. */
   publishedBeside?(commit: string | undefined): Promise<Published> | undefined;
   afterCommit?(commit: string, recording: Recording): Promise<void>;
 }
 
-export async function inFolder(root: string, diagnostics: Diagnostics): Promise<Target> {
+export async function inFolder(root: string, diagnostics: Diagnostics): Promise<CollectTarget> {
   const config = loadCollectorConfig(root, diagnostics);
   const published = await readPublished(root, config.settings, diagnostics);
   const store = folderStore(root);

@@ -4,15 +4,13 @@ import {
   type EffectiveState,
   effectiveState,
   type Freshness,
-  type Health,
   type Silence,
-  type Sync,
   silenceOf,
 } from '../../core/model/reports.js';
 import type { Output } from '../../output/output.js';
 import { isSuspendedAsRendered } from '../../output/suspension.js';
 
-/** What may be believed of the whole fleet at one time. Each list is in name order. */
+/** The state of the whole fleet at one time. Each list is in name order. */
 export interface FleetSummary {
   readonly clusters: readonly ClusterSummary[];
   readonly workloads: readonly WorkloadSummary[];
@@ -27,21 +25,20 @@ export interface ClusterSummary {
 export interface WorkloadSummary {
   readonly name: string;
   /** One for each cluster that the workload is published for. */
-  readonly cells: readonly Cell[];
-  readonly sync: Readonly<Partial<Record<Sync, number>>>;
-  readonly health: Readonly<Partial<Record<Health, number>>>;
+  readonly instances: readonly Instance[];
 }
 
-export interface Cell extends EffectiveState {
+/** One workload on one cluster. */
+export interface Instance extends EffectiveState {
   readonly cluster: string;
-  /** The published one. */
+  /** The published revision. */
   readonly revision: string;
   readonly observedAt?: string;
 }
 
 export type Reports = ReadonlyMap<string, ClusterReport>;
 
-/** The output says which clusters count, so a silent one is counted and one that left is not. */
+/** Covers the clusters in the output: one without a report is included, and one that has left the fleet is not. */
 export function summariseFleet(output: Output, reports: Reports, freshness: Freshness): FleetSummary {
   const clusters = output.clusters.map((name) => {
     const report = reports.get(name);
@@ -49,21 +46,14 @@ export function summariseFleet(output: Output, reports: Reports, freshness: Fres
   });
   const places = groupBy(output.places(), ({ workload }) => workload);
   const workloads = sortBy(places, ([name]) => name).map(([workload, on]) => {
-    const cells = on.map(({ cluster }): Cell => {
+    const instances = on.map(({ cluster }): Instance => {
       const report = reports.get(cluster);
       const revision = output.revision(cluster, workload);
       const state = effectiveState(report, { workload, revision }, freshness);
       const well = state.well || isSuspendedAsRendered(state.entry, () => output.objects(cluster, workload));
       return { cluster, revision, observedAt: report?.observedAt, ...state, well };
     });
-    const [sync, health] = [tally(cells.map((cell) => cell.sync)), tally(cells.map((cell) => cell.health))];
-    return { name: workload, cells, sync, health };
+    return { name: workload, instances };
   });
   return { clusters, workloads };
-}
-
-function tally<S extends string>(states: readonly S[]): Partial<Record<S, number>> {
-  const counts: Partial<Record<S, number>> = {};
-  for (const state of states) counts[state] = (counts[state] ?? 0) + 1;
-  return counts;
 }

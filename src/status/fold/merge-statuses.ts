@@ -1,13 +1,13 @@
 import { unique } from '../../core/collections.js';
-import { equal, isList, isObject, type Json, type JsonObject, own, stringAt } from '../../core/json.js';
+import { equal, isObject, type Json, type JsonObject, listAt, objectAt, own, stringAt } from '../../core/json.js';
 
-/** For all other numbers and conditions, less is worse. */
+/** For any other number lower is worse, and for any other condition False is. */
 const WORSE_WHEN_HIGHER = /unavailable|misscheduled|failed/i;
 const WORSE_WHEN_TRUE = /^(Failed|Stalled|Degraded|Reconciling|Suspended)$|Failure/;
 
 type Values = readonly (Json | undefined)[];
 
-/** The worst of each field. A cluster with no status counts as zero, false and Unknown, so it cannot hide. */
+/** The worst value of each field. A missing status counts as zero, false or Unknown, so it lowers the result. */
 export function mergeStatuses(statuses: readonly (JsonObject | undefined)[]): JsonObject {
   const fields = unique(statuses.flatMap((status) => Object.keys(status ?? {})));
   const entries = fields.flatMap((field) => {
@@ -26,12 +26,12 @@ function mergeField(field: string, values: Values): Json | undefined {
     return WORSE_WHEN_HIGHER.test(field) ? Math.max(...numbers) : Math.min(...numbers);
   }
   if (present.every((value) => typeof value === 'boolean')) return values.every((value) => value === true);
-  if (present.every(isObject)) return mergeStatuses(values.map((value) => (isObject(value) ? value : undefined)));
+  if (present.every(isObject)) return mergeStatuses(values.map((value) => objectAt(value)));
   return values.every((value) => equal(value, values[0])) ? values[0] : undefined;
 }
 
 function mergeConditions(values: Values): Json {
-  const lists = values.map((value) => (isList(value) ? value : []));
+  const lists = values.map((value) => listAt(value));
   const types = unique(lists.flat().flatMap((condition) => stringAt(condition, 'type') ?? [])).sort();
   return types.map((type) => {
     const order = WORSE_WHEN_TRUE.test(type) ? ['False', 'Unknown', 'True'] : ['True', 'Unknown', 'False'];

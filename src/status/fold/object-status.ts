@@ -14,14 +14,14 @@ import {
 import type { StatusQuery } from '../../core/model/status-query.js';
 import { count, listSome } from '../../core/words.js';
 import type { Interest } from '../../output/state/reporting.js';
-import type { Cell } from './fleet-summary.js';
+import type { Instance } from './fleet-summary.js';
 import { mergeStatuses } from './merge-statuses.js';
-import { type Row, runQuery } from './query.js';
+import { type QueryRow, runQuery } from './query.js';
 
-/** What is known of one workload's objects, wherever they are. */
-export interface Evidence {
+/** What the statuses of one workload's objects are computed from. */
+export interface ObjectStatusInputs {
   /** By cluster. */
-  readonly cells: ReadonlyMap<string, Cell>;
+  readonly instances: ReadonlyMap<string, Instance>;
   readonly queries: ReadonlyMap<string, StatusQuery>;
   /** What expressions see as `cluster`. */
   readonly factsOf: (cluster: string) => JsonObject;
@@ -32,12 +32,12 @@ export interface Evidence {
 interface Copy {
   readonly cluster: string;
   readonly key: string;
-  readonly cell: Cell | undefined;
-  /** Missing when there is no news of it to trust. */
+  readonly instance: Instance | undefined;
+  /** Missing when the cluster has no current report on it. */
   readonly report: ObjectReport | undefined;
 }
 
-const DOUBTS: Record<NonNullable<EffectiveState['doubt']>, string> = {
+const DOUBT_MESSAGES: Record<NonNullable<EffectiveState['doubt']>, string> = {
   'no-report': 'has not reported',
   unreachable: 'is unreachable',
   stale: 'has not reported for two heartbeats',
@@ -45,27 +45,23 @@ const DOUBTS: Record<NonNullable<EffectiveState['doubt']>, string> = {
   outdated: 'has not reported on the published revision',
 };
 
-export function objectStatusOf(key: string, interest: Interest, evidence: Evidence): ObjectStatus {
-  const copies = copiesOf(interest, evidence.cells);
+export function objectStatusOf(key: string, interest: Interest, inputs: ObjectStatusInputs): ObjectStatus {
+  const copies = copiesOf(interest, inputs.instances);
   return {
     ...nameOfKey(key),
     ...(interest.singleton && { singleton: singletonOf(copies) }),
     ...(interest.summary && { summary: summaryOf(copies) }),
-    ...(interest.collectors && { collectors: collect(interest.collectors, copies, evidence) }),
+    ...(interest.collectors && { collectors: runCollectors(interest.collectors, copies, inputs) }),
   };
 }
 
-function copiesOf({ renderedAs }: Interest, cells: Evidence['cells']): Copy[] {
+function copiesOf({ renderedAs }: Interest, instances: ObjectStatusInputs['instances']): Copy[] {
   const copies = Object.entries(renderedAs).flatMap(([key, clusters]) =>
-    (clusters === 'all' ? [...cells.keys()] : clusters).map((cluster) => {
-      const cell = cells.get(cluster);
-      const name = nameOfKey(key).name;
-      return {
-        cluster,
-        key,
-        cell,
-        report: cell?.entry?.objects.find((each) => each.name === name && keyOfName(each) === key),
-      };
+    (clusters === 'all' ? [...instances.keys()] : clusters).map((cluster) => {
+      const instance = instances.get(cluster);
+      const { name } = nameOfKey(key);
+      const report = instance?.entry?.objects.find((each) => each.name === name && keyOfName(each) === key);
+      return { cluster, key, instance, report };
     }),
   );
   return sortBy(copies, ({ cluster }) => cluster);
@@ -81,10 +77,14 @@ function singletonOf(copies: readonly Copy[]): Singleton {
       message: `the policies put it on ${count(copies.length, 'cluster')}: ${clusters}`,
     };
   }
-  const { cluster, cell, report } = copy;
+  const { cluster, instance, report } = copy;
   if (report?.sync !== 'Current') {
-    const news = report ? `is not running the rendered object, which is ${report.sync}` : 'has not reported on it';
-    return { outcome: 'NotRunning', cluster, message: `${cluster} ${cell?.doubt ? DOUBTS[cell.doubt] : news}` };
+    const cause = report ? `is not running the rendered object, which is ${report.sync}` : 'has not reported on it';
+    return {
+      outcome: 'NotRunning',
+      cluster,
+      message: `${cluster} ${instance?.doubt ? DOUBT_MESSAGES[instance.doubt] : cause}`,
+    };
   }
   const { status } = report;
   const message = 'the live object has no status, or one that is too large to keep';
@@ -104,24 +104,28 @@ function summaryOf(copies: readonly Copy[]): Summary {
   };
 }
 
-function collect(names: readonly string[], copies: readonly Copy[], evidence: Evidence): CollectorResult[] {
-  const rows = copies.map((copy) => rowOf(copy, evidence));
+function runCollectors(
+  names: readonly string[],
+  copies: readonly Copy[],
+  inputs: ObjectStatusInputs,
+): CollectorResult[] {
+  const rows = copies.map((copy) => rowOf(copy, inputs));
   return names.map((name) => {
-    const query = evidence.queries.get(name);
+    const query = inputs.queries.get(name);
     if (query) return { name, ...runQuery(query, rows) };
     return { name, rows: [], errors: [{ message: 'this StatusCollector is missing, or has an error' }] };
   });
 }
 
-function rowOf({ cluster, key, cell, report }: Copy, { factsOf, renderedOn }: Evidence): Row {
+function rowOf({ cluster, key, instance, report }: Copy, { factsOf, renderedOn }: ObjectStatusInputs): QueryRow {
   const scope = {
-    // Few queries look at it, and it means reading the cluster's output.
+    // Lazy, because it reads the cluster's output and few queries use it.
     get obj() {
       return renderedOn(cluster, key);
     },
     returned: { status: report?.status ?? {}, sync: report?.sync ?? 'Unknown', health: report?.health ?? 'Unknown' },
     inventory: { name: cluster },
-    propagation: { lastReturnedUpdateTimestamp: cell?.observedAt ?? null },
+    propagation: { lastReturnedUpdateTimestamp: instance?.observedAt ?? null },
     cluster: factsOf(cluster),
   };
   return { cluster, scope };

@@ -1,4 +1,4 @@
-import { groupBy, sortBy } from '../../core/collections.js';
+import { groupBy, sortBy, splitBy } from '../../core/collections.js';
 import { canonicalJson, type Json, type JsonObject } from '../../core/json.js';
 import type { Expression, Scope } from '../../core/model/expressions/expression.js';
 import type { CombinedField } from '../../core/model/kinds/status-collector.js';
@@ -9,14 +9,14 @@ import { boundedLine } from '../judge/bounds.js';
 const MOST_ERRORS = 10;
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
-export interface Row {
+export interface QueryRow {
   readonly cluster: string;
   readonly scope: Scope;
 }
 
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
-/** Over no rows, what has no finite answer is written as null. */
+/** With no rows, AVG, MIN and MAX are not finite, and are written as null. */
 const COMBINERS: Record<CombinedField['type'], (values: readonly number[]) => number> = {
   COUNT: (values) => values.length,
   SUM: sum,
@@ -25,9 +25,9 @@ const COMBINERS: Record<CombinedField['type'], (values: readonly number[]) => nu
   MAX: (values) => Math.max(...values),
 };
 
-/** Runs a StatusCollector. A row for which an expression fails is told of in `errors`, never dropped in silence. */
-export function runQuery(query: StatusQuery, rows: readonly Row[]): Omit<CollectorResult, 'name'> {
-  const run = new Run(query);
+/** Runs a StatusCollector. Each expression that fails on a row is reported in `errors`. */
+export function runQuery(query: StatusQuery, rows: readonly QueryRow[]): Omit<CollectorResult, 'name'> {
+  const run = new QueryRun(query);
   const kept = rows.filter((row) => run.passes(row));
   const result = query.combined.length === 0 ? kept.map((row) => run.select(row)) : run.combine(kept);
   const errors = run.errors();
@@ -38,12 +38,12 @@ export function runQuery(query: StatusQuery, rows: readonly Row[]): Omit<Collect
   };
 }
 
-class Run {
+class QueryRun {
   private readonly failures: { cluster: string; column: string | undefined; message: string }[] = [];
 
   constructor(private readonly query: StatusQuery) {}
 
-  passes(row: Row): boolean {
+  passes(row: QueryRow): boolean {
     const value = this.query.filter ? this.evaluate(this.query.filter, row) : true;
     if (value !== undefined && value !== null && typeof value !== 'boolean') {
       this.fail(row, undefined, 'the filter gives neither true nor false');
@@ -51,11 +51,11 @@ class Run {
     return value === true;
   }
 
-  select(row: Row): JsonObject {
+  select(row: QueryRow): JsonObject {
     return Object.fromEntries(this.query.columns.map(({ name, def }) => [name, this.evaluate(def, row, name) ?? null]));
   }
 
-  combine(rows: readonly Row[]): JsonObject[] {
+  combine(rows: readonly QueryRow[]): JsonObject[] {
     const { columns, combined } = this.query;
     const inputs = rows.flatMap((row) => {
       const keys = columns.map(({ name, def }) => this.scalar(def, row, name));
@@ -74,37 +74,33 @@ class Run {
   }
 
   errors(): CollectorError[] {
-    const alike = groupBy(this.failures, ({ column, message }) => `${column}\n${message}`);
-    return [...alike.values()].slice(0, MOST_ERRORS).flatMap((failures) =>
-      failures.slice(0, 1).map(({ cluster, column, message }) => ({
-        ...(column !== undefined && { column }),
-        message,
-        clusters: failures.length,
-        cluster,
-      })),
-    );
+    const groups = splitBy(this.failures, ({ column, message }) => `${column}\n${message}`).slice(0, MOST_ERRORS);
+    return groups.map((failures) => {
+      const [{ cluster, column, message }] = failures;
+      return { ...(column !== undefined && { column }), message, clusters: failures.length, cluster };
+    });
   }
 
-  private scalar(expression: Expression, row: Row, column: string): Json | undefined {
+  private scalar(expression: Expression, row: QueryRow, column: string): Json | undefined {
     const value = this.evaluate(expression, row, column);
     if (typeof value !== 'object' || value === null) return value;
     return this.fail(row, column, 'a map or a list cannot name a group');
   }
 
   /** Null leaves the row out of this column alone, as in SQL. */
-  private number(expression: Expression, row: Row, column: string): number | null | undefined {
+  private number(expression: Expression, row: QueryRow, column: string): number | null | undefined {
     const value = this.evaluate(expression, row, column);
     if (value === undefined || value === null) return value;
     if (typeof value !== 'object' && NUMBER.test(String(value))) return Number(value);
     return this.fail(row, column, 'the subject is not a number') ?? null;
   }
 
-  private evaluate(expression: Expression, row: Row, column?: string): Json | undefined {
+  private evaluate(expression: Expression, row: QueryRow, column?: string): Json | undefined {
     const result = expression.evaluate(row.scope);
     return 'value' in result ? result.value : this.fail(row, column, result.problem);
   }
 
-  private fail({ cluster }: Row, column: string | undefined, message: string): undefined {
+  private fail({ cluster }: QueryRow, column: string | undefined, message: string): undefined {
     this.failures.push({ cluster, column, message: boundedLine(message) });
   }
 }

@@ -2,7 +2,7 @@ import { isList, isObject, type Json, type JsonObject } from '../../core/json.js
 import { toYaml, unwritable } from '../../core/kube/yaml/write.js';
 import { printable } from '../../core/words.js';
 
-// A cluster may send anything, and what we keep of it stays in git for ever.
+// Limits on what is stored of a cluster's answers, which can be of any size and stay in git for ever.
 const LONGEST_LINE = 300;
 const LONGEST_STRING = 2048;
 const DEEPEST_STATUS = 32;
@@ -12,13 +12,13 @@ function cut(text: string, most: number): string {
   return (text.length > most ? `${text.slice(0, most - 1)}…` : text).replace(/\p{Surrogate}/gu, '\ufffd');
 }
 
-/** One short line that cannot drive a terminal. */
+/** One short line, with control characters escaped. */
 export function boundedLine(text: string): string {
   const line = text.slice(0, LONGEST_STRING).replace(/\s+/g, ' ').trim();
   return cut(printable(line), LONGEST_LINE);
 }
 
-/** A status with its long strings cut; nothing when it is still too large, or cannot be written as YAML. */
+/** The status with its long strings cut. Undefined if it is still too large, or cannot be written as YAML. */
 export function boundedStatus(status: JsonObject): JsonObject | undefined {
   let isTooDeep = false;
   const visit = (value: Json | undefined, depth: number): Json => {

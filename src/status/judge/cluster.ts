@@ -8,12 +8,10 @@ import { keyOfName, nameOf } from '../../core/model/object-names.js';
 import { findLive, type Observation, type Snapshot } from '../../core/model/observation.js';
 import {
   type ClusterReport,
-  HEALTH_STATES,
   type LeftOver,
   type ObjectReport,
-  SYNC_STATES,
   type WorkloadReport,
-  worst,
+  worstState,
 } from '../../core/model/reports.js';
 import { FLUX_UNIT, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
@@ -21,19 +19,13 @@ import type { Published } from '../../output/published.js';
 import { boundedLine } from './bounds.js';
 import { autoscaledIn, type DriftRules } from './drift.js';
 import { asksForSuspension, type DefinedRules } from './health/rules.js';
-import { type Court, isObserved, judgeObject } from './object.js';
+import { isObserved, type JudgeContext, judgeObject } from './object.js';
 
 const MOST_LEFT_OVER = 200;
 
-export interface Standards extends Pick<DriftRules, 'replicasPathOf'> {
+export interface JudgeRules extends Pick<DriftRules, 'replicasPathOf'> {
   readonly published: Published;
   readonly health: DefinedRules;
-}
-
-export interface Sighting {
-  readonly cluster: string;
-  readonly observation: Observation;
-  readonly observedAt: string;
 }
 
 /** The objects to look for on a cluster. */
@@ -44,42 +36,43 @@ export function expectedOn(cluster: string, published: Published): KubeObject[] 
     .filter(isObserved);
 }
 
-/** The report of one observation by itself: every `since` is the time of that observation. */
-export function judgeCluster({ cluster, observation, observedAt }: Sighting, standards: Standards): ClusterReport {
-  const { published } = standards;
+/** The report for one observation. Every `since` is `observedAt`; `rewriteOf` carries earlier ones over. */
+export function judgeCluster(
+  cluster: string,
+  observation: Observation,
+  observedAt: string,
+  { published, health, replicasPathOf }: JudgeRules,
+): ClusterReport {
+  const { output } = published;
   const head = { apiVersion: API_VERSION, kind: 'ClusterReport', metadata: { name: cluster }, observedAt } as const;
-  const entries = (judge: (workload: string) => Judgement): ClusterReport['workloads'] =>
-    Object.fromEntries(
-      published.output
-        .workloadsOn(cluster)
-        .map((name) => [
-          name,
-          { revision: published.output.revision(cluster, name), since: observedAt, ...judge(name) },
-        ]),
-    );
+  const revisionOf = (unit: string): { revision: string; since: string } => ({
+    revision: output.revision(cluster, unit),
+    since: observedAt,
+  });
+  const entries = (judge: (workload: string) => UnitState): ClusterReport['workloads'] =>
+    Object.fromEntries(output.workloadsOn(cluster).map((name) => [name, { ...revisionOf(name), ...judge(name) }]));
   if (!observation.reachable) {
     const workloads = entries(() => ({ sync: 'Unknown', health: 'Unknown', objects: [] }));
     return { ...head, reachable: false, message: observation.message, facts: {}, workloads };
   }
 
-  const units = new Map(
-    [...published.output.units(cluster).keys()].map((unit) => [unit, published.objects(cluster, unit)]),
-  );
+  const units = new Map([...output.units(cluster).keys()].map((unit) => [unit, published.objects(cluster, unit)]));
   const rendered = [...units.values()].flat();
-  const court = courtFor(observation, rendered, standards);
+  const objects = rendered.map(({ object }) => object);
+  const catalogue = Catalogue.builtIn().withDefinitions(objects.filter(isCrd));
+  const autoscaled = autoscaledIn([...objects, ...observation.objects.values()]);
+  const context = { snapshot: observation, health, replicasPathOf, catalogue, autoscaled };
   const shared = [...units]
     .filter(([unit]) => !isWorkloadUnit(unit) && unit !== FLUX_UNIT)
-    .flatMap(([, objects]) => judgeUnit(objects, court, () => false).objects);
+    .flatMap(([, stored]) => judgeUnit(stored, context, () => false).objects);
   const ours = [...observation.objects.values()].filter(isOurs);
   const leftOver = leftOverIn(ours, rendered, observation);
   return {
     ...head,
     reachable: true,
     facts: observation.facts,
-    workloads: entries((name) => judgeUnit(units.get(name) ?? [], court, (key) => published.wantsStatus(name, key))),
-    ...(units.has(NAMESPACES_UNIT) && {
-      namespaces: { revision: published.output.revision(cluster, NAMESPACES_UNIT), since: observedAt },
-    }),
+    workloads: entries((name) => judgeUnit(units.get(name) ?? [], context, (key) => published.wantsStatus(name, key))),
+    ...(units.has(NAMESPACES_UNIT) && { namespaces: revisionOf(NAMESPACES_UNIT) }),
     ...(shared.length > 0 && { shared }),
     ...(leftOver.length > 0 && { leftOver }),
     kinds: unique(ours.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`))
@@ -89,42 +82,27 @@ export function judgeCluster({ cluster, observation, observedAt }: Sighting, sta
   };
 }
 
-type Judgement = Omit<WorkloadReport, 'revision' | 'since'>;
+type UnitState = Omit<WorkloadReport, 'revision' | 'since'>;
 
-function courtFor(snapshot: Snapshot, stored: readonly StoredObject[], { health, replicasPathOf }: Standards): Court {
-  const rendered = stored.map(({ object }) => object);
-  const definitions = rendered.filter(isCrd);
-  const catalogue = Catalogue.builtIn().withDefinitions(definitions);
-  const autoscaled = autoscaledIn([...rendered, ...snapshot.objects.values()]);
-  return { snapshot, health, replicasPathOf, catalogue, autoscaled };
-}
-
-/** A unit is as well as its worst object. */
-function judgeUnit(stored: readonly StoredObject[], court: Court, wantsStatus: (key: string) => boolean): Judgement {
+/** A unit's state is that of its worst object. */
+function judgeUnit(
+  stored: readonly StoredObject[],
+  context: JudgeContext,
+  wantsStatus: (key: string) => boolean,
+): UnitState {
   const objects: ObjectReport[] = [];
   let isAsRendered = true;
   for (const each of stored) {
-    const report = judgeObject(each, court, wantsStatus(each.key));
+    const report = judgeObject(each, context, wantsStatus(each.key));
     if (report === undefined) continue;
     objects.push(report);
-    if (report.health === 'Suspended') isAsRendered &&= asksForSuspension(each.object, court.health);
+    if (report.health === 'Suspended') isAsRendered &&= asksForSuspension(each.object, context.health);
   }
-  const health = worst(
-    HEALTH_STATES,
-    objects.map((each) => each.health),
-  );
-  return {
-    sync: worst(
-      SYNC_STATES,
-      objects.map((each) => each.sync),
-    ),
-    health,
-    ...(health === 'Suspended' && isAsRendered && { suspendedAsRendered: true }),
-    objects,
-  };
+  const { sync, health } = worstState(objects);
+  return { sync, health, ...(health === 'Suspended' && isAsRendered && { suspendedAsRendered: true }), objects };
 }
 
-/** Controllers copy our label to what they make: to objects that name their owner, and to a Service's Endpoints. */
+/** Our label is not enough: controllers copy it to the objects that they own, and to a Service's Endpoints. */
 export function isOurs(object: KubeObject): boolean {
   return (
     object.metadata.labels?.[WORKLOAD_LABEL] !== undefined &&
@@ -134,9 +112,9 @@ export function isOurs(object: KubeObject): boolean {
 }
 
 function leftOverIn(ours: readonly KubeObject[], rendered: readonly StoredObject[], snapshot: Snapshot): LeftOver[] {
-  const accounted = new Set(rendered.map(({ object, key }) => findLive(snapshot.objects, object, key)));
+  const matched = new Set(rendered.map(({ object, key }) => findLive(snapshot.objects, object, key)));
   const entries = ours
-    .filter((object) => !accounted.has(object))
+    .filter((object) => !matched.has(object))
     .map((object) => {
       const entry = { ...nameOf(identityOf(object)), workload: object.metadata.labels?.[WORKLOAD_LABEL] ?? '' };
       return Object.fromEntries(Object.entries(entry).map(([key, text]) => [key, boundedLine(text)])) as LeftOver;

@@ -6,7 +6,7 @@ import type { Catalogue, ListKey, SchemaNode } from '../../core/kube/schemas/cat
 import { itemKey } from '../../core/kube/schemas/list-keys.js';
 
 /** A rendered field that the live object does not match. `path` leads into the rendered object. */
-export interface Difference {
+export interface DriftedField {
   readonly path: Path;
   readonly rendered: Json;
   readonly live: Json | undefined;
@@ -31,8 +31,8 @@ const FILLED_WHEN_EMPTY = new Set([
 const NOT_CONTENT = new Set(['apiVersion', 'kind', 'metadata', 'status']);
 const BY_NAME: readonly ListKey[] = [{ name: 'name' }];
 
-/** The rendered fields that the live object does not match. What only the live object has is no difference. */
-export function driftOf(rendered: KubeObject, live: KubeObject, rules: DriftRules): Difference[] {
+/** The rendered fields that the live object does not match. Fields that only the live object has are ignored. */
+export function driftOf(rendered: KubeObject, live: KubeObject, rules: DriftRules): DriftedField[] {
   const comparison = new Comparison(groupKindOf(rendered));
   const schema = rules.catalogue.schemaOf(rendered.apiVersion, rendered.kind);
   const { apiVersion, metadata } = rendered;
@@ -47,7 +47,7 @@ export function driftOf(rendered: KubeObject, live: KubeObject, rules: DriftRule
   for (const field of fields) {
     if (!NOT_CONTENT.has(field)) comparison.value(rendered[field], own(live, field), schema?.field(field), field);
   }
-  return comparison.differences.filter(({ path }) => !isOthersToSet(path, rendered, rules));
+  return comparison.differences.filter(({ path }) => !isSetByOthers(path, rendered, rules));
 }
 
 /** The keys of the objects that these autoscalers scale. */
@@ -55,22 +55,22 @@ export function autoscaledIn(objects: Iterable<KubeObject>): Set<string> {
   return new Set([...objects].flatMap((object) => scaledBy(object) ?? []));
 }
 
-function isOthersToSet(path: Path, rendered: KubeObject, { autoscaled, replicasPathOf }: DriftRules): boolean {
-  // Injectors replace a placeholder, and the server gathers an aggregated role's rules.
+function isSetByOthers(path: Path, rendered: KubeObject, { autoscaled, replicasPathOf }: DriftRules): boolean {
+  // A CA injector fills in caBundle, and the API server fills in the rules of an aggregated ClusterRole.
   if (path.at(-1) === 'caBundle') return true;
   if (rendered.kind === 'ClusterRole' && rendered.aggregationRule !== undefined && path[0] === 'rules') return true;
   const replicas = replicasPathOf?.(rendered) ?? ['spec', 'replicas'];
   return autoscaled.has(scaleKeyOf(rendered)) && path.join('.') === replicas.join('.');
 }
 
-/** The server omits these when it writes an object. */
+/** The API server omits empty values from the objects that it returns. */
 function isEmpty(value: Json | undefined): boolean {
   if (isList(value)) return value.length === 0;
   return isObject(value) ? Object.values(value).every(isEmpty) : !value;
 }
 
 class Comparison {
-  readonly differences: Difference[] = [];
+  readonly differences: DriftedField[] = [];
   private readonly path: (string | number)[] = [];
 
   constructor(private readonly kind: string) {}
@@ -90,7 +90,7 @@ class Comparison {
     this.path.pop();
   }
 
-  /** A list that can be paired with the live one matches here, and its items then speak for themselves. */
+  /** True for a list whose items can be paired with the live ones. Their differences are recorded one by one. */
   private matches(rendered: Json, live: Json | undefined, node: SchemaNode | undefined): boolean {
     if (isEmpty(rendered) && (live === undefined || live === null || this.isFilledIn())) return true;
     if (isList(rendered)) return isList(live) && this.list(rendered, live, node);
@@ -125,9 +125,9 @@ class Comparison {
     rendered.forEach((item, index) => {
       // Kubernetes lets some keys repeat, such as a variable's name.
       const key = itemKey(item, keys);
-      const namesakes = live.filter((_, place) => liveKeys[place] === key);
-      if (namesakes.length > 1 && namesakes.some((other) => this.fits(item, other, node))) return;
-      this.value(item, namesakes[0], node, index);
+      const sameKey = live.filter((_, place) => liveKeys[place] === key);
+      if (sameKey.length > 1 && sameKey.some((other) => this.fits(item, other, node))) return;
+      this.value(item, sameKey[0], node, index);
     });
   }
 

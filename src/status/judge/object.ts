@@ -1,5 +1,5 @@
 import { formatPath, getIn, objectAt } from '../../core/json.js';
-import { DIGEST_ANNOTATION, FLUX_SSA, OBSERVE_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { DIGEST_ANNOTATION, isCreateOnly, isHook, OBSERVE_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { groupKindOf, identityOf, isSecret, type KubeObject } from '../../core/kube/object.js';
 import { nameOf } from '../../core/model/object-names.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
@@ -7,15 +7,13 @@ import type { ObjectName, ObjectReport, Sync } from '../../core/model/reports.js
 import type { StoredObject } from '../../output/output.js';
 import { boundedLine, boundedStatus } from './bounds.js';
 import { type DriftRules, driftOf } from './drift.js';
-import { isHook } from './health/pod.js';
 import { type DefinedRules, healthOf } from './health/rules.js';
 
 const MOST_FIELDS = 10;
 
-type Finding = Omit<ObjectReport, keyof ObjectName>;
+type ObjectState = Omit<ObjectReport, keyof ObjectName>;
 
-/** All that is needed to judge the objects of one cluster. */
-export interface Court extends DriftRules {
+export interface JudgeContext extends DriftRules {
   readonly snapshot: Snapshot;
   readonly health: DefinedRules;
 }
@@ -24,32 +22,36 @@ export function isObserved(rendered: KubeObject): boolean {
   return !isSecret(rendered) && rendered.metadata.annotations?.[OBSERVE_ANNOTATION] !== 'false';
 }
 
-/** Nothing for an object that is not judged, nor for one that is well and whose status nobody asks for. */
-export function judgeObject(stored: StoredObject, court: Court, wantsStatus: boolean): ObjectReport | undefined {
-  const finding = isObserved(stored.object) ? examine(stored, court, wantsStatus) : undefined;
-  return finding && { ...nameOf(identityOf(stored.object)), ...finding };
+/** Undefined for an object that is not observed, and for a well one whose status no policy asks for. */
+export function judgeObject(
+  stored: StoredObject,
+  context: JudgeContext,
+  wantsStatus: boolean,
+): ObjectReport | undefined {
+  const state = isObserved(stored.object) ? stateOf(stored, context, wantsStatus) : undefined;
+  return state && { ...nameOf(identityOf(stored.object)), ...state };
 }
 
-function examine(stored: StoredObject, court: Court, wantsStatus: boolean): Finding | undefined {
+function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boolean): ObjectState | undefined {
   const { object: rendered, key } = stored;
-  const live = findLive(court.snapshot.objects, rendered, key);
+  const live = findLive(context.snapshot.objects, rendered, key);
   if (live === undefined) {
-    const message = court.snapshot.unread.get(groupKindOf(rendered));
+    const message = context.snapshot.unread.get(groupKindOf(rendered));
     if (message !== undefined) return { sync: 'Unknown', health: 'Unknown', message };
     return mayBeGone(rendered) ? undefined : { sync: 'Missing', health: 'Unknown' };
   }
 
-  const { sync, fields } = syncOf(stored, live, court);
+  const { sync, fields } = syncOf(stored, live, context);
   if (sync === 'Foreign') return { sync, health: 'Unknown' };
-  const verdict = healthOf(live, court.health);
-  if (sync === 'Current' && verdict.health === 'Healthy' && !wantsStatus) return undefined;
-  const whole = wantsStatus ? objectAt(live, 'status') : undefined;
-  const status = whole && boundedStatus(whole);
-  const complaint = verdict.health === 'Healthy' ? undefined : verdict.message;
-  const message = complaint ?? (whole && !status ? 'its status is too large or too odd to keep' : undefined);
+  const result = healthOf(live, context.health);
+  if (sync === 'Current' && result.health === 'Healthy' && !wantsStatus) return undefined;
+  const liveStatus = wantsStatus ? objectAt(live, 'status') : undefined;
+  const status = liveStatus && boundedStatus(liveStatus);
+  const problem = result.health === 'Healthy' ? undefined : result.message;
+  const message = problem ?? (liveStatus && !status ? 'its status is too large or too odd to keep' : undefined);
   return {
     sync,
-    health: verdict.health,
+    health: result.health,
     ...(message && { message: boundedLine(message) }),
     ...(fields && { fields }),
     ...(status && { status }),
@@ -62,14 +64,18 @@ function mayBeGone(rendered: KubeObject): boolean {
   return expires || isHook(rendered);
 }
 
-function syncOf({ object, digest }: StoredObject, live: KubeObject, court: Court): { sync: Sync; fields?: string[] } {
-  // A SOPS object carries no digest, and a create-only one is meant to go its own way.
-  if (digest === '' || object.metadata.annotations?.[FLUX_SSA] === 'IfNotPresent') return { sync: 'Current' };
+function syncOf(
+  { object, digest }: StoredObject,
+  live: KubeObject,
+  context: JudgeContext,
+): { sync: Sync; fields?: string[] } {
+  // A SOPS object has no digest to compare, and a create-only object may change on the cluster.
+  if (digest === '' || isCreateOnly(object)) return { sync: 'Current' };
   const liveDigest = live.metadata.annotations?.[DIGEST_ANNOTATION];
   const owner = live.metadata.labels?.[WORKLOAD_LABEL];
   if (liveDigest === undefined && owner === undefined) return { sync: 'Foreign' };
   const hasMoved = owner !== undefined && owner !== object.metadata.labels?.[WORKLOAD_LABEL];
   if (liveDigest !== digest || hasMoved) return { sync: 'Behind' };
-  const fields = driftOf(object, live, court).map(({ path }) => formatPath(path));
+  const fields = driftOf(object, live, context).map(({ path }) => formatPath(path));
   return fields.length === 0 ? { sync: 'Current' } : { sync: 'Drifted', fields: fields.slice(0, MOST_FIELDS) };
 }

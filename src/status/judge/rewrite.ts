@@ -1,10 +1,10 @@
 import { canonicalJson, own } from '../../core/json.js';
-import { type ClusterReport, isWell, type WorkloadReport } from '../../core/model/reports.js';
+import { type ClusterReport, findLateNamespace, isWell, type WorkloadReport } from '../../core/model/reports.js';
 
 export interface RewriteRules {
-  /** In milliseconds, as is a soak. */
+  /** In milliseconds. */
   readonly heartbeat: number;
-  /** How long a workload must have been well on a cluster before its rollout may go on. */
+  /** How many milliseconds a workload must have been well on a cluster before its rollout may go on. */
   readonly soakOf: (workload: string, cluster: string) => number | undefined;
 }
 
@@ -15,7 +15,7 @@ export interface Rewrite {
 
 const TIMESTAMP = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
 
-/** What replaces a cluster's stored report after a new observation, or nothing when the stored one stands. */
+/** The report that replaces the stored one after a new observation. Undefined if the stored one is to stay. */
 export function rewriteOf(
   stored: ClusterReport | undefined,
   fresh: ClusterReport,
@@ -24,8 +24,8 @@ export function rewriteOf(
   if (stored === undefined) return { report: fresh, reason: 'change' };
   const [then, now] = [Date.parse(stored.observedAt), Date.parse(fresh.observedAt)];
   if (now < then) return undefined;
-  const report = continued(stored, fresh);
-  if (meaningOf(report) !== meaningOf(stored)) return { report, reason: 'change' };
+  const report = carryOver(stored, fresh);
+  if (withoutTimes(report) !== withoutTimes(stored)) return { report, reason: 'change' };
 
   const hasSoaked = Object.entries(report.workloads).some(([workload, entry]) => {
     const soak = rules.soakOf(workload, report.metadata.name);
@@ -37,14 +37,15 @@ export function rewriteOf(
   return now - then >= rules.heartbeat ? { report, reason: 'heartbeat' } : undefined;
 }
 
-/** The fresh report with what outlasts one observation: each `since`, and the facts that could not be read again. */
-function continued(stored: ClusterReport, fresh: ClusterReport): ClusterReport {
+/** The fresh report, keeping each `since` whose state is unchanged, and the facts that could not be read this time. */
+function carryOver(stored: ClusterReport, fresh: ClusterReport): ClusterReport {
   const workloads = Object.entries(fresh.workloads).map(([name, entry]) => {
     const earlier = own(stored.workloads, name);
     return [name, earlier && isSameState(earlier, entry) ? { ...entry, since: earlier.since } : entry] as const;
   });
   const keepsNamespaces =
-    stored.namespaces?.revision === fresh.namespaces?.revision && lacksNamespaces(stored) === lacksNamespaces(fresh);
+    stored.namespaces?.revision === fresh.namespaces?.revision &&
+    !findLateNamespace(stored) === !findLateNamespace(fresh);
   return {
     ...(stored.kinds && { kinds: stored.kinds }),
     ...fresh,
@@ -54,15 +55,11 @@ function continued(stored: ClusterReport, fresh: ClusterReport): ClusterReport {
   };
 }
 
-function lacksNamespaces({ shared = [] }: ClusterReport): boolean {
-  return shared.some(({ kind, sync }) => kind === 'Namespace' && (sync === 'Behind' || sync === 'Missing'));
-}
-
 function isSameState(a: WorkloadReport, b: WorkloadReport): boolean {
   return a.revision === b.revision && a.sync === b.sync && a.health === b.health && isWell(a) === isWell(b);
 }
 
-/** Controllers touch the times in a status without anything having happened. */
-function meaningOf(report: ClusterReport): string {
+/** Ignores timestamps, which controllers update even when nothing has changed. */
+function withoutTimes(report: ClusterReport): string {
   return canonicalJson(report).replace(TIMESTAMP, '');
 }

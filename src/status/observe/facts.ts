@@ -19,7 +19,6 @@ const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const GROUP_VERSION = /^[a-z0-9][a-z0-9.-]{0,252}\/[a-z0-9][a-z0-9-]{0,62}$/;
 const MOST_APIS = 2000;
 
-/** The little that we keep of a Node. */
 export interface NodeFacts {
   readonly labels: readonly (string | undefined)[];
   readonly hasGpu: boolean;
@@ -53,9 +52,9 @@ export function apisBeyondBuiltIn(served: readonly string[], kubernetesVersion: 
   return unique(beyond).sort().slice(0, MOST_APIS);
 }
 
-/** A dump has no discovery documents, but its Nodes and CRDs, if it holds any, tell nearly the same. */
+/** A dump has no discovery documents, so the version and the APIs are inferred from its Nodes and CRDs. */
 export function factsOfDump(nodes: readonly NodeFacts[], definitions: readonly JsonObject[]): Facts {
-  // No kubelet may be newer than the API server, so the newest is the nearest.
+  // No kubelet may be newer than the API server, so the newest kubelet's version is the best estimate.
   const versions = nodes.flatMap(({ version }) => version ?? []);
   const kubernetesVersion = versions.sort((a, b) => a.length - b.length || Number(a) - Number(b)).at(-1);
   const served = definitions.flatMap((definition) =>

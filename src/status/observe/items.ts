@@ -1,7 +1,9 @@
 import { isObject, type Json, type JsonObject } from '../../core/json.js';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
 
-/** A list's item as an object. The server leaves out the type of each item when the list's own type tells it. */
+/**
+ * An item of a list, if it is a valid object. The API server may leave out its apiVersion and kind; `type` has them.
+ */
 export function toObject(item: Json | undefined, type: JsonObject): KubeObject | undefined {
   if (!isObject(item)) return undefined;
   const object = item.kind === undefined ? { ...type, ...item } : item;

@@ -1,13 +1,16 @@
 import type { KubeObject } from '../../core/kube/object.js';
 
-export type Type = Pick<KubeObject, 'apiVersion' | 'kind'>;
+export type ResourceType = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
-/** Listed whole, as an autoscaler that is not ours owns a Deployment's replicas all the same. */
-export const AUTOSCALER: Type = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
-export const NODE: Type = { apiVersion: 'v1', kind: 'Node' };
+/** Listed without our label selector, because someone else's autoscaler can own the replicas of our Deployment. */
+export const AUTOSCALER: ResourceType = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
+export const NODE: ResourceType = { apiVersion: 'v1', kind: 'Node' };
 
-/** Searched for left-overs even where nothing of the kind is rendered: they run pods, take traffic or hold data. */
-export const SWEPT_TYPES: readonly Type[] = [
+/**
+ * Always searched for left-over objects, even if none of the kind is rendered: they run pods, take traffic or hold
+ * data.
+ */
+export const ALWAYS_LISTED: readonly ResourceType[] = [
   { apiVersion: 'apps/v1', kind: 'DaemonSet' },
   { apiVersion: 'apps/v1', kind: 'Deployment' },
   { apiVersion: 'apps/v1', kind: 'StatefulSet' },
@@ -20,7 +23,7 @@ export const SWEPT_TYPES: readonly Type[] = [
 ];
 
 /** Reads `apps/v1/Deployment`, as a report's `kinds` spell it. */
-export function parseType(text: string): Type {
+export function parseType(text: string): ResourceType {
   const slash = text.lastIndexOf('/');
   return { apiVersion: text.slice(0, Math.max(slash, 0)), kind: text.slice(slash + 1) };
 }

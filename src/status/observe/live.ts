@@ -9,7 +9,7 @@ import type { Facts } from '../../core/model/reports.js';
 import type { Answer, Kubectl, Refusal } from '../../system/programs/kubectl.js';
 import { apisBeyondBuiltIn, factsOfNodes, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
-import { AUTOSCALER, parseType, SWEPT_TYPES, type Type } from './kinds.js';
+import { ALWAYS_LISTED, AUTOSCALER, parseType, type ResourceType } from './kinds.js';
 
 export interface Search {
   /** The objects that should be there. */
@@ -19,27 +19,27 @@ export interface Search {
 }
 
 /** The problems that concern one kind and leave the rest of the cluster readable. */
-const LOCAL_PROBLEMS: readonly Refusal['problem'][] = ['forbidden', 'not-found', 'failed'];
+const PER_KIND_PROBLEMS: readonly Refusal['problem'][] = ['forbidden', 'not-found', 'failed'];
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
 const PLURAL = /^[a-z0-9][a-z0-9-]*$/;
 
 /** Reads a cluster with at most two paged lists for each kind. It never asks for Secrets. */
 export async function observeCluster(kubectl: Kubectl, { expected, kinds }: Search): Promise<Observation> {
-  const visit = new Visit(kubectl);
-  const facts = await visit.readFacts();
+  const reader = new ClusterReader(kubectl);
+  const facts = await reader.readFacts();
   const byKind = groupBy(expected, groupKindOf);
-  const types = [...expected, ...SWEPT_TYPES, ...kinds.map(parseType)];
+  const types = [...expected, ...ALWAYS_LISTED, ...kinds.map(parseType)];
   for (const [kind, [type]] of groupBy(types, groupKindOf)) {
-    if (type && visit.failure === undefined) await visit.readKind(type, byKind.get(kind) ?? []);
+    if (type && reader.failure === undefined) await reader.readKind(type, byKind.get(kind) ?? []);
   }
-  const { failure, objects, unread } = visit;
+  const { failure, objects, unread } = reader;
   return failure === undefined ? { reachable: true, objects, unread, facts } : { reachable: false, message: failure };
 }
 
-class Visit {
+class ClusterReader {
   readonly objects = new Map<string, KubeObject>();
   readonly unread = new Map<string, string>();
-  /** Set by the first answer that rules out the whole cluster. */
+  /** Set by the first error that makes the whole cluster count as unreachable. */
   failure: string | undefined;
   private readonly discovered = new Map<string, Promise<Answer<JsonObject>>>();
 
@@ -52,12 +52,12 @@ class Visit {
       this.failure = 'message' in version ? version.message : 'the server names no Kubernetes version';
       return {};
     }
-    const groups = this.accept(await this.kubectl.get('/apis'));
+    const groups = this.unwrap(await this.kubectl.get('/apis'));
     if (this.failure !== undefined) return {};
     const served = listAt(groups, 'groups')
       .flatMap((group) => listAt(group, 'versions'))
       .flatMap((each) => stringAt(each, 'groupVersion') ?? []);
-    const nodes = this.accept(await this.kubectl.list('/api/v1/nodes', {}, nodeFacts));
+    const nodes = this.unwrap(await this.kubectl.list('/api/v1/nodes', {}, nodeFacts));
     return {
       kubernetesVersion,
       ...(groups && { apis: apisBeyondBuiltIn(served, kubernetesVersion) }),
@@ -65,7 +65,7 @@ class Visit {
     };
   }
 
-  async readKind({ apiVersion, kind }: Type, expected: readonly KubeObject[]): Promise<void> {
+  async readKind({ apiVersion, kind }: ResourceType, expected: readonly KubeObject[]): Promise<void> {
     const type = { apiVersion, kind };
     const collection = await this.collectionOf(type);
     if (collection === undefined) return;
@@ -73,15 +73,15 @@ class Visit {
     if (kind === AUTOSCALER.kind) return void (await this.list(type, path, {}));
     if (!(await this.list(type, path, { labelSelector: WORKLOAD_LABEL }))) return;
 
-    // What does not carry our label may still be there, as someone else's.
-    const unseen = expected.filter((object) => findLive(this.objects, object) === undefined);
-    if (unseen.length === 0) return;
-    const names = new Set(unseen.map(({ metadata }) => metadata.name));
-    await this.list(type, path, narrowedTo(unseen, namespaced), ({ metadata }) => names.has(metadata.name));
+    // An expected object may exist without our label, if someone else created it.
+    const missing = expected.filter((object) => findLive(this.objects, object) === undefined);
+    if (missing.length === 0) return;
+    const names = new Set(missing.map(({ metadata }) => metadata.name));
+    await this.list(type, path, fieldSelectorFor(missing, namespaced), ({ metadata }) => names.has(metadata.name));
   }
 
   private async list(
-    type: Type,
+    type: ResourceType,
     path: string,
     query: Readonly<Record<string, string>>,
     isWanted: (object: KubeObject) => boolean = () => true,
@@ -93,13 +93,15 @@ class Visit {
       return object && isWanted(object) ? object : undefined;
     });
     const garbled: Refusal = { problem: 'garbage', message: 'a list holds something that is not of its kind' };
-    const objects = this.accept(isGarbled ? garbled : answer, type);
+    const objects = this.unwrap(isGarbled ? garbled : answer, type);
     for (const object of objects ?? []) this.objects.set(keyOf(object), object);
     return objects !== undefined;
   }
 
-  /** Nothing for a kind that the cluster does not serve, and for Secrets, however they are named. */
-  private async collectionOf(type: Type): Promise<{ path: string; namespaced: boolean } | undefined> {
+  /**
+   * The URL path for listing a kind. Undefined if the cluster does not serve it, and for any kind that maps to Secrets.
+   */
+  private async collectionOf(type: ResourceType): Promise<{ path: string; namespaced: boolean } | undefined> {
     const { apiVersion, kind } = type;
     if (!API_VERSION.test(apiVersion)) return undefined;
     const isCore = groupOf(apiVersion) === '';
@@ -109,24 +111,27 @@ class Visit {
     return { path: `${base}/${info.plural}`, namespaced: info.namespaced };
   }
 
-  private async discover(base: string, type: Type): Promise<{ plural: string; namespaced: boolean } | undefined> {
+  private async discover(
+    base: string,
+    type: ResourceType,
+  ): Promise<{ plural: string; namespaced: boolean } | undefined> {
     const answer = await getOrCreate(this.discovered, base, () => this.kubectl.get(base));
-    const resource = listAt(this.accept(answer, type), 'resources').find(
+    const resource = listAt(this.unwrap(answer, type), 'resources').find(
       (each) => stringAt(each, 'kind') === type.kind && PLURAL.test(stringAt(each, 'name') ?? ''),
     ) as { name: string; namespaced?: boolean } | undefined;
     return resource && { plural: resource.name, namespaced: resource.namespaced === true };
   }
 
-  private accept<T>(answer: Answer<T>, type?: Type): T | undefined {
+  private unwrap<T>(answer: Answer<T>, type?: ResourceType): T | undefined {
     if ('value' in answer) return answer.value;
-    if (!LOCAL_PROBLEMS.includes(answer.problem)) this.failure ??= answer.message;
+    if (!PER_KIND_PROBLEMS.includes(answer.problem)) this.failure ??= answer.message;
     else if (type && answer.problem !== 'not-found') this.unread.set(groupKindOf(type), answer.message);
     return undefined;
   }
 }
 
-/** Spares the server from listing a whole kind when the objects share a name or a namespace. */
-function narrowedTo(objects: readonly KubeObject[], namespaced: boolean): Record<string, string> {
+/** A field selector for the name or namespace that all the objects share, to avoid listing the whole kind. */
+function fieldSelectorFor(objects: readonly KubeObject[], namespaced: boolean): Record<string, string> {
   const shared = (field: string, values: readonly string[]): string[] =>
     unique(values).length === 1 ? [`metadata.${field}=${values[0]?.replace(/[\\,=]/g, '\\$&')}`] : [];
   const names = objects.map(({ metadata }) => metadata.name);

@@ -9,20 +9,20 @@ import {
 } from '../../core/model/reports.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
-import { summariseFleet } from '../fold/fleet-summary.js';
+import { type Reports, summariseFleet } from '../fold/fleet-summary.js';
 import { type FoldInputs, foldStatuses } from '../fold/workload-status.js';
 import { type RewriteRules, rewriteOf } from '../judge/rewrite.js';
-import { newsOf, type Rewritten } from './news.js';
+import { describeChanges, type Rewritten } from './changes.js';
 import { editSingletons, type SingletonInputs } from './singletons.js';
 
 const HEADER = '# Written by fanfold collect. Do not edit.';
 
-/** The fleet as it stands where observations are to be recorded: on disk, or in a commit. */
-export interface Ledger {
+/** The files that `collect` updates, as they are on disk or in a commit. */
+export interface StoredStatus {
   readonly status: Tree;
   readonly templates: Tree;
-  /** Those of the status folder that could be read, by name. */
-  readonly reports: ReadonlyMap<string, ClusterReport>;
+  /** The files of the status folder that could be read, by name. */
+  readonly reports: Reports;
   readonly statuses: ReadonlyMap<string, WorkloadStatus>;
 }
 
@@ -30,33 +30,33 @@ export interface RecordRules extends FoldInputs, RewriteRules {
   readonly paths: Settings['paths'];
   /** The names in the inventory, which may be ahead of the output. */
   readonly inventory: ReadonlySet<string>;
-  /** The real time, and the one that the user gave in its place. */
+  /** The real time, and the `--now` time if one was given. */
   readonly clock: number;
   readonly now?: number;
 }
 
 export interface Recording {
-  /** Only those that change, from the fleet's root; `null` deletes. */
+  /** The files that change, by their path from the fleet's root. `null` deletes. */
   readonly files: ReadonlyMap<string, string | null>;
-  readonly news: readonly string[];
-  /** The source files that these edits give on another copy of the templates. */
+  readonly changes: readonly string[];
+  /** Applies the same singleton edits to another copy of the templates, and returns the files that change. */
   readonly editsOf: (templates: Tree) => ReadonlyMap<string, string>;
 }
 
-/** Applies fresh reports to a ledger. It reads nothing else, so after a lost race it can be run on the new tip. */
-export function record(fresh: readonly ClusterReport[], ledger: Ledger, rules: RecordRules): Recording {
+/** Works out the files to write for fresh reports. It is pure, so it can be run again when a push loses a race. */
+export function record(fresh: readonly ClusterReport[], current: StoredStatus, rules: RecordRules): Recording {
   const { published, paths, heartbeat } = rules;
-  const rewrites = fresh.flatMap((report) => rewrite(report, ledger.reports.get(report.metadata.name), rules));
+  const rewrites = fresh.flatMap((report) => rewrite(report, current.reports.get(report.metadata.name), rules));
   const reports = new Map([
-    ...ledger.reports,
+    ...current.reports,
     ...rewrites.map(({ report }) => [report.metadata.name, report] as const),
   ]);
   const summary = summariseFleet(published.output, reports, { now: foldTime(fresh, reports, rules), heartbeat });
   const inputs: SingletonInputs = {
     statuses: foldStatuses(summary, rules),
-    previous: ledger.statuses,
+    previous: current.statuses,
     interests: published.interests,
-    templates: ledger.templates,
+    templates: current.templates,
     folder: paths.templates,
   };
   const singletons = editSingletons(inputs);
@@ -67,21 +67,22 @@ export function record(fresh: readonly ClusterReport[], ledger: Ledger, rules: R
   ]);
   const files = new Map<string, string | null>(singletons.files);
   for (const [path, text] of texts) {
-    if (ledger.status.read(path)?.replaceAll('\r\n', '\n') !== text) files.set(`${paths.status}/${path}`, text);
+    if (current.status.read(path)?.replaceAll('\r\n', '\n') !== text) files.set(`${paths.status}/${path}`, text);
   }
-  for (const path of retired(ledger, texts, rules)) files.set(`${paths.status}/${path}`, null);
-  return { files, news: newsOf(rewrites), editsOf: (templates) => editSingletons({ ...inputs, templates }).files };
+  for (const path of obsoleteFiles(current, texts, rules)) files.set(`${paths.status}/${path}`, null);
+  const editsOf: Recording['editsOf'] = (templates) => editSingletons({ ...inputs, templates }).files;
+  return { files, changes: describeChanges(rewrites), editsOf };
 }
 
 function rewrite(fresh: ClusterReport, stored: ClusterReport | undefined, rules: RecordRules): Rewritten[] {
-  // One wrong clock must not freeze a cluster's report until that date comes.
-  const isMisdated = stored && rules.now === undefined && Date.parse(stored.observedAt) > rules.clock + CLOCK_SKEW;
-  const result = rewriteOf(isMisdated ? undefined : stored, fresh, rules);
+  // A stored report dated in the future is replaced, or a wrong clock would block updates until that date.
+  const isFutureDated = stored && rules.now === undefined && Date.parse(stored.observedAt) > rules.clock + CLOCK_SKEW;
+  const result = rewriteOf(isFutureDated ? undefined : stored, fresh, rules);
   return result ? [{ ...result, stored }] : [];
 }
 
-/** Replaying an old observation must not make the newer reports look as if they came from the future. */
-function foldTime(fresh: readonly ClusterReport[], reports: Ledger['reports'], { now, clock }: RecordRules): number {
+/** The time at which freshness is judged. An old `--now` must not make newer stored reports look future-dated. */
+function foldTime(fresh: readonly ClusterReport[], reports: Reports, { now, clock }: RecordRules): number {
   if (now === undefined) return clock;
   const visited = new Set(fresh.map(({ metadata }) => metadata.name));
   const times = [...reports].flatMap(([name, { observedAt }]) => {
@@ -95,13 +96,14 @@ function fileOf(folder: string, document: JsonObject & { metadata: { name: strin
   return [`${folder}/${document.metadata.name}.yaml`, `${HEADER}\n${toYaml(document)}`];
 }
 
-/** The files of clusters and workloads that have left the fleet. Anything else in the folder is a person's. */
-function retired(ledger: Ledger, wanted: ReadonlyMap<string, string>, { published, inventory }: RecordRules): string[] {
+/** The files of clusters and workloads that have left the fleet. Other files in the folder are the user's. */
+function obsoleteFiles(
+  current: StoredStatus,
+  wanted: ReadonlyMap<string, string>,
+  { published, inventory }: RecordRules,
+): string[] {
   const clusters = new Set([...published.output.clusters, ...inventory]);
-  return [
-    ...[...ledger.reports.keys()].filter((name) => !clusters.has(name)).map((name) => `${REPORTS_FOLDER}/${name}.yaml`),
-    ...[...ledger.statuses.keys()]
-      .map((name) => `${WORKLOADS_FOLDER}/${name}.yaml`)
-      .filter((path) => !wanted.has(path)),
-  ];
+  const reports = [...current.reports.keys()].filter((name) => !clusters.has(name));
+  const statuses = [...current.statuses.keys()].map((name) => `${WORKLOADS_FOLDER}/${name}.yaml`);
+  return [...reports.map((name) => `${REPORTS_FOLDER}/${name}.yaml`), ...statuses.filter((path) => !wanted.has(path))];
 }

@@ -8,7 +8,7 @@ import { SourceDocument } from './source-document.js';
 
 export interface SingletonInputs {
   readonly statuses: readonly WorkloadStatus[];
-  /** By workload: the record of what was written before. */
+  /** The stored statuses by workload, which say what was copied into the source before. */
   readonly previous: ReadonlyMap<string, WorkloadStatus>;
   readonly interests: Published['interests'];
   /** The templates folder, and its path from the fleet's root. */
@@ -19,14 +19,14 @@ export interface SingletonInputs {
 export interface SingletonEdits {
   /** The new text of each source file that changes, by its path from the fleet's root. */
   readonly files: ReadonlyMap<string, string>;
-  /** The statuses, now saying where each copy went. */
+  /** The statuses, each with the file that it was copied into. */
   readonly statuses: readonly WorkloadStatus[];
 }
 
-/** Copies each singleton status into its source document, and takes back the copies that are no longer due. */
+/** Copies each singleton status into its source document, and removes the copies that are no longer wanted. */
 export function editSingletons({ statuses, previous, interests, templates, folder }: SingletonInputs): SingletonEdits {
-  const sources = new Sources(templates, folder);
-  const recorded = new Map<string, Subject>();
+  const editor = new TemplateEditor(templates, folder);
+  const recorded = new Map<string, SourceObject>();
   for (const [workload, { objects }] of previous) {
     for (const name of objects) {
       if (name.singleton?.file)
@@ -34,7 +34,7 @@ export function editSingletons({ statuses, previous, interests, templates, folde
     }
   }
 
-  const settle = (workload: string, object: ObjectStatus): ObjectStatus => {
+  const copyStatus = (workload: string, object: ObjectStatus): ObjectStatus => {
     const key = keyOfName(object);
     const { singleton } = object;
     const file = own(interests.get(workload), key)?.file;
@@ -43,47 +43,47 @@ export function editSingletons({ statuses, previous, interests, templates, folde
       const message = 'it has no plain source document of its own, so its status is here alone';
       return singleton.status ? { ...object, singleton: { ...singleton, message } } : object;
     }
-    const subject = { workload, name: object, file, earlier: recorded.get(`${workload}/${key}`)?.earlier };
+    const source = { workload, name: object, file, earlier: recorded.get(`${workload}/${key}`)?.earlier };
     recorded.delete(`${workload}/${key}`);
-    return { ...object, singleton: { ...singleton, ...sources.set(subject, singleton.status) } };
+    return { ...object, singleton: { ...singleton, ...editor.set(source, singleton.status) } };
   };
-  const settled = statuses.map((status) => ({
+  const updated = statuses.map((status) => ({
     ...status,
-    objects: status.objects.map((object) => settle(status.metadata.name, object)),
+    objects: status.objects.map((object) => copyStatus(status.metadata.name, object)),
   }));
-  for (const subject of recorded.values()) sources.set(subject, undefined);
-  sources.removeStrays();
-  return { files: sources.edited, statuses: settled };
+  for (const source of recorded.values()) editor.set(source, undefined);
+  editor.removeUntracked();
+  return { files: editor.edited, statuses: updated };
 }
 
-interface Subject {
+interface SourceObject {
   readonly workload: string;
   readonly name: ObjectName;
-  /** Where the last build found it. */
+  /** The file in which the last build found the object. */
   readonly file?: string;
   readonly earlier: Singleton | undefined;
 }
 
-function placeOf(file: string, name: ObjectName): string {
+function documentKey(file: string, name: ObjectName): string {
   return `${file}\0${keyOfName(name)}`;
 }
 
-class Sources {
+class TemplateEditor {
   readonly edited = new Map<string, string>();
-  /** The documents that are to keep a status of ours. */
-  private readonly due = new Set<string>();
+  /** The documents that are to keep a copied status. */
+  private readonly kept = new Set<string>();
 
   constructor(
     private readonly templates: Tree,
     private readonly folder: string,
   ) {}
 
-  /** Writes or removes a status, and says what the record must hold for that to be undone. */
-  set(subject: Subject, status: Singleton['status']): Pick<Singleton, 'file' | 'replaced' | 'message'> {
-    const found = this.find(subject);
-    if (found === undefined) return status ? { message: `its document was not found in ${subject.file}` } : {};
+  /** Writes or removes a status. Returns what must be stored to undo that later. */
+  set(source: SourceObject, status: Singleton['status']): Pick<Singleton, 'file' | 'replaced' | 'message'> {
+    const found = this.find(source);
+    if (found === undefined) return status ? { message: `its document was not found in ${source.file}` } : {};
     const { file, document } = found;
-    const { earlier } = subject;
+    const { earlier } = source;
     const isOurs = document.isMarked || document.holds(earlier?.status);
     if (status === undefined) {
       if (isOurs) this.write(file, document.withoutStatus(earlier?.replaced) ?? document.withoutStatus());
@@ -92,17 +92,19 @@ class Sources {
     if (!(isOurs && document.holds(status)) && !this.write(file, document.withStatus(status))) {
       return { message: `it cannot be written into ${file} without changing something else there` };
     }
-    this.due.add(placeOf(file, subject.name));
+    this.kept.add(documentKey(file, source.name));
     const replaced = isOurs ? earlier?.replaced : document.statusText;
     return { file, ...(replaced !== undefined && { replaced }) };
   }
 
-  /** A status of ours that no record leads to, as in a template that was copied, would pass for live for ever. */
-  removeStrays(): void {
+  /** Removes copied statuses that nothing tracks, as in a duplicated template. They would never be updated. */
+  removeUntracked(): void {
     for (const path of this.templates.paths.filter((each) => /\.ya?ml$/.test(each))) {
       const file = `${this.folder}/${path}`;
       for (const name of SourceDocument.markedIn(this.read(file))) {
-        const document = this.due.has(placeOf(file, name)) ? undefined : SourceDocument.find(this.read(file), name);
+        const document = this.kept.has(documentKey(file, name))
+          ? undefined
+          : SourceDocument.find(this.read(file), name);
         if (document?.isMarked) this.write(file, document.withoutStatus());
       }
     }
@@ -114,7 +116,12 @@ class Sources {
   }
 
   /** A document may have moved to another of its workload's files since the last build. */
-  private find({ workload, name, file, earlier }: Subject): { file: string; document: SourceDocument } | undefined {
+  private find({
+    workload,
+    name,
+    file,
+    earlier,
+  }: SourceObject): { file: string; document: SourceDocument } | undefined {
     for (const candidate of unique([file, earlier?.file].flatMap((each) => each ?? []))) {
       const document = SourceDocument.find(this.read(candidate), name);
       if (document) return { file: candidate, document };
@@ -123,7 +130,7 @@ class Sources {
       if (!path.startsWith(`${workload}/`) || !/\.(ya?ml|json)$/.test(path)) continue;
       const candidate = `${this.folder}/${path}`;
       const document = SourceDocument.find(this.read(candidate), name);
-      // Only to follow a status of ours: a namesake elsewhere may be a patch, or part of a chart.
+      // It must already hold our status: another document of that name may be a patch, or part of a chart.
       if (document?.isMarked || document?.holds(earlier?.status)) return { file: candidate, document };
     }
     return undefined;

@@ -6,7 +6,7 @@ import { type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnosti
 import { suggest } from '../../core/words.js';
 import { loadFleet } from '../../fleet/load.js';
 import { loadSettings } from '../../fleet/settings.js';
-import { type Definitions, type Description, descriptionOf } from './description.js';
+import { type Description, descriptionOf, type FleetDefinitions } from './description.js';
 
 export interface DescribeOptions {
   /** A fleet whose definitions to include. Without one, or in a folder that is no fleet, only what is built in. */
@@ -17,7 +17,7 @@ export interface DescribeOptions {
 }
 
 export interface DescribeResult extends Description {
-  /** Problems in the fleet's policies, as warnings: the manual is needed most while they are being put right. */
+  /** Problems in the fleet's policies. They are only warnings, so that `describe` can be used while fixing them. */
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -29,7 +29,7 @@ export function describe({ root, name, traits = [] }: DescribeOptions = {}): Des
   return { ...(name === undefined ? whole : only(name, whole, diagnostics)), diagnostics };
 }
 
-function definitionsIn(root: string | undefined, problems: Diagnostics): Definitions {
+function definitionsIn(root: string | undefined, problems: Diagnostics): FleetDefinitions {
   const isFleet = root !== undefined && existsSync(join(root, loadSettings(root, problems).paths.policies));
   return isFleet
     ? loadFleet(root, problems, { only: ['policies'] })
@@ -38,7 +38,7 @@ function definitionsIn(root: string | undefined, problems: Diagnostics): Definit
 
 function only(wanted: string, whole: Description, warnings: readonly Diagnostic[]): Description {
   const names = [whole.kinds, whole.traits, whole.workloadKinds, whole.shapes].flat().map(({ name }) => name);
-  // `Deployment` stands for `Deployment.apps`, and case counts only where it tells two names apart.
+  // `Deployment` matches `Deployment.apps`. Case is ignored unless there is an exact match.
   const shortened = (name: string): string => name.split('.')[0] ?? name;
   const matches = (name: string): boolean =>
     names.includes(wanted)

@@ -1,17 +1,18 @@
 import type { Registry } from '../../compile/render/registry.js';
 import type { Trait } from '../../compile/render/trait.js';
 import { sortBy } from '../../core/collections.js';
-import { formatPath, type JsonObject, type Path } from '../../core/json.js';
+import { formatPath, type JsonObject, type Path, stringAt } from '../../core/json.js';
 import type { WorkloadKind } from '../../core/kube/workload-kinds.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { documentShape } from '../../core/model/kinds/kind.js';
 import { kinds } from '../../core/model/kinds/table.js';
 import { SETTINGS_FILE, settingsShape } from '../../core/model/settings.js';
 import { fileAndLine, type Origin } from '../../core/origin.js';
+import { definedKind } from '../../status/judge/health/defined.js';
 import { exampleOf } from './examples.js';
 import { sharedShapes } from './fields.js';
 
-/** All that can be written in a fleet. */
+/** Every kind and trait that a fleet can use. */
 export interface Description {
   readonly kinds: readonly KindDescription[];
   readonly traits: readonly TraitDescription[];
@@ -34,7 +35,7 @@ export interface KindDescription extends ShapeDescription {
 export interface TraitDescription extends ShapeDescription {
   readonly appliesTo: string;
   readonly conflictsWith: readonly string[];
-  /** Without a target, it is an error for several objects of a workload to suit. */
+  /** It needs a target when it could apply to several objects of a workload. */
   readonly single: boolean;
   readonly example: string;
   /** The `file:line` of its TraitDefinition. */
@@ -55,9 +56,9 @@ export interface WorkloadKindDescription {
   readonly definedAt?: string;
 }
 
-export type Definitions = Pick<Fleet, 'traitDefinitions' | 'workloadDefinitions'>;
+export type FleetDefinitions = Pick<Fleet, 'traitDefinitions' | 'workloadDefinitions'>;
 
-export function descriptionOf(registry: Registry, definitions: Definitions): Description {
+export function descriptionOf(registry: Registry, definitions: FleetDefinitions): Description {
   const traits = [...registry.traits.values()];
   return {
     kinds: kinds.map((each) => {
@@ -70,22 +71,22 @@ export function descriptionOf(registry: Registry, definitions: Definitions): Des
     ),
     shapes: Object.entries({ [SETTINGS_FILE]: settingsShape, ...sharedShapes }).map(([name, schema]) => ({
       name,
-      description: typeof schema.description === 'string' ? schema.description : '',
+      description: stringAt(schema, 'description') ?? '',
       schema,
     })),
   };
 }
 
-function describeTrait(trait: Trait, all: readonly Trait[], { traitDefinitions }: Definitions): TraitDescription {
+function describeTrait(trait: Trait, all: readonly Trait[], { traitDefinitions }: FleetDefinitions): TraitDescription {
   const { type: name, description, schema, appliesTo = 'Every object.', single = false } = trait;
-  const rivals = all.filter(
+  const conflicting = all.filter(
     (other) => trait.conflictsWith?.includes(other.type) || other.conflictsWith?.includes(name),
   );
   return {
     name,
     description,
     appliesTo,
-    conflictsWith: rivals.map(({ type }) => type),
+    conflictsWith: conflicting.map(({ type }) => type),
     single,
     schema: { ...schema, description },
     example: exampleOf(trait),
@@ -96,9 +97,9 @@ function describeTrait(trait: Trait, all: readonly Trait[], { traitDefinitions }
 function describeWorkloadKind(
   name: string,
   kind: WorkloadKind,
-  { workloadDefinitions }: Definitions,
+  { workloadDefinitions }: FleetDefinitions,
 ): WorkloadKindDescription {
-  const definition = workloadDefinitions.find(({ spec }) => [spec.kind, spec.group].filter(Boolean).join('.') === name);
+  const definition = workloadDefinitions.find(({ spec }) => definedKind(spec) === name);
   const { podTemplate, podSpec, replicas, selector, images = [] } = kind;
   const written = (...paths: (Path | undefined)[]): string => paths.map((path) => formatPath(path ?? [])).join(', ');
   const paths = {

@@ -17,7 +17,7 @@ export function exampleOf({ type, schema, example }: Trait): string {
   return stringify(policy, { compat: 'yaml-1.1', lineWidth: 0, aliasDuplicateObjects: false });
 }
 
-/** For a trait that brings no example: a plain value of the right type, with just the required fields. */
+/** For a trait without an example: a simple value of the right type, with only the required fields. */
 function sampleOf(schema: Json | undefined): Json {
   const given = [['examples', 0], ['default'], ['const'], ['enum', 0]]
     .map((path) => getIn(schema, path))

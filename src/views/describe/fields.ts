@@ -26,7 +26,7 @@ export const sharedShapes: Readonly<Record<string, JsonObject>> = {
   target: targetShape('Picks objects. Its parts are ANDed; a list of targets is ORed.'),
 };
 
-export function fieldsOf(schema: JsonObject, prefix = ''): Field[] {
+export function listFields(schema: JsonObject, prefix = ''): Field[] {
   const required = listAt(schema, 'required');
   return Object.entries(objectAt(schema, 'properties') ?? {}).flatMap(([name, value]) => {
     const field = isObject(value) ? value : {};
@@ -39,7 +39,7 @@ export function fieldsOf(schema: JsonObject, prefix = ''): Field[] {
 
 function fieldsBelow(schema: JsonObject, path: string): Field[] {
   if (sharedNameOf(schema) !== undefined) return [];
-  if (schema.properties !== undefined) return fieldsOf(schema, `${path}.`);
+  if (schema.properties !== undefined) return listFields(schema, `${path}.`);
   if (isObject(schema.items)) return fieldsBelow(schema.items, `${path}[]`);
   return isObject(schema.additionalProperties) ? fieldsBelow(schema.additionalProperties, `${path}.*`) : [];
 }
@@ -54,10 +54,10 @@ function typeOf(schema: JsonObject): string {
   if (isList(schema.enum))
     return schema.enum.map((value) => (typeof value === 'string' ? value : canonicalJson(value))).join(' | ');
   const types = isList(schema.type) ? schema.type : [schema.type ?? 'any'];
-  return types.map((type) => nameOf(type, schema)).join(' | ');
+  return types.map((type) => typeName(type, schema)).join(' | ');
 }
 
-function nameOf(type: Json, { items, additionalProperties: values }: JsonObject): string {
+function typeName(type: Json, { items, additionalProperties: values }: JsonObject): string {
   if (type === 'array') return isObject(items) ? `list of ${typeOf(items)}` : 'list';
   if (type === 'object') return isObject(values) ? `map of ${typeOf(values)}` : 'map';
   return typeof type === 'string' ? type : 'any';

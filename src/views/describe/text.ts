@@ -3,7 +3,7 @@ import { type JsonObject, objectAt } from '../../core/json.js';
 import { listSome, printable } from '../../core/words.js';
 import { columns } from '../formats/columns.js';
 import type { Description, TraitDescription, WorkloadKindDescription } from './description.js';
-import { fieldsOf } from './fields.js';
+import { listFields } from './fields.js';
 
 const WIDTH = 100;
 
@@ -69,7 +69,7 @@ function abilitiesOf({ runsPods, scalable, expands, paths }: WorkloadKindDescrip
 }
 
 function formatFields(title: string, schema: JsonObject): string {
-  const lines = fieldsOf(schema).flatMap(({ path, type, required, description }) => [
+  const lines = listFields(schema).flatMap(({ path, type, required, description }) => [
     `  ${path}  (${type}${required ? ', required' : ''})`,
     ...(description === '' ? [] : [`      ${wrap(description, 6)}`]),
   ]);

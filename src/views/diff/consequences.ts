@@ -1,5 +1,5 @@
 import { equal, getIn, stringAt } from '../../core/json.js';
-import { ARGO_SYNC_OPTIONS, FLUX_SSA } from '../../core/kube/marks.js';
+import { ARGO_SYNC_OPTIONS, isCreateOnly, isHook } from '../../core/kube/marks.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { isImmutable } from './immutable.js';
@@ -12,28 +12,27 @@ export interface Consequence {
 
 /** Kinds whose running pods stay as they are when the template changes. */
 const KEEP_THEIR_PODS = ['CronJob.batch', 'Job.batch', 'PodTemplate', 'ReplicaSet.apps', 'ReplicationController'];
-const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 
-/** What it means for a cluster that the field behind these names changes. */
+/** The risk of changing the field at `names`, with notes for the reviewer. */
 export function consequenceOf(
   before: KubeObject,
   after: KubeObject,
   names: readonly string[],
   kinds: WorkloadKinds,
 ): Consequence {
-  const isCreateOnly = after.metadata.annotations?.[FLUX_SSA] === 'IfNotPresent';
   const dropsCount = equal(names, kinds.of(after)?.replicas) && getIn(after, names) === undefined;
   const notes = [
-    ...(isCreateOnly ? ['create-only: Flux does not update it'] : []),
+    ...(isCreateOnly(after) ? ['create-only: Flux does not update it'] : []),
     ...(dropsCount ? ['without a count it drops to one pod, unless an autoscaler has already set it'] : []),
   ];
-  if (isImmutable(before, after, names)) return { risk: 'immutable', notes: [...notes, ...waysRound(after)] };
+  if (isImmutable(before, after, names)) return { risk: 'immutable', notes: [...notes, ...immutableNotes(after)] };
   return { risk: restartsPods(after, names, kinds) ? 'restart' : 'other', notes };
 }
 
-function waysRound({ metadata: { annotations = {} } }: KubeObject): string[] {
-  const byArgo =
-    HOOK_ANNOTATIONS.some((key) => key in annotations) || annotations[ARGO_SYNC_OPTIONS]?.includes('Force=true');
+/** What the sync tools do when the API server refuses the update. */
+function immutableNotes(object: KubeObject): string[] {
+  const { annotations = {} } = object.metadata;
+  const byArgo = isHook(object) || annotations[ARGO_SYNC_OPTIONS]?.includes('Force=true');
   const byFlux = annotations['kustomize.toolkit.fluxcd.io/force']?.toLowerCase() === 'enabled';
   if (byArgo && byFlux) return ['Argo CD and Flux delete it and create it again'];
   if (byArgo || byFlux) return [`${byArgo ? 'Argo CD' : 'Flux'} deletes it and creates it again`];

@@ -17,8 +17,8 @@ import { holdsIn, wavesIn } from '../../deliver/rollouts/holds.js';
 import { serviceNotices } from '../../deliver/services/notices.js';
 import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
-import { type Compared, makeReview, type Remark } from './make-review.js';
-import { allPaths, compareOutputs, type Setting } from './outputs.js';
+import { type Compared, makeReview, type RawNotice } from './make-review.js';
+import { compareOutputs, type DiffContext } from './outputs.js';
 import type { Review } from './review.js';
 
 export interface DiffOptions {
@@ -29,7 +29,7 @@ export interface DiffOptions {
   readonly base?: string;
   /** Compares with the dumps in this folder, `<cluster>.json` or `.yaml`, instead of the previous output. */
   readonly live?: string;
-  /** Globs: only the clusters that one of them matches. */
+  /** Globs that limit the diff to some clusters. */
   readonly clusters?: readonly string[];
 }
 
@@ -49,13 +49,13 @@ export async function reviewChanges(
   const { fleet, previous } = plan;
   const diagnostics = new Diagnostics();
   for (const warning of plan.diagnostics) diagnostics.add(warning);
-  // A reviewer approves all that the change will bring, not only the first wave's part.
+  // The review shows the whole change, not only the first wave's part.
   const whole = afterAllWaves(plan, previous);
   const after = Output.read(plannedTree(whole.files), fleet.settings.paths.rendered, diagnostics);
   const before = base === undefined ? previous : await outputAt(base, plan);
   let rebuilt: Scheduler | undefined;
   const scheduler = (): Scheduler => (rebuilt ??= schedulerOf(fleet, plan.placement));
-  const setting: Setting = {
+  const context: DiffContext = {
     after,
     includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
     guarded: whole.guard.removals,
@@ -66,11 +66,11 @@ export async function reviewChanges(
   let compared: Compared;
   if (live !== undefined) {
     const { compareWithLive } = await import('./live.js');
-    compared = compareWithLive({ path: resolve(live), shown: live }, setting, diagnostics);
+    compared = compareWithLive({ path: resolve(live), shown: live }, context, diagnostics);
   } else if (base !== undefined) {
-    const findings = compareOutputs({ ...setting, before, paths: allPaths(before.tree, after.tree) });
-    compared = { against: base, findings, includes: setting.includes };
-  } else compared = compareWithPrevious(previous, plan, whole.changes, setting);
+    const findings = compareOutputs({ ...context, before });
+    compared = { against: base, findings, includes: context.includes };
+  } else compared = compareWithPrevious(previous, plan, whole.changes, context);
   diagnostics.stopOnErrors();
 
   const only = clusters.length > 0 ? clusters.join(', ') : undefined;
@@ -90,14 +90,14 @@ export async function reviewChanges(
   return { review, diagnostics: diagnostics.list() };
 }
 
-function compareWithPrevious(previous: Output, { fleet }: Plan, changes: ChangeSet, setting: Setting): Compared {
-  const { includes } = setting;
+function compareWithPrevious(previous: Output, { fleet }: Plan, changes: ChangeSet, context: DiffContext): Compared {
+  const { includes } = context;
   const { output, paths } = fleet.settings;
-  const findings = compareOutputs({ ...setting, before: previous, paths: changes.map(({ path }) => path) });
-  const inView = changes.filter(({ path }) => includes(path.split('/')[0] ?? ''));
-  const restored = inView.filter(({ action }) => action === 'restore');
-  // Or else "no changes" would stand beside a `build --check` that fails.
-  const unexplained = findings.list().length === 0 ? inView.filter(({ action }) => action !== 'restore') : [];
+  const findings = compareOutputs({ ...context, before: previous, paths: changes.map(({ path }) => path) });
+  const included = changes.filter(({ path }) => includes(path.split('/')[0] ?? ''));
+  const restored = included.filter(({ action }) => action === 'restore');
+  // Without this notice, the diff could say "no changes" while `build --check` fails.
+  const unexplained = findings.list().length === 0 ? included.filter(({ action }) => action !== 'restore') : [];
   return {
     against: output.branch === undefined ? `${paths.rendered}/` : `the branch ${output.branch}`,
     findings,
@@ -109,12 +109,12 @@ function compareWithPrevious(previous: Output, { fleet }: Plan, changes: ChangeS
   };
 }
 
-function fileNotice(verb: string, changes: ChangeSet): Remark[] {
+function fileNotice(verb: string, changes: ChangeSet): RawNotice[] {
   const files = `${count(changes.length, 'file')}: ${listSome(changes.map(({ path }) => path))}`;
   return changes.length > 0 ? [{ message: `a build ${verb} ${files}` }] : [];
 }
 
-function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): Remark[] {
+function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): RawNotice[] {
   const handovers = holdsIn(rollouts)
     .filter(({ wave }) => wave === undefined)
     .map(({ workload, clusters }) => ({ message: `${workload} stays until its handover is done`, clusters }));

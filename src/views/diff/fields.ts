@@ -1,11 +1,21 @@
 import { unique } from '../../core/collections.js';
-import { canonicalJson, equal, formatPath, isList, isObject, type Json, type JsonList, own } from '../../core/json.js';
+import {
+  canonicalJson,
+  equal,
+  formatPath,
+  isList,
+  isObject,
+  type Json,
+  type JsonList,
+  listAt,
+  own,
+} from '../../core/json.js';
 import type { ListKey, SchemaNode } from '../../core/kube/schemas/catalogue.js';
 import { isSecretValue, withoutSecrets } from '../secrets.js';
 import { editScript, lineDiff } from './line-diff.js';
 import type { Delta } from './review.js';
 
-export interface Difference {
+export interface FieldDifference {
   /** As it is shown: `spec.containers[name=web].image`. */
   readonly path: string;
   /** The field names on the way, without the steps into lists: `spec.containers.image`. */
@@ -13,7 +23,7 @@ export interface Difference {
   readonly delta: Delta;
 }
 
-interface Place {
+interface FieldContext {
   readonly path: string;
   readonly names: readonly string[];
   readonly schema: SchemaNode | undefined;
@@ -25,55 +35,51 @@ type Side = Json | undefined;
 const BY_NAME: readonly ListKey[] = [{ name: 'name' }];
 
 /** Compares maps by key, and lists by their items' keys where they have any. `secret` hides every value. */
-export function compareFields(before: Side, after: Side, schema?: SchemaNode, secret = false): Difference[] {
+export function compareFields(before: Side, after: Side, schema?: SchemaNode, secret = false): FieldDifference[] {
   return compare(before, after, { path: '', names: [], schema, secret });
 }
 
-function compare(before: Side, after: Side, place: Place): Difference[] {
+function compare(before: Side, after: Side, at: FieldContext): FieldDifference[] {
   if (equal(before, after)) return [];
   const bothAre = (test: (value: Side) => boolean): boolean =>
     [before, after].every((side) => side === undefined || test(side));
-  // A map or list that appears is taken apart too, so that it groups with the clusters that only add to theirs.
-  let parts: Difference[] = [];
-  if (bothAre(isObject)) parts = compareMaps(before, after, place);
-  else if (bothAre(isList) && !place.secret) parts = compareLists(asList(before), asList(after), place);
-  return parts.length > 0 ? parts : [leaf(before, after, place)];
+  // An added map or list is compared part by part too, so that it groups with clusters that add the same parts.
+  let parts: FieldDifference[] = [];
+  if (bothAre(isObject)) parts = compareMaps(before, after, at);
+  else if (bothAre(isList) && !at.secret) parts = compareLists(listAt(before), listAt(after), at);
+  return parts.length > 0 ? parts : [leaf(before, after, at)];
 }
 
-function asList(value: Side): JsonList {
-  return isList(value) ? value : [];
-}
-
-function compareMaps(before: Side, after: Side, place: Place): Difference[] {
+function compareMaps(before: Side, after: Side, at: FieldContext): FieldDifference[] {
   const [old, now] = [isObject(before) ? before : {}, isObject(after) ? after : {}];
-  const secret = place.secret || isSecretValue(old) || isSecretValue(now);
+  const secret = at.secret || isSecretValue(old) || isSecretValue(now);
   return unique([...Object.keys(old), ...Object.keys(now)]).flatMap((name) => {
     if (equal(own(old, name), own(now, name))) return [];
     const step = formatPath([name]);
-    const path = place.path === '' || step.startsWith('[') ? place.path + step : `${place.path}.${step}`;
-    const inner = { path, names: [...place.names, name], schema: place.schema?.field(name), secret };
+    const path = at.path === '' || step.startsWith('[') ? at.path + step : `${at.path}.${step}`;
+    const inner = { path, names: [...at.names, name], schema: at.schema?.field(name), secret };
     return compare(own(old, name), own(now, name), inner);
   });
 }
 
-function compareLists(before: JsonList, after: JsonList, place: Place): Difference[] {
-  const keys = place.schema?.listKeys.length ? place.schema.listKeys : BY_NAME;
+function compareLists(before: JsonList, after: JsonList, at: FieldContext): FieldDifference[] {
+  const keys = at.schema?.listKeys.length ? at.schema.listKeys : BY_NAME;
   const [old, now] = [byKey(before, keys), byKey(after, keys)];
-  if (old === undefined || now === undefined) return compareSequences(before, after, place);
+  if (old === undefined || now === undefined) return compareSequences(before, after, at);
 
   const differences = unique([...old.keys(), ...now.keys()]).flatMap((key) => {
     const [was, is] = [old.get(key), now.get(key)];
-    const item = itemOf(place, key);
+    const item = itemOf(at, key);
     return was === undefined || is === undefined ? leaf(was, is, item) : compare(was, is, item);
   });
-  // Order counts among init containers and variables, and any change of it restarts pods.
+  // Order matters for init containers and variables, and changing it restarts pods.
   const oldOrder = [...old.keys()].filter((key) => now.has(key));
   const newOrder = [...now.keys()].filter((key) => old.has(key));
   if (equal(oldOrder, newOrder)) return differences;
-  return [...differences, leaf(oldOrder.join(', '), newOrder.join(', '), { ...place, path: `${place.path} (order)` })];
+  return [...differences, leaf(oldOrder.join(', '), newOrder.join(', '), { ...at, path: `${at.path} (order)` })];
 }
 
-/** Nothing unless every item has a key of its own. */
+/** Undefined unless every item has a distinct key. */
 function byKey(list: JsonList, keys: readonly ListKey[]): Map<string, Json> | undefined {
   const items = new Map<string, Json>();
   for (const item of list) {
@@ -89,38 +95,38 @@ function byKey(list: JsonList, keys: readonly ListKey[]): Map<string, Json> | un
   return items.size === list.length ? items : undefined;
 }
 
-/** Items without keys: a map that takes another's place is compared with it, and the rest come and go whole. */
-function compareSequences(before: JsonList, after: JsonList, place: Place): Difference[] {
+/** For items without keys. A map that replaces another is compared with it; other items are removed or added whole. */
+function compareSequences(before: JsonList, after: JsonList, at: FieldContext): FieldDifference[] {
   const runs = editScript(before.map(canonicalJson), after.map(canonicalJson));
-  const differences: Difference[][] = [];
+  const differences: FieldDifference[][] = [];
   const [removed, added]: [JsonList[], JsonList[]] = [[], []];
   let [oldAt, newAt] = [0, 0];
-  let [gone, come]: [JsonList, JsonList] = [[], []];
+  let [gone, fresh]: [JsonList, JsonList] = [[], []];
   for (const { sign, size } of [...runs, { sign: ' ', size: 0 }]) {
     if (sign === '-') gone = before.slice(oldAt, oldAt + size);
-    else if (sign === '+') come = after.slice(newAt, newAt + size);
+    else if (sign === '+') fresh = after.slice(newAt, newAt + size);
     else {
-      if (gone.length === come.length && [...gone, ...come].every(isObject)) {
-        const first = newAt - come.length;
-        differences.push(come.flatMap((item, index) => compare(gone[index], item, itemOf(place, `${first + index}`))));
+      if (gone.length === fresh.length && [...gone, ...fresh].every(isObject)) {
+        const first = newAt - fresh.length;
+        differences.push(fresh.flatMap((item, index) => compare(gone[index], item, itemOf(at, `${first + index}`))));
       } else {
         removed.push(gone);
-        added.push(come);
+        added.push(fresh);
       }
-      [gone, come] = [[], []];
+      [gone, fresh] = [[], []];
     }
     if (sign !== '+') oldAt += size;
     if (sign !== '-') newAt += size;
   }
   const [old, now] = [removed.flat(), added.flat()].map((items) => (items.length > 0 ? items : undefined));
-  return old || now ? [...differences.flat(), leaf(old, now, itemOf(place, ''))] : differences.flat();
+  return old || now ? [...differences.flat(), leaf(old, now, itemOf(at, ''))] : differences.flat();
 }
 
-function itemOf(place: Place, key: string): Place {
-  return { ...place, path: `${place.path}[${key}]`, schema: place.schema?.items };
+function itemOf(at: FieldContext, key: string): FieldContext {
+  return { ...at, path: `${at.path}[${key}]`, schema: at.schema?.items };
 }
 
-function leaf(before: Side, after: Side, { path, names, secret }: Place): Difference {
+function leaf(before: Side, after: Side, { path, names, secret }: FieldContext): FieldDifference {
   return { path, names, delta: secret ? hiddenDelta(before, after) : shownDelta(before, after) };
 }
 

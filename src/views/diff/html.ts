@@ -1,18 +1,18 @@
-import { note, noticeText, oneLine } from '../formats/lines.js';
+import { noticeLines, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
+import { type Review, type ReviewedChange, RISKS, type Risk } from './review.js';
 import {
   approvalLines,
   approvalTitle,
   changeLines,
+  type DisplayLimits,
   headingOf,
   headline,
   RISK_TITLES,
-  type Room,
   scopeOf,
-} from './outline.js';
-import { type Review, type ReviewedChange, RISKS, type Risk } from './review.js';
+} from './wording.js';
 
-const AMPLE: Room = { linesPerValue: 5000, variants: 3000, notes: 3000, subjects: Infinity, width: 4000 };
+const FULL: DisplayLimits = { linesPerValue: 5000, variants: 3000, notes: 3000, subjects: Infinity, width: 4000 };
 
 const LOOKS: Readonly<Record<Risk, Pick<Tone, 'symbol' | 'colour'>>> = {
   removal: { symbol: '−', colour: 'red' },
@@ -42,22 +42,14 @@ export function reviewAsHtml(review: Review): string {
 }
 
 function bannersOf({ approval, notices }: Review): Banner[] {
-  const banners: Banner[] = [];
-  if (approval) {
-    const { token, approved } = approval;
-    banners.push({
-      colour: approved ? 'green' : 'red',
-      title: approvalTitle(approval),
-      lines: approvalLines(approval),
-      action: approved
-        ? { words: 'Let through by the token', code: token }
-        : { words: 'To let these through', code: `fanfold build --approve ${token}` },
-    });
-  }
-  if (notices.length > 0) {
-    banners.push({ colour: 'blue', title: 'Notes', lines: notices.map((each) => note(0, noticeText(each))) });
-  }
-  return banners;
+  const notes: Banner[] = notices.length > 0 ? [{ colour: 'blue', title: 'Notes', lines: noticeLines(notices) }] : [];
+  if (approval === undefined) return notes;
+  const { token, approved } = approval;
+  const action = approved
+    ? { words: 'Let through by the token', code: token }
+    : { words: 'To let these through', code: `fanfold build --approve ${token}` };
+  const colour = approved ? 'green' : 'red';
+  return [{ colour, title: approvalTitle(approval), lines: approvalLines(approval), action }, ...notes];
 }
 
 function cardOf(change: ReviewedChange): Card {
@@ -69,6 +61,6 @@ function cardOf(change: ReviewedChange): Card {
     ...(change.outlier && { badge: 'outlier' }),
     workloads: change.workloads,
     clusters: change.clusters.names,
-    lines: changeLines(change, AMPLE),
+    lines: changeLines(change, FULL),
   };
 }

@@ -4,11 +4,10 @@ const IMAGES_AND_DIGEST = /(\n +(?:image|fanfold\.dev\/digest): ).*/g;
 const VALUES_AND_DIGEST = /(\n +(?:value|fanfold\.dev\/digest): ).*/g;
 
 /**
- * Two versions of a document, made as like other clusters' as they can be without changing how they differ.
- * Where only a controller's images change, its variables' values play no part. Without them, a thousand
- * clusters that each have their own value cost one comparison.
+ * If only a controller's images change, blanks its variables' values and its digest in both versions. Clusters that
+ * differ only in those values then have equal documents, and are compared once.
  */
-export function withoutOwnValues(before: string, after: string): [string, string] {
+export function withoutEnvValues(before: string, after: string): [string, string] {
   const blank = (text: string, fields: RegExp): string => text.replace(fields, '$1""');
   const isImageBump =
     CONTROLLER.test(before) &&

@@ -5,8 +5,8 @@ import { parseQuantity } from '../../core/kube/quantity.js';
 interface Rule {
   /** The field, with everything below it. */
   readonly field: string;
-  /** What the API server fills in, so that spelling it out changes nothing. */
-  readonly usual?: Json;
+  /** The API server's default. Setting it explicitly is no change. */
+  readonly fallback?: Json;
   /** Limits the rule to some updates. */
   readonly when?: (before: KubeObject, after: KubeObject) => boolean;
 }
@@ -14,7 +14,7 @@ interface Rule {
 const fixed = (...fields: string[]): Rule[] => fields.map((field) => ({ field }));
 const valueAt = (object: KubeObject, field: string): Json | undefined => getIn(object, field.split('.'));
 
-/** A field that the cluster fills in and keeps, so that only one stated value after another is a change. */
+/** A field that the cluster fills in when it is absent. Only going from one explicit value to another is refused. */
 const assigned = (field: string): Rule => ({
   field,
   when: (before, after) => valueAt(before, field) !== undefined && valueAt(after, field) !== undefined,
@@ -44,19 +44,23 @@ const RULES: Readonly<Record<string, readonly Rule[]>> = {
   'IngressClass.networking.k8s.io': fixed('spec.controller'),
   'Job.batch': [
     ...fixed('spec.selector', 'spec.template', 'spec.podFailurePolicy', 'spec.successPolicy', 'spec.managedBy'),
-    { field: 'spec.completionMode', usual: 'NonIndexed' },
-    { field: 'spec.completions', usual: 1, when: (job) => stringAt(job, 'spec', 'completionMode') !== 'Indexed' },
+    { field: 'spec.completionMode', fallback: 'NonIndexed' },
+    {
+      field: 'spec.completions',
+      fallback: 1,
+      when: (job) => stringAt(job, 'spec', 'completionMode') !== 'Indexed',
+    },
   ],
   PersistentVolume: [
     ...fixed('spec.csi', 'spec.hostPath', 'spec.local', 'spec.nfs', 'spec.iscsi'),
     assigned('spec.nodeAffinity'),
-    { field: 'spec.volumeMode', usual: 'Filesystem' },
+    { field: 'spec.volumeMode', fallback: 'Filesystem' },
   ],
   PersistentVolumeClaim: [
     ...fixed('spec.accessModes', 'spec.selector', 'spec.dataSource', 'spec.dataSourceRef'),
     assigned('spec.storageClassName'),
     assigned('spec.volumeName'),
-    { field: 'spec.volumeMode', usual: 'Filesystem' },
+    { field: 'spec.volumeMode', fallback: 'Filesystem' },
     { field: 'spec.resources.requests.storage', when: shrinks },
   ],
   Pod: [
@@ -65,11 +69,14 @@ const RULES: Readonly<Record<string, readonly Rule[]>> = {
       fixed(`spec.containers.${name}`, `spec.initContainers.${name}`),
     ),
   ],
-  'PriorityClass.scheduling.k8s.io': [{ field: 'value' }, { field: 'preemptionPolicy', usual: 'PreemptLowerPriority' }],
+  'PriorityClass.scheduling.k8s.io': [
+    { field: 'value' },
+    { field: 'preemptionPolicy', fallback: 'PreemptLowerPriority' },
+  ],
   'ReplicaSet.apps': fixed('spec.selector'),
   'RoleBinding.rbac.authorization.k8s.io': fixed('roleRef'),
   'RuntimeClass.node.k8s.io': fixed('handler'),
-  Secret: [{ field: 'type', usual: 'Opaque' }, ...frozenData('data', 'stringData')],
+  Secret: [{ field: 'type', fallback: 'Opaque' }, ...frozenData('data', 'stringData')],
   Service: [
     {
       field: 'spec.clusterIP',
@@ -82,22 +89,22 @@ const RULES: Readonly<Record<string, readonly Rule[]>> = {
   ],
   'StatefulSet.apps': [
     ...fixed('spec.selector', 'spec.serviceName', 'spec.volumeClaimTemplates'),
-    { field: 'spec.podManagementPolicy', usual: 'OrderedReady' },
+    { field: 'spec.podManagementPolicy', fallback: 'OrderedReady' },
   ],
   'StorageClass.storage.k8s.io': [
     ...fixed('provisioner', 'parameters'),
-    { field: 'reclaimPolicy', usual: 'Delete' },
-    { field: 'volumeBindingMode', usual: 'Immediate' },
+    { field: 'reclaimPolicy', fallback: 'Delete' },
+    { field: 'volumeBindingMode', fallback: 'Immediate' },
   ],
 };
 
-/** Whether Kubernetes refuses the change that lies behind these field names. */
+/** Whether Kubernetes refuses the change to the field at `names`. */
 export function isImmutable(before: KubeObject, after: KubeObject, names: readonly string[]): boolean {
   const changed = `${names.join('.')}.`;
   return (own(RULES, groupKindOf(before)) ?? []).some(
-    ({ field, usual, when }) =>
+    ({ field, fallback, when }) =>
       changed.startsWith(`${field}.`) &&
-      (usual === undefined || !equal(valueAt(before, field) ?? usual, valueAt(after, field) ?? usual)) &&
+      (fallback === undefined || !equal(valueAt(before, field) ?? fallback, valueAt(after, field) ?? fallback)) &&
       (when?.(before, after) ?? true),
   );
 }

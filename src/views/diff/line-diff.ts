@@ -6,7 +6,7 @@ export interface Run {
 }
 
 const CONTEXT = 2;
-/** The search is quadratic in this, and a text that differs by more is as good as replaced. */
+/** The search is quadratic in this. A text that differs by more is shown as replaced. */
 const MOST_EDITS = 2000;
 export const GAP = '@';
 
@@ -22,7 +22,7 @@ export function editScript(before: string[], after: string[]): Run[] {
   return parts.map(({ added, removed, value }) => ({ sign: added ? '+' : removed ? '-' : ' ', size: value.length }));
 }
 
-/** The lines that differ, with a little around them, each after its sign. */
+/** The lines that differ, with some context, each prefixed with its sign. */
 export function lineDiff(before: string, after: string): string[] {
   const ending = before.endsWith('\n') && after.endsWith('\n') ? -1 : undefined;
   const [old, now] = [before.slice(0, ending).split('\n'), after.slice(0, ending).split('\n')];

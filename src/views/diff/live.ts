@@ -12,59 +12,59 @@ import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift
 import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
 import { Findings } from './findings.js';
 import type { Compared } from './make-review.js';
-import { compareObjects, unmarked } from './objects.js';
-import { presenceFinding, type Setting } from './outputs.js';
-import { readUnit } from './units.js';
+import { compareObjects, withoutMarks } from './objects.js';
+import { type DiffContext, presenceFinding } from './outputs.js';
 
 const SELECTOR = ['spec', 'selector'];
 
-/** What applying the planned output would change in the objects that the dumps in a folder hold. */
-export function compareWithLive(folder: Dump, setting: Setting, diagnostics: Diagnostics): Compared {
-  const known = setting.after.clusters;
+/** Compares the planned output with the live objects in a folder of dumps. */
+export function compareWithLive(folder: Dump, context: DiffContext, diagnostics: Diagnostics): Compared {
+  const known = context.after.clusters;
   const dumps = findDumps(folder.path, diagnostics, folder.shown);
   for (const [cluster, { shown }] of dumps) {
     if (known.includes(cluster)) continue;
     const remedy = suggest(cluster, known, 'Name each dump after its cluster.');
     diagnostics.warning(fileOrigin(shown), `the fleet has no cluster named ${cluster}`, remedy);
   }
-  const asked = known.filter(setting.includes);
-  const undumped = asked.filter((cluster) => !dumps.has(cluster));
-  if (undumped.length === asked.length) {
+  const asked = known.filter(context.includes);
+  const withoutDump = asked.filter((cluster) => !dumps.has(cluster));
+  if (withoutDump.length === asked.length) {
     const remedy = `Put the output of kubectl get <kinds> --all-namespaces -o json there, as ${asked[0] ?? '<cluster>'}.json.`;
     throw failure(`${folder.shown} holds no dump of a cluster to compare`, remedy);
   }
 
-  const adoption = new Adoption(setting, diagnostics);
+  const comparer = new LiveComparer(context, diagnostics);
   for (const cluster of asked) {
     const dump = dumps.get(cluster);
     const snapshot = dump && readDump(dump, diagnostics);
-    if (snapshot) adoption.compare(cluster, snapshot);
+    if (snapshot) comparer.compare(cluster, snapshot);
   }
-  const remarks = [
-    undumped.length > 0 && `${count(undumped.length, 'cluster')} had no dump to compare with: ${listSome(undumped)}`,
-    adoption.unmarked > 0 && `Fanfold's label and digest are added to ${count(adoption.unmarked, 'live object')}`,
-    adoption.skippedSecrets && 'Secrets and SOPS files are not compared',
+  const messages = [
+    withoutDump.length > 0 &&
+      `${count(withoutDump.length, 'cluster')} had no dump to compare with: ${listSome(withoutDump)}`,
+    comparer.unmarked > 0 && `Fanfold's label and digest are added to ${count(comparer.unmarked, 'live object')}`,
+    comparer.skippedSecrets && 'Secrets and SOPS files are not compared',
   ];
   return {
     against: `the live objects in ${folder.shown}`,
-    findings: adoption.findings,
-    includes: (cluster) => setting.includes(cluster) && dumps.has(cluster),
-    notices: remarks.flatMap((message) => (message ? { message } : [])),
+    findings: comparer.findings,
+    includes: (cluster) => context.includes(cluster) && dumps.has(cluster),
+    notices: messages.flatMap((message) => (message ? { message } : [])),
   };
 }
 
-class Adoption {
+class LiveComparer {
   readonly findings = new Findings();
   unmarked = 0;
   skippedSecrets = false;
 
   constructor(
-    private readonly setting: Setting,
+    private readonly context: DiffContext,
     private readonly diagnostics: Diagnostics,
   ) {}
 
   compare(cluster: string, { objects }: Snapshot): void {
-    const { after, known } = this.setting;
+    const { after, known } = this.context;
     const units = [...after.units(cluster).keys()].map((unit) => ({
       unit,
       pairs: after
@@ -86,19 +86,19 @@ class Adoption {
       this.skippedSecrets ||= readable.length < pairs.length;
       if (isWorkloadUnit(unit) && readable.length > 0 && readable.every(({ live }) => live === undefined)) {
         const change = { workload: unit, cluster, action: 'add', risk: 'placement' } as const;
-        this.findings.add(presenceFinding(change, readUnit(after, cluster, unit), this.setting), cluster);
+        this.findings.add(presenceFinding(change, after, this.context), cluster);
         continue;
       }
       for (const { stored, live } of readable) {
         if (live && !isOurs(live)) this.unmarked++;
-        const wanted = unmarked(stored.object);
-        const before = live && asItRuns(wanted, live, rules);
+        const wanted = withoutMarks(stored.object);
+        const before = live && withLiveValues(wanted, live, rules);
         if (before !== wanted) record(unit, before, wanted);
       }
     }
-    const accounted = new Set(pairs.map(({ live }) => live));
+    const matched = new Set(pairs.map(({ live }) => live));
     for (const live of objects.values()) {
-      if (!accounted.has(live) && isOurs(live)) record(live.metadata.labels?.[WORKLOAD_LABEL] ?? '', live, undefined);
+      if (!matched.has(live) && isOurs(live)) record(live.metadata.labels?.[WORKLOAD_LABEL] ?? '', live, undefined);
     }
   }
 }
@@ -108,9 +108,12 @@ function isReadable({ object, digest }: StoredObject): boolean {
   return digest !== '' && !isSecret(object);
 }
 
-/** The wanted object with the live values where they differ. What only the live one has is left as it is by an apply. */
-function asItRuns(wanted: KubeObject, live: KubeObject, rules: DriftRules): KubeObject {
-  // From the end, so that taking an item out of a list does not shift the paths still to come.
+/**
+ * The wanted object, with the live values where they differ. Fields that only the live object has are left out, because
+ * an apply does not touch them.
+ */
+function withLiveValues(wanted: KubeObject, live: KubeObject, rules: DriftRules): KubeObject {
+  // In reverse, so that removing a list item does not shift the remaining paths.
   const running = driftOf(wanted, live, rules).reduceRight(
     (object, each) => setIn(object, each.path, each.live),
     wanted,

@@ -1,8 +1,8 @@
-import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
+import { getOrCreate, sortBy, splitBy, unique } from '../../core/collections.js';
 import type { Guard, Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import { ClusterSets, type LabelledCluster } from '../cluster-sets.js';
+import { ClusterDescriber, type LabelledCluster } from '../cluster-groups.js';
 import type { Findings } from './findings.js';
 import { type Grouping, groupFindings } from './group.js';
 import type { Action, Approval, Review } from './review.js';
@@ -12,11 +12,11 @@ export interface Compared extends Pick<Review, 'against'> {
   readonly findings: Findings;
   /** Whether a cluster was looked at. */
   readonly includes: (cluster: string) => boolean;
-  readonly notices?: readonly Remark[];
+  readonly notices?: readonly RawNotice[];
 }
 
-/** A notice whose clusters are not yet described. */
-export interface Remark {
+/** A Notice whose clusters are only names, without a description yet. */
+export interface RawNotice {
   readonly message: string;
   readonly clusters?: readonly string[];
 }
@@ -36,31 +36,33 @@ export function makeReview(input: ReviewInput): Review {
   const [joining, leaving] = [clustersThat('add', findings), clustersThat('remove', findings)];
   const running = new Map<string, Set<string>>();
   for (const { name } of inventory) {
-    for (const unit of after.units(name).keys()) {
-      if (isWorkloadUnit(unit)) getOrCreate(running, unit, () => new Set()).add(name);
-    }
+    for (const workload of after.workloadsOn(name)) getOrCreate(running, workload, () => new Set()).add(name);
   }
   const changed = unique(findings.list().flatMap(([first]) => first?.finding.workload ?? []));
-  // What is not about certain workloads keeps to the labels that those that change may see, or else all of them.
+  // For a change to no workload in particular, hide what is hidden from the changed workloads, or else from any.
   const hiddenFrom = (units: readonly string[]): string[] => {
     const workloads = [units, changed, [...running.keys()]].find((each) => each.some(isWorkloadUnit)) ?? [];
     return unique(workloads.flatMap((each) => input.hiddenFrom?.(each) ?? [])).sort();
   };
-  const known = new Map<string, ClusterSets>();
-  const setsFor = (units: readonly string[]): ClusterSets => {
+  const known = new Map<string, ClusterDescriber>();
+  const describerFor = (units: readonly string[]): ClusterDescriber => {
     const keys = hiddenFrom(units);
-    return getOrCreate(known, keys.join(), () => new ClusterSets(withoutLabels(inventory, keys), new Set(joining)));
+    return getOrCreate(
+      known,
+      keys.join(),
+      () => new ClusterDescriber(withoutLabels(inventory, keys), new Set(joining)),
+    );
   };
   const hidden = hiddenFrom([]);
-  const changes = groupFindings(findings, { setsFor, running, waveOf: input.waveOf, waveNames: input.waveNames });
-  const approval = approvalOf(input.guard, new ClusterSets(withoutLabels(input.inventory, hidden)));
+  const changes = groupFindings(findings, { describerFor, running, waveOf: input.waveOf, waveNames: input.waveNames });
+  const approval = approvalOf(input.guard, new ClusterDescriber(withoutLabels(input.inventory, hidden)));
   return {
     against,
     ...(only !== undefined && { only }),
     ...(approval && { approval }),
     notices: notices.flatMap(({ message, clusters }) => {
       if (clusters === undefined) return { message };
-      return clusters.some(includes) ? { message, clusters: setsFor([]).of(clusters.filter(includes)) } : [];
+      return clusters.some(includes) ? { message, clusters: describerFor([]).of(clusters.filter(includes)) } : [];
     }),
     changes,
     clusters: sortBy(
@@ -79,20 +81,19 @@ function withoutLabels(clusters: readonly LabelledCluster[], hidden: readonly st
 }
 
 function clustersThat(action: Action, findings: Findings): string[] {
-  const tallies = findings.list().flat();
-  return tallies.find(({ finding }) => finding.scope === 'cluster' && finding.action === action)?.clusters ?? [];
+  const groups = findings.list().flat();
+  return groups.find(({ finding }) => finding.scope === 'cluster' && finding.action === action)?.clusters ?? [];
 }
 
-function approvalOf({ token, approved, removals }: Guard, sets: ClusterSets): Approval | undefined {
+function approvalOf({ token, approved, removals }: Guard, describer: ClusterDescriber): Approval | undefined {
   if (token === undefined) return undefined;
   const whatOf = ({ object, workload }: Removal): string =>
     object ?? (workload === undefined ? 'everything' : `workload ${workload}`);
-  const grouped = [...groupBy(removals, whatOf)].flatMap(([what, alike]) =>
-    [...groupBy(alike, ({ reason }) => reason)].map(([reason, each]) => ({
-      what,
-      reason,
-      clusters: sets.of(each.map(({ cluster }) => cluster)),
-    })),
-  );
+  const groups = splitBy(removals, whatOf).flatMap((alike) => splitBy(alike, ({ reason }) => reason));
+  const grouped = groups.map((alike) => ({
+    what: whatOf(alike[0]),
+    reason: alike[0].reason,
+    clusters: describer.of(alike.map(({ cluster }) => cluster)),
+  }));
   return { token, approved, removals: grouped };
 }

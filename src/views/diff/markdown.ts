@@ -1,6 +1,7 @@
-import { groupBy } from '../../core/collections.js';
+import { groupBy, unique } from '../../core/collections.js';
 import { count, listSome } from '../../core/words.js';
-import { clip, firstLines, type Line, note, noticeText, oneLine } from '../formats/lines.js';
+import { clip, firstLines, type Line, noticeLines, oneLine } from '../formats/lines.js';
+import type { Approval, Review, ReviewedChange } from './review.js';
 import {
   approvalLines,
   approvalTitle,
@@ -10,28 +11,27 @@ import {
   headline,
   RISK_TITLES,
   scopeOf,
-} from './outline.js';
-import type { Approval, Review, ReviewedChange } from './review.js';
+} from './wording.js';
 
 /** In bytes. GitHub refuses a comment above 65,536 characters, and a pipeline adds a marker and a link. */
 export const COMMENT_BUDGET = 60_000;
-/** Kept free for saying what was left out. */
-const LAST_WORDS = 3000;
-/** What the guard's list may take, and the notices. */
-const PREFACE_SHARE = 12_000;
+/** Bytes reserved for the section on what was left out. */
+const FOOTER_BUDGET = 3000;
+/** The most bytes for the guard's list, and for the notices. */
+const SECTION_BUDGET = 12_000;
 const WIDEST = 400;
 
-/** Fits one comment. Text from the fleet stands only in code spans and blocks, where Markdown and mentions are inert. */
+/**
+ * Fits in one comment. Text from the fleet goes only into code spans and blocks, where Markdown and mentions have no
+ * effect.
+ */
 export function reviewAsMarkdown(review: Review): string {
   const { approval, notices, changes } = review;
   const parts = [`### Fanfold: ${headline(review)}`, `Compared ${scopeOf(review, span)}.`];
   if (approval) parts.push(approvalSection(approval));
-  if (notices.length > 0) {
-    const lines = notices.map((each) => note(0, noticeText(each)));
-    parts.push('#### Notes', fitted(lines, PREFACE_SHARE).text);
-  }
+  if (notices.length > 0) parts.push('#### Notes', fitted(noticeLines(notices), SECTION_BUDGET).text);
 
-  let room = COMMENT_BUDGET - LAST_WORDS - size(parts.join('\n\n'));
+  let room = COMMENT_BUDGET - FOOTER_BUDGET - size(parts.join('\n\n'));
   let [shown, cut] = [0, false];
   for (const change of changes) {
     const title = change.risk === changes[shown - 1]?.risk ? '' : `#### ${RISK_TITLES[change.risk]}\n\n`;
@@ -42,7 +42,7 @@ export function reviewAsMarkdown(review: Review): string {
     parts.push(section);
     room -= size(section) + 2;
     shown++;
-    // Nothing less risky is shown past a cut.
+    // Once a change has been cut short, the less risky ones after it are left out.
     if ((cut = body.cut)) break;
   }
   if (cut || shown < changes.length) parts.push(leftOut(changes.slice(shown)));
@@ -54,7 +54,7 @@ function approvalSection(approval: Approval): string {
   const advice = approved
     ? `The token \`${token}\` lets these through.`
     : `To let these through, add \`${token}\` to \`approvals\` in \`fanfold.yaml\`, or build with \`--approve ${token}\`.`;
-  return [`#### ${approvalTitle(approval)}`, fitted(approvalLines(approval), PREFACE_SHARE).text, advice].join('\n\n');
+  return [`#### ${approvalTitle(approval)}`, fitted(approvalLines(approval), SECTION_BUDGET).text, advice].join('\n\n');
 }
 
 function headingLine(change: ReviewedChange): string {
@@ -66,7 +66,7 @@ function headingLine(change: ReviewedChange): string {
 
 function leftOut(changes: readonly ReviewedChange[]): string {
   const rows = [...groupBy(changes, ({ risk }) => risk)].map(([risk, each]) => {
-    const workloads = [...new Set(each.flatMap((change) => change.workloads))].sort();
+    const workloads = unique(each.flatMap((change) => change.workloads)).sort();
     const where = workloads.length > 0 ? ` in ${span(listSome(workloads))}` : '';
     return `- ${RISK_TITLES[risk]}: ${count(each.length, 'change')}${where}`;
   });

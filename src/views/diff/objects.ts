@@ -5,22 +5,22 @@ import { describeObject, isSecret, type KubeObject, keyOf } from '../../core/kub
 import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
 import { withoutSecrets } from '../secrets.js';
 import { consequenceOf } from './consequences.js';
-import { compareFields, type Difference, hiddenDelta } from './fields.js';
+import { compareFields, type FieldDifference, hiddenDelta } from './fields.js';
 import type { Finding } from './findings.js';
 
 /** Kustomize's generators end a name with a hash of the content. */
 const GENERATED_SUFFIX = /-[24-9bcdfghkmt]{10}$/;
 const OUR_HASH = /^fanfold\.dev\/.*hash$/;
 
-/** What becomes of one object, which is missing on one side at most. */
+/** Compares two versions of an object, of which one may be missing. */
 export function compareObjects(
   workload: string,
   before: KubeObject | undefined,
   after: KubeObject | undefined,
   known: KnownKinds,
 ): Finding[] {
-  if (before && after) return changed(workload, unmarked(before), unmarked(after), known);
-  if (after) return [added(workload, unmarked(after))];
+  if (before && after) return changed(workload, withoutMarks(before), withoutMarks(after), known);
+  if (after) return [added(workload, withoutMarks(after))];
   return before ? [removed(workload, before)] : [];
 }
 
@@ -31,7 +31,7 @@ export function pairObjects<T extends { readonly object: KubeObject }>(
 ): [T | undefined, T | undefined][] {
   const pairs: [T | undefined, T | undefined][] = [];
   const [old, now] = [new Set(before), new Set(after)];
-  for (const keyFor of [keyOf, (object: KubeObject) => keyOf(stemmed(object))]) {
+  for (const keyFor of [keyOf, (object: KubeObject) => keyOf(withoutNameHash(object))]) {
     if (old.size === 0 || now.size === 0) break;
     const candidates = new Map([...old].map((each) => [keyFor(each.object), each]));
     for (const each of now) {
@@ -46,13 +46,13 @@ export function pairObjects<T extends { readonly object: KubeObject }>(
   return pairs;
 }
 
-function stemmed(object: KubeObject): KubeObject {
+function withoutNameHash(object: KubeObject): KubeObject {
   if (object.apiVersion !== 'v1' || (object.kind !== 'ConfigMap' && object.kind !== 'Secret')) return object;
   return setIn(object, ['metadata', 'name'], object.metadata.name.replace(GENERATED_SUFFIX, '-*'));
 }
 
 /** Without the label and the digest that Fanfold adds. */
-export function unmarked(object: KubeObject): KubeObject {
+export function withoutMarks(object: KubeObject): KubeObject {
   const without = (source: KubeObject, map: string, key: string): KubeObject => {
     const { [key]: _mark, ...rest } = objectAt(source, 'metadata', map) ?? {};
     return setIn(source, ['metadata', map], Object.keys(rest).length > 0 ? rest : undefined);
@@ -66,7 +66,7 @@ function isSealed(object: KubeObject): boolean {
 
 function added(workload: string, object: KubeObject): Finding {
   const finding = { risk: 'other', scope: 'object', action: 'add', workload, subject: describeObject(object) } as const;
-  // These follow from a workload's arrival. Of a Namespace, only labels such as Pod Security's are news.
+  // The content of these is routine. A Namespace is shown only if it has labels, such as Pod Security's.
   if (workload === FLUX_UNIT || (workload === NAMESPACES_UNIT && object.metadata.labels === undefined)) return finding;
   const shown = isSealed(object) ? sealedKeys(object) : object;
   return { ...finding, field: { path: '', after: withoutSecrets(shown) } };
@@ -86,7 +86,7 @@ function removed(workload: string, object: KubeObject): Finding {
 
 function changed(workload: string, before: KubeObject, after: KubeObject, known: KnownKinds): Finding[] {
   const replaced = before.metadata.name !== after.metadata.name;
-  const [old, now] = replaced ? [stemmed(before), stemmed(after)] : [before, after];
+  const [old, now] = replaced ? [withoutNameHash(before), withoutNameHash(after)] : [before, after];
   const base = { scope: 'object', action: 'change', workload, subject: describeObject(now) } as const;
   const findings = differences(old, now, known).map(({ path, names, delta }): Finding => {
     const consequence = replaced
@@ -99,11 +99,11 @@ function changed(workload: string, before: KubeObject, after: KubeObject, known:
   return [{ ...base, risk: 'other', field: { path: 'metadata.name', hidden: 'change' } }];
 }
 
-function differences(before: KubeObject, after: KubeObject, { catalogue }: KnownKinds): Difference[] {
+function differences(before: KubeObject, after: KubeObject, { catalogue }: KnownKinds): FieldDifference[] {
   const secret = isSecret(after) || isSealed(before) || isSealed(after);
   const found = compareFields(before, after, catalogue.schemaOf(after.apiVersion, after.kind), secret);
   if (!secret) return found;
-  // SOPS rewrites its own notes with every edit, so they are news only when nothing else is.
+  // SOPS rewrites its metadata with every edit, so that is reported only when nothing else has changed.
   const content = found.filter(({ names }) => names[0] !== 'sops');
   if (content.length > 0 || found.length === 0) return content;
   return [{ path: 'sops', names: ['sops'], delta: hiddenDelta(before.sops, after.sops) }];

@@ -1,14 +1,13 @@
 import { getOrCreate, unique } from '../../core/collections.js';
 import type { KnownKinds } from '../../core/kube/known-kinds.js';
-import type { Tree } from '../../core/model/tree.js';
 import type { Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { type Finding, Findings } from './findings.js';
-import { readUnit, summariseUnit, UnitComparer, type UnitText } from './units.js';
+import { summariseUnit, UnitComparer } from './units.js';
 
-/** What a comparison needs, whatever the planned output is compared with. */
-export interface Setting {
+/** What a comparison needs, whether it is with another output or with live objects. */
+export interface DiffContext {
   readonly after: Output;
   readonly includes: (cluster: string) => boolean;
   /** The guard's list: these count as removals even when the workload arrives elsewhere. */
@@ -18,15 +17,10 @@ export interface Setting {
   readonly known: KnownKinds;
 }
 
-interface Comparison extends Setting {
+interface Comparison extends DiffContext {
   readonly before: Output;
-  /** The files that may differ. No other is read. */
-  readonly paths: readonly string[];
-}
-
-/** Every path that either tree has: for a comparison that no plan has narrowed down. */
-export function allPaths(a: Tree, b: Tree): string[] {
-  return unique([...a.paths, ...b.paths]).sort();
+  /** The files that may differ; no other is read. Default: all. */
+  readonly paths?: readonly string[];
 }
 
 export function compareOutputs(comparison: Comparison): Findings {
@@ -39,17 +33,21 @@ export function compareOutputs(comparison: Comparison): Findings {
     if (!old.has(cluster)) findings.add({ ...finding, risk: 'placement', action: 'add' }, cluster);
   }
   for (const [unit, clusters] of touchedUnits(comparison)) {
-    // Our own units on a cluster that comes or goes say nothing that the cluster's line does not.
-    const told = isWorkloadUnit(unit) ? [...clusters] : [...clusters].filter((name) => old.has(name) && now.has(name));
-    compareUnit(unit, told, comparison, findings);
+    // For a cluster that is added or removed, Fanfold's own units are left out: the cluster's finding covers them.
+    const compared = isWorkloadUnit(unit)
+      ? [...clusters]
+      : [...clusters].filter((name) => old.has(name) && now.has(name));
+    compareUnit(unit, compared, comparison, findings);
   }
   return findings;
 }
 
-/** By unit, so that like files are compared one after another. */
+/**
+ * The clusters on which each unit may differ. Going unit by unit keeps similar files together, which suits the caches.
+ */
 function touchedUnits({ before, after, paths, includes }: Comparison): Map<string, Set<string>> {
   const touched = new Map<string, Set<string>>();
-  for (const path of paths) {
+  for (const path of paths ?? unique([...before.tree.paths, ...after.tree.paths]).sort()) {
     const [cluster = '', unit = ''] = path.split('/');
     if (!before.units(cluster).has(unit) && !after.units(cluster).has(unit)) continue;
     if (includes(cluster)) getOrCreate(touched, unit, () => new Set()).add(cluster);
@@ -65,24 +63,26 @@ function compareUnit(unit: string, clusters: readonly string[], comparison: Comp
     comparison.guarded.filter(({ workload = unit }) => workload === unit).map(({ cluster }) => cluster),
   );
   for (const cluster of clusters) {
-    const [old, now] = [readUnit(before, cluster, unit), readUnit(after, cluster, unit)];
     const [was, is] = [before.units(cluster).has(unit), after.units(cluster).has(unit)];
     if (!isWorkloadUnit(unit) || (was && is)) {
-      comparer.compare(cluster, old, now);
+      comparer.compare(cluster, before.files(cluster, unit), after.files(cluster, unit));
       continue;
     }
     const risk = is || (moves && !guarded.has(cluster)) ? 'placement' : 'removal';
     const change = { workload: unit, cluster, action: is ? 'add' : 'remove', risk } as const;
-    findings.add(presenceFinding(change, is ? now : old, comparison), cluster);
+    findings.add(presenceFinding(change, is ? after : before, comparison), cluster);
   }
 }
 
-/** A workload that arrives or leaves is summarised, with the reason, instead of listing its objects. */
+/**
+ * For a workload that arrives or leaves: the reason and a summary of its objects in `output`, not the objects
+ * themselves.
+ */
 export function presenceFinding(
   { workload, cluster, action, risk }: Pick<Finding, 'workload' | 'action' | 'risk'> & { readonly cluster: string },
-  files: UnitText,
-  { reasonFor, after }: Setting,
+  output: Output,
+  { reasonFor }: DiffContext,
 ): Finding {
-  const notes = [reasonFor(workload, cluster), summariseUnit(files, after)];
+  const notes = [reasonFor(workload, cluster), summariseUnit(output, cluster, workload)];
   return { risk, scope: 'workload', action, workload, subject: workload, notes };
 }

@@ -1,5 +1,5 @@
 import type { Json } from '../../core/json.js';
-import type { ClusterSet, LabelledCluster, Notice } from '../cluster-sets.js';
+import type { ClusterGroup, LabelledCluster, Notice } from '../cluster-groups.js';
 
 /** The riskiest first. */
 export const RISKS = ['removal', 'immutable', 'placement', 'restart', 'other'] as const;
@@ -12,9 +12,9 @@ export interface Review {
   readonly against: string;
   /** The glob that limited the review to some clusters. */
   readonly only?: string;
-  /** Missing when the guard has nothing to ask. */
+  /** Missing when no removal needs approval. */
   readonly approval?: Approval;
-  /** What a reviewer should know, and is no change to an object. */
+  /** Things that a reviewer should know, other than changes to objects. */
   readonly notices: readonly Notice[];
   /** The riskiest first. */
   readonly changes: readonly ReviewedChange[];
@@ -24,11 +24,11 @@ export interface Review {
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly string[] }[];
 }
 
-/** What a build would ask for, whatever the review was compared with or limited to. */
+/** The approval that a build would ask for. It does not depend on what the review is compared with or limited to. */
 export interface Approval {
   readonly token: string;
   readonly approved: boolean;
-  readonly removals: readonly { readonly what: string; readonly reason: string; readonly clusters: ClusterSet }[];
+  readonly removals: readonly { readonly what: string; readonly reason: string; readonly clusters: ClusterGroup }[];
 }
 
 /** Everything of one risk that happens to the same workloads on the same clusters. */
@@ -38,16 +38,16 @@ export interface ReviewedChange {
   readonly scope: 'cluster' | 'workload' | 'object';
   /** Our own sync units, such as `_namespaces`, count as workloads here. */
   readonly workloads: readonly string[];
-  readonly clusters: ClusterSet;
+  readonly clusters: ClusterGroup;
   /** It reaches a few clusters, while the workload changes on many. */
   readonly outlier: boolean;
   /** The clusters that a rollout makes wait, by the wave that they wait for. */
-  readonly waves?: readonly { readonly wave: string; readonly clusters: ClusterSet }[];
-  readonly items: readonly Item[];
+  readonly waves?: readonly { readonly wave: string; readonly clusters: ClusterGroup }[];
+  readonly items: readonly ReviewItem[];
 }
 
 /** One thing that happens to each of the subjects. */
-export interface Item {
+export interface ReviewItem {
   readonly action: Action;
   /** Such as `Deployment shop/web`. */
   readonly subjects: readonly string[];
@@ -60,9 +60,9 @@ export interface Item {
 export interface Delta {
   readonly before?: Json;
   readonly after?: Json;
-  /** Instead of the sides, for text of several lines: each line after `+`, `-` or a space, and `@` for a gap. */
+  /** Replaces `before` and `after` for multi-line text. Each line starts with `+`, `-` or a space; `@` is a gap. */
   readonly lines?: readonly string[];
-  /** Instead of the sides, for a value that may not be shown. */
+  /** Replaces `before` and `after` for a value that may not be shown. */
   readonly hidden?: Action;
 }
 
@@ -71,7 +71,7 @@ export interface FieldChange extends Delta {
   readonly path: string;
   /** Instead of one delta, when the field changes in many ways. */
   readonly variants?: readonly Variant[];
-  /** When the variants are different images that make the same step: its tags or digests, such as `:1.5.0`. */
+  /** When the variants are different images with the same version step: the tags or digests, such as `:1.5.0`. */
   readonly version?: { readonly before: string; readonly after: string };
 }
 

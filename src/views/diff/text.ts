@@ -1,6 +1,7 @@
 import { groupBy } from '../../core/collections.js';
 import { noticeText, oneLine } from '../formats/lines.js';
-import { type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
+import { joinBlocks, type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
+import type { Approval, Review, ReviewedChange, Risk } from './review.js';
 import {
   approvalLines,
   approvalTitle,
@@ -10,8 +11,7 @@ import {
   headline,
   RISK_TITLES,
   scopeOf,
-} from './outline.js';
-import type { Approval, Review, ReviewedChange, Risk } from './review.js';
+} from './wording.js';
 
 const RISK_STYLES: Readonly<Record<Risk, Style[]>> = {
   removal: ['red'],
@@ -23,7 +23,7 @@ const RISK_STYLES: Readonly<Record<Risk, Style[]>> = {
 
 export function reviewAsText(review: Review, colour = false): string {
   const paint = painter(colour);
-  const blocks = [
+  return joinBlocks([
     [`${paint(headline(review), 'bold')}, ${scopeOf(review)}.`],
     review.approval ? approvalBlock(review.approval, paint) : [],
     review.notices.map((notice) => `${paint('Note:', 'bold')} ${noticeText(notice)}`),
@@ -31,8 +31,7 @@ export function reviewAsText(review: Review, colour = false): string {
       paint(RISK_TITLES[risk], 'bold', ...RISK_STYLES[risk]),
       changes.map((change) => changeBlock(change, paint).join('\n')).join('\n\n'),
     ]),
-  ];
-  return `${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+  ]);
 }
 
 function approvalBlock(approval: Approval, paint: Paint): string[] {

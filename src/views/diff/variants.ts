@@ -1,13 +1,13 @@
 import { getOrCreate, unique } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { canonicalJson } from '../../core/json.js';
-import { essenceKey } from './essence.js';
-import type { Finding, Tally } from './findings.js';
+import { changeKey } from './change-key.js';
+import type { Finding, FindingGroup } from './findings.js';
 import type { Variant } from './review.js';
 
-/** One thing to say of one subject, with the clusters that it is true of. */
+/** One change to one subject, with the clusters that it applies to. */
 export interface Effect extends Omit<Finding, 'notes'> {
-  /** Equal for the same thing said of another subject. */
+  /** Equal for the same change to another subject. */
   readonly key: string;
   /** Sorted. */
   readonly clusters: readonly string[];
@@ -16,47 +16,41 @@ export interface Effect extends Omit<Finding, 'notes'> {
   readonly images: readonly Variant[];
 }
 
-/** Up to this many rare variants of a field's change are told one by one; they may be the outliers. */
-const TOLD_APART = 3;
+/** Up to this many rare variants of a field's change are listed separately, as they may be outliers. */
+const MOST_SEPARATE = 3;
 const COMMON_SHARE = 0.1;
 
-/** A field that gets a value of its own on each of 500 clusters is one effect, not 500. */
-export function effectsOf(tallies: readonly Tally[]): Effect[] {
-  const total = tallies.reduce((sum, { clusters }) => sum + clusters.length, 0);
-  const isRare = ({ clusters }: Tally): boolean => clusters.length < Math.max(2, total * COMMON_SHARE);
-  const rare = tallies.filter(isRare);
+/** Merges the rare variants, so that a field with a different value on each of 500 clusters is one effect. */
+export function effectsOf(groups: readonly FindingGroup[]): Effect[] {
+  const total = groups.reduce((sum, { clusters }) => sum + clusters.length, 0);
+  const isRare = ({ clusters }: FindingGroup): boolean => clusters.length < Math.max(2, total * COMMON_SHARE);
+  const rare = groups.filter(isRare);
   const [first] = rare;
-  if (first === undefined || rare.length <= TOLD_APART) return tallies.map(single);
-  return [...tallies.filter((tally) => !isRare(tally)).map(single), folded(first.finding, rare)];
+  if (first === undefined || rare.length <= MOST_SEPARATE) return groups.map(toEffect);
+  return [...groups.filter((group) => !isRare(group)).map(toEffect), mergedEffect(first.finding, rare)];
 }
 
-function single(tally: Tally): Effect {
-  const { finding, clusters, notes } = tally;
-  const { field } = finding;
-  return {
-    ...finding,
-    key: [field?.path, essenceKey(field), noteKey(notes)].join('\n'),
-    clusters: clusters.toSorted(),
-    notes,
-    images: imagesOf(tally),
-  };
+function toEffect(group: FindingGroup): Effect {
+  const { finding, clusters, notes } = group;
+  const key = [finding.field?.path, changeKey(finding.field), noteKey(notes)].join('\n');
+  return { ...finding, key, clusters: clusters.toSorted(), notes, images: imagesOf(group) };
 }
 
-function imagesOf({ images }: Tally): Variant[] {
+function imagesOf({ images }: FindingGroup): Variant[] {
   return [...images.values()].map((each) => ({ ...each, clusters: each.clusters.toSorted() }));
 }
 
-function folded(finding: Finding, tallies: readonly Tally[]): Effect {
-  const ordered = tallies.toSorted((a, b) => b.clusters.length - a.clusters.length);
+function mergedEffect(finding: Finding, groups: readonly FindingGroup[]): Effect {
+  const ordered = groups.toSorted((a, b) => b.clusters.length - a.clusters.length);
   const notes = new Map<string, string[]>();
-  for (const [note, clusters] of ordered.flatMap((tally) => [...tally.notes])) {
+  for (const [note, clusters] of ordered.flatMap((group) => [...group.notes])) {
     getOrCreate(notes, note, () => []).push(...clusters);
   }
   const path = finding.field?.path ?? '';
-  const variants = ordered.flatMap((tally): Variant[] => {
-    if (tally.images.size > 0) return imagesOf(tally);
-    const { path: _path, ...delta } = tally.finding.field ?? { path };
-    return [{ ...delta, clusters: tally.clusters.toSorted() }];
+  const variants = ordered.flatMap((group): Variant[] => {
+    if (group.images.size > 0) return imagesOf(group);
+    const { path: _path, ...delta } = group.finding.field ?? { path };
+    return [{ ...delta, clusters: group.clusters.toSorted() }];
   });
   const content = variants.map((each) => canonicalJson({ ...each }));
   return {

@@ -1,12 +1,12 @@
 import { count, printable } from '../../core/words.js';
-import type { Notice } from '../cluster-sets.js';
+import type { Notice } from '../cluster-groups.js';
 
-/** One line of a report, before a format dresses it. Its text is safe to print and has no line break. */
+/** One line of a report, independent of the format. Its text is safe to print and has no line break. */
 export interface Line {
   readonly sign: '+' | '-' | '~' | ' ';
   readonly depth: number;
   readonly text: string;
-  /** A `subject` heads the lines below it, and a `note` is our own remark. */
+  /** A `subject` is a heading for the lines below it. A `note` is a comment from Fanfold. */
   readonly role?: 'subject' | 'note';
 }
 
@@ -16,6 +16,10 @@ export function line(sign: Line['sign'], depth: number, text: string, role?: Lin
 
 export function note(depth: number, text: string): Line {
   return line(' ', depth, text, 'note');
+}
+
+export function noticeLines(notices: readonly Notice[], depth = 0): Line[] {
+  return notices.map((each) => note(depth, noticeText(each)));
 }
 
 export function noticeText({ message, clusters }: Notice): string {
@@ -35,4 +39,9 @@ export function firstLines(lines: readonly Line[], most: number): Line[] {
 export function clip(text: string, width: number, from = 0): string {
   const end = from + width;
   return `${from > 0 ? '…' : ''}${text.slice(from, end)}${end < text.length ? '…' : ''}`;
+}
+
+/** `3 of 1,000 clusters`. */
+export function ofClusters(part: number, total: number): string {
+  return `${count(part, 'of', 'of')} ${count(total, 'cluster')}`;
 }

@@ -3,20 +3,20 @@ import { readFileSync } from 'node:fs';
 import { getOrCreate, groupBy, unique } from '../../core/collections.js';
 import { packageFile } from '../../core/package-files.js';
 import { isWorkloadUnit } from '../../output/layout.js';
-import { ClusterSets, type LabelledCluster } from '../cluster-sets.js';
+import { ClusterDescriber, type LabelledCluster } from '../cluster-groups.js';
 import type { Line } from './lines.js';
 
 type Colour = 'red' | 'purple' | 'blue' | 'amber' | 'teal' | 'green' | 'grey';
 
-/** A class of cards, with a symbol so that colour is never the only sign. */
+/** A category of cards. It has a symbol, so that it is not shown by colour alone. */
 export interface Tone {
   readonly id: string;
   readonly label: string;
   readonly symbol: string;
   readonly colour: Colour;
-  /** The figure on its filter. */
+  /** The number on its filter button. */
   readonly amount: number;
-  /** Its cards start closed, and do not set a cluster apart on the map. */
+  /** Its cards start closed, and are ignored when the map groups clusters. */
   readonly quiet?: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface Card {
   readonly title: string;
   readonly where: string;
   readonly badge?: string;
-  /** None means that it concerns the clusters as a whole. */
+  /** Empty when the card is about whole clusters. */
   readonly workloads: readonly string[];
   readonly clusters: readonly string[];
   readonly lines: readonly Line[];
@@ -35,7 +35,7 @@ export interface Banner {
   readonly colour: Colour;
   readonly title: string;
   readonly lines: readonly Line[];
-  /** Something to copy, after the words that introduce it. */
+  /** A command or token to copy, and the words that introduce it. */
   readonly action?: { readonly words: string; readonly code: string };
 }
 
@@ -47,7 +47,7 @@ export interface Page {
   readonly banners: readonly Banner[];
   /** The worst first. */
   readonly tones: readonly Tone[];
-  /** What a card is called, and a cell that has none. */
+  /** The name for a card, and for a cell that has no card. */
   readonly words: { readonly card: string; readonly cards: string; readonly calm: string };
   readonly clusters: readonly LabelledCluster[];
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly string[] }[];
@@ -57,7 +57,7 @@ export interface Page {
 const COLUMNS_IN_VIEW = 12;
 const SCRIPTS = ['dom', 'fleet', 'map', 'cards', 'main'];
 
-/** One file that loads nothing. The fleet's text is only ever data, which the script puts into text nodes. */
+/** A self-contained page. Text from the fleet is embedded as JSON, and the script puts it only into text nodes. */
 export function pageAsHtml(page: Page): string {
   const asset = (name: string): string =>
     readFileSync(packageFile(`assets/pages/${name}`), 'utf8').replaceAll('\r\n', '\n');
@@ -90,25 +90,25 @@ function indexed(page: Page): object {
   };
 }
 
-/** By name; but where they are too many to see at once, those with something to tell come first. */
+/** The workloads by name. If there are too many to see at once, those with a card that is not quiet come first. */
 function columnsOf({ workloads, cards, tones }: Page): string[] {
   const names = unique([...workloads.map(({ name }) => name), ...cards.flatMap((card) => card.workloads)]).sort();
   if (names.length <= COLUMNS_IN_VIEW) return names;
-  const telling = tones.flatMap(({ id, quiet }) => cards.filter(({ tone }) => tone === id && !quiet));
-  return unique([...telling.flatMap((card) => card.workloads), ...names]);
+  const notable = tones.flatMap(({ id, quiet }) => cards.filter(({ tone }) => tone === id && !quiet));
+  return unique([...notable.flatMap((card) => card.workloads), ...names]);
 }
 
-/** The map's first view: one row for all the clusters that the same cards concern. */
+/** The map's initial rows: one for each group of clusters that have the same cards. */
 function alikeClusters({ clusters, cards, tones }: Page): { description: string; names: readonly string[] }[] {
   const quiet = new Set(tones.filter((tone) => tone.quiet).map(({ id }) => id));
-  const concerning = new Map<string, number[]>();
+  const cardsOn = new Map<string, number[]>();
   for (const [index, card] of cards.entries()) {
-    if (!quiet.has(card.tone)) for (const name of card.clusters) getOrCreate(concerning, name, () => []).push(index);
+    if (!quiet.has(card.tone)) for (const name of card.clusters) getOrCreate(cardsOn, name, () => []).push(index);
   }
-  const sets = new ClusterSets(clusters);
-  const groups = groupBy(clusters, ({ name }) => concerning.get(name)?.join());
-  return [...groups].map(([concerns, group]) => {
+  const describer = new ClusterDescriber(clusters);
+  const alike = groupBy(clusters, ({ name }) => cardsOn.get(name)?.join());
+  return [...alike].map(([key, group]) => {
     const names = group.map(({ name }) => name);
-    return concerns === undefined && groups.size > 1 ? sets.rest(names) : sets.of(names);
+    return key === undefined && alike.size > 1 ? describer.rest(names) : describer.of(names);
   });
 }

@@ -15,3 +15,8 @@ export function paintLine({ sign, depth, text, role }: Line, paint: Paint, inden
   const painted = paint(`${sign} ${text}`, ...(role === 'note' ? (['dim'] as const) : SIGN_STYLES[sign]));
   return '  '.repeat(indent + depth) + painted;
 }
+
+/** Puts a blank line between the blocks that have any lines. */
+export function joinBlocks(blocks: readonly (readonly string[])[]): string {
+  return `${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+}

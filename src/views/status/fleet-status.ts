@@ -1,48 +1,43 @@
-import type { EffectiveState, Health, Sync } from '../../core/model/reports.js';
-import type { ClusterSet, LabelledCluster, Notice } from '../cluster-sets.js';
+import type { Health, Sync } from '../../core/model/reports.js';
+import type { Instance } from '../../status/fold/fleet-summary.js';
+import type { ClusterGroup, LabelledCluster, Notice } from '../cluster-groups.js';
 
-/** The fleet at a glance: what may be believed of it at one time. */
+/** The state of the fleet at one time, according to its reports. */
 export interface FleetStatus {
   readonly now: string;
-  /** Everything is Current and Healthy, or suspended as its manifests ask, and every cluster is heard from. */
+  /** Every cluster has a fresh report, and everything is Current and either Healthy or suspended by its manifests. */
   readonly well: boolean;
   /** The worst first. */
   readonly rows: readonly StatusRow[];
   readonly notices: readonly Notice[];
-  readonly rollouts: readonly RolloutProgress[];
+  readonly rollouts: readonly WaveProgress[];
   readonly clusters: readonly LabelledCluster[];
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly WorkloadOnCluster[] }[];
 }
 
 /** The worst first. */
 export const CONDITIONS = ['degraded', 'silent', 'astray', 'unknown', 'progressing', 'well'] as const;
-export type Condition = (typeof CONDITIONS)[number];
+export type RowCondition = (typeof CONDITIONS)[number];
 
 /** The clusters on which a workload is in one state. */
 export interface StatusRow {
-  readonly condition: Condition;
+  readonly condition: RowCondition;
   /** Missing when the row is about the clusters as a whole. */
   readonly workload?: string;
-  readonly clusters: ClusterSet;
+  readonly clusters: ClusterGroup;
   readonly sync: Sync;
   readonly health: Health;
-  /** When the first of the clusters came into this state. */
+  /** When the first of the clusters entered this state. */
   readonly since?: string;
-  /** The oldest of the reports. */
+  /** The time of the oldest report. */
   readonly observedAt?: string;
   readonly reasons: readonly Notice[];
 }
 
-interface WorkloadOnCluster extends Pick<EffectiveState, 'sync' | 'health' | 'well' | 'doubt'> {
-  readonly cluster: string;
-  /** The published one. */
-  readonly revision: string;
-  readonly since?: string;
-  readonly observedAt?: string;
-}
+type WorkloadOnCluster = Omit<Instance, 'entry'> & { readonly since?: string };
 
 /** How far one wave of a workload's rollout has come. */
-export interface RolloutProgress {
+export interface WaveProgress {
   readonly workload: string;
   readonly wave: string;
   readonly clusters: number;

@@ -1,10 +1,10 @@
 import { unique } from '../../core/collections.js';
-import { line, note, noticeText, oneLine } from '../formats/lines.js';
+import { line, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
-import { CONDITIONS, type Condition, type FleetStatus, type StatusRow } from './fleet-status.js';
-import { ageOf, headline, newsOf, unwellClusters, updatedOf } from './outline.js';
+import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
+import { ageOf, reportAge, statusHeadline, unwellClusters } from './wording.js';
 
-const LOOKS: Readonly<Record<Condition, Omit<Tone, 'id' | 'amount'>>> = {
+const LOOKS: Readonly<Record<RowCondition, Omit<Tone, 'id' | 'amount'>>> = {
   degraded: { label: 'Degraded', symbol: '✕', colour: 'red' },
   silent: { label: 'Silent', symbol: '∅', colour: 'purple' },
   astray: { label: 'Not as rendered', symbol: '≠', colour: 'amber' },
@@ -16,7 +16,7 @@ const LOOKS: Readonly<Record<Condition, Omit<Tone, 'id' | 'amount'>>> = {
 export function statusAsHtml(status: FleetStatus): string {
   return pageAsHtml({
     command: 'status',
-    headline: headline(status),
+    headline: statusHeadline(status),
     subtitle: `From the clusters' reports, as of ${status.now}`,
     banners: bannersOf(status),
     tones: CONDITIONS.map((id) => ({ id, ...LOOKS[id], amount: clustersIn(id, status) })),
@@ -31,18 +31,22 @@ export function statusAsHtml(status: FleetStatus): string {
 }
 
 /** A cluster counts as well only when everything on it is. */
-function clustersIn(condition: Condition, status: FleetStatus): number {
+function clustersIn(condition: RowCondition, status: FleetStatus): number {
   if (condition === 'well') return status.clusters.length - unwellClusters(status);
   return unique(status.rows.flatMap((row) => (row.condition === condition ? row.clusters.names : []))).length;
 }
 
 function bannersOf({ rollouts, notices }: FleetStatus): Banner[] {
   const progress = rollouts.map((each) =>
-    line(' ', 0, `${each.workload}, wave ${each.wave}: ${updatedOf(each)} updated; ${each.state}`),
+    line(
+      ' ',
+      0,
+      `${each.workload}, wave ${each.wave}: ${ofClusters(each.updated, each.clusters)} updated; ${each.state}`,
+    ),
   );
   const banners: Banner[] = [
     { colour: 'blue', title: 'Rollouts', lines: progress },
-    { colour: 'grey', title: 'Notes', lines: notices.map((each) => note(0, noticeText(each))) },
+    { colour: 'grey', title: 'Notes', lines: noticeLines(notices) },
   ];
   return banners.filter(({ lines }) => lines.length > 0);
 }
@@ -57,7 +61,7 @@ function cardOf(row: StatusRow, status: FleetStatus): Card {
     workloads: workload === undefined ? [] : [workload],
     clusters: clusters.names,
     lines: [
-      line(' ', 0, `sync ${sync}, health ${health}${lasting}; reported ${newsOf(row, status)}`, 'subject'),
+      line(' ', 0, `sync ${sync}, health ${health}${lasting}; reported ${reportAge(row, status)}`, 'subject'),
       ...reasons.map((each) => line(' ', 1, noticeText(each))),
     ],
   };

@@ -1,39 +1,24 @@
-import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
+import { compareText, getOrCreate, groupBy, splitBy } from '../../core/collections.js';
 import { describeName } from '../../core/model/object-names.js';
-import {
-  type ClusterReport,
-  type EffectiveState,
-  HEALTH_STATES,
-  type ObjectReport,
-  type Silence,
-  SYNC_STATES,
-  worst,
-} from '../../core/model/reports.js';
+import { type EffectiveState, type ObjectReport, type Silence, worstState } from '../../core/model/reports.js';
+import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
-import { ClusterSets, type LabelledCluster, type Notice } from '../cluster-sets.js';
-import { CONDITIONS, type Condition, type FleetStatus, type RolloutProgress, type StatusRow } from './fleet-status.js';
+import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
+import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
+import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow, type WaveProgress } from './fleet-status.js';
 
-interface ClusterNews extends LabelledCluster {
-  readonly report?: ClusterReport;
-  readonly silence?: Silence;
-}
-
-interface Cell extends EffectiveState {
-  readonly cluster: string;
-  readonly revision: string;
-  readonly observedAt?: string;
-}
+type ClusterState = ClusterSummary & LabelledCluster;
 
 export interface StatusInput {
   readonly now: number;
-  readonly clusters: readonly ClusterNews[];
-  readonly workloads: readonly { readonly name: string; readonly cells: readonly Cell[] }[];
+  readonly clusters: readonly ClusterState[];
+  readonly workloads: readonly Pick<WorkloadSummary, 'name' | 'instances'>[];
   /** Limits the status to this workload, and the clusters that it is published for. */
   readonly only?: string;
-  readonly rollouts?: readonly RolloutProgress[];
+  readonly rollouts?: readonly WaveProgress[];
 }
 
-const SILENCES: Readonly<Record<Silence, string>> = {
+const SILENCE_MESSAGES: Readonly<Record<Silence, string>> = {
   'no-report': 'there is no report',
   unreachable: 'the cluster could not be reached',
   stale: 'the report is older than two heartbeats',
@@ -43,111 +28,106 @@ const SILENCES: Readonly<Record<Silence, string>> = {
 export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput): FleetStatus {
   const wanted = (workload: string): boolean => only === undefined || workload === only;
   const workloads = input.workloads.filter(({ name }) => wanted(name));
-  const used = new Set(workloads.flatMap(({ cells }) => cells.map(({ cluster }) => cluster)));
+  const used = new Set(workloads.flatMap(({ instances }) => instances.map(({ cluster }) => cluster)));
   const clusters = input.clusters.filter(({ name }) => only === undefined || used.has(name));
-  const heard = clusters.filter(({ silence }) => silence === undefined);
-  const sets = new ClusterSets(input.clusters);
+  const reporting = clusters.filter(({ silence }) => silence === undefined);
+  const describer = new ClusterDescriber(input.clusters);
 
   const rows = [
-    ...silentRows(clusters, sets),
-    ...(only === undefined ? sharedRows(heard, sets) : []),
-    ...workloads.flatMap(({ name, cells }) => workloadRows(name, cells, sets)),
+    ...silentRows(clusters, describer),
+    ...(only === undefined ? sharedRows(reporting, describer) : []),
+    ...workloads.flatMap(({ name, instances }) => workloadRows(name, instances, describer)),
   ].sort(worstFirst);
-  const leftOver = heard.map(({ name, report }): Said => {
+  const leftOver = reporting.map(({ name, report }): ClusterMessages => {
     const objects = (report?.leftOver ?? []).filter(({ workload }) => wanted(workload));
     return [name, objects.map((each) => `${describeName(each)} is left over from ${each.workload}`)];
   });
   return {
-    now: new Date(now).toISOString().replace(/\.\d+/, ''),
+    now: formatTime(now),
     well: rows.every(({ condition }) => condition === 'well'),
     rows,
-    notices: gather(leftOver, sets, Infinity),
+    notices: toNotices(leftOver, describer, Infinity),
     rollouts: rollouts.filter(({ workload }) => wanted(workload)),
     clusters: clusters.map(({ name, labels }) => ({ name, labels })),
-    workloads: workloads.map(({ name, cells }) => ({
+    workloads: workloads.map(({ name, instances }) => ({
       name,
-      clusters: cells.map(({ entry, ...cell }) => ({ ...cell, since: entry?.since })),
+      clusters: instances.map(({ entry, ...instance }) => ({ ...instance, since: entry?.since })),
     })),
   };
 }
 
 /** A silent cluster is one row, rather than one for each workload on it. */
-function silentRows(clusters: readonly ClusterNews[], sets: ClusterSets): StatusRow[] {
+function silentRows(clusters: readonly ClusterState[], describer: ClusterDescriber): StatusRow[] {
   return [...groupBy(clusters, ({ silence }) => silence)].flatMap(([silence, alike]) => {
     if (silence === undefined) return [];
-    const said = alike.map(({ name, report }): Said => {
+    const byCluster = alike.map(({ name, report }): ClusterMessages => {
       const detail = silence === 'unreachable' && report?.message ? `: ${report.message}` : '';
-      return [name, [SILENCES[silence] + detail]];
+      return [name, [SILENCE_MESSAGES[silence] + detail]];
     });
     return {
       condition: 'silent',
-      clusters: sets.of(alike.map(({ name }) => name)),
+      clusters: describer.of(alike.map(({ name }) => name)),
       sync: 'Unknown',
       health: 'Unknown',
       observedAt: earliest(alike.map(({ report }) => report?.observedAt)),
-      reasons: gather(said, sets),
+      reasons: toNotices(byCluster, describer),
     };
   });
 }
 
 /** Namespaces and ServiceImports belong to no one workload. */
-function sharedRows(clusters: readonly ClusterNews[], sets: ClusterSets): StatusRow[] {
+function sharedRows(clusters: readonly ClusterState[], describer: ClusterDescriber): StatusRow[] {
   const unwell = clusters.flatMap(({ name, report }) => {
     const { shared = [], observedAt } = report ?? {};
-    const [syncs, healths] = [shared.map(({ sync }) => sync), shared.map(({ health }) => health)];
-    const state = { sync: worst(SYNC_STATES, syncs), health: worst(HEALTH_STATES, healths), well: false };
-    return shared.length === 0 ? [] : { name, shared, observedAt, state };
+    return shared.length === 0 ? [] : { name, shared, observedAt, state: worstState(shared) };
   });
-  return [...groupBy(unwell, ({ state }) => `${state.sync} ${state.health}`).values()].flatMap((alike) => {
-    const state = alike[0]?.state;
-    if (state === undefined) return [];
-    const said = alike.map(({ name, shared }): Said => [name, shared.flatMap(complaints)]);
+  return splitBy(unwell, ({ state }) => `${state.sync} ${state.health}`).map((alike) => {
+    const [{ state }] = alike;
+    const byCluster = alike.map(({ name, shared }): ClusterMessages => [name, shared.flatMap(problemsOf)]);
     return {
-      condition: conditionOf(state),
+      condition: conditionOf({ ...state, well: false }),
       workload: '_shared',
-      clusters: sets.of(alike.map(({ name }) => name)),
-      sync: state.sync,
-      health: state.health,
+      clusters: describer.of(alike.map(({ name }) => name)),
+      ...state,
       observedAt: earliest(alike.map(({ observedAt }) => observedAt)),
-      reasons: gather(said, sets),
+      reasons: toNotices(byCluster, describer),
     };
   });
 }
 
-function workloadRows(workload: string, cells: readonly Cell[], sets: ClusterSets): StatusRow[] {
-  const running = new Set(cells.map(({ cluster }) => cluster));
-  const heard = cells.filter(({ doubt }) => doubt === undefined || doubt === 'outdated');
-  return [...groupBy(heard, ({ sync, health, well }) => `${sync} ${health} ${well}`).values()].flatMap((alike) => {
+function workloadRows(workload: string, instances: readonly Instance[], describer: ClusterDescriber): StatusRow[] {
+  const running = new Set(instances.map(({ cluster }) => cluster));
+  const reporting = instances.filter(({ doubt }) => doubt === undefined || doubt === 'outdated');
+  return splitBy(reporting, ({ sync, health, well }) => `${sync} ${health} ${well}`).map((alike) => {
     const [first] = alike;
-    if (first === undefined) return [];
     const names = alike.map(({ cluster }) => cluster);
-    const said = alike.map((cell): Said => [cell.cluster, reasonsOf(cell)]);
+    const byCluster = alike.map((instance): ClusterMessages => [instance.cluster, reasonsOf(instance)]);
     return {
       condition: conditionOf(first),
       workload,
-      clusters: first.well && names.length < cells.length ? sets.rest(names) : sets.of(names, running),
+      clusters: first.well && names.length < instances.length ? describer.rest(names) : describer.of(names, running),
       sync: first.sync,
       health: first.health,
       since: earliest(alike.map(({ entry }) => entry?.since)),
       observedAt: earliest(alike.map(({ observedAt }) => observedAt)),
-      reasons: gather(said, sets),
+      reasons: toNotices(byCluster, describer),
     };
   });
 }
 
-function conditionOf({ sync, health, well }: Pick<EffectiveState, 'sync' | 'health' | 'well'>): Condition {
+function conditionOf({ sync, health, well }: Pick<EffectiveState, 'sync' | 'health' | 'well'>): RowCondition {
   if (well) return 'well';
   if (health === 'Degraded') return 'degraded';
   if (sync === 'Drifted' || sync === 'Missing' || sync === 'Foreign') return 'astray';
   return sync === 'Behind' || (sync === 'Current' && health !== 'Unknown') ? 'progressing' : 'unknown';
 }
 
-function reasonsOf({ entry, well }: Cell): string[] {
+function reasonsOf({ entry, well }: Instance): string[] {
   if (entry === undefined) return ['the last report is from before this revision was published'];
-  return well ? [] : entry.objects.flatMap(complaints);
+  return well ? [] : entry.objects.flatMap(problemsOf);
 }
 
-function complaints(object: ObjectReport): string[] {
+function problemsOf(object: ObjectReport): string[] {
   const { sync, health, message, fields = [] } = object;
   const name = describeName(object);
   const detail = message ? `: ${message}` : '';
@@ -159,22 +139,27 @@ function complaints(object: ObjectReport): string[] {
     Foreign: [`${name} exists, and is not Fanfold's`],
     Unknown: [`${name} could not be read${detail}`],
   }[sync];
-  const isTold = health === 'Healthy' || (health === 'Unknown' && sync !== 'Current');
-  return isTold ? ofSync : [`${name} is ${health === 'Unknown' ? 'of unknown health' : health}${detail}`, ...ofSync];
+  const isExplained = health === 'Healthy' || (health === 'Unknown' && sync !== 'Current');
+  return isExplained
+    ? ofSync
+    : [`${name} is ${health === 'Unknown' ? 'of unknown health' : health}${detail}`, ...ofSync];
 }
 
-/** What there is to say of one cluster. */
-type Said = readonly [cluster: string, messages: readonly string[]];
+type ClusterMessages = readonly [cluster: string, messages: readonly string[]];
 
-/** Each message once, the commonest first, with its clusters when they are fewer than `all`. */
-function gather(said: readonly Said[], sets: ClusterSets, all = said.length): Notice[] {
+/** Each distinct message, the most common first. One that applies to fewer than `all` clusters lists them. */
+function toNotices(
+  byCluster: readonly ClusterMessages[],
+  describer: ClusterDescriber,
+  all = byCluster.length,
+): Notice[] {
   const where = new Map<string, Set<string>>();
-  for (const [cluster, messages] of said) {
+  for (const [cluster, messages] of byCluster) {
     for (const message of messages) getOrCreate(where, message, () => new Set()).add(cluster);
   }
   return [...where]
     .sort(([, a], [, b]) => b.size - a.size)
-    .map(([message, names]) => (names.size < all ? { message, clusters: sets.of(names) } : { message }));
+    .map(([message, names]) => describer.notice(message, [...names], all));
 }
 
 function earliest(times: readonly (string | undefined)[]): string | undefined {

@@ -23,10 +23,10 @@ export interface StatusResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** The fleet at a glance, from the committed reports. It asks no cluster, and needs no source that builds. */
+/** Summarises the stored reports. It contacts no cluster, and the source need not build. */
 export async function status({ root: folder, workload, now: time }: StatusOptions): Promise<StatusResult> {
   const now = time?.getTime() ?? Date.now();
-  // A broken Cluster file costs only its labels, and a damaged report makes its cluster silent.
+  // These become warnings: a broken Cluster file only loses its labels, and a damaged report counts as no report.
   const tolerated = new Diagnostics();
   const { root, settings, clusters } = loadFleet(folder, tolerated, { only: ['clusters'] });
   const reports = loadReports(await readStatusTree(root, settings), settings.paths.status, tolerated);

@@ -1,10 +1,10 @@
 import { columns } from '../formats/columns.js';
-import { clip, firstLines, note, noticeText, oneLine } from '../formats/lines.js';
-import { type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
-import type { Condition, FleetStatus } from './fleet-status.js';
-import { ageOf, headline, newsOf, updatedOf } from './outline.js';
+import { clip, firstLines, note, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
+import { joinBlocks, type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
+import type { FleetStatus, RowCondition } from './fleet-status.js';
+import { ageOf, reportAge, statusHeadline } from './wording.js';
 
-const STYLES: Readonly<Record<Condition, Style[]>> = {
+const STYLES: Readonly<Record<RowCondition, Style[]>> = {
   degraded: ['red', 'bold'],
   silent: ['magenta'],
   astray: ['yellow'],
@@ -18,14 +18,12 @@ const WIDEST = 300;
 
 export function statusAsText(status: FleetStatus, colour = false): string {
   const paint = painter(colour);
-  const notices = status.notices.map((each) => note(0, noticeText(each)));
-  const blocks = [
-    [`${paint(headline(status), 'bold', status.well ? 'green' : 'red')}, as of ${status.now}.`],
+  return joinBlocks([
+    [`${paint(statusHeadline(status), 'bold', status.well ? 'green' : 'red')}, as of ${status.now}.`],
     stateTable(status, paint),
     rolloutTable(status, paint),
-    firstLines(notices, MOST_NOTICES).map(({ text }) => `${paint('Note:', 'bold')} ${text}`),
-  ];
-  return `${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+    firstLines(noticeLines(status.notices), MOST_NOTICES).map(({ text }) => `${paint('Note:', 'bold')} ${text}`),
+  ]);
 }
 
 function stateTable(status: FleetStatus, paint: Paint): string[] {
@@ -37,7 +35,7 @@ function stateTable(status: FleetStatus, paint: Paint): string[] {
       row.sync,
       row.health,
       row.since === undefined ? '-' : ageOf(row.since, status),
-      newsOf(row, status),
+      reportAge(row, status),
       row.clusters.description,
     ]),
   ]);
@@ -55,7 +53,7 @@ function rolloutTable({ rollouts }: FleetStatus, paint: Paint): string[] {
   if (rollouts.length === 0) return [];
   const [head = '', ...lines] = aligned([
     ['ROLLOUT', 'WAVE', 'UPDATED', 'STATE'],
-    ...rollouts.map((each) => [each.workload, each.wave, updatedOf(each), each.state]),
+    ...rollouts.map((each) => [each.workload, each.wave, ofClusters(each.updated, each.clusters), each.state]),
   ]);
   return [paint(head, 'bold'), ...lines];
 }

@@ -3,10 +3,10 @@ import { delimiter, join } from 'node:path';
 import { expect } from 'vitest';
 import { fanfold } from '../../support/cli.js';
 import { makeDumps } from '../../support/dumps.js';
-import { cluster, configMap, deployment, service, workload, yaml } from '../../support/fleets.js';
+import { cluster, configMap, deployment, service, serviceExport, workload, yaml } from '../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../support/folders.js';
 import { makeRepository } from '../../support/git.js';
-import { only, serviceExport } from '../../support/multicluster.js';
+import { only } from '../../support/multicluster.js';
 import { failingOn, inEnv, release, waves } from '../../support/rollouts.js';
 import { at, place } from './releases.js';
 

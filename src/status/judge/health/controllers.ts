@@ -1,81 +1,81 @@
 import { getIn, listAt, numberAt, objectAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import {
-  conditionOf,
-  counter,
   degraded,
+  findCondition,
+  type HealthResult,
   healthy,
-  isUnseen,
+  isUnobserved,
   progressing,
+  statusCount,
   suspended,
-  unseen,
-  type Verdict,
-} from './verdict.js';
+  unobserved,
+} from './result.js';
 
 function replicasOf(object: KubeObject): number {
   return numberAt(object, 'spec', 'replicas') ?? 0;
 }
 
-function shortOf(have: number, want: number, state: string): Verdict | undefined {
+function tooFew(have: number, want: number, state: string): HealthResult | undefined {
   return have < want ? progressing(`${have} of ${want} pods are ${state}`) : undefined;
 }
 
-export function deployment(object: KubeObject): Verdict {
+export function deployment(object: KubeObject): HealthResult {
   if (getIn(object, ['spec', 'paused']) === true) return suspended('it is paused');
-  if (isUnseen(object)) return unseen;
-  const progress = conditionOf(object, 'Progressing');
-  if (progress?.reason === 'ProgressDeadlineExceeded') return degraded(progress.says);
-  const updated = counter(object, 'updatedReplicas');
+  if (isUnobserved(object)) return unobserved;
+  const progress = findCondition(object, 'Progressing');
+  if (progress?.reason === 'ProgressDeadlineExceeded') return degraded(progress.message);
+  const updated = statusCount(object, 'updatedReplicas');
   return (
-    shortOf(updated, replicasOf(object), 'updated') ??
-    shortOf(updated, counter(object, 'replicas'), 'updated') ??
-    shortOf(counter(object, 'availableReplicas'), updated, 'available') ??
+    tooFew(updated, replicasOf(object), 'updated') ??
+    tooFew(updated, statusCount(object, 'replicas'), 'updated') ??
+    tooFew(statusCount(object, 'availableReplicas'), updated, 'available') ??
     healthy
   );
 }
 
-export function statefulSet(object: KubeObject): Verdict {
-  if (counter(object, 'observedGeneration') === 0 || isUnseen(object)) return unseen;
-  const unready = shortOf(counter(object, 'readyReplicas'), replicasOf(object), 'ready');
+export function statefulSet(object: KubeObject): HealthResult {
+  if (statusCount(object, 'observedGeneration') === 0 || isUnobserved(object)) return unobserved;
+  const unready = tooFew(statusCount(object, 'readyReplicas'), replicasOf(object), 'ready');
   if (unready) return unready;
   const strategy = objectAt(object, 'spec', 'updateStrategy');
   if (strategy?.type === 'OnDelete') return healthy;
   if (strategy?.type === 'RollingUpdate' && objectAt(strategy, 'rollingUpdate')) {
     const partition = numberAt(strategy, 'rollingUpdate', 'partition');
     if (partition === undefined) return healthy;
-    return shortOf(counter(object, 'updatedReplicas'), replicasOf(object) - partition, 'updated') ?? healthy;
+    return tooFew(statusCount(object, 'updatedReplicas'), replicasOf(object) - partition, 'updated') ?? healthy;
   }
   const isRolled = stringAt(object, 'status', 'currentRevision') === stringAt(object, 'status', 'updateRevision');
   return isRolled ? healthy : progressing('its rolling update is under way');
 }
 
-export function daemonSet(object: KubeObject): Verdict {
-  if (isUnseen(object)) return unseen;
+export function daemonSet(object: KubeObject): HealthResult {
+  if (isUnobserved(object)) return unobserved;
   if (stringAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete') return healthy;
-  const desired = counter(object, 'desiredNumberScheduled');
+  const desired = statusCount(object, 'desiredNumberScheduled');
   return (
-    shortOf(counter(object, 'updatedNumberScheduled'), desired, 'updated') ??
-    shortOf(counter(object, 'numberAvailable'), desired, 'available') ??
+    tooFew(statusCount(object, 'updatedNumberScheduled'), desired, 'updated') ??
+    tooFew(statusCount(object, 'numberAvailable'), desired, 'available') ??
     healthy
   );
 }
 
-export function replicaSet(object: KubeObject): Verdict {
-  if (isUnseen(object)) return unseen;
-  const failure = conditionOf(object, 'ReplicaFailure', 'True');
-  if (failure) return degraded(failure.says);
-  return shortOf(counter(object, 'availableReplicas'), replicasOf(object), 'available') ?? healthy;
+export function replicaSet(object: KubeObject): HealthResult {
+  if (isUnobserved(object)) return unobserved;
+  const failure = findCondition(object, 'ReplicaFailure', 'True');
+  if (failure) return degraded(failure.message);
+  return tooFew(statusCount(object, 'availableReplicas'), replicasOf(object), 'available') ?? healthy;
 }
 
-/** Argo CD calls a Job that was resumed Healthy while it still runs; we do not. */
-export function job(object: KubeObject): Verdict {
-  const failed = conditionOf(object, 'Failed', 'True');
-  if (failed) return degraded(failed.says);
-  if (conditionOf(object, 'Complete', 'True')) return healthy;
-  return conditionOf(object, 'Suspended', 'True') ? suspended('it is suspended') : progressing('it has not finished');
+/** Unlike in Argo CD, a resumed Job that is still running is Progressing, not Healthy. */
+export function job(object: KubeObject): HealthResult {
+  const failed = findCondition(object, 'Failed', 'True');
+  if (failed) return degraded(failed.message);
+  if (findCondition(object, 'Complete', 'True')) return healthy;
+  return findCondition(object, 'Suspended', 'True') ? suspended('it is suspended') : progressing('it has not finished');
 }
 
-export function cronJob(object: KubeObject): Verdict {
+export function cronJob(object: KubeObject): HealthResult {
   if (getIn(object, ['spec', 'suspend']) === true) return suspended('it is suspended');
   const time = (field: string): number => Date.parse(stringAt(object, 'status', field) ?? '');
   const isIdle = listAt(object, 'status', 'active').length === 0;

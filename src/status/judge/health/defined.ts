@@ -5,36 +5,39 @@ import { compileExpression, type Expression } from '../../../core/model/expressi
 import type { Declared } from '../../../core/model/fleet.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
 import { at } from '../../../core/origin.js';
+import { type HealthResult, hasOutdatedStatus, progressing, unknown, unobserved } from './result.js';
 import type { DefinedRule, DefinedRules } from './rules.js';
-import { admitsToBeingOld, progressing, unknown, unseen, type Verdict } from './verdict.js';
 
 type Definition = Declared<WorkloadDefinitionSpec>;
 
-/** The first that holds decides, so a fault is asked about first. */
-const QUESTIONS = [
+/** In the order that they are evaluated: the first true one decides. */
+const HEALTH_FIELDS = [
   ['degraded', 'Degraded'],
   ['suspended', 'Suspended'],
   ['progressing', 'Progressing'],
   ['healthy', 'Healthy'],
 ] as const;
 
-export function definedKind({ spec: { group, kind } }: Definition): string {
+/** Such as `Rollout.argoproj.io`. */
+export function definedKind({ group, kind }: WorkloadDefinitionSpec): string {
   return group === '' ? kind : `${kind}.${group}`;
 }
 
 /** The health rules of these WorkloadDefinitions. One that does not compile makes its kind Unknown. */
 export function compileHealthRules(definitions: readonly Definition[], diagnostics: Diagnostics): DefinedRules {
   const ruled = definitions.filter(({ spec }) => spec.health !== undefined);
-  return new Map(ruled.map((definition) => [definedKind(definition), compileRule(definition, diagnostics)]));
+  return new Map(ruled.map((definition) => [definedKind(definition.spec), compileRule(definition, diagnostics)]));
 }
 
-/** For when a definition could not be loaded: any custom kind may be the one that it had a stricter rule for. */
-export function distrustingOthers(rules: DefinedRules): DefinedRules {
-  const distrust: DefinedRule = ({ apiVersion, kind, status }) =>
+/**
+ * Makes every custom kind without a rule Unknown. For when a definition failed to load, as it could be for any kind.
+ */
+export function withUnknownFallback(rules: DefinedRules): DefinedRules {
+  const fallback: DefinedRule = ({ apiVersion, kind, status }) =>
     status === undefined || Catalogue.builtIn().kindInfo(apiVersion, kind)
       ? undefined
       : unknown('a file with a WorkloadDefinition has an error');
-  return { get: (kind) => rules.get(kind) ?? distrust };
+  return { get: (kind) => rules.get(kind) ?? fallback };
 }
 
 function compileRule({ name, spec, origin }: Definition, diagnostics: Diagnostics): DefinedRule {
@@ -50,11 +53,11 @@ function compileRule({ name, spec, origin }: Definition, diagnostics: Diagnostic
     return result && 'value' in result && typeof result.value === 'string' ? result.value : undefined;
   };
 
-  return (object): Verdict | undefined => {
-    if (admitsToBeingOld(object)) return unseen;
-    // A new object has no status yet, so an expression that fails on it merely does not hold.
+  return (object): HealthResult | undefined => {
+    if (hasOutdatedStatus(object)) return unobserved;
+    // A new object has no status yet, so an expression that fails counts as false.
     let problem: string | undefined;
-    for (const [field, health] of QUESTIONS) {
+    for (const [field, health] of HEALTH_FIELDS) {
       const result = expressions.get(field)?.evaluate({ object }) ?? { value: false };
       if ('problem' in result) problem = `health.${field} of ${name}: ${result.problem}`;
       else if (result.value === true) return { health, message: messageOf(object) };

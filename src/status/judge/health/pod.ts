@@ -1,10 +1,7 @@
 import { listAt, objectAt, stringAt } from '../../../core/json.js';
+import { isHook } from '../../../core/kube/marks.js';
 import type { KubeObject } from '../../../core/kube/object.js';
-import { conditionOf, degraded, healthy, progressing, unknown, type Verdict } from './verdict.js';
-
-export function isHook({ metadata: { annotations } }: KubeObject): boolean {
-  return (annotations?.['argocd.argoproj.io/hook'] ?? annotations?.['helm.sh/hook']) !== undefined;
-}
+import { degraded, findCondition, type HealthResult, healthy, progressing, unknown } from './result.js';
 
 /** Whether the pod is meant to stay up, rather than to finish. */
 function isLongRunning(object: KubeObject): boolean {
@@ -12,7 +9,7 @@ function isLongRunning(object: KubeObject): boolean {
   return object.metadata.annotations?.['argocd.argoproj.io/ignore-restart-policy'] === 'true' && !isHook(object);
 }
 
-export function pod(object: KubeObject): Verdict {
+export function pod(object: KubeObject): HealthResult {
   const containers = listAt(object, 'status', 'containerStatuses');
   const message = stringAt(object, 'status', 'message');
   const stuck = containers
@@ -29,7 +26,7 @@ export function pod(object: KubeObject): Verdict {
       return degraded(message ?? 'it has failed');
     case 'Running':
       if (!isLongRunning(object)) return progressing('it has not finished');
-      if (conditionOf(object, 'Ready', 'True')) return healthy;
+      if (findCondition(object, 'Ready', 'True')) return healthy;
       return containers.some((container) => objectAt(container, 'lastState', 'terminated'))
         ? degraded('a container has ended, and the pod is not ready')
         : progressing('it is not ready');

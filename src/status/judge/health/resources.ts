@@ -1,48 +1,48 @@
 import { type Json, listAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import {
-  type Condition,
-  conditionOf,
   conditionsOf,
   degraded,
+  findCondition,
+  type HealthResult,
   healthy,
   progressing,
+  type StatusCondition,
   toCondition,
   unknown,
-  type Verdict,
-} from './verdict.js';
+} from './result.js';
 
 const SCALING_FAULTS = /^(Failed(Get|Update)Scale|FailedGet\w+Metric|FailedComputeMetricsReplicas|InvalidSelector)$/;
 
-export function volumeClaim(object: KubeObject): Verdict {
+export function volumeClaim(object: KubeObject): HealthResult {
   const phase = stringAt(object, 'status', 'phase');
   if (phase === 'Bound') return healthy;
   if (phase === 'Pending') return progressing('it is not bound yet');
   return phase === 'Lost' ? degraded('its volume is lost') : unknown('its phase is not known');
 }
 
-export function loadBalanced(object: KubeObject): Verdict {
+export function loadBalanced(object: KubeObject): HealthResult {
   return listAt(object, 'status', 'loadBalancer', 'ingress').length > 0
     ? healthy
     : progressing('it has no address yet');
 }
 
-export function service(object: KubeObject): Verdict {
+export function service(object: KubeObject): HealthResult {
   return stringAt(object, 'spec', 'type') === 'LoadBalancer' ? loadBalanced(object) : healthy;
 }
 
-/** Unlike Argo CD, which takes the first condition that decides, a fault counts wherever it stands in the list. */
-export function autoscaler(object: KubeObject): Verdict {
+/** Any failed condition makes it Degraded. Argo CD differs: it stops at the first condition that it recognises. */
+export function autoscaler(object: KubeObject): HealthResult {
   const conditions = object.apiVersion === 'autoscaling/v1' ? annotatedConditions(object) : conditionsOf(object);
   const fault = conditions.find(({ reason }) => SCALING_FAULTS.test(reason ?? ''));
-  if (fault) return degraded(fault.says);
+  if (fault) return degraded(fault.message);
   const works = conditions.some(
     ({ type, status }) => (type === 'AbleToScale' || type === 'ScalingLimited') && status === 'True',
   );
   return works ? healthy : progressing('it is not scaling yet');
 }
 
-function annotatedConditions({ metadata }: KubeObject): Condition[] {
+function annotatedConditions({ metadata }: KubeObject): StatusCondition[] {
   try {
     const text = metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'] ?? '[]';
     return listAt(JSON.parse(text) as Json).map(toCondition);
@@ -51,23 +51,23 @@ function annotatedConditions({ metadata }: KubeObject): Condition[] {
   }
 }
 
-/** A budget that allows no disruption is doing its job. */
-export function disruptionBudget(object: KubeObject): Verdict {
-  const blocked = conditionOf(object, 'DisruptionAllowed', 'False');
-  return blocked?.reason === 'SyncFailed' ? degraded(blocked.says) : healthy;
+/** A budget that allows no disruption is still Healthy. */
+export function podDisruptionBudget(object: KubeObject): HealthResult {
+  const blocked = findCondition(object, 'DisruptionAllowed', 'False');
+  return blocked?.reason === 'SyncFailed' ? degraded(blocked.message) : healthy;
 }
 
-export function resourceDefinition(object: KubeObject): Verdict {
+export function resourceDefinition(object: KubeObject): HealthResult {
   if (conditionsOf(object).length === 0) return progressing('it is not established yet');
-  if (conditionOf(object, 'Terminating', 'True')) return progressing('it is being deleted');
-  const fault = conditionOf(object, 'NamesAccepted', 'False') ?? conditionOf(object, 'NonStructuralSchema', 'True');
-  if (fault) return degraded(fault.says);
-  const established = conditionOf(object, 'Established');
+  if (findCondition(object, 'Terminating', 'True')) return progressing('it is being deleted');
+  const fault = findCondition(object, 'NamesAccepted', 'False') ?? findCondition(object, 'NonStructuralSchema', 'True');
+  if (fault) return degraded(fault.message);
+  const established = findCondition(object, 'Established');
   if (established?.status === 'True') return healthy;
-  return established?.reason === 'Installing' ? progressing(established.says) : degraded('it is not established');
+  return established?.reason === 'Installing' ? progressing(established.message) : degraded('it is not established');
 }
 
-export function apiService(object: KubeObject): Verdict {
-  const available = conditionOf(object, 'Available');
-  return available?.status === 'True' ? healthy : progressing(available?.says ?? 'it is not available yet');
+export function apiService(object: KubeObject): HealthResult {
+  const available = findCondition(object, 'Available');
+  return available?.status === 'True' ? healthy : progressing(available?.message ?? 'it is not available yet');
 }

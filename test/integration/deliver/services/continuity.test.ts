@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { build } from '../../../../src/api/build.js';
-import { cluster, yaml } from '../../../support/fleets.js';
-import { exportFrom, only, ServiceFleet, serviceExport } from '../../../support/multicluster.js';
+import { cluster, serviceExport, yaml } from '../../../support/fleets.js';
+import { exportFrom, only, ServiceFleet } from '../../../support/multicluster.js';
 
 const sticky = { sessionAffinity: 'ClientIP' };
 const headless = { clusterIP: 'None' };

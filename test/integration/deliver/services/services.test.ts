@@ -5,8 +5,8 @@ import { bootstrapArgoCd } from '../../../../src/api/bootstrap.js';
 import { build } from '../../../../src/api/build.js';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
 import { compileGlob } from '../../../../src/core/glob.js';
-import { cluster, configMap, placement, service, traitPolicy, yaml } from '../../../support/fleets.js';
-import { exportFrom, multiclusterCrd, only, ServiceFleet, serviceExport } from '../../../support/multicluster.js';
+import { cluster, configMap, placement, service, serviceExport, traitPolicy, yaml } from '../../../support/fleets.js';
+import { exportFrom, multiclusterCrd, only, ServiceFleet } from '../../../support/multicluster.js';
 import { corpus, describeWith } from '../../../support/tools.js';
 
 const namespace = 'shop';

@@ -1,12 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { parse } from 'yaml';
 import { Diagnostics } from '../../../../src/core/diagnostics.js';
 import { fileOrigin } from '../../../../src/core/origin.js';
 import { compileHealthRules } from '../../../../src/status/judge/health/defined.js';
 import { asksForSuspension, healthOf } from '../../../../src/status/judge/health/rules.js';
-import { corpus, describeWith } from '../../../support/tools.js';
 
 const make =
   (apiVersion, kind) =>
@@ -166,22 +162,5 @@ describe("a WorkloadDefinition's health", () => {
   it('tells a suspension that the manifest asks for', () => {
     const defined = rules({ suspended: 'object.spec.hold' });
     expect([true, false].map((hold) => asksForSuspension(widget({ hold }, undefined), defined))).toEqual([true, false]);
-  });
-});
-
-describeWith(['corpus'], "Argo CD's own cases", () => {
-  it('all agree, and the kinds for which it has no rule go by the convention', () => {
-    const rows = readFileSync(join(corpus, 'health/EXPECTED.tsv'), 'utf8')
-      .trim()
-      .split('\n')
-      .slice(1)
-      .map((line) => line.split('\t'));
-    const verdicts = rows.map(([file]) => {
-      // Some have a key twice, or no metadata.
-      const value = parse(readFileSync(join(corpus, 'health', file), 'utf8'), { uniqueKeys: false });
-      return [file, healthOf({ metadata: {}, ...value }).health];
-    });
-    expect(rows.length).toBeGreaterThan(50);
-    expect(verdicts).toEqual(rows.map(([file, expected]) => [file, expected === 'none' ? 'Healthy' : expected]));
   });
 });

@@ -1,7 +1,9 @@
-// What a status says, in words that its two formats share.
+// The wording that the two formats of a status share.
+
 import { unique } from '../../core/collections.js';
 import { count } from '../../core/words.js';
-import type { FleetStatus, RolloutProgress, StatusRow } from './fleet-status.js';
+import { ofClusters } from '../formats/lines.js';
+import type { FleetStatus, StatusRow } from './fleet-status.js';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -11,12 +13,11 @@ export function unwellClusters({ rows }: FleetStatus): number {
   return unique(rows.flatMap((row) => (row.condition === 'well' ? [] : row.clusters.names))).length;
 }
 
-export function headline(status: FleetStatus): string {
+export function statusHeadline(status: FleetStatus): string {
   const { well, clusters, workloads } = status;
-  const total = count(clusters.length, 'cluster');
-  if (well) return `All is well: ${count(workloads.length, 'workload')} on ${total}`;
+  if (well) return `All is well: ${count(workloads.length, 'workload')} on ${count(clusters.length, 'cluster')}`;
   const unwell = unwellClusters(status);
-  return `${count(unwell, 'of', 'of')} ${total} ${unwell === 1 ? 'is' : 'are'} not well`;
+  return `${ofClusters(unwell, clusters.length)} ${unwell === 1 ? 'is' : 'are'} not well`;
 }
 
 /** In one unit, rounded down: `45s`, `12m`, `30h`, `4d`. */
@@ -27,11 +28,7 @@ export function ageOf(time: string, { now }: FleetStatus): string {
   return `${Math.floor(age / length)}${unit}`;
 }
 
-export function newsOf({ observedAt, clusters }: StatusRow, status: FleetStatus): string {
+export function reportAge({ observedAt, clusters }: StatusRow, status: FleetStatus): string {
   if (observedAt === undefined) return 'never';
   return `${clusters.names.length > 1 ? 'up to ' : ''}${ageOf(observedAt, status)} ago`;
-}
-
-export function updatedOf({ updated, clusters }: RolloutProgress): string {
-  return `${count(updated, 'of', 'of')} ${count(clusters, 'cluster')}`;
 }

@@ -2,14 +2,14 @@ import { shortHash } from '../../core/hash.js';
 import { canonicalJson } from '../../core/json.js';
 import type { FieldChange } from './review.js';
 
-// A change's essence is what is left without its surroundings: the edited lines of a file, or the version of an image.
-// Changes with the same essence are one change.
+// Two changes count as the same if they edit the same lines of a text, whatever the lines around them, or if they make
+// the same version step, whatever the image.
 
 /** An image's tag and digest. */
 const VERSION = /(?::[^:@/]+)?(?:@[^@/]+)?$/;
 
-/** Nothing unless the field is an image that keeps its name. */
-export function versionOf({ path, before, after }: FieldChange): FieldChange['version'] {
+/** The old and new version, if the field is an image whose name does not change. */
+export function versionStep({ path, before, after }: FieldChange): FieldChange['version'] {
   if (!path.endsWith('.image') || typeof before !== 'string' || typeof after !== 'string') return undefined;
   const name = before.replace(VERSION, '');
   if (name !== after.replace(VERSION, '')) return undefined;
@@ -21,11 +21,12 @@ export function withoutContext(field: FieldChange): FieldChange {
   return lines ? { path, lines: lines.filter((line) => line.startsWith('+') || line.startsWith('-')) } : field;
 }
 
-export function essenceKey(field: FieldChange | undefined): string {
+/** Equal for changes that count as the same. */
+export function changeKey(field: FieldChange | undefined): string {
   if (field === undefined) return '';
   const { before, after, lines, hidden = null } = withoutContext(field);
   const text = canonicalJson(
-    lines ?? versionOf(field) ?? [before === undefined ? [] : [before], after === undefined ? [] : [after], hidden],
+    lines ?? versionStep(field) ?? [before === undefined ? [] : [before], after === undefined ? [] : [after], hidden],
   );
   return text.length > 256 ? shortHash(text) : text;
 }

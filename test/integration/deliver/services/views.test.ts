@@ -3,8 +3,8 @@ import { diff } from '../../../../src/api/diff.js';
 import { explain } from '../../../../src/api/explain.js';
 import { serviceLines } from '../../../../src/deliver/services/explain.js';
 import { fanfold } from '../../../support/cli.js';
-import { cluster, ours, service, traitPolicy, yaml } from '../../../support/fleets.js';
-import { exportFrom, only, ServiceFleet, serviceExport } from '../../../support/multicluster.js';
+import { cluster, ours, service, serviceExport, traitPolicy, yaml } from '../../../support/fleets.js';
+import { exportFrom, only, ServiceFleet } from '../../../support/multicluster.js';
 
 const namespace = 'shop';
 const headless = { clusterIP: 'None' };

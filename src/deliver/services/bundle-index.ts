@@ -1,4 +1,5 @@
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import { namespaceOf } from '../../compile/render/namespaces.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
 import { isCrd, type KubeObject, keyOf } from '../../core/kube/object.js';
@@ -9,7 +10,7 @@ import type { Origin } from '../../core/origin.js';
 const EXPORT_KEY = `${MULTICLUSTER_GROUP}/ServiceExport/`;
 const WATCHED_KINDS = new Set(['Service', 'ServiceImport', 'EndpointSlice']);
 
-export interface Holding {
+export interface BundleObject {
   readonly object: KubeObject;
   readonly key: string;
   readonly origin: Origin;
@@ -17,59 +18,55 @@ export interface Holding {
   readonly digest?: string;
 }
 
-/** What one Bundle holds that matters to multi-cluster services. */
-export interface Holdings {
+/** The parts of one Bundle that matter to multi-cluster services. */
+export interface BundleIndex {
   readonly workload: string;
-  readonly exports: readonly Holding[];
+  readonly exports: readonly BundleObject[];
   /** Its Services, ServiceImports and EndpointSlices, by key. */
-  readonly watched: ReadonlyMap<string, Holding>;
+  readonly watched: ReadonlyMap<string, BundleObject>;
   /** The namespaces that its objects are in. */
   readonly namespaces: ReadonlySet<string>;
   /** Its CRDs of the Multi-Cluster Services kinds. */
   readonly definitions: readonly KubeObject[];
 }
 
-/** By cluster, each in workload order. Empty when nothing is exported, so that such a fleet pays next to nothing. */
-export function holdingsByCluster(bundles: Bundles): Map<string, Holdings[]> {
-  const byCluster = new Map<string, Holdings[]>();
+/** By cluster, each in workload order. Empty when nothing is exported, which saves most fleets the work. */
+export function indexBundles(bundles: Bundles): Map<string, BundleIndex[]> {
+  const byCluster = new Map<string, BundleIndex[]>();
   const distinct = [...bundles.values()].flatMap((each) => [...new Set(each.values())]);
-  if (!distinct.some((bundle) => allIn(bundle).some(({ key }) => key.startsWith(EXPORT_KEY)))) return byCluster;
-  const known = new Map<Bundle, Holdings>();
+  if (!distinct.some((bundle) => objectsOf(bundle).some(({ key }) => key.startsWith(EXPORT_KEY)))) return byCluster;
+  const known = new Map<Bundle, BundleIndex>();
   for (const each of bundles.values()) {
     for (const [cluster, bundle] of each) {
-      getOrCreate(byCluster, cluster, () => []).push(getOrCreate(known, bundle, () => holdingsOf(bundle)));
+      getOrCreate(byCluster, cluster, () => []).push(getOrCreate(known, bundle, () => indexOf(bundle)));
     }
   }
   return byCluster;
 }
 
-export function findHolding(holdings: readonly Holdings[], key: string): Holding | undefined {
-  return holdings.find(({ watched }) => watched.has(key))?.watched.get(key);
+export function findObject(indexes: readonly BundleIndex[], key: string): BundleObject | undefined {
+  return indexes.find(({ watched }) => watched.has(key))?.watched.get(key);
 }
 
 export function isMulticlusterDefinition(object: KubeObject): boolean {
   return isCrd(object) && stringAt(object, 'spec', 'group') === MULTICLUSTER_GROUP;
 }
 
-export function namespaceOf({ metadata: { namespace } }: KubeObject): string {
-  return typeof namespace === 'string' && namespace !== '' ? namespace : 'default';
-}
-
-function allIn({ objects, sealed }: Bundle): readonly Holding[] {
+function objectsOf({ objects, sealed }: Bundle): readonly BundleObject[] {
   if (sealed.size === 0) return objects;
   const outlines = [...sealed.values()].flatMap((file) => file.objects);
   return [...objects, ...outlines.map(({ object, origin }) => ({ object, origin, key: keyOf(object) }))];
 }
 
-function holdingsOf(bundle: Bundle): Holdings {
-  const exports: Holding[] = [];
-  const watched = new Map<string, Holding>();
+function indexOf(bundle: Bundle): BundleIndex {
+  const exports: BundleObject[] = [];
+  const watched = new Map<string, BundleObject>();
   const namespaces = new Set<string>();
   const definitions: KubeObject[] = [];
-  for (const holding of allIn(bundle)) {
-    const { object, key } = holding;
-    if (key.startsWith(EXPORT_KEY)) exports.push(holding);
-    else if (WATCHED_KINDS.has(object.kind)) watched.set(key, holding);
+  for (const each of objectsOf(bundle)) {
+    const { object, key } = each;
+    if (key.startsWith(EXPORT_KEY)) exports.push(each);
+    else if (WATCHED_KINDS.has(object.kind)) watched.set(key, each);
     else if (isMulticlusterDefinition(object)) definitions.push(object);
     if (isInNamespace(object)) namespaces.add(namespaceOf(object));
   }

@@ -2,8 +2,7 @@ import { expect, it } from 'vitest';
 import { parseAddress } from '../../../../src/core/kube/addresses.js';
 import { merge } from '../../../../src/deliver/services/merge.js';
 import { describePort, offerOf } from '../../../../src/deliver/services/offer.js';
-import { service } from '../../../support/fleets.js';
-import { serviceExport } from '../../../support/multicluster.js';
+import { service, serviceExport } from '../../../support/fleets.js';
 
 const merged = (...specs) =>
   merge(

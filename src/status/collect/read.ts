@@ -10,6 +10,7 @@ import { formatTime } from '../../core/time.js';
 import { listSome, suggest } from '../../core/words.js';
 import type { Published } from '../../output/published.js';
 import { Kubectl } from '../../system/programs/kubectl.js';
+import type { Reports } from '../fold/fleet-summary.js';
 import { expectedOn, judgeCluster } from '../judge/cluster.js';
 import { findDumps, readDump } from '../observe/dumps.js';
 import { observeCluster } from '../observe/live.js';
@@ -18,21 +19,20 @@ import type { CollectOptions } from './options.js';
 
 const PARALLEL = 16;
 const TIMEOUT_MS = 30_000;
-/** A cluster that answers every call just in time still gets no more than this many time-outs in all. */
+/** Limits a slow cluster's total time, as a multiple of the time-out for one call. */
 const TIMEOUTS_PER_CLUSTER = 6;
 
-export interface Visit {
+export interface ReadContext extends CollectorConfig {
   readonly options: CollectOptions;
-  readonly config: CollectorConfig;
   readonly published: Published;
   readonly diagnostics: Diagnostics;
 }
 
 /** Judges each dump as soon as it is read, so that only one is ever in memory. */
-export function visitDumps(folder: string, visit: Visit): ClusterReport[] {
-  const { published, diagnostics } = visit;
+export function reportsFromDumps(folder: string, context: ReadContext): ClusterReport[] {
+  const { published, diagnostics } = context;
   const dumps = findDumps(resolve(folder), diagnostics, folder);
-  const chosen = clustersToVisit(visit);
+  const chosen = clustersToRead(context);
   const known = new Set(published.output.clusters);
   for (const [name, { shown }] of dumps) {
     if (known.has(name)) continue;
@@ -46,41 +46,38 @@ export function visitDumps(folder: string, visit: Visit): ClusterReport[] {
       diagnostics.error(undefined, cause, 'Name each dump <cluster>.json or <cluster>.yaml.');
     else diagnostics.warning(undefined, cause, 'A report that is not renewed for two heartbeats counts as Unknown.');
   }
-  const observedAt = timeOf(visit);
+  const observedAt = timeOf(context);
   return chosen.flatMap((cluster) => {
     const dump = dumps.get(cluster);
     const observation = dump && readDump(dump, diagnostics);
-    return observation ? judge(cluster, observation, observedAt, visit) : [];
+    return observation ? judgeCluster(cluster, observation, observedAt, context) : [];
   });
 }
 
-export async function visitClusters(
-  stored: ReadonlyMap<string, ClusterReport>,
-  visit: Visit,
-): Promise<ClusterReport[]> {
-  const { options, config, published, diagnostics } = visit;
+export async function reportsFromClusters(stored: Reports, context: ReadContext): Promise<ClusterReport[]> {
+  const { options, contextOf, published, diagnostics } = context;
   const { parallel = PARALLEL, timeoutMs = TIMEOUT_MS } = options;
-  const reports = await mapConcurrently(clustersToVisit(visit), parallel, async (cluster) => {
-    const context = config.contextOf(cluster);
-    if (context === undefined) {
+  const reports = await mapConcurrently(clustersToRead(context), parallel, async (cluster) => {
+    const kubeContext = contextOf(cluster);
+    if (kubeContext === undefined) {
       diagnostics.warning(undefined, 'a Cluster did not load, so it was not visited', 'Mend its file.', { cluster });
       return [];
     }
-    // The time of the first call: what is found is at least this new.
-    const observedAt = timeOf(visit);
+    // Taken before the first call, so that nothing in the report is older than this time.
+    const observedAt = timeOf(context);
     const deadline = Date.now() + timeoutMs * TIMEOUTS_PER_CLUSTER;
-    const kubectl = new Kubectl({ context, timeoutMs, deadline, signal: options.signal });
+    const kubectl = new Kubectl({ context: kubeContext, timeoutMs, deadline, signal: options.signal });
     const search = { expected: expectedOn(cluster, published), kinds: stored.get(cluster)?.kinds ?? [] };
     const observation = await observeCluster(kubectl, search);
-    // Being stopped says nothing about the cluster.
+    // An aborted read must not be recorded as an unreachable cluster.
     options.signal?.throwIfAborted();
-    warnOfGaps(cluster, observation, search.expected.map(groupKindOf), diagnostics);
-    return judge(cluster, observation, observedAt, visit);
+    warnOfUnread(cluster, observation, search.expected.map(groupKindOf), diagnostics);
+    return judgeCluster(cluster, observation, observedAt, context);
   });
   return reports.flat();
 }
 
-function warnOfGaps(
+function warnOfUnread(
   cluster: string,
   observation: Observation,
   kinds: readonly string[],
@@ -98,20 +95,11 @@ function warnOfGaps(
   }
 }
 
-function judge(
-  cluster: string,
-  observation: Observation,
-  observedAt: string,
-  { config, published }: Visit,
-): ClusterReport {
-  return judgeCluster({ cluster, observation, observedAt }, { ...config, published });
-}
-
-function timeOf({ options }: Visit): string {
+function timeOf({ options }: ReadContext): string {
   return formatTime(options.now?.getTime() ?? Date.now());
 }
 
-function clustersToVisit({ options, published }: Visit): readonly string[] {
+function clustersToRead({ options, published }: ReadContext): readonly string[] {
   return chooseClusters(published.output.clusters, options.clusters, (glob, known) => {
     const remedy = suggest(glob, known, 'A new cluster can be collected once a build with it is published.');
     throw failure(`no cluster in the published output matches "${glob}"`, remedy);

@@ -7,17 +7,17 @@ export interface LabelledCluster {
   readonly labels: StringMap;
 }
 
-export interface ClusterSet {
+export interface ClusterGroup {
   /** Such as `env=prod, 412 clusters`. */
   readonly description: string;
   /** Sorted. */
   readonly names: readonly string[];
 }
 
-/** A remark. One with `clusters` holds only there. */
+/** A message. If it has `clusters`, it applies only to those. */
 export interface Notice {
   readonly message: string;
-  readonly clusters?: ClusterSet;
+  readonly clusters?: ClusterGroup;
 }
 
 /** A condition on one label, or several joined, with the clusters that meet it. */
@@ -26,19 +26,19 @@ interface Term {
   readonly matches: ReadonlySet<string>;
 }
 
-/** More names, values or conditions than this are no longer read at a glance. */
+/** The most names, values or conditions that are easy to read in one description. */
 const FEW = 3;
-/** Only the most telling conditions are tried in combination. */
+/** Only this many of the narrowest conditions are tried in combination. */
 const COMBINED_TERMS = 6;
 
-/** Names sets of a fleet's clusters by their shortest true description. */
-export class ClusterSets {
+/** Finds the shortest exact description of any group of a fleet's clusters. */
+export class ClusterDescriber {
   private readonly all: ReadonlySet<string>;
   /** By label key, then by value. */
   private readonly byLabel = new Map<string, Map<string, string[]>>();
   private readonly labels: ReadonlyMap<string, StringMap>;
 
-  /** `fresh` are the clusters that have only just joined the fleet. */
+  /** `fresh` are the clusters that this change adds to the fleet. */
   constructor(
     clusters: readonly LabelledCluster[],
     private readonly fresh: ReadonlySet<string> = new Set(),
@@ -53,17 +53,22 @@ export class ClusterSets {
     }
   }
 
-  /** `running` are the clusters that have the workload in question, which makes `all that run it` a description. */
-  of(members: Iterable<string>, running?: ReadonlySet<string>): ClusterSet {
+  /** `running` are the clusters that have the workload. With it, the description can be `all that run it`. */
+  of(members: Iterable<string>, running?: ReadonlySet<string>): ClusterGroup {
     const names = unique(members).sort();
     return { description: this.describe(names, running), names };
   }
 
-  /** For the clusters that remain once the others have been told of. */
-  rest(members: readonly string[]): ClusterSet {
-    const set = this.of(members);
+  /** For the clusters that remain after the others have been listed. */
+  rest(members: readonly string[]): ClusterGroup {
+    const group = this.of(members);
     const description = `the other ${count(members.length, 'cluster')}`;
-    return members.length > FEW && description.length < set.description.length ? { ...set, description } : set;
+    return members.length > FEW && description.length < group.description.length ? { ...group, description } : group;
+  }
+
+  /** A message about `names`. It lists them only if they are fewer than the `total` that the reader has in view. */
+  notice(message: string, names: readonly string[], total = Infinity): Notice {
+    return names.length < total ? { message, clusters: this.of(names) } : { message };
   }
 
   private describe(names: readonly string[], running: ReadonlySet<string> | undefined): string {
@@ -73,9 +78,10 @@ export class ClusterSets {
     const known = names.every((name) => this.all.has(name));
     if (known && names.length === this.all.size) return `all ${amount}`;
 
-    const wholes = known ? [{ text: 'all', matches: this.all }, ...this.conjunctions(names)] : [];
-    if (running && names.every((name) => running.has(name))) wholes.push({ text: 'all that run it', matches: running });
-    const rules = [...wholes.flatMap((term) => this.narrowed(term, members)), ...this.widened(members)];
+    const supersets = known ? [{ text: 'all', matches: this.all }, ...this.conjunctions(names)] : [];
+    if (running && names.every((name) => running.has(name)))
+      supersets.push({ text: 'all that run it', matches: running });
+    const rules = [...supersets.flatMap((term) => this.withExceptions(term, members)), ...this.withAdditions(members)];
     const candidates = rules.map((rule) => `${rule}, ${amount}`);
     if (names.length <= FEW + 1) candidates.push(listSome(names));
     return candidates.sort((a, b) => a.length - b.length || compareText(a, b))[0] ?? `${listSome(names)}, ${amount}`;
@@ -84,7 +90,7 @@ export class ClusterSets {
   /** Conditions that every one of `names` meets, alone and in combination. */
   private conjunctions(names: readonly string[]): Term[] {
     const terms = this.sharedTerms(names).filter(({ matches }) => matches.size < this.all.size);
-    const telling = terms.toSorted((a, b) => a.matches.size - b.matches.size).slice(0, COMBINED_TERMS);
+    const narrowest = terms.toSorted((a, b) => a.matches.size - b.matches.size).slice(0, COMBINED_TERMS);
     const combine = (base: Term, rest: readonly Term[], size: number): Term[] =>
       size === FEW || base.matches.size === names.length
         ? []
@@ -93,7 +99,7 @@ export class ClusterSets {
             const joined = { text: `${base.text},${term.text}`, matches };
             return [joined, ...combine(joined, rest.slice(index + 1), size + 1)];
           });
-    const ordered = terms.filter((term) => telling.includes(term));
+    const ordered = terms.filter((term) => narrowest.includes(term));
     return [...terms, ...ordered.flatMap((term, index) => combine(term, ordered.slice(index + 1), 1))];
   }
 
@@ -108,7 +114,7 @@ export class ClusterSets {
   }
 
   /** The term, with the exceptions that make it exact. */
-  private narrowed({ text, matches }: Term, members: ReadonlySet<string>): string[] {
+  private withExceptions({ text, matches }: Term, members: ReadonlySet<string>): string[] {
     const others = [...matches].filter((name) => !members.has(name)).sort();
     if (others.length === 0) return [text];
     const exceptions = this.sharedTerms(others)
@@ -119,8 +125,8 @@ export class ClusterSets {
     return exceptions.map((exception) => `${text} except ${exception}`);
   }
 
-  /** A label that covers most of the set, with the names of the rest. */
-  private widened(members: ReadonlySet<string>): string[] {
+  /** A label that covers most of the group, with the names of the rest. */
+  private withAdditions(members: ReadonlySet<string>): string[] {
     return [...this.byLabel].flatMap(([key, values]) =>
       [...values].flatMap(([value, names]) => {
         const left = members.size - names.length;

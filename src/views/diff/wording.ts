@@ -1,23 +1,24 @@
-// What a review says, in words and lines that the three formats share.
+// The wording and lines that the three formats of a review share.
+
 import { unique } from '../../core/collections.js';
-import type { Json } from '../../core/json.js';
+import { type Json, stringAt } from '../../core/json.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { count, listSome } from '../../core/words.js';
-import { clip, firstLines, type Line, line, note, noticeText, oneLine } from '../formats/lines.js';
+import { clip, firstLines, type Line, line, note, noticeLines, ofClusters, oneLine } from '../formats/lines.js';
 import { GAP } from './line-diff.js';
-import type { Approval, Delta, FieldChange, Item, Review, ReviewedChange, Risk } from './review.js';
+import type { Approval, Delta, FieldChange, Review, ReviewedChange, ReviewItem, Risk } from './review.js';
 
-/** How much a format has room for. */
-export interface Room {
+/** How much a format shows. */
+export interface DisplayLimits {
   readonly linesPerValue: number;
   readonly variants: number;
   readonly notes: number;
-  /** Of the subjects that share one change. What is added or removed is always listed in full. */
+  /** Applies to subjects that share one change. Additions and removals are always listed in full. */
   readonly subjects: number;
   readonly width: number;
 }
 
-export const BRIEF: Room = { linesPerValue: 30, variants: 3, notes: 6, subjects: 8, width: 240 };
+export const BRIEF: DisplayLimits = { linesPerValue: 30, variants: 3, notes: 6, subjects: 8, width: 240 };
 
 export const RISK_TITLES: Readonly<Record<Risk, string>> = {
   removal: 'Removals',
@@ -35,8 +36,7 @@ const INLINE = 90;
 export function headline({ changes, clusters }: Review): string {
   if (changes.length === 0) return 'No changes';
   const reached = unique(changes.flatMap((change) => change.clusters.names)).length;
-  const total = count(clusters.length, 'cluster');
-  const share = reached === clusters.length ? total : `${count(reached, 'of', 'of')} ${total}`;
+  const share = reached === clusters.length ? count(reached, 'cluster') : ofClusters(reached, clusters.length);
   return `${count(changes.length, 'change')} on ${share}`;
 }
 
@@ -44,7 +44,7 @@ export function scopeOf({ against, only }: Review, quote: (text: string) => stri
   return `against ${quote(against)}${only === undefined ? '' : `, for the clusters ${quote(only)}`}`;
 }
 
-/** A change's heading is these, followed by the description of its clusters. */
+/** The start of a change's heading. The description of its clusters follows. */
 export function headingOf({ scope, workloads, items, clusters }: ReviewedChange): { who: string; verb: string } {
   const arrives = items[0]?.action === 'add';
   if (scope === 'cluster') {
@@ -65,41 +65,46 @@ export function approvalLines({ removals }: Approval): Line[] {
   return removals.map(({ what, reason, clusters }) => line('-', 0, `${what} on ${clusters.description}: ${reason}`));
 }
 
-export function changeLines({ waves = [], items }: ReviewedChange, room: Room): Line[] {
+export function changeLines({ waves = [], items }: ReviewedChange, limits: DisplayLimits): Line[] {
   return [
     ...waves.map(({ wave, clusters }) => note(0, `waits for wave ${wave} on ${clusters.description}`)),
-    ...items.flatMap((item) => itemLines(item, room)),
+    ...items.flatMap((item) => itemLines(item, limits)),
   ];
 }
 
-function itemLines({ action, subjects, notes, fields }: Item, room: Room): Line[] {
+function itemLines({ action, subjects, notes, fields }: ReviewItem, limits: DisplayLimits): Line[] {
   const heads = subjects.map((subject) => line(SIGNS[action], 0, subject, 'subject'));
-  const most = action === 'change' && heads.length > room.subjects + 1 ? room.subjects : heads.length;
+  const most = action === 'change' && heads.length > limits.subjects + 1 ? limits.subjects : heads.length;
   const more = line('~', 0, `and ${count(heads.length - most, 'more object')}`, 'subject');
-  const remarks = notes.map((each) => note(1, noticeText(each)));
   return [
     ...heads.slice(0, most),
     ...(most < heads.length ? [more] : []),
-    ...firstLines(remarks, room.notes),
-    ...fields.flatMap((field) => fieldLines(field, room)),
+    ...firstLines(noticeLines(notes, 1), limits.notes),
+    ...fields.flatMap((field) => fieldLines(field, limits)),
   ];
 }
 
-function fieldLines({ path, variants, version, ...delta }: FieldChange, room: Room): Line[] {
-  if (version) return deltaLines(path, { before: `…${version.before}`, after: `…${version.after}` }, 1, room);
-  if (variants === undefined) return deltaLines(path, delta, 1, room);
-  const shown = variants.slice(0, path === '' ? Math.ceil(room.variants / 3) : room.variants);
+function fieldLines({ path, variants, version, ...delta }: FieldChange, limits: DisplayLimits): Line[] {
+  if (version) return deltaLines(path, version, 1, limits, (tag) => [`…${stringAt(tag)}`]);
+  if (variants === undefined) return deltaLines(path, delta, 1, limits);
+  const shown = variants.slice(0, path === '' ? Math.ceil(limits.variants / 3) : limits.variants);
   const examples = shown.length < variants.length ? ', such as' : '';
   return [
     line('~', 1, `${path || 'its content'} differs by cluster, in ${count(variants.length, 'way')}${examples}:`),
-    ...shown.flatMap(({ clusters, ...each }) => deltaLines(`on ${listSome(clusters)}`, each, 2, room)),
+    ...shown.flatMap(({ clusters, ...each }) => deltaLines(`on ${listSome(clusters)}`, each, 2, limits)),
   ];
 }
 
-function deltaLines(label: string, { before, after, lines, hidden }: Delta, depth: number, room: Room): Line[] {
+function deltaLines(
+  label: string,
+  { before, after, lines, hidden }: Delta,
+  depth: number,
+  limits: DisplayLimits,
+  show = yamlLines,
+): Line[] {
   if (hidden) return [line(SIGNS[hidden], depth, `${label}: ${HIDDEN_WORDS[hidden]}, value hidden`)];
   const sign = lines || (before !== undefined && after !== undefined) ? '~' : after === undefined ? '-' : '+';
-  const [old, now] = [valueLines(before), valueLines(after)];
+  const [old, now] = [show(before), show(after)];
   const isScalar = (side: Json | undefined, text: string[]): boolean =>
     side === undefined || (text.length === 1 && (typeof side !== 'object' || /^(null|\{\}|\[\])$/.test(text.join())));
   if (!lines && isScalar(before, old) && isScalar(after, now)) {
@@ -108,33 +113,35 @@ function deltaLines(label: string, { before, after, lines, hidden }: Delta, dept
   }
   const inner = label === '' ? depth : depth + 1;
   const body = lines
-    ? firstLines(signedLines(lines, inner, room), room.linesPerValue)
-    : sideLines(signedLines([...old.map((text) => `-${text}`), ...now.map((text) => `+${text}`)], inner, room), room);
+    ? firstLines(signedLines(lines, inner, limits), limits.linesPerValue)
+    : sideLines(
+        signedLines([...old.map((text) => `-${text}`), ...now.map((text) => `+${text}`)], inner, limits),
+        limits,
+      );
   return label === '' ? body : [line(sign, depth, label), ...body];
 }
 
-/** Each side gets its own room, so that a long old value never crowds out the new one. */
-function sideLines(lines: readonly Line[], room: Room): Line[] {
+/** Each side is limited separately, so that a long old value never pushes out the new one. */
+function sideLines(lines: readonly Line[], limits: DisplayLimits): Line[] {
   return ['-', '+'].flatMap((side) =>
     firstLines(
       lines.filter(({ sign }) => sign === side),
-      room.linesPerValue,
+      limits.linesPerValue,
     ),
   );
 }
 
-function valueLines(value: Json | undefined): string[] {
-  if (typeof value === 'string' && /^…\S*$/.test(value)) return [value];
+function yamlLines(value: Json | undefined): string[] {
   return value === undefined ? [] : toYaml(value).slice(0, -1).split('\n');
 }
 
-function signedLines(lines: readonly string[], depth: number, { width }: Room): Line[] {
+function signedLines(lines: readonly string[], depth: number, { width }: DisplayLimits): Line[] {
   return lines.map((signed, index) => {
     if (signed === GAP) return note(depth, '…');
     const sign = signed.startsWith('+') ? '+' : signed.startsWith('-') ? '-' : ' ';
     const text = signed.slice(1);
     if (text.length <= width) return line(sign, depth, text);
-    // A long line is cut around the place where it departs from its counterpart.
+    // A long line is clipped to the part where it first differs from its counterpart.
     const partner = sign === '-' ? lines[index + 1] : lines[index - 1];
     const isPair = sign !== ' ' && partner?.startsWith(sign === '-' ? '+' : '-');
     const same = isPair ? sharedLength(text, partner?.slice(1) ?? '') : 0;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ClusterSets } from '../../../src/views/cluster-sets.js';
+import { ClusterDescriber } from '../../../src/views/cluster-groups.js';
 import { fleetOf } from '../../support/reviews.js';
 
 const fleet = fleetOf(60).map((cluster, index) => ({
@@ -24,18 +24,18 @@ describe('describing a set of clusters', () => {
     ['env=staging plus c0001, 13 clusters', ({ env }, index) => env === 'staging' || index === 1],
     ['c0000, c0001, c0002 and 17 more, 20 clusters', (_, index) => index < 20],
   ])('%s', (description, test) => {
-    expect(new ClusterSets(fleet).of(where(test))).toEqual({ description, names: where(test) });
+    expect(new ClusterDescriber(fleet).of(where(test))).toEqual({ description, names: where(test) });
   });
 
   it('falls back on the clusters that run the workload', () => {
     const running = new Set(where((_, index) => index < 20));
-    expect(new ClusterSets(fleet).of([...running].slice(1), running).description).toBe(
+    expect(new ClusterDescriber(fleet).of([...running].slice(1), running).description).toBe(
       'all that run it except c0000, 19 clusters',
     );
   });
 
   it('does not pass a cluster that has left for one of the fleet', () => {
     const names = ['gone', ...where((_, index) => index > 0)];
-    expect(new ClusterSets(fleet).of(names).description).toBe('c0001, c0002, c0003 and 57 more, 60 clusters');
+    expect(new ClusterDescriber(fleet).of(names).description).toBe('c0001, c0002, c0003 and 57 more, 60 clusters');
   });
 });
