@@ -1,6 +1,6 @@
-import { compileJobs } from '../compile/render/jobs.js';
+import { compileJobs } from '../compile/render/jobs/jobs.js';
+import { needsOf } from '../compile/render/jobs/source-needs.js';
 import { createRegistry } from '../compile/render/registry.js';
-import { needsOf } from '../compile/render/source-needs.js';
 import type { Trait } from '../compile/render/trait.js';
 import { type VendorRequest, type VendorResult, vendorSources } from '../fleet/sources/vendor/vendor.js';
 import { prepareFleet } from './plan-fleet.js';

@@ -10,7 +10,7 @@ import { place } from './place/place.js';
 import type { Placement, PlaceOptions } from './place/placement.js';
 import type { Bundles } from './render/bundle.js';
 import { contentsOf, definitionsIn } from './render/catalogues.js';
-import { compileJobs, type Job, type MakeJob } from './render/jobs.js';
+import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
@@ -94,7 +94,7 @@ async function apisOfDependencies(
   const ignored = new Diagnostics();
   const dependencies = fleet.workloads.filter(({ name }) => needed.has(name));
   const jobs = dependencies.flatMap((workload) =>
-    fleet.clusters.map((cluster) => makeJob(workload, cluster, { claims: [] }, ignored)),
+    fleet.clusters.map((cluster) => makeJob(workload, cluster, { selections: [] }, ignored)),
   );
   const sources = await sourcesFor(jobs, ignored);
 

@@ -1,41 +1,44 @@
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
-import type { Delivery } from './deliveries.js';
+import type { Allocation } from './bind.js';
+import { type ClusterView, isReachedViaLocation, viewThrough } from './cluster-views.js';
 import type { Assignment } from './placement.js';
-import { isVeiled, type Site, siteThrough } from './sites.js';
 
 /** An assignment in the making. `site` is what the workload may see of the cluster, when that is not everything. */
 interface Draft {
   readonly assignment: Assignment;
-  readonly site?: Site;
+  readonly view?: ClusterView;
 }
 
 /** Adds up the policies of one workload. Clusters that the same policies reach in the same way share an Assignment. */
-export function assign(deliveries: readonly Delivery[]): Map<string, Assignment> {
+export function assign(allocations: readonly Allocation[]): Map<string, Assignment> {
   const drafts = new Map<string, Draft>();
-  for (const { policy, sites, shares } of deliveries) {
+  for (const { policy, views, shares } of allocations) {
     const shared = new Map<Draft | undefined, Draft>();
-    for (const [index, site] of sites.entries()) {
-      const earlier = drafts.get(site.name);
+    for (const [index, view] of views.entries()) {
+      const earlier = drafts.get(view.name);
       const extend = (): Draft => {
-        const seen = seenThrough(site, earlier);
+        const seen = mergeViews(view, earlier);
         const allShares = [...(earlier?.assignment.shares ?? []), ...shares.flatMap((each) => each[index] ?? [])];
         const assignment = {
-          claims: [...(earlier?.assignment.claims ?? []), policy.claim],
-          ...(seen && { view: seen.facts }),
+          selections: [...(earlier?.assignment.selections ?? []), policy.selection],
+          ...(seen && { visibleFacts: seen.facts }),
           ...(allShares.length > 0 && { shares: allShares }),
         };
-        return { assignment, site: seen };
+        return { assignment, view: seen };
       };
-      drafts.set(site.name, isVeiled(site) || shares.length > 0 ? extend() : getOrCreate(shared, earlier, extend));
+      drafts.set(
+        view.name,
+        isReachedViaLocation(view) || shares.length > 0 ? extend() : getOrCreate(shared, earlier, extend),
+      );
     }
   }
-  const inOrder = deliveries.length > 1 ? sortBy(drafts, ([cluster]) => cluster) : [...drafts];
+  const inOrder = allocations.length > 1 ? sortBy(drafts, ([cluster]) => cluster) : [...drafts];
   return new Map(inOrder.map(([cluster, { assignment }]) => [cluster, assignment]));
 }
 
 /** One direct policy shows the whole cluster; otherwise a workload sees what any of its locations shows. */
-function seenThrough(site: Site, earlier: Draft | undefined): Site | undefined {
-  if (!isVeiled(site)) return undefined;
-  if (earlier === undefined) return site;
-  return earlier.site && siteThrough(site.cluster, unique([...earlier.site.locations, ...site.locations]));
+function mergeViews(view: ClusterView, earlier: Draft | undefined): ClusterView | undefined {
+  if (!isReachedViaLocation(view)) return undefined;
+  if (earlier === undefined) return view;
+  return earlier.view && viewThrough(view.cluster, unique([...earlier.view.locations, ...view.locations]));
 }

@@ -29,8 +29,12 @@ export function checkCordons(
     const isKeptOut = (workload: Workload): boolean =>
       isAbsent(workload) &&
       scheduler.policiesOf(workload).some((policy) => {
-        const site = policy.reach.byName.get(cluster);
-        return site && policy.selector.matches(site) && scheduler.barrier(policy, workload, site)?.rule === 'cordon';
+        const view = policy.visible.byName.get(cluster);
+        return (
+          view &&
+          policy.selector.matches(view) &&
+          scheduler.workloadRejection(policy, workload, view)?.rule === 'cordon'
+        );
       });
 
     for (const workload of fleet.workloads.filter((each) => each.spec.dependsOn && isDropped(each))) {

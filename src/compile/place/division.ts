@@ -1,5 +1,5 @@
 /** A cluster's place in a division: all that its share of any total depends on. */
-export type Seat = {
+export type Weighting = {
   readonly weight: number;
   /** How many clusters of the same weight come before it. */
   readonly rank: number;
@@ -10,7 +10,7 @@ export type Seat = {
 type Tier = { readonly weight: number; readonly clusters: number };
 
 /** A seat for each of these weights, in their order. Among equal weights, the earlier gets an odd replica. */
-export function seatsOf(weights: readonly number[]): Seat[] {
+export function weightingsOf(weights: readonly number[]): Weighting[] {
   const counts = new Map<number, number>();
   const ranked = weights.map((weight) => {
     const rank = counts.get(weight) ?? 0;
@@ -18,10 +18,10 @@ export function seatsOf(weights: readonly number[]): Seat[] {
     return { weight, rank };
   });
   const tiers = [...counts].map(([weight, clusters]) => ({ weight, clusters })).sort((a, b) => a.weight - b.weight);
-  return ranked.map((seat) => ({ ...seat, tiers }));
+  return ranked.map((weighting) => ({ ...weighting, tiers }));
 }
 
-export function clustersIn({ tiers }: Seat): number {
+export function clustersIn({ tiers }: Weighting): number {
   return sum(tiers, ({ clusters }) => clusters);
 }
 
@@ -30,19 +30,19 @@ export function clustersIn({ tiers }: Seat): number {
  * the highest weight / (2 × replicas + 1). That order is the same for every total, so no share shrinks as it grows.
  * The total must cover `min` on every cluster.
  */
-export function shareOf(total: number, min: number, seat: Seat): number {
-  const { tiers } = seat;
+export function shareOf(total: number, min: number, weighting: Weighting): number {
+  const { tiers } = weighting;
   const allWeight = sum(tiers, ({ weight, clusters }) => weight * clusters);
   const rounded = (weight: number, scale: number): number => Math.max(min, Math.round((weight * scale) / allWeight));
   const handedOut = (scale: number): number => sum(tiers, ({ weight, clusters }) => rounded(weight, scale) * clusters);
 
   // Rounding at the largest scale that fits gives all but the last few replicas, of which nobody gets two.
-  const scale = largestThat(total + clustersIn(seat), (each) => handedOut(each) <= total);
+  const scale = largestThat(total + clustersIn(weighting), (each) => handedOut(each) <= total);
   const divisor = (weight: number): number => 2 * rounded(weight, scale) + 1;
   const isAhead = ({ weight }: Tier): boolean =>
-    (weight * divisor(seat.weight) - seat.weight * divisor(weight) || seat.weight - weight) > 0;
-  const queue = sum(tiers.filter(isAhead), ({ clusters }) => clusters) + seat.rank;
-  return rounded(seat.weight, scale) + (queue < total - handedOut(scale) ? 1 : 0);
+    (weight * divisor(weighting.weight) - weighting.weight * divisor(weight) || weighting.weight - weight) > 0;
+  const queue = sum(tiers.filter(isAhead), ({ clusters }) => clusters) + weighting.rank;
+  return rounded(weighting.weight, scale) + (queue < total - handedOut(scale) ? 1 : 0);
 }
 
 function largestThat(most: number, holds: (value: number) => boolean): number {

@@ -1,17 +1,17 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
-import type { Policy } from './policy.js';
-import { type Rejection, ruleNames } from './rules.js';
+import { type Rejection, ruleNames } from './filters.js';
+import type { PlacementPolicy } from './policy.js';
 import type { Scheduler } from './scheduler.js';
 
 /** The clusters that one rule removed for one reason. */
-export interface Loss extends Rejection {
+export interface RejectedClusters extends Rejection {
   readonly clusters: readonly string[];
 }
 
 /** Every cluster of the fleet that a policy does not bring a workload to, in the order of the rules. */
-export function funnelOf(scheduler: Scheduler, policy: Policy, workload: Workload): Loss[] {
+export function funnelOf(scheduler: Scheduler, policy: PlacementPolicy, workload: Workload): RejectedClusters[] {
   const byReason = new Map<string, Rejection & { clusters: string[] }>();
   for (const { name } of scheduler.fleet.clusters) {
     const rejection = scheduler.rejection(policy, workload, name);
@@ -21,16 +21,16 @@ export function funnelOf(scheduler: Scheduler, policy: Policy, workload: Workloa
 }
 
 /** Lines for a message, on the clusters that came closest to being eligible; empty when all of them are. */
-export function nearestMisses(scheduler: Scheduler, policy: Policy, workload: Workload): string {
+export function nearestMisses(scheduler: Scheduler, policy: PlacementPolicy, workload: Workload): string {
   const nearest = funnelOf(scheduler, policy, workload)
     .filter(({ rule }) => rule !== 'pick' && rule !== 'location')
     .sort((a, b) => ruleNames.indexOf(b.rule) - ruleNames.indexOf(a.rule))
     .slice(0, 5);
-  const lines = nearest.map(({ clusters, reason }) => `\n  ${sayOfEach(clusters, reason)}`);
+  const lines = nearest.map(({ clusters, reason }) => `\n  ${describeClusters(clusters, reason)}`);
   return lines.length === 0 ? '' : `\nNearest to eligible:${lines.join('')}`;
 }
 
 /** A reason reads on from one cluster's name. This makes it read on from several, of which `most` are named. */
-export function sayOfEach(clusters: readonly string[], reason: string, most?: number): string {
+export function describeClusters(clusters: readonly string[], reason: string, most?: number): string {
   return `${listSome(clusters, most)}${clusters.length > 1 ? ': each' : ''} ${reason}`;
 }

@@ -2,23 +2,23 @@ import { getOrCreate } from '../../core/collections.js';
 import { equal } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { KeptBinding, KeptBindings } from '../../output/state/bindings.js';
-import type { Policy } from './policy.js';
+import type { PlacementPolicy } from './policy.js';
 
 /** What the previous build placed. Work passes from a policy that lets go of it, so renaming one moves nothing. */
-export class History {
+export class PlacementHistory {
   private readonly released = new Map<string, ReadonlySet<string>>();
-  private readonly former = new Map<Policy, KeptBinding | undefined>();
+  private readonly former = new Map<PlacementPolicy, KeptBinding | undefined>();
   private readonly orphans: readonly KeptBinding[];
 
   constructor(
     private readonly kept: KeptBindings,
-    private readonly policies: ReadonlyMap<string, Policy>,
+    private readonly policies: ReadonlyMap<string, PlacementPolicy>,
   ) {
     this.orphans = [...kept].flatMap(([name, binding]) => (policies.has(name) ? [] : binding));
   }
 
   /** Its own, or the one that it had under a former name. */
-  bindingOf(policy: Policy): KeptBinding | undefined {
+  bindingOf(policy: PlacementPolicy): KeptBinding | undefined {
     return this.kept.get(policy.name) ?? getOrCreate(this.former, policy, () => this.formerBindingOf(policy));
   }
 
@@ -26,19 +26,19 @@ export class History {
    * Whether the workload is nothing new on the cluster, for this policy. What another policy still brings does not
    * count: one policy's toleration would otherwise let all the others in, one build later.
    */
-  runs(policy: Policy, { name }: Workload, cluster: string): boolean {
+  runs(policy: PlacementPolicy, { name }: Workload, cluster: string): boolean {
     return this.bindingOf(policy)?.clusters.get(cluster)?.includes(name) === true || this.releasedOn(cluster).has(name);
   }
 
   /** The clusters on which policies that are gone had any of this one's workloads. */
-  inheritedBy(policy: Policy): ReadonlySet<string> {
+  inheritedBy(policy: PlacementPolicy): ReadonlySet<string> {
     const own = new Set(policy.workloads.map(({ name }) => name));
     const placed = this.orphans.flatMap(({ clusters }) => [...clusters]);
     return new Set(placed.flatMap(([cluster, workloads]) => (workloads.some((each) => own.has(each)) ? cluster : [])));
   }
 
   /** A pick that is out of skew, or short of clusters, would not be made afresh; so a rename must not start afresh. */
-  private formerBindingOf(policy: Policy): KeptBinding | undefined {
+  private formerBindingOf(policy: PlacementPolicy): KeptBinding | undefined {
     const { pick } = policy;
     if (pick === undefined || pick.initial) return undefined;
     const [only, another] = this.orphans.filter(
@@ -59,8 +59,8 @@ export class History {
   }
 }
 
-function selects(policy: Policy | undefined, workload: string, cluster: string): boolean {
-  const site = policy?.reach.byName.get(cluster);
-  if (policy === undefined || site === undefined) return false;
-  return policy.selector.matches(site) && policy.workloads.some(({ name }) => name === workload);
+function selects(policy: PlacementPolicy | undefined, workload: string, cluster: string): boolean {
+  const view = policy?.visible.byName.get(cluster);
+  if (policy === undefined || view === undefined) return false;
+  return policy.selector.matches(view) && policy.workloads.some(({ name }) => name === workload);
 }

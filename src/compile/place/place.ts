@@ -2,10 +2,10 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { suggest } from '../../core/words.js';
 import { assign } from './assignments.js';
+import { bindPolicy } from './bind.js';
 import { checkCordons } from './cordons.js';
-import { deliver } from './deliveries.js';
 import type { Placement, PlaceOptions } from './placement.js';
-import type { Policy } from './policy.js';
+import type { PlacementPolicy } from './policy.js';
 import { Scheduler } from './scheduler.js';
 import { Shortfalls } from './shortfalls.js';
 
@@ -13,11 +13,11 @@ import { Shortfalls } from './shortfalls.js';
 export function place(fleet: Fleet, options: PlaceOptions, diagnostics: Diagnostics): Placement {
   const scheduler = new Scheduler(fleet, options, diagnostics);
   if (typeof options.rebalance === 'string') checkRebalanced(options.rebalance, scheduler.policies, diagnostics);
-  const results = new Map(scheduler.policies.map((policy) => [policy, deliver(policy, scheduler, diagnostics)]));
+  const results = new Map(scheduler.policies.map((policy) => [policy, bindPolicy(policy, scheduler, diagnostics)]));
   const assignments = new Map(
     fleet.workloads.map((workload) => {
       const policies = scheduler.policiesOf(workload);
-      return [workload.name, assign(policies.flatMap((each) => results.get(each)?.deliveries.get(workload) ?? []))];
+      return [workload.name, assign(policies.flatMap((each) => results.get(each)?.allocations.get(workload) ?? []))];
     }),
   );
 
@@ -28,7 +28,7 @@ export function place(fleet: Fleet, options: PlaceOptions, diagnostics: Diagnost
   return { ...options, bindings: [...results.values()].map(({ binding }) => binding), assignments };
 }
 
-function checkRebalanced(name: string, policies: readonly Policy[], diagnostics: Diagnostics): void {
+function checkRebalanced(name: string, policies: readonly PlacementPolicy[], diagnostics: Diagnostics): void {
   const policy = policies.find((each) => each.name === name);
   if (policy === undefined) {
     const known = policies.map((each) => each.name);

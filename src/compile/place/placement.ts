@@ -5,7 +5,7 @@ import type { PlacementPolicySpec } from '../../core/model/kinds/placement-polic
 import type { TargetSpec } from '../../core/model/targets.js';
 import type { Origin } from '../../core/origin.js';
 import type { Binding, KeptBindings } from '../../output/state/bindings.js';
-import type { Seat } from './division.js';
+import type { Weighting } from './division.js';
 
 export interface PlaceOptions {
   /** The Bindings of the previous build. */
@@ -26,9 +26,9 @@ export interface Placement extends PlaceOptions {
 /** How one workload reaches one cluster. */
 export interface Assignment {
   /** One for each policy that places it there. */
-  readonly claims: readonly Claim[];
+  readonly selections: readonly ObjectSelection[];
   /** What the workload's own expressions see as `cluster`, when it arrives only through locations. */
-  readonly view?: JsonObject;
+  readonly visibleFacts?: JsonObject;
   /** One for each entry of its policies' `replicas`. */
   readonly shares?: readonly Share[];
 }
@@ -47,11 +47,11 @@ export interface Share {
   readonly division: Division;
   readonly replicas: number;
   /** Gives its part of any other number, such as an autoscaler's bounds. */
-  readonly seat: Seat;
+  readonly weighting: Weighting;
 }
 
 /** Which objects of its workloads a policy delivers: all, unless it has `objects` or `rules`. */
-export interface Claim extends Pick<PlacementPolicySpec, 'objects' | 'rules'> {
+export interface ObjectSelection extends Pick<PlacementPolicySpec, 'objects' | 'rules'> {
   readonly policy: string;
   /** For every selected object, unless there are rules, which have their own. */
   readonly flags: Flags;

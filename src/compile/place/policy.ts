@@ -8,20 +8,20 @@ import { compileTarget } from '../../core/model/targets.js';
 import { at, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
 import type { PickTerms } from '../../output/state/bindings.js';
-import { type Claims, flagsOf } from './claims.js';
-import type { Claim, Division } from './placement.js';
-import { type Inventory, nameLocations, type Reach, type Site } from './sites.js';
+import { type ClusterView, type Inventory, nameLocations, type VisibleClusters } from './cluster-views.js';
+import { flagsOf, type ObjectSelections } from './object-selection.js';
+import type { Division, ObjectSelection } from './placement.js';
 
 /** A PlacementPolicy, checked and ready to ask. */
-export interface Policy extends Declared<PlacementPolicySpec> {
+export interface PlacementPolicy extends Declared<PlacementPolicySpec> {
   /** Those that `workloads` selects, less any of which it takes no object. */
   readonly workloads: readonly Workload[];
-  readonly reach: Reach;
+  readonly visible: VisibleClusters;
   readonly selector: Selector;
-  readonly claim: Claim;
+  readonly selection: ObjectSelection;
   readonly flags: Flags;
   readonly pick?: PickRule;
-  readonly divisions: readonly { readonly division: Division; readonly weightOf: (site: Site) => number }[];
+  readonly divisions: readonly { readonly division: Division; readonly weightOf: (view: ClusterView) => number }[];
   /** An error has been reported, so what comes of this policy is not worth another. */
   readonly faulty: boolean;
 }
@@ -31,38 +31,39 @@ export interface PickRule {
   /** The labels that a cluster needs: `onePer`, then those of `spread`. */
   readonly labels: readonly string[];
   readonly initial?: Selector;
-  preferenceOf(site: Site): number;
+  preferenceOf(view: ClusterView): number;
 }
 
 interface Lookups {
   readonly fleet: Fleet;
   readonly inventory: Inventory;
-  readonly claims: Claims;
+  readonly selections: ObjectSelections;
 }
 
 /** What a `where` may read of a cluster behind a location. */
 const VISIBLE_FACTS: readonly unknown[] = [undefined, 'name', 'labels', 'capabilities'];
 
-export function compilePolicy(
+export function compilePlacementPolicy(
   declared: Declared<PlacementPolicySpec>,
-  { fleet, inventory, claims }: Lookups,
+  { fleet, inventory, selections }: Lookups,
   diagnostics: Diagnostics,
-): Policy {
+): PlacementPolicy {
   const { spec } = declared;
   const origin = at(declared.origin, 'spec');
-  const reach = spec.locations
+  const visible = spec.locations
     ? inventory.through(select(spec.locations, 'location', inventory.locations, at(origin, 'locations'), diagnostics))
     : inventory.direct;
-  const reader = new PolicyReader(declared, reach, fleet, diagnostics);
+  const reader = new PolicyReader(declared, visible, fleet, diagnostics);
   reader.checkFields();
-  const claim = claims.compile(declared, diagnostics);
+  const selection = selections.compile(declared, diagnostics);
   const selected = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'workloads'), diagnostics);
   return {
     ...declared,
-    workloads: (spec.objects ?? spec.rules) ? selected.filter((each) => claims.mayTakeFrom(claim, each)) : selected,
-    reach,
+    workloads:
+      (spec.objects ?? spec.rules) ? selected.filter((each) => selections.maySelectFrom(selection, each)) : selected,
+    visible,
     selector: reader.clusters(spec.clusters, 'clusters'),
-    claim,
+    selection,
     flags: [spec, ...(spec.rules ?? [])].map(flagsOf).reduce(combineFlags),
     pick: spec.pick && reader.pick(spec.pick),
     divisions: (spec.replicas ?? []).map((each, index) => reader.division(each, index)),
@@ -76,7 +77,7 @@ class PolicyReader {
 
   constructor(
     private readonly policy: Declared<PlacementPolicySpec>,
-    private readonly reach: Reach,
+    private readonly visible: VisibleClusters,
     private readonly fleet: Fleet,
     private readonly diagnostics: Diagnostics,
   ) {}
@@ -104,10 +105,10 @@ class PolicyReader {
   clusters(spec: SelectorSpec | undefined, ...path: Path): Selector {
     const selector = compileSelector(spec, 'cluster', this.fleet.clusters, this.at(path), this.diagnostics);
     const labelsVisible = selector.labelKeys.map((key) => this.checkVisible(key, path));
-    const hidden = this.reach.locations && selector.reads.find(([, fact]) => !VISIBLE_FACTS.includes(fact));
+    const hidden = this.visible.locations && selector.reads.find(([, fact]) => !VISIBLE_FACTS.includes(fact));
     if (hidden) {
       const remedy = 'Through a location, "where" sees a cluster\'s name, labels and capabilities. Select on those.';
-      this.refuse(path, `cluster.${hidden[1]} is hidden by ${nameLocations(this.reach.locations ?? [])}`, remedy);
+      this.refuse(path, `cluster.${hidden[1]} is hidden by ${nameLocations(this.visible.locations ?? [])}`, remedy);
     }
     return hidden || labelsVisible.includes(false) ? { ...selector, matches: () => false } : selector;
   }
@@ -131,11 +132,14 @@ class PolicyReader {
       },
       labels: [...(onePer === undefined ? [] : [onePer]), ...spread.map(({ label }) => label)],
       initial: initial && this.clusters(initial, 'pick', 'initial'),
-      preferenceOf: (site) => weights.reduce((sum, each) => sum + (each.selector.matches(site) ? each.weight : 0), 0),
+      preferenceOf: (view) => weights.reduce((sum, each) => sum + (each.selector.matches(view) ? each.weight : 0), 0),
     };
   }
 
-  division({ total, min = 1, target, weights = [] }: DivisionSpec, index: number): Policy['divisions'][number] {
+  division(
+    { total, min = 1, target, weights = [] }: DivisionSpec,
+    index: number,
+  ): PlacementPolicy['divisions'][number] {
     const origin = this.at(['replicas', index]);
     const entries = weights.map(({ clusters, weight }, each) => ({
       weight,
@@ -144,12 +148,12 @@ class PolicyReader {
     if (target) compileTarget(target, at(origin, 'target'), this.diagnostics);
     return {
       division: { policy: this.policy.name, total, min, target, origin },
-      weightOf: (site) => entries.find(({ selector }) => selector.matches(site))?.weight ?? 1,
+      weightOf: (view) => entries.find(({ selector }) => selector.matches(view))?.weight ?? 1,
     };
   }
 
   private checkVisible(label: string, path: Path): boolean {
-    const hiding = (this.reach.locations ?? []).filter(({ spec }) => !spec.expose?.includes(label));
+    const hiding = (this.visible.locations ?? []).filter(({ spec }) => !spec.expose?.includes(label));
     if (hiding.length === 0) return true;
     const exposed = hiding.flatMap(({ spec }) => spec.expose ?? []);
     this.refuse(

@@ -3,18 +3,18 @@ import { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import { count } from '../../core/words.js';
-import { Claims } from './claims.js';
-import { History } from './history.js';
-import { Needs } from './needs.js';
-import { type Choice, choose, noChoice, type Past } from './pick/choose.js';
+import { type ClusterView, Inventory } from './cluster-views.js';
+import { admissionBlock, eviction, missingLabel, outsideLocations, type Rejection } from './filters.js';
+import { PlacementHistory } from './history.js';
+import { ObjectSelections } from './object-selection.js';
+import { emptyPick, type PickResult, type PriorPlacement, pickClusters } from './pick/pick.js';
 import type { Placement, PlaceOptions } from './placement.js';
-import { compilePolicy, type PickRule, type Policy } from './policy.js';
-import { closure, eviction, missingLabel, outsideLocations, type Rejection } from './rules.js';
-import { Inventory, type Site } from './sites.js';
+import { compilePlacementPolicy, type PickRule, type PlacementPolicy } from './policy.js';
+import { Requirements } from './requirements.js';
 
 /** One search for a workload's dependencies on a cluster, perhaps supposing that a policy's pick falls there. */
-interface Inquiry {
-  readonly supposing?: Policy;
+interface DependencySearch {
+  readonly assumedPick?: PlacementPolicy;
   present?: Map<Workload, boolean>;
 }
 
@@ -23,14 +23,14 @@ interface Inquiry {
  * `diff` all ask it the same questions, so they cannot disagree.
  */
 export class Scheduler {
-  readonly policies: readonly Policy[];
+  readonly policies: readonly PlacementPolicy[];
   readonly inventory: Inventory;
-  readonly history: History;
-  private readonly needs: Needs;
-  private readonly byWorkload = new Map<Workload, Policy[]>();
-  private readonly choices = new Map<Policy, Choice>();
-  private readonly choosing: Policy[] = [];
-  private readonly deadlocked = new Set<Policy>();
+  readonly history: PlacementHistory;
+  private readonly requirements: Requirements;
+  private readonly byWorkload = new Map<Workload, PlacementPolicy[]>();
+  private readonly picks = new Map<PlacementPolicy, PickResult>();
+  private readonly picking: PlacementPolicy[] = [];
+  private readonly deadlocked = new Set<PlacementPolicy>();
 
   constructor(
     readonly fleet: Fleet,
@@ -38,131 +38,136 @@ export class Scheduler {
     private readonly diagnostics: Diagnostics,
   ) {
     this.inventory = new Inventory(fleet, diagnostics);
-    const lookups = { fleet, inventory: this.inventory, claims: new Claims(fleet) };
-    this.policies = fleet.placementPolicies.map((each) => compilePolicy(each, lookups, diagnostics));
-    this.needs = new Needs(fleet.workloads, options.providedApis, diagnostics);
-    this.history = new History(options.kept, new Map(this.policies.map((policy) => [policy.name, policy])));
+    const lookups = { fleet, inventory: this.inventory, selections: new ObjectSelections(fleet) };
+    this.policies = fleet.placementPolicies.map((each) => compilePlacementPolicy(each, lookups, diagnostics));
+    this.requirements = new Requirements(fleet.workloads, options.providedApis, diagnostics);
+    this.history = new PlacementHistory(options.kept, new Map(this.policies.map((policy) => [policy.name, policy])));
     for (const policy of this.policies) {
       for (const workload of policy.workloads) getOrCreate(this.byWorkload, workload, () => []).push(policy);
     }
   }
 
   /** The policies that select a workload, in name order. */
-  policiesOf(workload: Workload): readonly Policy[] {
+  policiesOf(workload: Workload): readonly PlacementPolicy[] {
     return this.byWorkload.get(workload) ?? [];
   }
 
   /** Whether an error has been reported that makes this policy's result meaningless. */
-  isFaulty(policy: Policy): boolean {
+  isFaulty(policy: PlacementPolicy): boolean {
     return policy.faulty || this.deadlocked.has(policy);
   }
 
   /** Why a policy does not bring one of its workloads to a cluster; nothing when it does. */
-  rejection(policy: Policy, workload: Workload, cluster: string): Rejection | undefined {
-    const site = policy.reach.byName.get(cluster);
-    if (site === undefined) return outsideLocations(policy);
-    if (!policy.selector.matches(site)) return { rule: 'selector', reason: `does not match ${policy.selector.text}` };
+  rejection(policy: PlacementPolicy, workload: Workload, cluster: string): Rejection | undefined {
+    const view = policy.visible.byName.get(cluster);
+    if (view === undefined) return outsideLocations(policy);
+    if (!policy.selector.matches(view)) return { rule: 'selector', reason: `does not match ${policy.selector.text}` };
     const { pick } = policy;
-    const choice = this.choiceOf(policy);
-    if (pick && !choice.chosen.has(site)) {
-      const reason = `is eligible, but the pick has its ${count(choice.chosen.size, 'cluster')}`;
-      return this.ineligibility(policy, pick, site) ?? { rule: 'pick', reason };
+    const result = this.pickOf(policy);
+    if (pick && !result.chosen.has(view)) {
+      const reason = `is eligible, but the pick has its ${count(result.chosen.size, 'cluster')}`;
+      return this.ineligibility(policy, pick, view) ?? { rule: 'pick', reason };
     }
-    return this.barrier(policy, workload, site);
+    return this.workloadRejection(policy, workload, view);
   }
 
   /** The clusters that a policy selects, and picks if it does, in name order. */
-  shortlist(policy: Policy): readonly Site[] {
-    if (policy.pick) return [...this.choiceOf(policy).chosen.keys()];
-    return policy.reach.sites.filter((site) => policy.selector.matches(site));
+  selectedViews(policy: PlacementPolicy): readonly ClusterView[] {
+    if (policy.pick) return [...this.pickOf(policy).chosen.keys()];
+    return policy.visible.views.filter((view) => policy.selector.matches(view));
   }
 
   /** What keeps one workload off a cluster of the policy's shortlist. */
-  barrier(policy: Policy, workload: Workload, site: Site, inquiry: Inquiry = {}): Rejection | undefined {
+  workloadRejection(
+    policy: PlacementPolicy,
+    workload: Workload,
+    view: ClusterView,
+    lookup: DependencySearch = {},
+  ): Rejection | undefined {
     return (
-      eviction(policy, site) ??
-      this.closureTo(policy, workload, site) ??
-      this.needs.unmet(workload, site) ??
-      this.missingDependency(workload, site.name, inquiry)
+      eviction(policy, view) ??
+      this.admissionBlockFor(policy, workload, view) ??
+      this.requirements.unmet(workload, view) ??
+      this.missingDependency(workload, view.name, lookup)
     );
   }
 
-  choiceOf(policy: Policy): Choice {
+  pickOf(policy: PlacementPolicy): PickResult {
     const { pick } = policy;
-    if (pick === undefined || policy.faulty) return noChoice;
-    if (this.choosing.includes(policy)) return this.refuseCircle(policy);
-    return getOrCreate(this.choices, policy, () => {
-      this.choosing.push(policy);
-      const eligible = policy.reach.sites.filter(
-        (site) => policy.selector.matches(site) && this.ineligibility(policy, pick, site) === undefined,
+    if (pick === undefined || policy.faulty) return emptyPick;
+    if (this.picking.includes(policy)) return this.reportCycle(policy);
+    return getOrCreate(this.picks, policy, () => {
+      this.picking.push(policy);
+      const eligible = policy.visible.views.filter(
+        (view) => policy.selector.matches(view) && this.ineligibility(policy, pick, view) === undefined,
       );
-      this.choosing.pop();
-      return choose(policy.name, pick, eligible, this.pastOf(policy));
+      this.picking.pop();
+      return pickClusters(policy.name, pick, eligible, this.priorPlacementOf(policy));
     });
   }
 
   /** A pick's workloads travel together, so a cluster must suit them all; but a cordon sends nothing away. */
-  private ineligibility(policy: Policy, pick: PickRule, site: Site): Rejection | undefined {
-    const evicted = eviction(policy, site);
+  private ineligibility(policy: PlacementPolicy, pick: PickRule, view: ClusterView): Rejection | undefined {
+    const evicted = eviction(policy, view);
     if (evicted) return evicted;
-    const closed = closure(policy, site);
-    const admitted = closed
-      ? policy.workloads.filter((each) => this.history.runs(policy, each, site.name))
+    const blocked = admissionBlock(policy, view);
+    const admitted = blocked
+      ? policy.workloads.filter((each) => this.history.runs(policy, each, view.name))
       : policy.workloads;
-    if (closed && admitted.length === 0) return closed;
-    const inquiry = { supposing: policy };
+    if (blocked && admitted.length === 0) return blocked;
+    const lookup = { assumedPick: policy };
     return (
-      firstResult(admitted, (workload) => this.needs.unmet(workload, site)) ??
-      firstResult(admitted, (workload) => this.missingDependency(workload, site.name, inquiry)) ??
-      missingLabel(pick.labels, site)
+      firstResult(admitted, (workload) => this.requirements.unmet(workload, view)) ??
+      firstResult(admitted, (workload) => this.missingDependency(workload, view.name, lookup)) ??
+      missingLabel(pick.labels, view)
     );
   }
 
-  private closureTo(policy: Policy, workload: Workload, site: Site): Rejection | undefined {
-    const closed = closure(policy, site);
-    return closed && !this.history.runs(policy, workload, site.name) ? closed : undefined;
+  private admissionBlockFor(policy: PlacementPolicy, workload: Workload, view: ClusterView): Rejection | undefined {
+    const blocked = admissionBlock(policy, view);
+    return blocked && !this.history.runs(policy, workload, view.name) ? blocked : undefined;
   }
 
-  private missingDependency(workload: Workload, cluster: string, inquiry: Inquiry): Rejection | undefined {
-    const missing = this.needs.dependenciesOf(workload).find((each) => !this.isPresent(each, cluster, inquiry));
+  private missingDependency(workload: Workload, cluster: string, lookup: DependencySearch): Rejection | undefined {
+    const missing = this.requirements.dependenciesOf(workload).find((each) => !this.isPresent(each, cluster, lookup));
     return missing && { rule: 'dependsOn', reason: `does not get ${missing.name}, which ${workload.name} depends on` };
   }
 
-  private isPresent(workload: Workload, cluster: string, inquiry: Inquiry): boolean {
-    const brings = (policy: Policy): boolean => {
-      const site = policy.reach.byName.get(cluster);
-      if (site === undefined || !policy.selector.matches(site)) return false;
-      if (policy === inquiry.supposing) return this.closureTo(policy, workload, site) === undefined;
-      if (this.barrier(policy, workload, site, inquiry)) return false;
-      return policy.pick === undefined || this.choiceOf(policy).chosen.has(site);
+  private isPresent(workload: Workload, cluster: string, lookup: DependencySearch): boolean {
+    const brings = (policy: PlacementPolicy): boolean => {
+      const view = policy.visible.byName.get(cluster);
+      if (view === undefined || !policy.selector.matches(view)) return false;
+      if (policy === lookup.assumedPick) return this.admissionBlockFor(policy, workload, view) === undefined;
+      if (this.workloadRejection(policy, workload, view, lookup)) return false;
+      return policy.pick === undefined || this.pickOf(policy).chosen.has(view);
     };
     // Another policy's pick is asked last, as it may in turn wait for this one.
-    const waits = (policy: Policy): boolean => policy.pick !== undefined && policy !== inquiry.supposing;
+    const waits = (policy: PlacementPolicy): boolean => policy.pick !== undefined && policy !== lookup.assumedPick;
     const policies = this.policiesOf(workload);
     return getOrCreate(
-      (inquiry.present ??= new Map<Workload, boolean>()),
+      (lookup.present ??= new Map<Workload, boolean>()),
       workload,
       () =>
         policies.some((each) => !waits(each) && brings(each)) || policies.some((each) => waits(each) && brings(each)),
     );
   }
 
-  private pastOf(policy: Policy): Past {
+  private priorPlacementOf(policy: PlacementPolicy): PriorPlacement {
     const { rebalance } = this.options;
     if (rebalance === true || rebalance === policy.name) return {};
     const binding = this.history.bindingOf(policy);
     return binding ? { binding } : { initial: policy.pick?.initial, inherited: this.history.inheritedBy(policy) };
   }
 
-  private refuseCircle(policy: Policy): Choice {
-    const circle = [...this.choosing.slice(this.choosing.indexOf(policy)), policy];
-    for (const each of circle) this.deadlocked.add(each);
+  private reportCycle(policy: PlacementPolicy): PickResult {
+    const cycle = [...this.picking.slice(this.picking.indexOf(policy)), policy];
+    for (const each of cycle) this.deadlocked.add(each);
     this.diagnostics.error(
       at(policy.origin, 'spec', 'pick'),
-      `through dependsOn, these policies each wait for the next one's pick: ${circle.map(({ name }) => name).join(' -> ')}`,
+      `through dependsOn, these policies each wait for the next one's pick: ${cycle.map(({ name }) => name).join(' -> ')}`,
       'Place their workloads with one policy, so that they travel together.',
     );
-    return noChoice;
+    return emptyPick;
   }
 }
 

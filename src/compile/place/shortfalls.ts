@@ -5,30 +5,30 @@ import { describeTarget } from '../../core/model/targets.js';
 import { at, type Origin } from '../../core/origin.js';
 import { count, listSome } from '../../core/words.js';
 import type { Binding } from '../../output/state/bindings.js';
+import { nameLocations } from './cluster-views.js';
 import { nearestMisses } from './funnel.js';
-import type { Choice, SpreadTally, Trouble } from './pick/choose.js';
+import type { PickFailure, PickResult, SpreadTally } from './pick/pick.js';
 import type { Placement } from './placement.js';
-import type { Policy } from './policy.js';
+import type { PlacementPolicy } from './policy.js';
 import type { Scheduler } from './scheduler.js';
-import { nameLocations } from './sites.js';
 
 const ALLOW_EMPTY = 'If that is intended, set "allowEmpty: true".';
 
 /** Says where placement fell short of what the policies ask. */
 export class Shortfalls {
   /** The policies of which a reader has been told enough. */
-  private readonly told = new Set<Policy>();
+  private readonly reported = new Set<PlacementPolicy>();
 
   constructor(
     private readonly scheduler: Scheduler,
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  checkPolicy(policy: Policy, binding: Binding): void {
+  checkPolicy(policy: PlacementPolicy, binding: Binding): void {
     const [workload] = policy.workloads;
     const isEmpty = workload === undefined || binding.destinations.length === 0;
     const isFaulty = this.scheduler.isFaulty(policy);
-    if (isEmpty || isFaulty) this.told.add(policy);
+    if (isEmpty || isFaulty) this.reported.add(policy);
     if (isFaulty || (isEmpty && policy.spec.allowEmpty)) return;
     if (workload === undefined) this.reportNoWorkload(policy);
     else if (isEmpty) this.reportNoCluster(policy, workload);
@@ -39,7 +39,7 @@ export class Shortfalls {
     for (const workload of this.scheduler.fleet.workloads) {
       if (assignments.get(workload.name)?.size) continue;
       const policies = this.scheduler.policiesOf(workload);
-      const policy = policies.find((each) => !this.told.has(each) && !each.spec.allowEmpty);
+      const policy = policies.find((each) => !this.reported.has(each) && !each.spec.allowEmpty);
       const nowhere = `workload ${workload.name} goes nowhere`;
       if (policies.length === 0) {
         const remedy = 'Select it in a PlacementPolicy, or start its name with _ if it is a library.';
@@ -53,7 +53,7 @@ export class Shortfalls {
     }
   }
 
-  private reportNoWorkload({ name, spec, origin }: Policy): void {
+  private reportNoWorkload({ name, spec, origin }: PlacementPolicy): void {
     const { workloads } = this.scheduler.fleet;
     const selector = at(origin, 'spec', 'workloads');
     const report = (where: Origin, what: string, hint: string): void =>
@@ -70,8 +70,8 @@ export class Shortfalls {
     } else report(selector, 'workload', `${emptySelectionHint(spec.workloads, workloads)} ${ALLOW_EMPTY}`);
   }
 
-  private reportNoCluster(policy: Policy, workload: Workload): void {
-    const { name, spec, origin, reach, selector } = policy;
+  private reportNoCluster(policy: PlacementPolicy, workload: Workload): void {
+    const { name, spec, origin, visible, selector } = policy;
     const report = (field: string, what: string, hint: string, more = ''): void =>
       this.diagnostics.error(
         at(origin, 'spec', field),
@@ -79,17 +79,17 @@ export class Shortfalls {
         `${hint}${spec.rules ? '' : ` ${ALLOW_EMPTY}`}${more}`,
         { absentFrom: 'clusters' },
       );
-    const selected = reach.sites.filter((site) => selector.matches(site)).length;
-    if (reach.locations?.length === 0) {
+    const selected = visible.views.filter((view) => selector.matches(view)).length;
+    if (visible.locations?.length === 0) {
       report(
         'locations',
         'selects no location',
         emptySelectionHint(spec.locations, this.scheduler.inventory.locations),
       );
-    } else if (reach.locations && reach.sites.length === 0) {
-      report('locations', 'selects no cluster', `There is none in ${nameLocations(reach.locations)}.`);
+    } else if (visible.locations && visible.views.length === 0) {
+      report('locations', 'selects no cluster', `There is none in ${nameLocations(visible.locations)}.`);
     } else if (selected === 0) {
-      report('clusters', 'selects no cluster', emptySelectionHint(spec.clusters, reach.sites));
+      report('clusters', 'selects no cluster', emptySelectionHint(spec.clusters, visible.views));
     } else {
       const what = `selects no cluster that can take its workloads, of ${count(selected, 'cluster')} that it matches`;
       const field = spec.clusters ? 'clusters' : 'locations';
@@ -97,15 +97,15 @@ export class Shortfalls {
     }
   }
 
-  private checkPick(policy: Policy, workload: Workload, { destinations }: Binding): void {
-    const choice = this.scheduler.choiceOf(policy);
+  private checkPick(policy: PlacementPolicy, workload: Workload, { destinations }: Binding): void {
+    const result = this.scheduler.pickOf(policy);
     const origin = at(policy.origin, 'spec', 'pick');
-    if (choice.trouble?.type === 'count') this.reportCount(policy, workload, choice, choice.trouble);
-    else if (choice.trouble) this.reportSpread(policy, workload, choice, choice.trouble);
-    else if (choice.passedOver?.length) {
+    if (result.failure?.type === 'count') this.reportCount(policy, workload, result, result.failure);
+    else if (result.failure) this.reportSpread(policy, workload, result, result.failure);
+    else if (result.passedOver?.length) {
       this.diagnostics.warning(
         at(origin, 'initial'),
-        `policy ${policy.name} passes over ${listSome(choice.passedOver)} of its initial clusters, to spread as it asks`,
+        `policy ${policy.name} passes over ${listSome(result.passedOver)} of its initial clusters, to spread as it asks`,
         'To adopt them as they are, build once with a plain count, and then add the spread or onePer.',
       );
     }
@@ -120,12 +120,17 @@ export class Shortfalls {
     }
   }
 
-  private reportCount(policy: Policy, workload: Workload, { eligible }: Choice, { excused }: Trouble): void {
+  private reportCount(
+    policy: PlacementPolicy,
+    workload: Workload,
+    { eligible }: PickResult,
+    { isFleetChange }: PickFailure,
+  ): void {
     const wanted = count(policy.pick?.terms.count ?? 0, 'cluster');
-    const remedy = excused
+    const remedy = isFleetChange
       ? 'It keeps those, and fills the vacancy when another becomes eligible.'
       : 'Lower the count, or make more clusters eligible.';
-    this.diagnostics[excused ? 'warning' : 'error'](
+    this.diagnostics[isFleetChange ? 'warning' : 'error'](
       at(policy.origin, 'spec', 'pick', 'count'),
       `policy ${policy.name} asks for a count of ${wanted}, but only ${eligible} ${eligible === 1 ? 'is' : 'are'} eligible`,
       remedy + nearestMisses(this.scheduler, policy, workload),
@@ -133,25 +138,30 @@ export class Shortfalls {
     );
   }
 
-  private reportSpread(policy: Policy, workload: Workload, { chosen }: Choice, trouble: Trouble): void {
+  private reportSpread(
+    policy: PlacementPolicy,
+    workload: Workload,
+    { chosen }: PickResult,
+    failure: PickFailure,
+  ): void {
     const { name } = policy;
     const origin = at(policy.origin, 'spec', 'pick', 'spread');
     const rebalance = `"fanfold rebalance ${name}"`;
     const details = { absentFrom: 'clusters' } as const;
-    if (trouble.type === 'drift' || trouble.excused) {
-      const skewed = trouble.spreads.filter((each) => each.skew > each.maxSkew);
-      const lie = skewed.map((each) => `${describeSpread(each, 'chosen')}, a skew of ${each.skew}`).join('; ');
+    if (failure.type === 'drift' || failure.isFleetChange) {
+      const skewed = failure.spreads.filter((each) => each.skew > each.maxSkew);
+      const skews = skewed.map((each) => `${describeSpread(each, 'chosen')}, a skew of ${each.skew}`).join('; ');
       const remedy =
-        trouble.type === 'drift'
+        failure.type === 'drift'
           ? `Nothing moves by itself. Run ${rebalance} to pick afresh.`
           : `No choice is better today. Run ${rebalance} when more clusters are eligible.${nearestMisses(this.scheduler, policy, workload)}`;
-      this.diagnostics.warning(origin, `the clusters of policy ${name} are out of skew: ${lie}`, remedy, details);
+      this.diagnostics.warning(origin, `the clusters of policy ${name} are out of skew: ${skews}`, remedy, details);
       return;
     }
     const what = `spread ${count(chosen.size, 'cluster')}`;
-    const over = trouble.spreads.map((each) => describeSpread(each, 'eligible')).join(' and ');
+    const over = failure.spreads.map((each) => describeSpread(each, 'eligible')).join(' and ');
     const remedy = `Raise maxSkew, spread over fewer labels, or make more clusters eligible.${nearestMisses(this.scheduler, policy, workload)}`;
-    const cause = trouble.type === 'undecided' ? `gave up looking for a way to ${what}` : `cannot ${what}`;
+    const cause = failure.type === 'undecided' ? `gave up looking for a way to ${what}` : `cannot ${what}`;
     this.diagnostics.error(origin, `policy ${name} ${cause} over ${over}`, remedy, details);
   }
 }

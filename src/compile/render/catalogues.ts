@@ -6,7 +6,7 @@ import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster, Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
-import type { Job } from './jobs.js';
+import type { Job } from './jobs/jobs.js';
 
 const definitionsByContent = new WeakMap<Content, readonly KubeObject[]>();
 
@@ -34,13 +34,13 @@ export function cataloguesFor(
     ...fleet.pulledSchemas,
     ...[...fleet.workloads.map(({ content }) => content), ...requested].flatMap(definitionsIn),
   ];
-  const contested = new Map(
+  const differing = new Map(
     [...groupBy(all, ({ metadata }) => metadata.name).values()]
-      .filter((forms) => forms.some((form) => !equal(form.spec, forms[0]?.spec)))
+      .filter((versions) => versions.some((version) => !equal(version.spec, versions[0]?.spec)))
       .flat()
-      .map((form, index) => [form, index]),
+      .map((version, index) => [version, index]),
   );
-  const jobsByCluster = groupBy(contested.size > 0 ? jobs : [], ({ cluster }) => cluster.name);
+  const jobsByCluster = groupBy(differing.size > 0 ? jobs : [], ({ cluster }) => cluster.name);
   const workloads = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
 
   const shared = new Map<string, Catalogue>();
@@ -49,9 +49,9 @@ export function cataloguesFor(
     getOrCreate(byCluster, cluster.name, () => {
       const own = (jobsByCluster.get(cluster.name) ?? [])
         .flatMap((job) => contentsOf(workloads.get(job.workload), job, sources).flatMap(definitionsIn))
-        .filter((form) => contested.has(form));
+        .filter((version) => differing.has(version));
       const minor = cluster.kubernetesVersion && minorOf(cluster.kubernetesVersion);
-      const key = [minor, cluster.apis.join(), own.map((form) => contested.get(form)).join()].join(' ');
+      const key = [minor, cluster.apis.join(), own.map((version) => differing.get(version)).join()].join(' ');
       const catalogue = getOrCreate(shared, key, () =>
         Catalogue.builtIn(minor)
           .withApis(cluster.apis)

@@ -2,7 +2,7 @@ import { numberAt, setIn } from '../../core/json.js';
 import { HPA, KEDA, scales } from '../../core/kube/autoscalers.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import { count } from '../../core/words.js';
-import { clustersIn, type Seat, shareOf } from '../place/division.js';
+import { clustersIn, shareOf, type Weighting } from '../place/division.js';
 import type { Division } from '../place/placement.js';
 import { matchesTarget } from '../targets.js';
 import { makeUse, type Use } from './step.js';
@@ -26,15 +26,15 @@ export const divideReplicas: Trait = {
   single: true,
   suits: (object, _properties, context) => isScalable(object, context),
   apply(object, { replicas }, context) {
-    const rival = rivalOf(object, context);
-    if (rival) return rival;
+    const refusal = refuseConflict(object, context);
+    if (refusal) return refusal;
     // Writing a count beside an autoscaler would have every sync undo its work.
     const isAutoscaled = context.objects.some((each) => groupKindOf(each) === HPA && scales(each, object));
     return setIn(object, context.kinds.of(object)?.replicas ?? [], isAutoscaled ? undefined : replicas);
   },
 };
 
-function rivalOf(object: KubeObject, { applied, objects }: TraitContext): Refusal | undefined {
+function refuseConflict(object: KubeObject, { applied, objects }: TraitContext): Refusal | undefined {
   if (applied.includes('divide')) {
     return {
       refused: 'its replicas are divided twice',
@@ -66,18 +66,22 @@ export function divideBounds(division: Division): Trait {
       context.objects.some(
         (each) => scales(autoscaler, each) && isScalable(each, context) && matchesTarget(division.target, each),
       ),
-    apply: (autoscaler, seat, { applied }) =>
+    apply: (autoscaler, weighting, { applied }) =>
       // A second division is refused on the object that is scaled.
-      applied.includes('divideBounds') ? autoscaler : withShareOfBounds(autoscaler, division, seat as Seat),
+      applied.includes('divideBounds') ? autoscaler : withShareOfBounds(autoscaler, division, weighting as Weighting),
   };
 }
 
-function withShareOfBounds(autoscaler: KubeObject, { total, min }: Division, seat: Seat): KubeObject | Refusal {
+function withShareOfBounds(
+  autoscaler: KubeObject,
+  { total, min }: Division,
+  weighting: Weighting,
+): KubeObject | Refusal {
   const lower = numberAt(autoscaler, 'spec', 'minReplicas') ?? 1;
   const upper = numberAt(autoscaler, 'spec', 'maxReplicas') ?? lower;
   // An autoscaler does not start from zero.
   const least = Math.max(min, 1);
-  const clusters = clustersIn(seat);
+  const clusters = clustersIn(weighting);
   const remedy = "Under a division, an autoscaler's bounds are those of all clusters together.";
   if (upper < least * clusters) {
     return {
@@ -93,6 +97,6 @@ function withShareOfBounds(autoscaler: KubeObject, { total, min }: Division, sea
   }
   // A minimum too low to go round, such as the default of 1, still holds when each cluster runs its least.
   const floor = Math.max(lower, least * clusters);
-  const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOf(floor, least, seat));
-  return setIn(withLower, ['spec', 'maxReplicas'], shareOf(upper, least, seat));
+  const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOf(floor, least, weighting));
+  return setIn(withLower, ['spec', 'maxReplicas'], shareOf(upper, least, weighting));
 }

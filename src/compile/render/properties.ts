@@ -5,7 +5,7 @@ import type { Origin } from '../../core/origin.js';
 import type { Trait } from './trait.js';
 
 /** The properties with their defaults, if they fit the trait's schema. */
-export function settleProperties(
+export function resolveProperties(
   trait: Trait,
   given: JsonObject,
   origin: Origin,

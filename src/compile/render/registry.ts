@@ -38,7 +38,7 @@ function addCoded(traits: Map<string, Trait>, trait: Trait, diagnostics: Diagnos
     return;
   }
   const isSound = checkSchema(trait.schema, fileOrigin(`<trait ${trait.type}>`), diagnostics);
-  traits.set(trait.type, isSound ? trait : standIn(trait.type));
+  traits.set(trait.type, isSound ? trait : placeholder(trait.type));
 }
 
 function addDefined(traits: Map<string, Trait>, all: readonly Definition[], diagnostics: Diagnostics): void {
@@ -53,7 +53,7 @@ function addDefined(traits: Map<string, Trait>, all: readonly Definition[], diag
       );
     } else {
       definitions.set(name, definition);
-      traits.set(name, standIn(name));
+      traits.set(name, placeholder(name));
     }
   }
   for (const definition of definitions.values()) checkMentions(definition, traits, diagnostics);
@@ -87,6 +87,6 @@ function checkMentions(definition: Definition, traits: ReadonlyMap<string, Trait
 }
 
 /** Keeps the name of a trait that was reported as broken, so that its uses add no errors of their own. */
-function standIn(type: string): Trait {
+function placeholder(type: string): Trait {
   return { type, description: 'Its definition has errors.', schema: {}, apply: (object) => object };
 }

@@ -4,17 +4,17 @@ import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
-import { Applier } from './apply.js';
 import type { Bundle, Bundles } from './bundle.js';
 import { cataloguesFor, contentsOf } from './catalogues.js';
-import { Finisher } from './finish.js';
+import { Bundler } from './engine/bundler.js';
+import { stepCompiler } from './engine/compile-steps.js';
+import { InitialObjects } from './engine/initial-objects.js';
+import type { ObjectState } from './engine/object-state.js';
+import { titleOf } from './engine/refusals.js';
+import { StepRunner } from './engine/step-runner.js';
 import { explainHiddenAttributes } from './hidden-attributes.js';
-import type { Item } from './item.js';
-import type { Job } from './jobs.js';
-import { stepCompiler } from './placement-steps.js';
-import { titleOf } from './refusals.js';
+import type { Job } from './jobs/jobs.js';
 import type { Registry } from './registry.js';
-import { Starter } from './start.js';
 import type { CompiledStep, CompiledUse, Step } from './step.js';
 
 export interface RenderInput {
@@ -32,7 +32,7 @@ export interface Trace {
   /** In the order in which they ran. */
   readonly steps: readonly CompiledStep[];
   /** The final state of each object, which links to its earlier ones. */
-  readonly objects: readonly Item[];
+  readonly objects: readonly ObjectState[];
 }
 
 interface Run extends RenderInput {
@@ -42,12 +42,12 @@ interface Run extends RenderInput {
   readonly matched: Set<CompiledUse>;
   readonly unknownKinds: Set<string>;
   /** Called for each group of jobs that have the same result. */
-  done(jobs: readonly Job[], items: readonly Item[], bundle: Bundle | undefined): void;
+  done(jobs: readonly Job[], states: readonly ObjectState[], bundle: Bundle | undefined): void;
 }
 
 export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
   const results = new Map<Job, Bundle | undefined>();
-  const run = renderAll(input, diagnostics, (jobs, _items, bundle) => {
+  const run = renderAll(input, diagnostics, (jobs, _states, bundle) => {
     for (const job of jobs) results.set(job, bundle);
     input.onProgress?.(results.size);
   });
@@ -63,8 +63,8 @@ export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
 
 /** Renders one job with the same code as a build, and keeps the history of each object. */
 export function trace(input: Omit<RenderInput, 'jobs'>, job: Job, diagnostics: Diagnostics): Trace {
-  let objects: readonly Item[] = [];
-  const { compile } = renderAll({ ...input, jobs: [job] }, diagnostics, (_jobs, items) => (objects = items));
+  let objects: readonly ObjectState[] = [];
+  const { compile } = renderAll({ ...input, jobs: [job] }, diagnostics, (_jobs, states) => (objects = states));
   return { job, steps: job.steps.map(compile), objects };
 }
 
@@ -91,11 +91,11 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
     for (const step of job.steps.map(compile)) useCounts.set(step, (useCounts.get(step) ?? 0) + 1);
   const isShared = (step: CompiledStep): boolean => (useCounts.get(step) ?? 0) > 1;
 
-  const starter = new Starter(workload, catalogue, diagnostics);
-  const applier = new Applier({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
-  const onUnknownKind = (item: Item): void => warnOfUnknownKind(item, run);
+  const initial = new InitialObjects(workload, catalogue, diagnostics);
+  const runner = new StepRunner({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
+  const onUnknownKind = (state: ObjectState): void => warnOfUnknownKind(state, run);
   const { validation } = fleet.settings;
-  const finisher = new Finisher(workload, { catalogue, serialiser, validation, onUnknownKind });
+  const bundler = new Bundler(workload, { catalogue, serialiser, validation, onUnknownKind });
 
   const reportingFor = <T>(group: readonly Job[], work: (problems: Diagnostics) => T): T => {
     const problems = new Diagnostics();
@@ -103,39 +103,39 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
     if (problems.reports > 0) for (const { cluster } of group) diagnostics.include(problems, cluster.name);
     return result;
   };
-  const finish = (group: readonly Job[], items: readonly Item[]): void => {
-    const final = reportingFor(group, (problems) => applier.applyDeferred(items, problems));
-    const bundle = reportingFor(group, (problems) => finisher.bundle(final, problems));
+  const finish = (group: readonly Job[], states: readonly ObjectState[]): void => {
+    const final = reportingFor(group, (problems) => runner.applyDeferred(states, problems));
+    const bundle = reportingFor(group, (problems) => bundler.bundle(final, problems));
     run.done(group, final, bundle);
   };
-  const advance = (group: readonly Job[], items: readonly Item[], index: number): void => {
+  const advance = (group: readonly Job[], states: readonly ObjectState[], index: number): void => {
     const untouched: Job[][] = [];
     for (const [step, alike] of groupBy(group, ({ steps }) => steps[index] && compile(steps[index]))) {
-      const next = step && reportingFor(alike, (problems) => applier.apply(items, step, problems));
-      if (next === undefined) finish(alike, items);
-      else if (next === items) untouched.push(alike);
+      const next = step && reportingFor(alike, (problems) => runner.apply(states, step, problems));
+      if (next === undefined) finish(alike, states);
+      else if (next === states) untouched.push(alike);
       else advance(alike, next, index + 1);
     }
-    if (untouched.length > 0) advance(untouched.flat(), items, index + 1);
+    if (untouched.length > 0) advance(untouched.flat(), states, index + 1);
   };
 
   const contentsFor = (job: Job): Content[] => contentsOf(workload, job, sources);
-  for (const group of groupBy(jobs, (job) => starter.keyOf(job, contentsFor(job))).values()) {
+  for (const group of groupBy(jobs, (job) => initial.keyOf(job, contentsFor(job))).values()) {
     const [first] = group;
     if (!first) continue;
-    const items = reportingFor(group, (problems) => {
-      const started = starter.start(first, contentsFor(first), problems);
+    const states = reportingFor(group, (problems) => {
+      const started = initial.start(first, contentsFor(first), problems);
       // A trait may be meant for the very object that could not be made.
       if (started.isPartial)
         for (const { steps } of group) for (const step of steps) run.matched.add(compile(step).use);
-      if (first.assignment.view) explainHiddenAttributes(problems, fleet.settings.paths.templates, diagnostics);
-      return started.items;
+      if (first.assignment.visibleFacts) explainHiddenAttributes(problems, fleet.settings.paths.templates, diagnostics);
+      return started.states;
     });
-    advance(group, items, 0);
+    advance(group, states, 0);
   }
 }
 
-function warnOfUnknownKind({ object, lineage }: Item, { unknownKinds, diagnostics }: Run): void {
+function warnOfUnknownKind({ object, lineage }: ObjectState, { unknownKinds, diagnostics }: Run): void {
   const type = `${object.apiVersion} ${object.kind}`;
   if (unknownKinds.has(type)) return;
   unknownKinds.add(type);

@@ -1,6 +1,6 @@
-import { Claims, flagsFor, flagsOf } from '../../compile/place/claims.js';
+import { withNamespace } from '../../compile/namespaces.js';
+import { flagsFor, flagsOf, ObjectSelections } from '../../compile/place/object-selection.js';
 import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
-import { withNamespace } from '../../compile/render/namespaces.js';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { isNamespace, isSecret, keyOf } from '../../core/kube/object.js';
@@ -42,15 +42,15 @@ function asks({ wantSingletonReportedState, wantMultiWECReportedState, statusCol
 function compileWishes(fleet: Fleet): (workload: Workload) => Sighting[] {
   // Placement has reported these policies' errors already.
   const reported = new Diagnostics();
-  const claims = new Claims(fleet);
+  const selections = new ObjectSelections(fleet);
   const asking = fleet.placementPolicies
     .filter(({ spec }) => [spec, ...(spec.rules ?? [])].map(flagsOf).some(asks))
     .map((policy) => ({
-      claim: claims.compile(policy, reported),
+      selection: selections.compile(policy, reported),
       workloads: new Set(select(policy.spec.workloads, 'workload', fleet.workloads, policy.origin, reported)),
     }));
   return (workload) => {
-    const askers = asking.filter(({ workloads }) => workloads.has(workload)).map(({ claim }) => claim);
+    const askers = asking.filter(({ workloads }) => workloads.has(workload)).map(({ selection }) => selection);
     if (askers.length === 0) return [];
     const catalogue = Catalogue.builtIn();
     const sources = [...workload.content.objects, ...workload.content.sealed.flatMap(({ objects }) => objects)];

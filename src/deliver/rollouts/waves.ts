@@ -1,4 +1,4 @@
-import { lotOf, seedOf } from '../../compile/place/pick/lottery.js';
+import { pairHash, seedOf } from '../../compile/place/pick/stable-hash.js';
 import { compareText } from '../../core/collections.js';
 import type { Wave } from '../../output/state/rollouts.js';
 import type { WavePolicy } from './policies.js';
@@ -23,7 +23,7 @@ export function formWaves(policy: WavePolicy, clusters: readonly string[], kept:
 function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: WavePolicy): string[] {
   const seed = seedOf(name);
   return clusters
-    .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: lotOf(seed, seedOf(cluster)) }))
+    .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: pairHash(seed, seedOf(cluster)) }))
     .sort((a, b) => a.isNew - b.isNew || a.lot - b.lot || compareText(a.cluster, b.cluster))
     .map(({ cluster }) => cluster);
 }

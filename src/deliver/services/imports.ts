@@ -1,6 +1,6 @@
 import type { Manifest } from '../../compile/render/bundle.js';
-import { inspect } from '../../compile/render/inspect.js';
-import { firstForm } from '../../compile/render/item.js';
+import { inspect } from '../../compile/render/engine/inspect.js';
+import { initialState } from '../../compile/render/engine/object-state.js';
 import { toManifest } from '../../compile/render/manifest.js';
 import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
@@ -91,7 +91,7 @@ export class ImportRenderer {
     const inspection = { catalogue, serialiser, validation: this.fleet.settings.validation, onUnknownKind: () => {} };
     return objects.map((object) => {
       const origin = valid[0]?.origin ?? this.fleet.settings.origin;
-      inspect(firstForm(object, { origin, flags: noFlags }, false), inspection, diagnostics);
+      inspect(initialState(object, { origin, flags: noFlags }, false), inspection, diagnostics);
       return toManifest(object, state.import?.workload ?? '', serialiser);
     });
   }

@@ -1,5 +1,5 @@
 import type { Prepared } from '../../compile/compile.js';
-import { hasLateObjects } from '../../compile/place/claims.js';
+import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { schedulerOf } from '../../compile/place/scheduler.js';
 import type { Trait } from '../../compile/render/trait.js';
 import { type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
@@ -13,13 +13,13 @@ import { explainServices, type ServiceExplanation } from '../../deliver/services
 import { readRollouts } from '../../output/state/rollouts.js';
 import { SERVICE } from '../../output/state/services.js';
 import { readReports } from '../../status/find.js';
-import { arrivalOf } from './arrival.js';
-import { Discretion } from './discretion.js';
-import type { Explanation, Subject } from './explanation.js';
+import type { ExplainContext, Explanation } from './explanation.js';
 import { funnelsOf } from './funnels.js';
 import { historyOf } from './history.js';
-import { type RolloutStory, rolloutOf } from './rollout.js';
-import { parametersOf, traitsOf } from './settings.js';
+import { parametersOf, traitsOf } from './parameters-and-traits.js';
+import { explainPlacement } from './placement.js';
+import { type RolloutExplanation, rolloutOf } from './rollout.js';
+import { SecretRedactor } from './secret-redactor.js';
 import { layersOf } from './values.js';
 
 export interface ExplainOptions {
@@ -55,13 +55,13 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
   const prepared = await stages.prepare({ root, traits });
   const { fleet, placement, diagnostics } = prepared;
   const workload = find('workload', options.workload, fleet.workloads, diagnostics);
-  const subject = { placement, scheduler: schedulerOf(fleet, placement), workload };
+  const context = { placement, scheduler: schedulerOf(fleet, placement), workload };
   if (cluster !== undefined) find('cluster', cluster, fleet.clusters, diagnostics);
   const sections =
     cluster === undefined
-      ? { policies: funnelsOf(subject) }
-      : await onCluster(subject, { cluster, object, field }, prepared);
-  const services = object === undefined ? await servicesOf(subject, options, prepared, stages) : [];
+      ? { policies: funnelsOf(context) }
+      : await onCluster(context, { cluster, object, field }, prepared);
+  const services = object === undefined ? await servicesOf(context, options, prepared, stages) : [];
   const rollout = object === undefined ? await rolloutIn(prepared, options) : undefined;
   return {
     workload: workload.name,
@@ -73,28 +73,28 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
 }
 
 async function onCluster(
-  subject: Subject,
+  context: ExplainContext,
   { cluster, object, field }: Pick<ExplainOptions, 'object' | 'field'> & { readonly cluster: string },
   prepared: Prepared,
 ): Promise<Omit<Explanation, 'workload'>> {
-  const arrival = { cluster, placement: arrivalOf(subject, cluster) };
-  const trace = await prepared.trace(subject.workload, cluster);
-  if (trace === undefined) return arrival;
-  const discretion = new Discretion(prepared.fleet, subject.workload, trace);
+  const placed = { cluster, placement: explainPlacement(context, cluster) };
+  const trace = await prepared.trace(context.workload, cluster);
+  if (trace === undefined) return placed;
+  const redactor = new SecretRedactor(prepared.fleet, context.workload, trace);
   if (object === undefined) {
-    const traits = traitsOf(trace, prepared.registry, discretion);
+    const traits = traitsOf(trace, prepared.registry, redactor);
     const chart = trace.job.requests.find((request) => request.type === 'chart');
-    const parameters = parametersOf(trace, discretion);
-    return { ...arrival, parameters, ...(chart && { values: layersOf(chart, discretion) }), traits };
+    const parameters = parametersOf(trace, redactor);
+    return { ...placed, parameters, ...(chart && { values: layersOf(chart, redactor) }), traits };
   }
   if (trace.objects.length === 0) prepared.diagnostics.stopOnErrors();
-  return { ...arrival, history: historyOf(trace, object, field, discretion) };
+  return { ...placed, history: historyOf(trace, object, field, redactor) };
 }
 
 async function rolloutIn(
   { previous, fleet, diagnostics }: Prepared,
   options: ExplainOptions,
-): Promise<RolloutStory | undefined> {
+): Promise<RolloutExplanation | undefined> {
   if (!previous.rollouts.includes(options.workload)) return undefined;
   return rolloutOf(readRollouts(previous, diagnostics), options, {
     output: previous,
@@ -105,7 +105,7 @@ async function rolloutIn(
 
 /** Other clusters' exports decide a service, so this section alone needs the whole plan. */
 async function servicesOf(
-  { workload }: Subject,
+  { workload }: ExplainContext,
   { root, traits, cluster }: ExplainOptions,
   prepared: Prepared,
   stages: Stages,
@@ -142,7 +142,7 @@ async function generatesExport(workload: Workload, cluster: string | undefined, 
   const definitions = [...fleet.traitDefinitions, ...fleet.workloadDefinitions];
   const mayEmit = definitions.some(({ spec }) => /"(ServiceExport|export)"/.test(canonicalJson(spec)));
   const [first] = placement.assignments.get(workload.name)?.keys() ?? [];
-  if (first === undefined || !(mayEmit || hasLateObjects(workload))) return false;
+  if (first === undefined || !(mayEmit || hasGeneratedObjects(workload))) return false;
   const trace = await prepared.trace(workload, cluster ?? first);
   return trace?.objects.some(({ object }) => object.kind === 'ServiceExport') ?? false;
 }

@@ -3,11 +3,11 @@ import type { Scheduler } from '../../compile/place/scheduler.js';
 import type { Workload } from '../../core/model/fleet.js';
 import type { Position } from '../../core/origin.js';
 import type { ServiceExplanation } from '../../deliver/services/explain.js';
-import type { Arrival } from './arrival.js';
 import type { Funnel } from './funnels.js';
 import type { ObjectHistory } from './history.js';
-import type { RolloutStory } from './rollout.js';
-import type { ParameterStory, TraitStory } from './settings.js';
+import type { ParameterExplanation, TraitExplanation } from './parameters-and-traits.js';
+import type { PlacementExplanation } from './placement.js';
+import type { RolloutExplanation } from './rollout.js';
 import type { ValuesLayer } from './values.js';
 
 /** What `explain` found. Each optional key is a section, which `text.ts` lists with its wording. */
@@ -16,23 +16,23 @@ export interface Explanation {
   readonly cluster?: string;
   /** Without a cluster: each policy that selects the workload. */
   readonly policies?: readonly Funnel[];
-  readonly placement?: Arrival;
-  readonly parameters?: readonly ParameterStory[];
+  readonly placement?: PlacementExplanation;
+  readonly parameters?: readonly ParameterExplanation[];
   readonly values?: readonly ValuesLayer[];
-  readonly traits?: readonly TraitStory[];
+  readonly traits?: readonly TraitExplanation[];
   readonly history?: ObjectHistory;
-  readonly rollout?: RolloutStory;
+  readonly rollout?: RolloutExplanation;
   readonly services?: readonly ServiceExplanation[];
 }
 
-export interface Subject {
+export interface ExplainContext {
   readonly placement: Placement;
   readonly scheduler: Scheduler;
   readonly workload: Workload;
 }
 
 /** A section in words: a heading, and lines that may be indented further. */
-export interface Passage {
+export interface Section {
   readonly heading: string;
   readonly lines: readonly string[];
 }

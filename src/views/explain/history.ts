@@ -1,4 +1,4 @@
-import { formsOf, type Item } from '../../compile/render/item.js';
+import { type ObjectState, statesOf } from '../../compile/render/engine/object-state.js';
 import type { Trace } from '../../compile/render/render.js';
 import type { CompiledStep } from '../../compile/render/step.js';
 import { unique } from '../../core/collections.js';
@@ -10,8 +10,8 @@ import { at, type Origin, type Position, positionOf } from '../../core/origin.js
 import { listSome, suggest } from '../../core/words.js';
 import { columns } from '../formats/columns.js';
 import { HIDDEN, withoutSecrets } from '../secrets.js';
-import type { Discretion } from './discretion.js';
-import { fileLine, type Passage } from './explanation.js';
+import { fileLine, type Section } from './explanation.js';
+import type { SecretRedactor } from './secret-redactor.js';
 
 /** Every value that one field had; or, without a field, every step that changed the object. */
 export interface ObjectHistory {
@@ -34,20 +34,20 @@ export function historyOf(
   trace: Trace,
   object: string,
   field: string | undefined,
-  discretion: Discretion,
+  redactor: SecretRedactor,
 ): ObjectHistory {
   const last = findObject(trace, object);
-  const [forms, name] = [formsOf(last), describeObject(last.object)];
-  if (field === undefined) return { object: name, events: stepsOf(forms) };
+  const [states, name] = [statesOf(last), describeObject(last.object)];
+  if (field === undefined) return { object: name, events: stepsOf(states) };
   const path = parseFieldPath(field.replace(/^\$?\./, ''));
   if (path === undefined) {
     const remedy = "Write one such as spec.replicas, spec.containers[name=web].image or metadata.labels['a.b/c'].";
     throw failure(`"${field}" is not a field path`, remedy);
   }
-  return { object: name, field, events: valuesOf(forms, path, discretion) };
+  return { object: name, field, events: valuesOf(states, path, redactor) };
 }
 
-export function tellHistory({ object, field, events }: ObjectHistory): Passage {
+export function historySection({ object, field, events }: ObjectHistory): Section {
   const rows = events.map((event) => {
     const { trait, policy, value, fields } = event;
     const what = fields ? listSome(fields) : value === undefined ? '(not set)' : canonicalJson(value);
@@ -57,13 +57,13 @@ export function tellHistory({ object, field, events }: ObjectHistory): Passage {
 }
 
 /** By `Kind/name` or `Kind/namespace/name`: as it is written out, or else as it was called on the way. */
-function findObject({ objects }: Trace, wanted: string): Item {
-  const isNamed = ({ object }: Item): boolean =>
+function findObject({ objects }: Trace, wanted: string): ObjectState {
+  const isNamed = ({ object }: ObjectState): boolean =>
     namesOf(object).some((name) => name.toLowerCase() === wanted.toLowerCase());
   const matches = objects.some(isNamed)
     ? objects.filter(isNamed)
-    : objects.filter((last) => formsOf(last).some(isNamed));
-  const finalNames = (among: readonly Item[], which: number): string[] =>
+    : objects.filter((last) => statesOf(last).some(isNamed));
+  const finalNames = (among: readonly ObjectState[], which: number): string[] =>
     among.flatMap(({ object }) => namesOf(object).at(which) ?? []);
   const [found, twin] = matches;
   if (twin) throw failure(`several objects are named ${wanted}`, `Say which: ${listSome(finalNames(matches, -1), 8)}.`);
@@ -79,32 +79,32 @@ function namesOf({ kind, metadata: { name, namespace } }: KubeObject): string[] 
   return [`${kind}/${name}`, ...(namespace ? [`${kind}/${namespace}/${name}`] : [])];
 }
 
-function valuesOf(forms: readonly Item[], path: Path, discretion: Discretion): HistoryEvent[] {
-  const located = forms.map((form) => {
-    const exact = resolve(path, form.object);
-    return { form, exact, value: getIn(form.object, exact) };
+function valuesOf(states: readonly ObjectState[], path: Path, redactor: SecretRedactor): HistoryEvent[] {
+  const located = states.map((state) => {
+    const exact = resolve(path, state.object);
+    return { state, exact, value: getIn(state.object, exact) };
   });
   return located
     .filter(({ value }, index) => index === 0 || !equal(value, located[index - 1]?.value))
-    .map(({ form, exact, value }) => ({
-      ...eventOf(form, form.step ? originInProperties(form.step, value) : at(form.lineage.origin, ...exact)),
+    .map(({ state, exact, value }) => ({
+      ...eventOf(state, state.step ? originInProperties(state.step, value) : at(state.lineage.origin, ...exact)),
       ...(value !== undefined && {
-        value: discretion.scrub(getIn(withoutSecrets(form.object), exact) ?? (value === null ? null : HIDDEN)),
+        value: redactor.scrub(getIn(withoutSecrets(state.object), exact) ?? (value === null ? null : HIDDEN)),
       }),
     }));
 }
 
-function stepsOf(forms: readonly Item[]): HistoryEvent[] {
-  return forms.flatMap((form, index) => {
-    const before = forms[index - 1];
-    const fields = before ? changedPaths(before.object, form.object, []).map(formatPath) : [];
+function stepsOf(states: readonly ObjectState[]): HistoryEvent[] {
+  return states.flatMap((state, index) => {
+    const before = states[index - 1];
+    const fields = before ? changedPaths(before.object, state.object, []).map(formatPath) : [];
     return before && fields.length === 0
       ? []
-      : { ...eventOf(form, form.step?.use.origin ?? form.lineage.origin), fields };
+      : { ...eventOf(state, state.step?.use.origin ?? state.lineage.origin), fields };
   });
 }
 
-function eventOf({ step }: Item, origin: Origin): HistoryEvent {
+function eventOf({ step }: ObjectState, origin: Origin): HistoryEvent {
   return {
     ...positionOf(origin),
     ...(step && { trait: step.use.trait.type }),
@@ -118,7 +118,7 @@ function resolve(path: Path, object: KubeObject): Path {
     const list = getIn(object, exact);
     const [, key, text] = /^([^=]+)=(.*)$/s.exec(`${step}`) ?? [];
     if (!isList(list) || key === undefined) return [...exact, step];
-    const index = list.findIndex((item) => [text, Number(text)].includes(getIn(item, [key]) as string));
+    const index = list.findIndex((entry) => [text, Number(text)].includes(getIn(entry, [key]) as string));
     return [...exact, index < 0 ? list.length : index];
   }, []);
 }

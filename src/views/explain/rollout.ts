@@ -5,10 +5,10 @@ import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
 import { revisionIn } from '../../output/revision.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
 import { columns } from '../formats/columns.js';
-import type { Passage } from './explanation.js';
+import type { Section } from './explanation.js';
 
 /** A workload's rollout as the last build left it, judged by the reports. */
-export interface RolloutStory extends RolloutProgress {
+export interface RolloutExplanation extends RolloutProgress {
   readonly now: string;
   /** With a cluster: the revision that its files hold. */
   readonly revision?: string;
@@ -20,7 +20,7 @@ export function rolloutOf(
   rollouts: Rollouts,
   { workload, cluster = '' }: { readonly workload: string; readonly cluster?: string },
   evidence: GateInputs,
-): RolloutStory | undefined {
+): RolloutExplanation | undefined {
   const progress = progressOf(rollouts, evidence).find((each) => each.workload === workload);
   if (progress === undefined || (progress.waves.length === 0 && progress.handovers.length === 0)) return undefined;
   const rollout = rollouts.get(workload);
@@ -33,25 +33,25 @@ export function rolloutOf(
   };
 }
 
-export function tellRollout(story: RolloutStory, cluster: string | undefined): Passage {
-  const rows = isUnderWay(story)
-    ? progressRows([story], Date.parse(story.now)).map(({ wave, updated, clusters, state }) => [
+export function rolloutSection(explanation: RolloutExplanation, cluster: string | undefined): Section {
+  const rows = isUnderWay(explanation)
+    ? progressRows([explanation], Date.parse(explanation.now)).map(({ wave, updated, clusters, state }) => [
         wave,
         `${updated} of ${clusters}`,
         state,
       ])
-    : story.waves.map(({ name, clusters }) => [name, count(clusters.length, 'cluster'), listSome(clusters)]);
+    : explanation.waves.map(({ name, clusters }) => [name, count(clusters.length, 'cluster'), listSome(clusters)]);
   return {
-    heading: `${story.policy === undefined ? 'Handover' : `RolloutPolicy ${story.policy}`}, as last built`,
+    heading: `${explanation.policy === undefined ? 'Handover' : `RolloutPolicy ${explanation.policy}`}, as last built`,
     lines: [
-      ...(cluster === undefined ? [] : standingOf(cluster, story)),
+      ...(cluster === undefined ? [] : clusterLines(cluster, explanation)),
       ...columns(rows),
-      ...(isUnderWay(story) ? waitLines(story) : ['No update waits.']),
+      ...(isUnderWay(explanation) ? waitLines(explanation) : ['No update waits.']),
     ],
   };
 }
 
-function standingOf(cluster: string, { waves, handovers, revision, wanted }: RolloutStory): string[] {
+function clusterLines(cluster: string, { waves, handovers, revision, wanted }: RolloutExplanation): string[] {
   if (handovers.some(({ from }) => from.includes(cluster)))
     return [`${cluster} is departing, and keeps revision ${revision} until the handover is done.`];
   const wave = waves.find(({ clusters }) => clusters.includes(cluster));

@@ -3,39 +3,39 @@ import { count, listSome } from '../../core/words.js';
 import { serviceLines } from '../../deliver/services/explain.js';
 import { oneLine } from '../formats/lines.js';
 import { painter } from '../formats/terminal.js';
-import { tellArrival } from './arrival.js';
-import type { Explanation, Passage } from './explanation.js';
-import { tellFunnel } from './funnels.js';
-import { tellHistory } from './history.js';
-import { tellRollout } from './rollout.js';
-import { tellParameters, tellTraits } from './settings.js';
-import { tellLayers } from './values.js';
+import type { Explanation, Section } from './explanation.js';
+import { funnelSection } from './funnels.js';
+import { historySection } from './history.js';
+import { parametersSection, traitsSection } from './parameters-and-traits.js';
+import { placementSection } from './placement.js';
+import { rolloutSection } from './rollout.js';
+import { valuesSection } from './values.js';
 
 /** The sections, in the order in which they are printed. One with no lines is left out. */
-const sections: readonly ((explanation: Explanation) => Passage | readonly Passage[] | undefined)[] = [
-  ({ policies }) => policies?.map(tellFunnel),
-  ({ placement, cluster = '' }) => placement && tellArrival(placement, cluster),
-  ({ rollout, cluster }) => rollout && tellRollout(rollout, cluster),
-  ({ parameters }) => parameters && tellParameters(parameters),
-  ({ values }) => values && tellLayers(values),
-  ({ traits }) => traits && tellTraits(traits),
-  ({ history }) => history && tellHistory(history),
-  ({ services }) => services?.map((service) => passageOf(serviceLines(service))),
+const sections: readonly ((explanation: Explanation) => Section | readonly Section[] | undefined)[] = [
+  ({ policies }) => policies?.map(funnelSection),
+  ({ placement, cluster = '' }) => placement && placementSection(placement, cluster),
+  ({ rollout, cluster }) => rollout && rolloutSection(rollout, cluster),
+  ({ parameters }) => parameters && parametersSection(parameters),
+  ({ values }) => values && valuesSection(values),
+  ({ traits }) => traits && traitsSection(traits),
+  ({ history }) => history && historySection(history),
+  ({ services }) => services?.map((service) => sectionOf(serviceLines(service))),
 ];
 
 export function explanationText(explanation: Explanation, colour: boolean): string {
   const paint = painter(colour);
-  const passages = sections
-    .flatMap((tell) => tell(explanation) ?? [])
+  const texts = sections
+    .flatMap((toSection) => toSection(explanation) ?? [])
     .filter(({ lines }) => lines.length > 0)
     .map(({ heading, lines }) =>
       [paint(oneLine(heading), 'bold'), ...lines.map((line) => `  ${oneLine(line)}`)].join('\n'),
     );
-  return [headline(explanation), ...passages].join('\n\n');
+  return [headline(explanation), ...texts].join('\n\n');
 }
 
 /** From a heading with indented lines below it. */
-function passageOf([heading = '', ...lines]: readonly string[]): Passage {
+function sectionOf([heading = '', ...lines]: readonly string[]): Section {
   return { heading, lines: lines.map((line) => line.replace(/^ {2}/, '')) };
 }
 

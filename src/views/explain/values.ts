@@ -2,9 +2,9 @@ import type { Json } from '../../core/json.js';
 import type { ChartRequest } from '../../core/model/sources.js';
 import { at, fileOrigin, type Position, positionOf } from '../../core/origin.js';
 import { columns } from '../formats/columns.js';
-import type { Discretion } from './discretion.js';
-import { fileLine, type Passage } from './explanation.js';
-import { brief } from './settings.js';
+import { fileLine, type Section } from './explanation.js';
+import { brief } from './parameters-and-traits.js';
+import type { SecretRedactor } from './secret-redactor.js';
 
 /** One source of a chart's values. The chart's own lie under the first. */
 export interface ValuesLayer extends Position {
@@ -16,7 +16,7 @@ export interface ValuesLayer extends Position {
 
 export function layersOf(
   { valuesFiles, values, policies, origin }: ChartRequest,
-  discretion: Discretion,
+  redactor: SecretRedactor,
 ): ValuesLayer[] {
   const firstOfPolicies = values.length - policies.length;
   const given = values.map((each, index): ValuesLayer => {
@@ -24,7 +24,7 @@ export function layersOf(
     const source = policy
       ? ({ layer: 'policy', policy: policy.name, ...positionOf(policy.origin) } as const)
       : ({ layer: 'helm.values', ...positionOf(at(origin, 'values')) } as const);
-    return { ...source, values: discretion.keepPublic(each) };
+    return { ...source, values: redactor.keepPublic(each) };
   });
   return [
     ...valuesFiles.map(({ path }): ValuesLayer => ({ layer: 'valuesFiles', ...positionOf(fileOrigin(path)) })),
@@ -32,7 +32,7 @@ export function layersOf(
   ];
 }
 
-export function tellLayers(layers: readonly ValuesLayer[]): Passage {
+export function valuesSection(layers: readonly ValuesLayer[]): Section {
   const rows = layers.map((each) => [
     fileLine(each),
     each.policy === undefined ? each.layer : `policy ${each.policy}`,

@@ -1,10 +1,10 @@
-export interface Junction {
-  readonly pipes: Pipe[];
+export interface FlowNode {
+  readonly edges: Edge[];
 }
 
-export interface Pipe {
-  readonly from: Junction;
-  readonly to: Junction;
+export interface Edge {
+  readonly from: FlowNode;
+  readonly to: FlowNode;
   min: number;
   max: number;
   flow: number;
@@ -12,45 +12,45 @@ export interface Pipe {
 
 // A circulation: whole units flow through pipes, each within its bounds, and all that enters a junction leaves it.
 
-export function junction(): Junction {
-  return { pipes: [] };
+export function flowNode(): FlowNode {
+  return { edges: [] };
 }
 
-export function connect(from: Junction, to: Junction, max: number): Pipe {
-  const pipe = { from, to, min: 0, max, flow: 0 };
-  from.pipes.push(pipe);
-  to.pipes.push(pipe);
-  return pipe;
+export function addEdge(from: FlowNode, to: FlowNode, max: number): Edge {
+  const edge = { from, to, min: 0, max, flow: 0 };
+  from.edges.push(edge);
+  to.edges.push(edge);
+  return edge;
 }
 
 /** Gives a pipe new bounds, and reroutes the flow to meet them. When no flow can, the old bounds stand. */
-export function bound(pipe: Pipe, min: number, max: number): boolean {
-  while (pipe.flow < min || pipe.flow > max) {
-    const rises = pipe.flow < min;
-    const rerouted = rises ? pipe.flow < pipe.max && send(pipe.to, pipe.from, pipe) : send(pipe.from, pipe.to, pipe);
+export function setBounds(edge: Edge, min: number, max: number): boolean {
+  while (edge.flow < min || edge.flow > max) {
+    const rises = edge.flow < min;
+    const rerouted = rises ? edge.flow < edge.max && send(edge.to, edge.from, edge) : send(edge.from, edge.to, edge);
     if (!rerouted) return false;
-    pipe.flow += rises ? 1 : -1;
+    edge.flow += rises ? 1 : -1;
   }
-  pipe.min = min;
-  pipe.max = max;
+  edge.min = min;
+  edge.max = max;
   return true;
 }
 
 /** Sends one unit by the shortest way that has room, with or against the pipes. */
-function send(start: Junction, end: Junction, avoided: Pipe): boolean {
-  const cameBy = new Map<Junction, Pipe | undefined>([[start, undefined]]);
+function send(start: FlowNode, end: FlowNode, avoided: Edge): boolean {
+  const cameBy = new Map<FlowNode, Edge | undefined>([[start, undefined]]);
   for (const here of cameBy.keys()) {
-    for (const pipe of here.pipes) {
-      const there = pipe.from === here ? pipe.to : pipe.from;
-      const hasRoom = pipe.from === here ? pipe.flow < pipe.max : pipe.flow > pipe.min;
-      if (hasRoom && pipe !== avoided && !cameBy.has(there)) cameBy.set(there, pipe);
+    for (const edge of here.edges) {
+      const there = edge.from === here ? edge.to : edge.from;
+      const hasRoom = edge.from === here ? edge.flow < edge.max : edge.flow > edge.min;
+      if (hasRoom && edge !== avoided && !cameBy.has(there)) cameBy.set(there, edge);
     }
     if (cameBy.has(end)) break;
   }
   let here = end;
-  for (let pipe = cameBy.get(end); pipe; pipe = cameBy.get(here)) {
-    pipe.flow += pipe.to === here ? 1 : -1;
-    here = pipe.to === here ? pipe.from : pipe.to;
+  for (let edge = cameBy.get(end); edge; edge = cameBy.get(here)) {
+    edge.flow += edge.to === here ? 1 : -1;
+    here = edge.to === here ? edge.from : edge.to;
   }
   return here === start;
 }

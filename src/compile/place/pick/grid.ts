@@ -1,9 +1,9 @@
 import { getOrCreate, sortBy } from '../../../core/collections.js';
 import type { StringMap } from '../../../core/json.js';
 import type { PickTerms } from '../../../output/state/bindings.js';
-import type { Axis, Cell, Domain } from './problem.js';
+import type { Axis, Domain, GridCell } from './problem.js';
 
-interface Branch extends Cell {
+interface Branch extends GridCell {
   readonly branches: Map<string, Branch>;
 }
 
@@ -17,7 +17,7 @@ export class Grid {
     this.labels = all.map((each) => ({ ...each, domains: new Map() }));
   }
 
-  cellOf(labels: StringMap): Cell {
+  cellOf(labels: StringMap): GridCell {
     let branch = this.root;
     for (const { label, domains } of this.labels) {
       const value = labels[label] ?? '';

@@ -11,16 +11,16 @@ export interface Domain {
 }
 
 /** The clusters that have the same value on every axis, and so can stand in for each other. */
-export interface Cell {
+export interface GridCell {
   /** One for each axis. */
   readonly domains: readonly Domain[];
 }
 
 export interface Option {
-  readonly cell: Cell;
+  readonly cell: GridCell;
 }
 
-export interface Problem<T extends Option> {
+export interface SpreadProblem<T extends Option> {
   readonly count: number;
   readonly axes: readonly Axis[];
   /** The best first. */

@@ -1,16 +1,16 @@
-import type { Band, Domain, Option, Problem } from './problem.js';
+import type { Band, Domain, Option, SpreadProblem } from './problem.js';
 
-interface Gauge {
+interface DomainCount {
   readonly min: number;
   readonly max: number;
   held: number;
   /** Grows for as long as the domain is outside its band, which leads the search out of a rut. */
-  urgency: number;
+  penalty: number;
 }
 
-interface Piece<T> {
+interface Selectable<T> {
   readonly option: T;
-  readonly gauges: readonly Gauge[];
+  readonly counters: readonly DomainCount[];
   isTaken: boolean;
   /** The step at which it last went in or out. */
   moved: number;
@@ -23,79 +23,83 @@ const MOST_SWAPS = 100_000;
  * what it finds need not be the very best; but it solves in moments the puzzles that wear an exact search out.
  */
 export function repair<T extends Option>(
-  { count, options, required }: Problem<T>,
+  { count, options, required }: SpreadProblem<T>,
   bands: readonly Band[],
 ): T[] | undefined {
-  const gauges = new Map<Domain, Gauge>(
+  const counters = new Map<Domain, DomainCount>(
     bands.flatMap(({ domains, min, max }) =>
-      domains.map((domain) => [domain, { min, max, held: 0, urgency: 1 }] as const),
+      domains.map((domain) => [domain, { min, max, held: 0, penalty: 1 }] as const),
     ),
   );
-  const pieces = options.map((option) => ({
+  const candidates = options.map((option) => ({
     option,
-    gauges: option.cell.domains.flatMap((domain) => gauges.get(domain) ?? []),
+    counters: option.cell.domains.flatMap((domain) => counters.get(domain) ?? []),
     isTaken: false,
     moved: -Infinity,
   }));
-  for (const piece of pieces.slice(0, count)) flip(piece);
-  const free = pieces.slice(required);
+  for (const candidate of candidates.slice(0, count)) flip(candidate);
+  const free = candidates.slice(required);
 
   for (let step = 0; step < MOST_SWAPS; step++) {
-    const astray = [...gauges.values()].filter((gauge) => !holds(gauge));
-    if (astray.length === 0) {
-      favourTheBetter(free);
-      return pieces.filter(({ isTaken }) => isTaken).map(({ option }) => option);
+    const violated = [...counters.values()].filter((counter) => !holds(counter));
+    if (violated.length === 0) {
+      improveRanking(free);
+      return candidates.filter(({ isTaken }) => isTaken).map(({ option }) => option);
     }
-    for (const gauge of astray) gauge.urgency++;
+    for (const counter of violated) counter.penalty++;
     for (const isTaken of [true, false]) {
-      const piece = mostHelpful(free, isTaken, step);
-      if (piece === undefined) return undefined;
-      flip(piece);
-      piece.moved = step;
+      const candidate = mostHelpful(free, isTaken, step);
+      if (candidate === undefined) return undefined;
+      flip(candidate);
+      candidate.moved = step;
     }
   }
   return undefined;
 }
 
 /** Of the pieces that did not move a moment ago; among equals, the one that has rested longest. */
-function mostHelpful<T>(pieces: readonly Piece<T>[], isTaken: boolean, step: number): Piece<T> | undefined {
-  let best: Piece<T> | undefined;
+function mostHelpful<T>(
+  candidates: readonly Selectable<T>[],
+  isTaken: boolean,
+  step: number,
+): Selectable<T> | undefined {
+  let best: Selectable<T> | undefined;
   let most = -Infinity;
-  for (const piece of pieces) {
-    if (piece.isTaken !== isTaken || piece.moved >= step - 1) continue;
-    const gain = gainOf(piece);
-    if (gain > most || (gain === most && best && piece.moved < best.moved)) [best, most] = [piece, gain];
+  for (const candidate of candidates) {
+    if (candidate.isTaken !== isTaken || candidate.moved >= step - 1) continue;
+    const gain = gainOf(candidate);
+    if (gain > most || (gain === most && best && candidate.moved < best.moved)) [best, most] = [candidate, gain];
   }
   return best;
 }
 
-function gainOf({ gauges, isTaken }: Piece<unknown>): number {
+function gainOf({ counters, isTaken }: Selectable<unknown>): number {
   let gain = 0;
-  for (const { min, max, held, urgency } of gauges) {
-    if (isTaken ? held > max : held < min) gain += urgency;
-    else if (isTaken ? held <= min : held >= max) gain -= urgency;
+  for (const { min, max, held, penalty } of counters) {
+    if (isTaken ? held > max : held < min) gain += penalty;
+    else if (isTaken ? held <= min : held >= max) gain -= penalty;
   }
   return gain;
 }
 
 /** Makes each swap for a better option that leaves every band holding. */
-function favourTheBetter(pieces: readonly Piece<unknown>[]): void {
-  for (const [index, better] of pieces.entries()) {
+function improveRanking(candidates: readonly Selectable<unknown>[]): void {
+  for (const [index, better] of candidates.entries()) {
     if (better.isTaken) continue;
-    for (const worse of pieces.filter(({ isTaken }, place) => isTaken && place > index).reverse()) {
+    for (const worse of candidates.filter(({ isTaken }, place) => isTaken && place > index).reverse()) {
       const swap = [better, worse];
       swap.forEach(flip);
-      if (swap.every(({ gauges }) => gauges.every(holds))) break;
+      if (swap.every(({ counters }) => counters.every(holds))) break;
       swap.forEach(flip);
     }
   }
 }
 
-function flip(piece: Piece<unknown>): void {
-  piece.isTaken = !piece.isTaken;
-  for (const gauge of piece.gauges) gauge.held += piece.isTaken ? 1 : -1;
+function flip(candidate: Selectable<unknown>): void {
+  candidate.isTaken = !candidate.isTaken;
+  for (const counter of candidate.counters) counter.held += candidate.isTaken ? 1 : -1;
 }
 
-function holds({ min, max, held }: Gauge): boolean {
+function holds({ min, max, held }: DomainCount): boolean {
   return min <= held && held <= max;
 }

@@ -1,14 +1,14 @@
 import { getOrCreate, groupBy } from '../../../core/collections.js';
-import { bound, connect, type Junction, junction, type Pipe } from './circulation.js';
-import type { Band, Cell, Domain, Option, Problem, Solution } from './problem.js';
+import { addEdge, type Edge, type FlowNode, flowNode, setBounds } from './circulation.js';
+import type { Band, Domain, GridCell, Option, Solution, SpreadProblem } from './problem.js';
 
 /** Enough to try everything on a fleet of a dozen clusters, and far more than most fleets need. */
 const MOST_DECISIONS = 10_000;
 
 /** How many may still be taken from one cell, with its pipe in the network of each pair of axes. */
 interface Quota {
-  readonly cell: Cell;
-  readonly pipes: Pipe[];
+  readonly cell: GridCell;
+  readonly edges: Edge[];
   min: number;
   max: number;
 }
@@ -25,13 +25,13 @@ interface Decision<T> {
  * The best choice within the bands, for two axes or more. Any two axes make a flow problem, which tells whether
  * the decisions so far can be completed. So with two it never goes back, and with more it goes back only so often.
  */
-export function search<T extends Option>(problem: Problem<T>, bands: readonly Band[]): Solution<T> {
+export function search<T extends Option>(problem: SpreadProblem<T>, bands: readonly Band[]): Solution<T> {
   const { count, options, required } = problem;
-  const quotas = new Map<Cell, Quota>();
+  const quotas = new Map<GridCell, Quota>();
   for (const [cell, { length }] of groupBy(options, ({ cell }) => cell)) {
-    quotas.set(cell, { cell, pipes: [], min: 0, max: length });
+    quotas.set(cell, { cell, edges: [], min: 0, max: length });
   }
-  if (!pairsOf(bands).every((pair) => layNetwork(pair, [...quotas.values()], count))) return 'impossible';
+  if (!pairsOf(bands).every((pair) => buildNetwork(pair, [...quotas.values()], count))) return 'impossible';
 
   const trail: Decision<T>[] = [];
   let [places, decisions] = [count, 0];
@@ -44,7 +44,7 @@ export function search<T extends Option>(problem: Problem<T>, bands: readonly Ba
     return true;
   };
   /** Undoes decisions until a taken option can be passed over instead, and gives its index. */
-  const goBack = (): number | undefined => {
+  const backtrack = (): number | undefined => {
     for (let last = trail.pop(); last; last = trail.pop()) {
       restrict(last.quota, ...last.before);
       if (last.taken === undefined) continue;
@@ -59,7 +59,7 @@ export function search<T extends Option>(problem: Problem<T>, bands: readonly Ba
     const quota = option && quotas.get(option.cell);
     if (quota && (quota.min === quota.max || decide(index, quota, option) || decide(index, quota))) continue;
     if (decisions > MOST_DECISIONS) return 'undecided';
-    const resumed = goBack();
+    const resumed = backtrack();
     if (resumed === undefined) return 'impossible';
     index = resumed;
   }
@@ -67,11 +67,11 @@ export function search<T extends Option>(problem: Problem<T>, bands: readonly Ba
 }
 
 function restrict(quota: Quota, min: number, max: number): boolean {
-  if (quota.pipes.every((pipe) => bound(pipe, min, max))) {
+  if (quota.edges.every((edge) => setBounds(edge, min, max))) {
     Object.assign(quota, { min, max });
     return true;
   }
-  for (const pipe of quota.pipes) bound(pipe, quota.min, quota.max);
+  for (const edge of quota.edges) setBounds(edge, quota.min, quota.max);
   return false;
 }
 
@@ -80,20 +80,20 @@ function pairsOf(bands: readonly Band[]): [Band, Band][] {
 }
 
 /** Each chosen cluster is a unit that flows through its domain of the first band, its cell, and that of the second. */
-function layNetwork([first, second]: readonly [Band, Band], quotas: readonly Quota[], count: number): boolean {
-  const [source, sink] = [junction(), junction()];
-  const junctions = new Map<Domain | undefined, Junction>();
-  const at = (domain: Domain | undefined): Junction => getOrCreate(junctions, domain, junction);
-  const inlets = first.domains.map((domain) => connect(source, at(domain), first.max));
-  const outlets = second.domains.map((domain) => connect(at(domain), sink, second.max));
-  for (const { cell, pipes, max } of quotas) {
-    const [from, to] = cell.domains.filter((domain) => junctions.has(domain));
-    pipes.push(connect(at(from), at(to), max));
+function buildNetwork([first, second]: readonly [Band, Band], quotas: readonly Quota[], count: number): boolean {
+  const [source, sink] = [flowNode(), flowNode()];
+  const nodes = new Map<Domain | undefined, FlowNode>();
+  const at = (domain: Domain | undefined): FlowNode => getOrCreate(nodes, domain, flowNode);
+  const inlets = first.domains.map((domain) => addEdge(source, at(domain), first.max));
+  const outlets = second.domains.map((domain) => addEdge(at(domain), sink, second.max));
+  for (const { cell, edges, max } of quotas) {
+    const [from, to] = cell.domains.filter((domain) => nodes.has(domain));
+    edges.push(addEdge(at(from), at(to), max));
   }
-  const total = connect(sink, source, count);
+  const total = addEdge(sink, source, count);
   return (
-    inlets.every((pipe) => bound(pipe, first.min, first.max)) &&
-    outlets.every((pipe) => bound(pipe, second.min, second.max)) &&
-    bound(total, count, count)
+    inlets.every((edge) => setBounds(edge, first.min, first.max)) &&
+    outlets.every((edge) => setBounds(edge, second.min, second.max)) &&
+    setBounds(total, count, count)
   );
 }

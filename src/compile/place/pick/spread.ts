@@ -1,37 +1,37 @@
-import type { Axis, Band, Domain, Option, Problem, Solution } from './problem.js';
+import type { Axis, Band, Domain, Option, Solution, SpreadProblem } from './problem.js';
 import { repair } from './repair.js';
 import { search } from './search.js';
 
 /** Wide skews give many bandings. With a choice in hand, only so many more are tried for a better one. */
-const SECOND_THOUGHTS = 100;
+const MOST_EXTRA_BANDINGS = 100;
 /** After so many bandings that could be neither met nor ruled out, the rest are not tried. */
-const MOST_PUZZLES = 8;
+const MOST_UNDECIDED = 8;
 
 /**
  * Of all the choices that meet the spread, the one with the best first option, then the best second, and so on.
  * With three axes or more that is NP-hard: a large puzzle may get a lesser choice, or stay undecided.
  */
-export function solve<T extends Option>(problem: Problem<T>): Solution<T> {
-  const favourites = problem.options.slice(0, problem.count);
-  if (favourites.length === problem.count && isSpread(favourites, problem.axes)) return favourites;
+export function solve<T extends Option>(problem: SpreadProblem<T>): Solution<T> {
+  const topRanked = problem.options.slice(0, problem.count);
+  if (topRanked.length === problem.count && isSpread(topRanked, problem.axes)) return topRanked;
   let best: readonly T[] | undefined;
-  let [puzzles, thoughts] = [0, 0];
+  let [undecided, extra] = [0, 0];
   for (const bands of bandings(problem.axes, problem.count)) {
     const found = solveWithin(problem, bands);
     if (typeof found !== 'string' && (best === undefined || isBetter(found, best, problem.options))) best = found;
-    if (found === 'undecided' && ++puzzles === MOST_PUZZLES) break;
-    if (best && thoughts++ === SECOND_THOUGHTS) break;
+    if (found === 'undecided' && ++undecided === MOST_UNDECIDED) break;
+    if (best && extra++ === MOST_EXTRA_BANDINGS) break;
   }
-  return best ?? (puzzles > 0 ? 'undecided' : 'impossible');
+  return best ?? (undecided > 0 ? 'undecided' : 'impossible');
 }
 
-function solveWithin<T extends Option>(problem: Problem<T>, bands: readonly Band[]): Solution<T> {
+function solveWithin<T extends Option>(problem: SpreadProblem<T>, bands: readonly Band[]): Solution<T> {
   const found = takeGreedily(problem, bands) ?? (bands.length > 1 ? search(problem, bands) : 'impossible');
   return found === 'undecided' ? (repair(problem, bands) ?? found) : found;
 }
 
 /** For a spread that cannot be met: fills each place from the emptiest domains. A skew of 0 still holds. */
-export function evenOut<T extends Option>({ count, axes, options, required }: Problem<T>): T[] {
+export function evenOut<T extends Option>({ count, axes, options, required }: SpreadProblem<T>): T[] {
   const taken = new Set(options.slice(0, required));
   const tally = tallyOf(taken);
   const crowding = ({ cell }: T): number =>
@@ -88,7 +88,7 @@ function* bandings([axis, ...others]: readonly Axis[], count: number): Generator
  * best choice whenever it finds one, which is nearly always.
  */
 function takeGreedily<T extends Option>(
-  { count, options, required }: Problem<T>,
+  { count, options, required }: SpreadProblem<T>,
   bands: readonly Band[],
 ): T[] | undefined {
   const taken: T[] = [];

@@ -9,8 +9,8 @@ import type { TraitDefinitionSpec } from '../../../core/model/kinds/trait-defini
 import { compileTarget, describeTarget } from '../../../core/model/targets.js';
 import { at, type Origin } from '../../../core/origin.js';
 import { suggest } from '../../../core/words.js';
-import { isNamespaced } from '../namespaces.js';
-import { settleProperties, withBooleansAsText } from '../properties.js';
+import { isNamespaced } from '../../namespaces.js';
+import { resolveProperties, withBooleansAsText } from '../properties.js';
 import { VARIABLES } from '../scopes.js';
 import type { NestedUse, Trait } from '../trait.js';
 import { emissionsFor, withReference } from './emissions.js';
@@ -19,7 +19,7 @@ import { compileEmitter, orRefusal, readPath, sharedReads } from './templates.js
 const DEFINITION_VARIABLES = [...VARIABLES, 'properties', 'object'];
 
 /** One entry of a definition's `traits`. */
-interface Part {
+interface NestedTrait {
   readonly trait: Trait;
   readonly reads: readonly Path[];
   fill(scope: Scope, diagnostics: Diagnostics): NestedUse[];
@@ -34,7 +34,7 @@ export function compileTraitDefinition(
   const origin = at(document, 'spec');
   const appliesTo = spec.appliesTo && compileTarget(spec.appliesTo, at(origin, 'appliesTo'), diagnostics);
   const parts = (spec.traits ?? []).flatMap(
-    (use, index) => compilePart(use, known, at(origin, 'traits', index), diagnostics) ?? [],
+    (use, index) => compileNested(use, known, at(origin, 'traits', index), diagnostics) ?? [],
   );
   const emitter = compileEmitter(spec.emit ?? [], DEFINITION_VARIABLES, at(origin, 'emit'), diagnostics);
   const referencePath = readPath(spec.workloadRefPath, at(origin, 'workloadRefPath'), diagnostics);
@@ -96,7 +96,7 @@ function impliedSchema(reads: readonly Path[]): JsonObject {
 }
 
 /** Keywords that may allow properties which `properties` does not list. */
-const OPENERS = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'if'];
+const OPEN_KEYWORDS = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'if'];
 
 /** As with the built-in traits, a property that the schema does not list is an error, unless it says otherwise. */
 function schemaOf(
@@ -105,7 +105,7 @@ function schemaOf(
   origin: Origin,
   diagnostics: Diagnostics,
 ): JsonObject {
-  const isOpen = OPENERS.some((keyword) => keyword in schema);
+  const isOpen = OPEN_KEYWORDS.some((keyword) => keyword in schema);
   const whole = { type: 'object', ...schema, ...(!isOpen && { additionalProperties: false }) };
   if (!checkSchema(whole, at(origin, 'schema'), diagnostics)) return {};
   if (whole.type !== 'object') {
@@ -137,12 +137,12 @@ function checkPropertyReads(
   }
 }
 
-function compilePart(
+function compileNested(
   { type, target, properties = {} }: NonNullable<TraitDefinitionSpec['traits']>[number],
   known: ReadonlyMap<string, Trait>,
   origin: Origin,
   diagnostics: Diagnostics,
-): Part | undefined {
+): NestedTrait | undefined {
   const trait = known.get(type);
   if (trait === undefined) return undefined;
   // The engine matches it; compiled here, a slip in it is reported at its own line.
@@ -152,7 +152,7 @@ function compilePart(
     const value = template.evaluate(scope, problems);
     if (!isObject(value)) return [];
     const given = withBooleansAsText(trait, properties, value);
-    const fits = settleProperties(trait, given, at(origin, 'properties'), problems);
+    const fits = resolveProperties(trait, given, at(origin, 'properties'), problems);
     return fits ? [{ type, target: target as NestedUse['target'], properties: given }] : [];
   };
   const constant = template.isConstant ? settle({}, diagnostics) : undefined;

@@ -4,7 +4,7 @@ import { canonicalJson, type Json, type Path, setIn, stringAt } from '../../../c
 import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
 import { shape } from '../../../core/shape.js';
-import { namespaceOf } from '../namespaces.js';
+import { namespaceOf } from '../../namespaces.js';
 import { defineTrait } from '../trait.js';
 import { objectsNamed } from './shared/neighbours.js';
 import { podSpecOf, podTemplateOf } from './shared/pods.js';

@@ -42,7 +42,7 @@ export const controller = defineTrait({
     if (groupKindOf(object) === groupKindOf({ apiVersion, kind })) {
       return schedule === undefined ? object : setIn(object, ['spec', 'schedule'], schedule);
     }
-    const spec = isBatch(kind) ? batchSpec(object, properties, context) : lastingSpec(object, kind, context);
+    const spec = isBatch(kind) ? batchSpec(object, properties, context) : longRunningSpec(object, kind, context);
     return refuse(object, properties, context) ?? { apiVersion, kind, metadata: object.metadata, spec };
   },
 });
@@ -71,7 +71,7 @@ function refuse(object: KubeObject, { kind, schedule }: Properties, context: Tra
 }
 
 /** Pods that are kept running must always restart, and may have no deadline. */
-function lastingSpec(source: KubeObject, kind: string, context: TraitContext): JsonObject {
+function longRunningSpec(source: KubeObject, kind: string, context: TraitContext): JsonObject {
   const { object, selector } = selectPods(source, context);
   const template = podTemplateOf(object, context) ?? {};
   const { restartPolicy, activeDeadlineSeconds: _deadline, ...podSpec } = objectAt(template, 'spec') ?? {};

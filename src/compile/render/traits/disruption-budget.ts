@@ -2,7 +2,7 @@ import { type JsonObject, objectAt, setIn } from '../../../core/json.js';
 import { matchesLabels } from '../../../core/kube/labels.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { type Shape, shape } from '../../../core/shape.js';
-import { namespaceOf } from '../namespaces.js';
+import { namespaceOf } from '../../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { objectsOfKind } from './shared/neighbours.js';
 import { emittedFor, followIdentity, type OwnerChange } from './shared/owners.js';
@@ -24,7 +24,7 @@ export const disruptionBudget = defineTrait({
     maxUnavailable: pods('The pods that may be down'),
   }),
   example: { target: { name: 'web' }, properties: { maxUnavailable: 1 } },
-  suits: canKeep,
+  suits: supportsBudget,
   check: (_objects, budget) =>
     Object.keys(budget).length === 1
       ? undefined
@@ -44,7 +44,7 @@ export const disruptionBudget = defineTrait({
 });
 
 /** Any budget but a plain minAvailable is measured against the owner's scale, and without one it blocks every drain. */
-function canKeep(owner: KubeObject, budget: JsonObject, context: TraitContext): boolean {
+function supportsBudget(owner: KubeObject, budget: JsonObject, context: TraitContext): boolean {
   if (isScalable(owner, context) || groupKindOf(owner) === 'PodTemplate') return hasSelectablePods(owner, context);
   return typeof budget.minAvailable === 'number' && selectorOf(owner, context) !== undefined;
 }
@@ -58,7 +58,7 @@ function writtenBudgetOf(owner: KubeObject, context: TraitContext): KubeObject |
 }
 
 function follow(budget: KubeObject, owner: OwnerChange, context: TraitContext): KubeObject | Refusal {
-  if (!canKeep(owner.after, objectAt(budget, 'spec') ?? {}, context)) {
+  if (!supportsBudget(owner.after, objectAt(budget, 'spec') ?? {}, context)) {
     return {
       refused: `Kubernetes cannot keep the object's disruption budget for a ${owner.after.kind}`,
       remedy:

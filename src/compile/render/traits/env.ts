@@ -1,7 +1,7 @@
 import { type JsonList, type JsonObject, listAt } from '../../../core/json.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
-import { containerShape, hasContainer, nameOf, RUNS_PODS, updateContainers, updateItems } from './shared/pods.js';
+import { containerShape, entryName, hasContainer, RUNS_PODS, updateContainers, updateItems } from './shared/pods.js';
 import { refuseSetAndUnset } from './shared/set-and-unset.js';
 import { textShape, toText } from './shared/text.js';
 
@@ -26,7 +26,7 @@ export const env = defineTrait<Properties>({
 
 function withEnv(container: JsonObject, { set = {}, unset = [] }: Properties): JsonObject {
   const before = listAt(container, 'env');
-  const kept = before.filter((entry) => !unset.some((name) => name === nameOf(entry)));
+  const kept = before.filter((entry) => !unset.some((name) => name === entryName(entry)));
   let after = kept.length === before.length ? before : kept;
   for (const [name, value] of Object.entries(set)) after = withVariable(after, name, toText(value));
   if (after === before) return container;
@@ -36,6 +36,6 @@ function withEnv(container: JsonObject, { set = {}, unset = [] }: Properties): J
 
 /** A name may be listed twice, and then the last one counts; so every entry of that name is set. */
 function withVariable(entries: JsonList, name: string, value: string): JsonList {
-  if (!entries.some((entry) => nameOf(entry) === name)) return [...entries, { name, value }];
+  if (!entries.some((entry) => entryName(entry) === name)) return [...entries, { name, value }];
   return updateItems(entries, (entry) => (entry.name !== name || entry.value === value ? entry : { name, value }));
 }

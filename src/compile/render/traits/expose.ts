@@ -80,14 +80,14 @@ function declaredPorts(object: KubeObject, context: TraitContext): Port[] {
 
 /** Kubernetes wants a name of its own for each port when there are several. */
 function withNames(ports: readonly Port[], declared: readonly Port[]): JsonObject[] {
-  const nameOf = ({ name, port, targetPort = port, protocol }: Port): string | undefined =>
+  const entryName = ({ name, port, targetPort = port, protocol }: Port): string | undefined =>
     name ??
     (typeof targetPort === 'string'
       ? targetPort
       : declared.find((each) => keyOf(each) === keyOf({ port: targetPort, protocol }))?.name);
   return ports.map((port) => {
-    const isShared = ports.some((other) => other !== port && nameOf(other) === nameOf(port));
-    const name = (isShared ? undefined : nameOf(port)) ?? (ports.length > 1 ? keyOf(port) : undefined);
+    const isShared = ports.some((other) => other !== port && entryName(other) === entryName(port));
+    const name = (isShared ? undefined : entryName(port)) ?? (ports.length > 1 ? keyOf(port) : undefined);
     return compact({ name, ...port, targetPort: port.targetPort ?? port.port });
   });
 }

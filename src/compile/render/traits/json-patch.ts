@@ -4,8 +4,8 @@ import { limits } from '../../../core/limits.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { suggest } from '../../../core/words.js';
 import { defineTrait, type Refusal } from '../trait.js';
-import { refuseBulk } from './shared/bulk.js';
 import { patched } from './shared/merging.js';
+import { refuseOversized } from './shared/size-limit.js';
 
 const operationShape = shape.object(
   'One operation.',
@@ -55,8 +55,8 @@ export const jsonPatch = defineTrait({
         const refused = `cannot ${operation.op} ${operation.path}: ${error.message}`;
         return { refused, remedy: error.remedy, path: ['operations', index, error.field] };
       }
-      const bulk = mayMultiply(operation) && refuseBulk(holder.object ?? null);
-      if (bulk) return { ...bulk, path: ['operations', index] };
+      const oversized = mayMultiply(operation) && refuseOversized(holder.object ?? null);
+      if (oversized) return { ...oversized, path: ['operations', index] };
     }
     return equal(holder.object, object) ? object : patched(holder.object, ['operations']);
   },

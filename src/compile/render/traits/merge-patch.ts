@@ -4,7 +4,7 @@ import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import { builtInKinds } from '../../../core/kube/workload-kinds.js';
 import { shape } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
-import { merging, patched } from './shared/merging.js';
+import { patched, tryMerge } from './shared/merging.js';
 import { podSpecOf, podSpecSchema } from './shared/pods.js';
 
 export const mergePatch = defineTrait({
@@ -25,7 +25,7 @@ export const mergePatch = defineTrait({
 
 function mergeObject(object: KubeObject, patch: JsonObject, { catalogue }: TraitContext): KubeObject | Refusal {
   const schema = catalogue.schemaOf(object.apiVersion, object.kind);
-  return merging(['patch'], () => patched(strategicMerge(object, patch, schema), ['patch']));
+  return tryMerge(['patch'], () => patched(strategicMerge(object, patch, schema), ['patch']));
 }
 
 /** A CRD seldom says how containers merge, and replacing them all is never what a patch of one means. */
@@ -39,7 +39,7 @@ function mergeCustomPodSpec(
   if (path === undefined || spec === undefined || specPatch === undefined) return undefined;
   // A directive above the pod spec, such as `$patch: replace`, leaves nothing to merge with.
   if (path.some((_step, depth) => getIn(patch, [...path.slice(0, depth), '$patch']) !== undefined)) return undefined;
-  return merging(['patch', ...path], () => {
+  return tryMerge(['patch', ...path], () => {
     const merged = strategicMerge(spec, specPatch, podSpecSchema(context));
     return mergeObject(
       updateIn(object, path, () => merged),

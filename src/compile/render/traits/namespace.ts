@@ -12,7 +12,7 @@ import {
 import { referencesIn } from '../../../core/kube/references.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
-import { isBuiltInNamespace, isNamespaced, namespaceOf } from '../namespaces.js';
+import { isBuiltInNamespace, isNamespaced, namespaceOf } from '../../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 
 const schema = shape.object(

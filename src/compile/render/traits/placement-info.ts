@@ -1,6 +1,6 @@
 import { compact, listAt, objectAt, stringAt } from '../../../core/json.js';
 import { shape } from '../../../core/shape.js';
-import { isNamespaced } from '../namespaces.js';
+import { isNamespaced } from '../../namespaces.js';
 import { defineTrait } from '../trait.js';
 import { runsPods } from './shared/pods.js';
 

@@ -2,7 +2,7 @@ import { compact, equal, getIn, type Json, type JsonList, type JsonObject, listA
 import { strategicMerge } from '../../../core/kube/merge.js';
 import { shape } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
-import { merging } from './shared/merging.js';
+import { tryMerge } from './shared/merging.js';
 import { podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';
 import { hasSelectablePods, selectPods } from './shared/selectors.js';
 import { textShape, toText } from './shared/text.js';
@@ -42,7 +42,7 @@ export const scheduling = defineTrait({
         nodeSelector && Object.fromEntries(Object.entries(nodeSelector).map(([key, value]) => [key, toText(value)])),
       topologySpreadConstraints: spread?.map((each) => compact({ labelSelector: own?.selector, ...each })),
     });
-    return merging([], () =>
+    return tryMerge([], () =>
       updatePodSpec(own?.object ?? object, context, (spec) =>
         withTolerations(strategicMerge(spec, patch, podSpecSchema(context)), tolerations),
       ),

@@ -2,8 +2,8 @@ import { type Json, type JsonObject, listAt } from '../../../core/json.js';
 import { strategicMerge } from '../../../core/kube/merge.js';
 import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
-import { merging } from './shared/merging.js';
-import { nameOf, podSpecOf, podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';
+import { tryMerge } from './shared/merging.js';
+import { entryName, podSpecOf, podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';
 
 const named = (description: string): Shape<JsonObject & { name: string }> => ({
   type: 'object',
@@ -42,7 +42,7 @@ export const sidecar = defineTrait<Properties>({
   apply(object, properties, context) {
     const { container, init, volumes } = properties;
     const patch = { [init ? 'initContainers' : 'containers']: [container], ...(volumes?.length && { volumes }) };
-    return merging([], () => {
+    return tryMerge([], () => {
       const before = podSpecOf(object, context) ?? {};
       const after = strategicMerge(before, patch, podSpecSchema(context));
       return refuseClash(before, after, properties, context) ?? updatePodSpec(object, context, () => after);
@@ -63,17 +63,17 @@ function refuseClash(
     path: [property],
   });
   const [list, otherList] = init ? ['initContainers', 'containers'] : ['containers', 'initContainers'];
-  if (listAt(before, otherList).some((each) => nameOf(each) === container.name)) {
+  if (listAt(before, otherList).some((each) => entryName(each) === container.name)) {
     return clash(init ? 'a container' : 'an init container', container.name, 'container');
   }
-  const takenOver = (field: string, added: readonly (Json | undefined)[]): string | undefined =>
+  const overwritten = (field: string, added: readonly (Json | undefined)[]): string | undefined =>
     listAt(before, field)
       .filter((item, index) => item !== listAt(after, field)[index])
-      .map(nameOf)
-      .find((name) => !added.map(nameOf).includes(name));
+      .map(entryName)
+      .find((name) => !added.map(entryName).includes(name));
   const addedContainers = earlier.map((each) => each.container);
   const addedVolumes = earlier.flatMap((each) => listAt(each, 'volumes'));
-  const [ownContainer, ownVolume] = [takenOver(list, addedContainers), takenOver('volumes', addedVolumes)];
+  const [ownContainer, ownVolume] = [overwritten(list, addedContainers), overwritten('volumes', addedVolumes)];
   if (ownContainer !== undefined) return clash('a container', ownContainer, 'container');
   return ownVolume === undefined ? undefined : clash('another volume', ownVolume, 'volumes');
 }

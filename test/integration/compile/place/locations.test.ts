@@ -19,7 +19,7 @@ const europe = location('europe', {
   capabilities: ['gpu'],
 });
 const through = (spec, name = 'p') => placement(name, { locations: { names: ['europe'] }, ...spec });
-const viewOn = (result, name) => result.placement.assignments.get('shop').get(name).view;
+const viewOn = (result, name) => result.placement.assignments.get('shop').get(name).visibleFacts;
 
 describe('a Location', () => {
   it('gives the Binding what it exposes, and a capability only where it is', () => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { seatsOf, shareOf } from '../../../../src/compile/place/division.js';
+import { shareOf, weightingsOf } from '../../../../src/compile/place/division.js';
 
-const divide = (total, min, weights) => seatsOf(weights).map((seat) => shareOf(total, min, seat));
+const divide = (total, min, weights) => weightingsOf(weights).map((weighting) => shareOf(total, min, weighting));
 
 /** Webster's method as the textbook has it: one replica at a time. */
 function oneByOne(total, min, weights) {

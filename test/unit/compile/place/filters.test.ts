@@ -200,7 +200,7 @@ describe('policies', () => {
       placement('q', { clusters: { matchLabels: { env: 'prod' } } }),
     ]);
     const [a, b, c] = result.assignments.get('shop').values();
-    expect([a, c].map(({ claims }) => claims.map(({ policy }) => policy))).toEqual([['p', 'q'], ['p']]);
+    expect([a, c].map(({ selections }) => selections.map(({ policy }) => policy))).toEqual([['p', 'q'], ['p']]);
     expect(b).toBe(a);
   });
 

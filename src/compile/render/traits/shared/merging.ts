@@ -4,7 +4,7 @@ import { isKubeObject, type KubeObject } from '../../../../core/kube/object.js';
 import type { Refusal } from '../../trait.js';
 
 /** Runs a strategic merge of the property at `path`, and turns a patch that cannot apply into a refusal. */
-export function merging<T>(path: Path, merge: () => T): T | Refusal {
+export function tryMerge<T>(path: Path, merge: () => T): T | Refusal {
   try {
     return merge();
   } catch (error) {

@@ -61,7 +61,7 @@ export function updateItems(list: JsonList, update: (item: JsonObject) => Json):
   return next.every((item, index) => item === list[index]) ? list : next;
 }
 
-export const nameOf = (item: Json | undefined): string | undefined => stringAt(item, 'name');
+export const entryName = (item: Json | undefined): string | undefined => stringAt(item, 'name');
 
 export function allContainers(spec: JsonObject | undefined): JsonObject[] {
   return [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')].filter(isObject);

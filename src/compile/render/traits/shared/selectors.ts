@@ -2,7 +2,7 @@ import { shortHash } from '../../../../core/hash.js';
 import { equal, type JsonObject, objectAt, type StringMap, setIn } from '../../../../core/json.js';
 import { isLabelValue, type LabelSelector, matchesLabels } from '../../../../core/kube/labels.js';
 import { groupKindOf, type KubeObject } from '../../../../core/kube/object.js';
-import { namespaceOf } from '../../namespaces.js';
+import { namespaceOf } from '../../../namespaces.js';
 import type { Refusal } from '../../trait.js';
 import type { OwnerChange } from './owners.js';
 import { type Kinds, podTemplateOf } from './pods.js';

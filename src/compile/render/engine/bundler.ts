@@ -1,0 +1,102 @@
+import { compareText, getOrCreate, unique } from '../../../core/collections.js';
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import { annotate, FLUX_SSA } from '../../../core/kube/marks.js';
+import { describeObject, identityKey, identityOf, isNamespace } from '../../../core/kube/object.js';
+import { applyRank } from '../../../core/kube/order.js';
+import type { Workload } from '../../../core/model/fleet.js';
+import { fileAndLine } from '../../../core/origin.js';
+import { revisionOf } from '../../../output/revision.js';
+import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
+import type { Bundle, NamespaceClaim, RenderedObject } from '../bundle.js';
+import { toManifest } from '../manifest.js';
+import { type Inspection, inspect } from './inspect.js';
+import type { ObjectState } from './object-state.js';
+import { nameSealedFiles } from './sealed-names.js';
+
+interface Finished {
+  readonly rendered: RenderedObject;
+  readonly rank: number;
+  readonly claim: NamespaceClaim | undefined;
+  /** The namespace that a trait moved the object into. */
+  readonly movedTo: NamespaceClaim | undefined;
+}
+
+/** Turns one workload's objects into Bundles. A shared object is validated, digested and written only once. */
+export class Bundler {
+  private readonly finished = new Map<ObjectState, Finished>();
+  private readonly created = new Map<string, NamespaceClaim>();
+
+  constructor(
+    private readonly workload: Workload,
+    private readonly inspection: Inspection,
+  ) {}
+
+  bundle(states: readonly ObjectState[], problems: Diagnostics): Bundle | undefined {
+    const sorted = states
+      .filter(
+        ({ lineage, object }) => !lineage.sealed && !(lineage.created && isBuiltInNamespace(object.metadata.name)),
+      )
+      .map((state) => this.finished.get(state) ?? this.finish(state, problems))
+      .sort((a, b) => a.rank - b.rank || compareText(a.rendered.key, b.rendered.key));
+    const all = withoutRepeats(sorted, problems);
+
+    const objects = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
+    const declared = all.flatMap(({ claim }) => claim ?? []);
+    const implied = unique(all.flatMap(({ movedTo }) => movedTo ?? [])).filter(
+      ({ object }) => !declared.some((claim) => claim.object.metadata.name === object.metadata.name),
+    );
+    const sealed = nameSealedFiles(unique(states.flatMap(({ lineage }) => lineage.sealed ?? [])));
+    if (objects.length === 0 && sealed.size === 0 && declared.every(({ created }) => created)) return undefined;
+    const revision = revisionOf(
+      objects.map(({ digest }) => digest),
+      [...sealed.values()].map(({ text }) => text),
+    );
+    return { workload: this.workload.name, objects, namespaces: [...declared, ...implied], sealed, revision };
+  }
+
+  private finish(state: ObjectState, problems: Diagnostics): Finished {
+    const reported = problems.reports;
+    inspect(state, this.inspection, problems);
+    const { origin, source, flags, created = false } = state.lineage;
+    const workload = this.workload.name;
+    const object = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
+    const { key, digest, text } = toManifest(object, workload, this.inspection.serialiser);
+    const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
+    const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
+    const finished = {
+      rendered: { object, key, digest, text, origin, source, flags, clusterKey },
+      rank: applyRank(object),
+      claim: isNamespace(object) ? { workload, object, origin, created } : undefined,
+      movedTo: this.newNamespaceOf(state),
+    };
+    if (state.isShared && problems.reports === reported) this.finished.set(state, finished);
+    return finished;
+  }
+
+  private newNamespaceOf(state: ObjectState): NamespaceClaim | undefined {
+    const { namespace } = state.object.metadata;
+    let past = state;
+    while (past.previous && past.previous.object.metadata.namespace === namespace) past = past.previous;
+    if (!past.previous || !past.step || !namespace || isBuiltInNamespace(namespace)) return undefined;
+    if (this.workload.spec.createNamespace === false) return undefined;
+    const [workload, origin] = [this.workload.name, past.step.use.origin];
+    return getOrCreate(this.created, namespace, () => ({
+      workload,
+      object: createdNamespace(namespace),
+      origin,
+      created: true,
+    }));
+  }
+}
+
+/** A trait that emits the very same object for several owners, such as a ConfigMap that they share, means it once. */
+function withoutRepeats(sorted: readonly Finished[], problems: Diagnostics): Finished[] {
+  return sorted.filter(({ rendered }, index) => {
+    const twin = sorted[index - 1]?.rendered;
+    if (twin?.key !== rendered.key) return true;
+    if (!twin.source && twin.origin === rendered.origin && twin.digest === rendered.digest) return false;
+    const message = `${describeObject(rendered.object)} is also defined at ${fileAndLine(twin.origin)}`;
+    problems.error(rendered.origin, message, 'A cluster can hold it only once. Rename or remove one of them.');
+    return false;
+  });
+}

@@ -1,0 +1,105 @@
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import { equal, formatPath, isObject, type Path } from '../../../core/json.js';
+import { isLabelKey, isLabelValue } from '../../../core/kube/labels.js';
+import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
+import type { Catalogue, SchemaProblem } from '../../../core/kube/schemas/catalogue.js';
+import type { Serialiser } from '../../../core/kube/yaml/write.js';
+import type { Settings } from '../../../core/model/settings.js';
+import { isNamespaceName } from '../../namespaces.js';
+import { type ObjectState, originOfField } from './object-state.js';
+
+export interface Inspection {
+  readonly catalogue: Catalogue;
+  readonly validation: Settings['validation'];
+  readonly serialiser: Serialiser;
+  /** Told of each kind that has no schema. */
+  onUnknownKind(state: ObjectState): void;
+}
+
+/** Reports what would keep a finished object from reaching a cluster as it is, at the line that caused it. */
+export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): void {
+  const { catalogue, validation, serialiser } = inspection;
+  const { object } = state;
+  const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
+    diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy);
+
+  const fatal = undeliverable(object, serialiser);
+  for (const problem of fatal) report('error', problem);
+  if (validation === 'off') return;
+
+  const { known, problems } = catalogue.validate(object);
+  if (!known) inspection.onUnknownKind(state);
+  // One field gets one complaint.
+  const reported = [...fatal];
+  for (const problem of [...problems, ...badNames(object), ...(known ? [] : badLabels(object))]) {
+    if (reported.some(({ path }) => path.length > 0 && equal(path, problem.path))) continue;
+    report(validation === 'strict' ? 'error' : 'warning', problem);
+    if (problem.path[0] === 'metadata') reported.push(problem);
+  }
+}
+
+const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
+
+/** Faults that kubectl and kustomize would each turn into something else, whatever the validation setting. */
+function undeliverable(object: KubeObject, serialiser: Serialiser): SchemaProblem[] {
+  const problems: SchemaProblem[] = [];
+  const add = (path: Path, cause: string, remedy: string): void =>
+    void problems.push({ path, message: `${formatPath(path)} ${cause}`, remedy });
+  const { metadata } = object;
+  if (typeof (metadata.namespace ?? '') !== 'string')
+    add(['metadata', 'namespace'], 'must be a string', 'Put it in quotes.');
+  for (const field of ['labels', 'annotations'] as const) {
+    const map = metadata[field] ?? {};
+    if (!isObject(map)) add(['metadata', field], 'must be a map', 'Write it as key: value pairs.');
+    else
+      for (const key in map) {
+        const value: unknown = map[key];
+        if (typeof value === 'string') continue;
+        const remedy =
+          value === null ? `Give it a value, or drop it with the ${field} trait's unset.` : 'Put the value in quotes.';
+        add(['metadata', field, key], 'must be a string', remedy);
+      }
+  }
+  if ((metadata.annotations?.[LOCAL_CONFIG] ?? 'false') !== 'false') {
+    add(
+      ['metadata', 'annotations', LOCAL_CONFIG],
+      'makes kustomize drop the object',
+      'Remove the annotation, or the object.',
+    );
+  }
+  const unwritable = serialiser.unwritable(object);
+  if (unwritable)
+    add(unwritable.path, `cannot be written safely: ${unwritable.reason}`, 'Remove it, or hold the value in base64.');
+  return problems;
+}
+
+/** Their names may be any path segment, such as `system:reader` or `v1.`. */
+const FREELY_NAMED = ['rbac.authorization.k8s.io', 'certificates.k8s.io', 'apiregistration.k8s.io'];
+
+function badNames({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): SchemaProblem[] {
+  const problems: SchemaProblem[] = [];
+  const isFree = FREELY_NAMED.includes(groupOf(apiVersion)) || kind === 'IPAddress';
+  if (isFree ? /[/%]|^\.\.?$/.test(name) : !/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/.test(name)) {
+    problems.push(
+      invalid(['metadata', 'name'], isFree ? 'no "/" or "%"' : 'at most 253 lower-case letters, digits, "-" and "."'),
+    );
+  }
+  if (namespace && !isNamespaceName(namespace)) {
+    problems.push(invalid(['metadata', 'namespace'], 'at most 63 lower-case letters, digits and "-"'));
+  }
+  return problems;
+}
+
+function badLabels({ metadata: { labels } }: KubeObject): SchemaProblem[] {
+  return Object.entries(isObject(labels) ? labels : {})
+    .filter(([key, value]) => !isLabelKey(key) || !isLabelValue(String(value)))
+    .map(([key]) => invalid(['metadata', 'labels', key], 'at most 63 letters, digits, "-", "_" and "."'));
+}
+
+function invalid(path: Path, rule: string): SchemaProblem {
+  return {
+    path,
+    message: `${formatPath(path)} is not valid`,
+    remedy: `Use ${rule}, with a letter or digit at each end.`,
+  };
+}

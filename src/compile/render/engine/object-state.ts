@@ -1,0 +1,63 @@
+import { equal, getIn, type Path } from '../../../core/json.js';
+import type { KubeObject } from '../../../core/kube/object.js';
+import type { Flags } from '../../../core/model/flags.js';
+import type { SealedFile, SourceObject } from '../../../core/model/fleet.js';
+import { at, type Origin } from '../../../core/origin.js';
+import type { CompiledStep } from '../step.js';
+import type { Emitted } from '../trait.js';
+
+/** One form of an object on its way through the traits. Its earlier forms are its provenance. */
+export interface ObjectState {
+  readonly object: KubeObject;
+  readonly lineage: Lineage;
+  /** The step that made this form, or that emitted the object. */
+  readonly step: CompiledStep | undefined;
+  readonly previous: ObjectState | undefined;
+  /** Several clusters may come to this very form, so work on it is worth remembering. */
+  readonly isShared: boolean;
+  /** Steps that another trait asked for, and that run after all others. */
+  readonly deferred: readonly CompiledStep[] | undefined;
+  /** How a trait last emitted it. */
+  readonly emission: { readonly step: CompiledStep; readonly emitted: Emitted } | undefined;
+}
+
+/** What stays the same through all of an object's forms. */
+export interface Lineage {
+  readonly origin: Origin;
+  readonly flags: Flags;
+  readonly source?: SourceObject;
+  readonly sealed?: SealedFile;
+  /** It is the Namespace that Fanfold made up for the workload. */
+  readonly created?: boolean;
+  /** The object that it was emitted for. */
+  readonly owner?: Lineage;
+}
+
+export function initialState(
+  object: KubeObject,
+  lineage: Lineage,
+  isShared: boolean,
+  emission?: ObjectState['emission'],
+): ObjectState {
+  return { object, lineage, step: emission?.step, previous: undefined, isShared, deferred: undefined, emission };
+}
+
+export function nextState(state: ObjectState, object: KubeObject, step: CompiledStep, isShared: boolean): ObjectState {
+  const { lineage, deferred, emission } = state;
+  return { object, lineage, step, previous: state, isShared, deferred, emission };
+}
+
+/** Oldest first. */
+export function statesOf(state: ObjectState): ObjectState[] {
+  const history: ObjectState[] = [];
+  for (let past: ObjectState | undefined = state; past; past = past.previous) history.push(past);
+  return history.reverse();
+}
+
+/** The line that gave a field its present value. */
+export function originOfField(state: ObjectState, path: Path): Origin {
+  let past = state;
+  while (past.previous && equal(getIn(past.object, path), getIn(past.previous.object, path))) past = past.previous;
+  if (past.step) return past.step.use.origin;
+  return past.lineage.source ? at(past.lineage.origin, ...path) : past.lineage.origin;
+}

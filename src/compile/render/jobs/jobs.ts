@@ -1,0 +1,137 @@
+import { getOrCreate } from '../../../core/collections.js';
+import { Diagnostics } from '../../../core/diagnostics.js';
+import { canonicalJson } from '../../../core/json.js';
+import { compileTemplate } from '../../../core/model/expressions/template.js';
+import type { Cluster, FieldRemoval, Fleet, Workload } from '../../../core/model/fleet.js';
+import type { SourceRequest } from '../../../core/model/sources.js';
+import { at } from '../../../core/origin.js';
+import { isNamespaceName } from '../../namespaces.js';
+import type { Assignment, Division, Share } from '../../place/placement.js';
+import { divisionUses } from '../division.js';
+import { explainHiddenAttributes } from '../hidden-attributes.js';
+import type { Registry } from '../registry.js';
+import { type Scopes, scopesFor, VARIABLES } from '../scopes.js';
+import { makeStep, makeUse, type Step } from '../step.js';
+import { compileParameters, type ParameterSetting } from './parameters.js';
+import { compileRequests } from './requests.js';
+import { StepTemplate } from './step-template.js';
+import { compileTraitPolicies, type TraitPolicy } from './trait-policies.js';
+
+/** What to render for one workload on one cluster, as plain data, with the expressions of its traits evaluated. */
+export interface Job {
+  readonly workload: string;
+  readonly cluster: Cluster;
+  readonly assignment: Assignment;
+  readonly scopes: Scopes;
+  readonly namespace: string | undefined;
+  readonly parameters: readonly ParameterSetting[];
+  readonly requests: readonly SourceRequest[];
+  readonly steps: readonly Step[];
+  /** Something could not be settled. What can be rendered still is, to find further errors. */
+  readonly isBroken: boolean;
+}
+
+export type MakeJob = (workload: Workload, cluster: Cluster, assignment: Assignment, diagnostics: Diagnostics) => Job;
+
+type WorkloadJobs = (cluster: Cluster, assignment: Assignment, problems: Diagnostics) => Job;
+
+/** Compiles every policy and workload once, reporting what is wrong with them on any cluster. */
+export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): MakeJob {
+  const policies = compileTraitPolicies(fleet, registry, diagnostics);
+  const [byWorkload, byCluster] = [policiesByName(policies, 'workloads'), policiesByName(policies, 'clusters')];
+  const removals = fleet.fieldRemovals.map(removalStep);
+  const divisions = new Map<Division, ReturnType<typeof divisionUses>>();
+  const stepsOfShare = ({ division, replicas, weighting }: Share): Step[] => {
+    const uses = getOrCreate(divisions, division, () => divisionUses(division));
+    return [makeStep(uses.replicas, { replicas }), makeStep(uses.bounds, weighting)];
+  };
+  const runsLast = ({ use }: Step): boolean => !use.internal && registry.traits.get(use.type)?.last === true;
+
+  const compileWorkload = (workload: Workload): WorkloadJobs => {
+    const { spec, origin, facts } = workload;
+    const reaching = byWorkload.get(workload.name) ?? [];
+    const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: at(origin, 'spec', 'traits', index) }));
+    const ownTemplates = [...workload.content.traits, ...uses].map((use) =>
+      StepTemplate.compile(use, { workload: workload.name }, registry, diagnostics),
+    );
+    const resolveParameters = compileParameters(workload, diagnostics);
+    const resolveNamespace = compileNamespace(workload, diagnostics);
+    const requestsFor = compileRequests(workload, fleet, diagnostics);
+
+    return (cluster, assignment, problems) => {
+      const here = byCluster.get(cluster.name) ?? [];
+      const applying = (here.length < reaching.length ? here : reaching).filter(
+        (policy) => policy.clusters.has(cluster.name) && policy.workloads.has(workload.name),
+      );
+      const scopesWith = (parameters: Scopes['full']): Scopes => {
+        const full = { cluster: cluster.facts, workload: facts, parameters };
+        return { full, own: assignment.visibleFacts ? { ...full, cluster: assignment.visibleFacts } : full };
+      };
+      const parameters = resolveParameters(applying, scopesWith({}), problems);
+      const scopes = scopesWith(parameters.values as Scopes['full']);
+      const job = { workload: workload.name, cluster, assignment, scopes, parameters: parameters.settings };
+      // After a parameter has failed, whatever reads it would only repeat the error.
+      if (problems.hasErrors) return { ...job, namespace: undefined, requests: [], steps: [], isBroken: true };
+
+      const namespace = resolveNamespace(scopes, problems);
+      const requests = problems.hasErrors
+        ? []
+        : requestsFor({ cluster, scopes, namespace, policies: applying }, problems);
+      const traits = [...ownTemplates, ...applying.flatMap(({ traitTemplates }) => traitTemplates)].map((each) =>
+        each?.resolve(scopes, problems),
+      );
+      const steps = [
+        ...removals,
+        ...parameters.steps,
+        ...registry.expansions.map(({ use, trait }) =>
+          makeStep(use, {}, scopesFor(trait, { ...scopes, full: scopes.own })),
+        ),
+        ...traits.filter((step) => step !== undefined),
+        ...(assignment.shares ?? []).flatMap(stepsOfShare),
+      ].sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
+      const isBroken = problems.hasErrors || traits.includes(undefined) || applying.some((policy) => policy.isBroken);
+      return { ...job, namespace, requests, steps, isBroken };
+    };
+  };
+
+  const makers = new Map(fleet.workloads.map((workload) => [workload, compileWorkload(workload)]));
+  return (workload, cluster, assignment, found) => {
+    const problems = new Diagnostics();
+    const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
+    if (assignment.visibleFacts) explainHiddenAttributes(problems, fleet.settings.paths.templates, found);
+    found.include(problems, cluster.name);
+    return job;
+  };
+}
+
+function removalStep(removal: FieldRemoval): Step {
+  const { group, resource, paths, origin } = removal;
+  const internal = { name: 'removeFields', removal } as const;
+  return makeStep(makeUse({ type: internal.name, internal, optional: true, origin }, [group, resource, paths]), {});
+}
+
+/** The policies that select each name, in their order. */
+function policiesByName(
+  policies: readonly TraitPolicy[],
+  part: 'workloads' | 'clusters',
+): ReadonlyMap<string, readonly TraitPolicy[]> {
+  const reach = new Map<string, TraitPolicy[]>();
+  for (const policy of policies) for (const name of policy[part]) getOrCreate(reach, name, () => []).push(policy);
+  return reach;
+}
+
+function compileNamespace(
+  { spec, origin }: Workload,
+  diagnostics: Diagnostics,
+): (scopes: Scopes, problems: Diagnostics) => string | undefined {
+  if (spec.namespace === undefined) return () => undefined;
+  const place = at(origin, 'spec', 'namespace');
+  const template = compileTemplate(spec.namespace, VARIABLES, place, diagnostics);
+  return (scopes, problems) => {
+    const name = template.evaluate(scopes.own, problems);
+    if (name === undefined || (typeof name === 'string' && isNamespaceName(name))) return name;
+    const remedy = 'Use at most 63 lower-case letters, digits and "-", with a letter or digit at each end.';
+    problems.error(place, `${canonicalJson(name)} cannot be the name of a namespace`, remedy);
+    return undefined;
+  };
+}

@@ -1,0 +1,90 @@
+import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
+import { statesOf } from '../../compile/render/engine/object-state.js';
+import type { Trace } from '../../compile/render/render.js';
+import { unique } from '../../core/collections.js';
+import { isList, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
+import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
+
+/** A Secret's value that is shorter than this turns up inside other text by chance. */
+const SHORTEST_MATCHED_SECRET = 4;
+
+/**
+ * Decides what may be shown of the values that went into one workload. A parameter can reach a Secret by any
+ * expression or chart, and in any encoding; so where there may be one, a value must prove itself harmless.
+ */
+export class SecretRedactor {
+  private readonly secretValues: readonly string[];
+  private readonly publicValues: readonly string[];
+  private readonly mayHoldSecrets: boolean;
+
+  constructor(fleet: Fleet, workload: Workload, trace: Trace) {
+    const states = trace.objects.flatMap(statesOf).map(({ object }) => object);
+    const written = [
+      ...workload.content.objects.map(({ object }) => object),
+      ...[...fleet.traitDefinitions, ...fleet.workloadDefinitions].map(({ spec }) => spec),
+    ];
+    const secrets = secretsIn([...states, ...written]);
+    this.mayHoldSecrets = secrets.length > 0 || hasGeneratedObjects(workload);
+    this.secretValues = unique(secrets.flatMap(valuesOf));
+    this.publicValues = unique(leavesOf(withoutSecrets(states)).map(textOf));
+  }
+
+  /** For a value that went into no Secret: hides only the Secrets within it, and copies of their values. */
+  scrub(value: Json): Json {
+    return mapLeaves(withoutSecrets(value), (leaf) => (this.repeatsSecret(leaf) ? HIDDEN : leaf));
+  }
+
+  /** For a value that may have gone into a Secret: keeps only what the manifests show anyway. */
+  keepPublic(value: Json): Json {
+    return mapLeaves(value, (leaf) => (this.isPublic(leaf) ? leaf : HIDDEN));
+  }
+
+  /** The values that one parameter was given. Those overridden went nowhere, so they follow the one that stands. */
+  parameter(values: readonly Json[]): Json[] {
+    const effective = leavesOf(values.at(-1) ?? []);
+    const isHarmless = !this.mayHoldSecrets || (effective.length > 0 && effective.every((leaf) => this.isPublic(leaf)));
+    return values.map((value) => (isHarmless ? this.scrub(value) : this.keepPublic(value)));
+  }
+
+  private isPublic(leaf: Json): boolean {
+    const text = textOf(leaf);
+    const isWithin = (other: string): boolean => (typeof leaf === 'string' ? other.includes(text) : other === text);
+    return this.publicValues.some(isWithin) && !this.secretValues.some(isWithin) && !this.repeatsSecret(leaf);
+  }
+
+  private repeatsSecret(leaf: Json): boolean {
+    const text = textOf(leaf);
+    return this.secretValues.some((secret) => secret.length >= SHORTEST_MATCHED_SECRET && text.includes(secret));
+  }
+}
+
+export function secretsIn(value: Json): JsonObject[] {
+  if (isObject(value) && isSecretValue(value)) return [value];
+  return childrenOf(value).flatMap(secretsIn);
+}
+
+/** Both as written and as a reader of the Secret gets them. */
+function valuesOf(secret: JsonObject): string[] {
+  const textsAt = (field: string): string[] => leavesOf(objectAt(secret, field) ?? []).map(textOf);
+  const encoded = textsAt('data');
+  return [...textsAt('stringData'), ...encoded, ...encoded.map((text) => Buffer.from(text, 'base64').toString())];
+}
+
+function textOf(leaf: Json): string {
+  return typeof leaf === 'object' ? '' : String(leaf);
+}
+
+function childrenOf(value: Json): readonly Json[] {
+  return isList(value) ? value : isObject(value) ? Object.values(value).map((each) => each ?? null) : [];
+}
+
+function leavesOf(value: Json): Json[] {
+  return isList(value) || isObject(value) ? childrenOf(value).flatMap(leavesOf) : [value];
+}
+
+function mapLeaves(value: Json, change: (leaf: Json) => Json): Json {
+  if (isList(value)) return value.map((entry) => mapLeaves(entry, change));
+  if (!isObject(value)) return change(value);
+  return Object.fromEntries(Object.entries(value).map(([key, entry = null]) => [key, mapLeaves(entry, change)]));
+}
