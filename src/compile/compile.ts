@@ -18,11 +18,11 @@ import type { Trait } from './render/trait.js';
 export interface CompileInput {
   readonly fleet: Fleet;
   readonly previous: Output;
-  /** Coded traits, beside the built-in and the defined ones. */
+  /** Traits written in code, in addition to the built-in ones and the fleet's TraitDefinitions. */
   readonly traits?: readonly Trait[];
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
-  /** Runs Helm and Kustomize, and reads the files that only some clusters get. It is this stage's only way out. */
+  /** Runs Helm and Kustomize, and reads the files that only some clusters get. This stage does no other I/O. */
   readonly readSources: (demands: readonly Demand[], diagnostics: Diagnostics) => Promise<Sources>;
 }
 
@@ -36,7 +36,7 @@ export interface Prepared {
   readonly diagnostics: Diagnostics;
   /** Renders every workload on each of its clusters. */
   render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
-  /** Renders one workload on one cluster, keeping each step; nothing when it is not placed there. */
+  /** Renders one workload on one cluster and keeps each step; undefined if it is not placed there. */
   trace(workload: Workload, cluster: string): Promise<Trace | undefined>;
 }
 
@@ -78,8 +78,8 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
 }
 
 /**
- * The APIs that each dependency's CRDs would bring to each cluster. A chart's CRDs are known only once it has run,
- * so dependencies are tried on every cluster; a failure counts only later, where the workload is really placed.
+ * The APIs that each dependency's CRDs would add to each cluster. A chart's CRDs are known only after Helm has run, so
+ * each dependency is tried on every cluster. Failures are ignored here, and reported where the workload is placed.
  */
 async function apisOfDependencies(
   fleet: Fleet,

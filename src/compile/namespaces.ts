@@ -22,8 +22,7 @@ export function namespaceOf({ metadata }: KubeObject): string {
 }
 
 /**
- * An unknown kind counts as namespaced: a server ignores a namespace too many, while a missing one sends the object
- * to the wrong place.
+ * An unknown kind counts as namespaced: a server ignores a needless namespace, but a missing one misplaces the object.
  */
 export function isNamespaced(object: KubeObject, { catalogue }: { readonly catalogue: Catalogue }): boolean {
   return catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced ?? true;

@@ -3,13 +3,13 @@ import type { Allocation } from './bind.js';
 import { type ClusterView, isReachedViaLocation, viewThrough } from './cluster-views.js';
 import type { Assignment } from './placement.js';
 
-/** An assignment in the making. `site` is what the workload may see of the cluster, when that is not everything. */
+/** `view` is missing when the workload may see the whole cluster. */
 interface Draft {
   readonly assignment: Assignment;
   readonly view?: ClusterView;
 }
 
-/** Adds up the policies of one workload. Clusters that the same policies reach in the same way share an Assignment. */
+/** Combines the policies of one workload. Clusters that the same policies reach in the same way share an Assignment. */
 export function assign(allocations: readonly Allocation[]): Map<string, Assignment> {
   const drafts = new Map<string, Draft>();
   for (const { policy, views, shares } of allocations) {
@@ -36,7 +36,7 @@ export function assign(allocations: readonly Allocation[]): Map<string, Assignme
   return new Map(inOrder.map(([cluster, { assignment }]) => [cluster, assignment]));
 }
 
-/** One direct policy shows the whole cluster; otherwise a workload sees what any of its locations shows. */
+/** If any policy reaches the cluster directly, nothing is hidden. Otherwise the Locations' views add up. */
 function mergeViews(view: ClusterView, earlier: Draft | undefined): ClusterView | undefined {
   if (!isReachedViaLocation(view)) return undefined;
   if (earlier === undefined) return view;

@@ -10,11 +10,11 @@ import type { Share } from './placement.js';
 import type { PlacementPolicy } from './policy.js';
 import type { Scheduler } from './scheduler.js';
 
-/** Where one policy brings one workload. */
+/** The clusters that one policy places one workload on. */
 export interface Allocation {
   readonly policy: PlacementPolicy;
   readonly views: readonly ClusterView[];
-  /** For each of the policy's divisions, a share for each site. */
+  /** For each of the policy's divisions, one share for each of `views`. */
   readonly shares: readonly (readonly Share[])[];
 }
 
@@ -69,7 +69,7 @@ function divide(
       diagnostics.error(at(origin, 'total'), `${cannot} with a min of ${min} each`, remedy);
       return [];
     }
-    // An error would block the evacuation of the last cluster that has a weight.
+    // For an existing policy this only warns: an error would block draining the last cluster that has a weight.
     const isWeightless = weights.every((weight) => weight === 0);
     if (isWeightless) {
       const remedy = `Give one of its clusters a weight.${isBound ? ' Until then they get equal shares.' : ''}`;

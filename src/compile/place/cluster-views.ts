@@ -10,9 +10,9 @@ import { seedOf } from './pick/stable-hash.js';
 
 /** A cluster as a policy sees it: `labels` and `facts` hold nothing that its locations hide. */
 export interface ClusterView extends Candidate {
-  /** Through a location, no value of this may reach a message or a file. */
+  /** When it is reached via a Location, no value from this may appear in a message or a file. */
   readonly cluster: Cluster;
-  /** The locations that lead to it; none when it is seen directly. */
+  /** The Locations through which it is reached; empty when it is reached directly. */
   readonly locations: readonly Location[];
   readonly destination: Destination;
   readonly seed: number;
@@ -27,11 +27,11 @@ export interface Location extends Candidate {
 export interface VisibleClusters {
   readonly views: readonly ClusterView[];
   readonly byName: ReadonlyMap<string, ClusterView>;
-  /** Missing when the policy sees the inventory itself. */
+  /** Missing when the policy selects clusters directly. */
   readonly locations?: readonly Location[];
 }
 
-/** The fleet's clusters, seen directly or through locations. Policies that look the same way share one Reach. */
+/** The fleet's clusters, seen directly or through Locations. Policies with the same Locations share one result. */
 export class Inventory {
   readonly locations: readonly Location[];
   readonly direct: VisibleClusters;
@@ -53,7 +53,7 @@ export class Inventory {
   }
 }
 
-/** What some locations together show of a cluster that is in all of them. */
+/** What these Locations together show of a cluster that is in all of them. */
 export function viewThrough(cluster: Cluster, locations: readonly Location[]): ClusterView {
   const { name } = cluster;
   const exposed = new Set(locations.flatMap(({ spec }) => spec.expose ?? []));

@@ -5,8 +5,8 @@ import type { Placement } from './placement.js';
 import type { Scheduler } from './scheduler.js';
 
 /**
- * Nothing leaves a cordoned cluster, and nothing arrives. A workload that runs on one and gains a dependency can
- * have it neither way, and must not be dropped for that.
+ * A cordon lets no workload leave or arrive. So if a workload on a cordoned cluster gains a new dependency, the
+ * dependency cannot arrive. That is reported as an error, instead of silently dropping the workload.
  */
 export function checkCordons(
   scheduler: Scheduler,

@@ -1,4 +1,4 @@
-/** A cluster's place in a division: all that its share of any total depends on. */
+/** One cluster's weight relative to the others'. It is enough to compute the cluster's share of any total. */
 export type Weighting = {
   readonly weight: number;
   /** How many clusters of the same weight come before it. */
@@ -9,7 +9,7 @@ export type Weighting = {
 
 type Tier = { readonly weight: number; readonly clusters: number };
 
-/** A seat for each of these weights, in their order. Among equal weights, the earlier gets an odd replica. */
+/** One for each weight, in order. Among equal weights, the earlier cluster gets a leftover replica. */
 export function weightingsOf(weights: readonly number[]): Weighting[] {
   const counts = new Map<number, number>();
   const ranked = weights.map((weight) => {
@@ -26,9 +26,9 @@ export function clustersIn({ tiers }: Weighting): number {
 }
 
 /**
- * One seat's share by Webster's method: each cluster starts with `min`, and each further replica goes to the one with
- * the highest weight / (2 × replicas + 1). That order is the same for every total, so no share shrinks as it grows.
- * The total must cover `min` on every cluster.
+ * One cluster's share by Webster's method: each cluster starts with `min`, and each further replica goes to the one
+ * with the highest weight / (2 × replicas + 1). That order is the same for every total, so raising the total never
+ * lowers a share. The total must cover `min` on every cluster.
  */
 export function shareOf(total: number, min: number, weighting: Weighting): number {
   const { tiers } = weighting;
@@ -36,7 +36,7 @@ export function shareOf(total: number, min: number, weighting: Weighting): numbe
   const rounded = (weight: number, scale: number): number => Math.max(min, Math.round((weight * scale) / allWeight));
   const handedOut = (scale: number): number => sum(tiers, ({ weight, clusters }) => rounded(weight, scale) * clusters);
 
-  // Rounding at the largest scale that fits gives all but the last few replicas, of which nobody gets two.
+  // Rounding at the largest scale that fits hands out all but a few replicas. No cluster gets two of those.
   const scale = largestThat(total + clustersIn(weighting), (each) => handedOut(each) <= total);
   const divisor = (weight: number): number => 2 * rounded(weight, scale) + 1;
   const isAhead = ({ weight }: Tier): boolean =>

@@ -4,13 +4,13 @@ import type { Toleration } from '../../core/model/kinds/placement-policy.js';
 import { type ClusterView, isReachedViaLocation, nameLocations } from './cluster-views.js';
 import type { PlacementPolicy } from './policy.js';
 
-/** The rules that can keep a workload off a cluster, in the order in which they are asked. */
+/** The rules that can keep a workload off a cluster, in the order in which they are checked. */
 export const ruleNames = ['location', 'selector', 'taint', 'cordon', 'requires', 'dependsOn', 'label', 'pick'] as const;
 export type RuleName = (typeof ruleNames)[number];
 
 export interface Rejection {
   readonly rule: RuleName;
-  /** Reads on from the cluster's name: `is cordoned`. It shows nothing that a location hides. */
+  /** Follows the cluster's name in a sentence: `is cordoned`. It shows nothing that a Location hides. */
   readonly reason: string;
 }
 
@@ -20,12 +20,12 @@ export function outsideLocations({ visible: { locations = [] } }: PlacementPolic
   return { rule: 'location', reason: `is not in ${locations.length > 0 ? nameLocations(locations) : 'any Location'}` };
 }
 
-/** What sends even a running workload away. */
+/** Removes even a workload that already runs on the cluster. */
 export function eviction(policy: PlacementPolicy, view: ClusterView): Rejection | undefined {
   return untolerated(policy, view, 'NoExecute');
 }
 
-/** What keeps a workload from arriving, but lets one stay. */
+/** Keeps new workloads off the cluster, but lets existing ones stay. */
 export function admissionBlock(policy: PlacementPolicy, view: ClusterView): Rejection | undefined {
   return untolerated(policy, view, 'NoSchedule') ?? (view.cluster.unschedulable ? CORDONED : undefined);
 }

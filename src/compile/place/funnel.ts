@@ -10,7 +10,7 @@ export interface RejectedClusters extends Rejection {
   readonly clusters: readonly string[];
 }
 
-/** Every cluster of the fleet that a policy does not bring a workload to, in the order of the rules. */
+/** The clusters that a policy does not place a workload on, grouped by reason, in the order of the rules. */
 export function funnelOf(scheduler: Scheduler, policy: PlacementPolicy, workload: Workload): RejectedClusters[] {
   const byReason = new Map<string, Rejection & { clusters: string[] }>();
   for (const { name } of scheduler.fleet.clusters) {
@@ -30,7 +30,7 @@ export function nearestMisses(scheduler: Scheduler, policy: PlacementPolicy, wor
   return lines.length === 0 ? '' : `\nNearest to eligible:${lines.join('')}`;
 }
 
-/** A reason reads on from one cluster's name. This makes it read on from several, of which `most` are named. */
+/** Puts the clusters' names, up to `most`, before a reason such as "is cordoned". */
 export function describeClusters(clusters: readonly string[], reason: string, most?: number): string {
   return `${listSome(clusters, most)}${clusters.length > 1 ? ': each' : ''} ${reason}`;
 }

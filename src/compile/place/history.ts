@@ -4,7 +4,7 @@ import type { Workload } from '../../core/model/fleet.js';
 import type { KeptBinding, KeptBindings } from '../../output/state/bindings.js';
 import type { PlacementPolicy } from './policy.js';
 
-/** What the previous build placed. Work passes from a policy that lets go of it, so renaming one moves nothing. */
+/** What the previous build placed. A deleted policy hands its clusters on, so renaming a policy moves nothing. */
 export class PlacementHistory {
   private readonly released = new Map<string, ReadonlySet<string>>();
   private readonly former = new Map<PlacementPolicy, KeptBinding | undefined>();
@@ -17,27 +17,27 @@ export class PlacementHistory {
     this.orphans = [...kept].flatMap(([name, binding]) => (policies.has(name) ? [] : binding));
   }
 
-  /** Its own, or the one that it had under a former name. */
+  /** The policy's previous Binding, under its present name or a former one. */
   bindingOf(policy: PlacementPolicy): KeptBinding | undefined {
     return this.kept.get(policy.name) ?? getOrCreate(this.former, policy, () => this.formerBindingOf(policy));
   }
 
   /**
-   * Whether the workload is nothing new on the cluster, for this policy. What another policy still brings does not
-   * count: one policy's toleration would otherwise let all the others in, one build later.
+   * True if this policy had the workload on the cluster, or another policy had and no longer selects it. What another
+   * policy still places does not count, or one policy's toleration would let all others in on the next build.
    */
   runs(policy: PlacementPolicy, { name }: Workload, cluster: string): boolean {
     return this.bindingOf(policy)?.clusters.get(cluster)?.includes(name) === true || this.releasedOn(cluster).has(name);
   }
 
-  /** The clusters on which policies that are gone had any of this one's workloads. */
+  /** The clusters on which deleted policies had any of this policy's workloads. */
   inheritedBy(policy: PlacementPolicy): ReadonlySet<string> {
     const own = new Set(policy.workloads.map(({ name }) => name));
     const placed = this.orphans.flatMap(({ clusters }) => [...clusters]);
     return new Set(placed.flatMap(([cluster, workloads]) => (workloads.some((each) => own.has(each)) ? cluster : [])));
   }
 
-  /** A pick that is out of skew, or short of clusters, would not be made afresh; so a rename must not start afresh. */
+  /** Detects a rename. Picking again would fail if the existing pick is out of skew or short of clusters. */
   private formerBindingOf(policy: PlacementPolicy): KeptBinding | undefined {
     const { pick } = policy;
     if (pick === undefined || pick.initial) return undefined;

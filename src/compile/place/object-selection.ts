@@ -44,7 +44,7 @@ export function flagsFor(
   return given.length === 0 ? undefined : given.reduce(combineFlags);
 }
 
-/** Tells which objects each policy takes, and of which workloads it takes any. */
+/** Builds each policy's ObjectSelection, and tells which workloads have objects that it selects. */
 export class ObjectSelections {
   private known?: { readonly byWorkload: Map<Workload, readonly KubeObject[]>; readonly all: SelectionContext };
 
@@ -58,7 +58,7 @@ export class ObjectSelections {
     return { ...selection, objects };
   }
 
-  /** False when the workload has nothing that the claim takes. One that is generated may turn out to have anything. */
+  /** False only if it is certain, before rendering, that the policy selects none of the workload's objects. */
   maySelectFrom(selection: ObjectSelection, workload: Workload): boolean {
     if (hasGeneratedObjects(workload) || hasComputedMetadata(workload)) return true;
     const { byWorkload, all } = this.sources();

@@ -27,7 +27,7 @@ export interface Placement extends PlaceOptions {
 export interface Assignment {
   /** One for each policy that places it there. */
   readonly selections: readonly ObjectSelection[];
-  /** What the workload's own expressions see as `cluster`, when it arrives only through locations. */
+  /** What the workload's own expressions see as `cluster`, when it is placed only through Locations. */
   readonly visibleFacts?: JsonObject;
   /** One for each entry of its policies' `replicas`. */
   readonly shares?: readonly Share[];
@@ -46,7 +46,7 @@ export interface Division {
 export interface Share {
   readonly division: Division;
   readonly replicas: number;
-  /** Gives its part of any other number, such as an autoscaler's bounds. */
+  /** For dividing other numbers in the same way, such as an autoscaler's bounds. */
   readonly weighting: Weighting;
 }
 

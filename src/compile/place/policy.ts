@@ -12,9 +12,9 @@ import { type ClusterView, type Inventory, nameLocations, type VisibleClusters }
 import { flagsOf, type ObjectSelections } from './object-selection.js';
 import type { Division, ObjectSelection } from './placement.js';
 
-/** A PlacementPolicy, checked and ready to ask. */
+/** A PlacementPolicy, checked and compiled. */
 export interface PlacementPolicy extends Declared<PlacementPolicySpec> {
-  /** Those that `workloads` selects, less any of which it takes no object. */
+  /** The workloads that it selects, except those in which it selects no object. */
   readonly workloads: readonly Workload[];
   readonly visible: VisibleClusters;
   readonly selector: Selector;
@@ -22,7 +22,7 @@ export interface PlacementPolicy extends Declared<PlacementPolicySpec> {
   readonly flags: Flags;
   readonly pick?: PickRule;
   readonly divisions: readonly { readonly division: Division; readonly weightOf: (view: ClusterView) => number }[];
-  /** An error has been reported, so what comes of this policy is not worth another. */
+  /** It has an error already, so its result is not checked for more. */
   readonly faulty: boolean;
 }
 
@@ -71,7 +71,7 @@ export function compilePlacementPolicy(
   };
 }
 
-/** Compiles the parts of one policy. All that it says of clusters passes the check against what its locations hide. */
+/** Compiles the parts of one policy, and checks that none reads what the policy's Locations hide. */
 class PolicyReader {
   faulty = false;
 

@@ -9,13 +9,13 @@ import type { Placement } from './placement.js';
 import type { PlacementPolicy } from './policy.js';
 import type { Scheduler } from './scheduler.js';
 
-/** What one policy makes of one workload and one cluster. */
+/** Whether one policy places one workload on one cluster, and why. */
 export interface PolicyDecision {
   readonly policy: string;
   readonly placed: boolean;
-  /** The rule that kept it away. */
+  /** The rule that rejected the cluster. */
   readonly rule?: RuleName;
-  /** Reads on from the cluster's name. */
+  /** Follows the cluster's name in a sentence. */
   readonly reason: string;
 }
 
@@ -40,13 +40,13 @@ export function decisionOf(
   return { policy: policy.name, placed: false, reason: '', ...rejection };
 }
 
-/** One short line on why a workload is on a cluster, or is not. Either may be gone from the fleet. */
+/** One line on why a workload is on a cluster, or is not. Either may have been removed from the fleet. */
 export function reasonFor(scheduler: Scheduler, workloadName: string, cluster: string): string {
   const workload = scheduler.fleet.workloads.find(({ name }) => name === workloadName);
   if (workload === undefined) return 'the workload is no longer in the fleet';
   if (!scheduler.inventory.direct.byName.has(cluster)) return 'the cluster is no longer in the fleet';
   const decisions = scheduler.policiesOf(workload).map((policy) => decisionOf(scheduler, policy, workload, cluster));
-  // The policy that came closest says the most.
+  // The policy that passed the most rules gives the most useful reason.
   const closeness = ({ rule }: PolicyDecision): number =>
     rule === undefined ? ruleNames.length : ruleNames.indexOf(rule);
   const [closest] = decisions.sort((a, b) => closeness(b) - closeness(a));
@@ -70,7 +70,7 @@ function acceptance(scheduler: Scheduler, policy: PlacementPolicy, view: Cluster
   return `${PICK_REASONS.new}${place} by ${preference > 0 ? `its preference of ${preference}` : 'stable hash'}`;
 }
 
-/** The keys of the labels that a workload's locations hide, on the clusters that no policy brings it to directly. */
+/** The label keys that Locations hide from a workload, on clusters where no policy places it directly. */
 export function labelsHiddenFrom(scheduler: Scheduler, { assignments }: Placement, name: string): string[] {
   const workload = scheduler.fleet.workloads.find((each) => each.name === name);
   if (workload === undefined) return [];

@@ -11,7 +11,7 @@ import { type ClusterView, isReachedViaLocation } from './cluster-views.js';
 import type { Rejection } from './filters.js';
 import type { PlaceOptions } from './placement.js';
 
-/** What workloads ask of a cluster: `requires` and `dependsOn`. Entries that are in error count as met. */
+/** What workloads need of a cluster: `requires` and `dependsOn`. An invalid entry is reported, and counts as met. */
 export class Requirements {
   private readonly byName: ReadonlyMap<string, Workload>;
   private readonly direct = new Map<Workload, Workload[]>();
@@ -30,7 +30,7 @@ export class Requirements {
     }
   }
 
-  /** These never lead in a circle. */
+  /** Any dependency that would close a cycle is left out. */
   dependenciesOf(workload: Workload): readonly Workload[] {
     return this.direct.get(workload) ?? [];
   }

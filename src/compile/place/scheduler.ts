@@ -12,15 +12,15 @@ import type { Placement, PlaceOptions } from './placement.js';
 import { compilePlacementPolicy, type PickRule, type PlacementPolicy } from './policy.js';
 import { Requirements } from './requirements.js';
 
-/** One search for a workload's dependencies on a cluster, perhaps supposing that a policy's pick falls there. */
+/** One search for a workload's dependencies on a cluster. `assumedPick` is treated as having picked the cluster. */
 interface DependencySearch {
   readonly assumedPick?: PlacementPolicy;
   present?: Map<Workload, boolean>;
 }
 
 /**
- * Decides whether a policy brings a workload to a cluster. It remembers only the picks: the build, `explain` and
- * `diff` all ask it the same questions, so they cannot disagree.
+ * Decides whether a policy places a workload on a cluster. The build, `explain` and `diff` all get their answers from
+ * this class, so they agree. It caches only the picks.
  */
 export class Scheduler {
   readonly policies: readonly PlacementPolicy[];
@@ -57,7 +57,7 @@ export class Scheduler {
     return policy.faulty || this.deadlocked.has(policy);
   }
 
-  /** Why a policy does not bring one of its workloads to a cluster; nothing when it does. */
+  /** Why a policy does not place one of its workloads on a cluster; undefined if it does. */
   rejection(policy: PlacementPolicy, workload: Workload, cluster: string): Rejection | undefined {
     const view = policy.visible.byName.get(cluster);
     if (view === undefined) return outsideLocations(policy);
@@ -71,13 +71,13 @@ export class Scheduler {
     return this.workloadRejection(policy, workload, view);
   }
 
-  /** The clusters that a policy selects, and picks if it does, in name order. */
+  /** The clusters that a policy selects or, if it has a pick, picks. In name order. */
   selectedViews(policy: PlacementPolicy): readonly ClusterView[] {
     if (policy.pick) return [...this.pickOf(policy).chosen.keys()];
     return policy.visible.views.filter((view) => policy.selector.matches(view));
   }
 
-  /** What keeps one workload off a cluster of the policy's shortlist. */
+  /** What keeps one workload off a cluster that the policy has selected. */
   workloadRejection(
     policy: PlacementPolicy,
     workload: Workload,
@@ -106,7 +106,7 @@ export class Scheduler {
     });
   }
 
-  /** A pick's workloads travel together, so a cluster must suit them all; but a cordon sends nothing away. */
+  /** A picked cluster must suit all of the policy's workloads; if it is cordoned, only those that it already runs. */
   private ineligibility(policy: PlacementPolicy, pick: PickRule, view: ClusterView): Rejection | undefined {
     const evicted = eviction(policy, view);
     if (evicted) return evicted;
@@ -141,7 +141,7 @@ export class Scheduler {
       if (this.workloadRejection(policy, workload, view, lookup)) return false;
       return policy.pick === undefined || this.pickOf(policy).chosen.has(view);
     };
-    // Another policy's pick is asked last, as it may in turn wait for this one.
+    // Other policies' picks are checked last, because they may in turn depend on this one.
     const waits = (policy: PlacementPolicy): boolean => policy.pick !== undefined && policy !== lookup.assumedPick;
     const policies = this.policiesOf(workload);
     return getOrCreate(

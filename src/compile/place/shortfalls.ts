@@ -14,9 +14,9 @@ import type { Scheduler } from './scheduler.js';
 
 const ALLOW_EMPTY = 'If that is intended, set "allowEmpty: true".';
 
-/** Says where placement fell short of what the policies ask. */
+/** Reports the policies that did not get what they ask for, and the workloads that go nowhere. */
 export class Shortfalls {
-  /** The policies of which a reader has been told enough. */
+  /** Policies that are empty or faulty. Their workloads get no further warning. */
   private readonly reported = new Set<PlacementPolicy>();
 
   constructor(

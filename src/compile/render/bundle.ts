@@ -19,12 +19,12 @@ export interface Bundle {
 
 /** An object as it is written. */
 export interface Manifest {
-  /** Without our two marks. */
+  /** Without Fanfold's workload label and digest annotation. */
   readonly object: KubeObject;
-  /** The key of its identity. */
+  /** As given by `keyOf`. */
   readonly key: string;
   readonly digest: string;
-  /** Its YAML document, with our marks. */
+  /** Its YAML document, with that label and annotation. */
   readonly text: string;
 }
 
@@ -34,15 +34,17 @@ export interface RenderedObject extends Manifest {
   /** Missing when a trait emitted it. */
   readonly source?: SourceObject;
   readonly flags: Flags;
-  /** Its key without the namespace, when it names one though its kind has none. A cluster ignores that namespace. */
+  /**
+   * Set for a cluster-scoped object that names a namespace: its key without that namespace, which a cluster ignores.
+   */
   readonly clusterKey?: string;
 }
 
-/** A workload's say in a Namespace, which `plan` merges with the other workloads'. */
+/** One workload's copy of a Namespace. `plan` merges it with the other workloads' copies. */
 export interface NamespaceClaim {
   readonly workload: string;
   readonly object: KubeObject;
   readonly origin: Origin;
-  /** Fanfold made it up for the workload's `namespace`; nobody wrote it. */
+  /** Fanfold generated it from the workload's `namespace`; it is in no manifest. */
   readonly created: boolean;
 }

@@ -20,8 +20,8 @@ export function contentsOf(workload: Workload | undefined, { requests }: Job, so
 }
 
 /**
- * The schemas for each cluster: its version's, and every CRD in the fleet. Where the fleet has several forms of
- * one CRD, as in mid-upgrade, the form that the cluster gets wins. Like clusters share one catalogue.
+ * The schemas for each cluster: those of its Kubernetes version, and every CRD in the fleet. If the fleet has several
+ * versions of one CRD, as during an upgrade, the one that the cluster gets wins. Similar clusters share a catalogue.
  */
 export function cataloguesFor(
   fleet: Fleet,

@@ -28,7 +28,7 @@ export const divideReplicas: Trait = {
   apply(object, { replicas }, context) {
     const refusal = refuseConflict(object, context);
     if (refusal) return refusal;
-    // Writing a count beside an autoscaler would have every sync undo its work.
+    // With a fixed count as well, every sync would undo the autoscaler's work.
     const isAutoscaled = context.objects.some((each) => groupKindOf(each) === HPA && scales(each, object));
     return setIn(object, context.kinds.of(object)?.replicas ?? [], isAutoscaled ? undefined : replicas);
   },
@@ -95,7 +95,7 @@ function withShareOfBounds(
       remedy: `${remedy} Set the total within them.`,
     };
   }
-  // A minimum too low to go round, such as the default of 1, still holds when each cluster runs its least.
+  // A minimum that is too small to divide, such as the default of 1, is raised so that each cluster gets `least`.
   const floor = Math.max(lower, least * clusters);
   const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOf(floor, least, weighting));
   return setIn(withLower, ['spec', 'maxReplicas'], shareOf(upper, least, weighting));

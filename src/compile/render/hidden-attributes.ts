@@ -4,8 +4,8 @@ export const SEEN_THROUGH_LOCATION =
   "The workload arrives through a Location, so it sees only the cluster's name, exposed labels and advertised capabilities.";
 
 /**
- * A cluster may well have what a workload's own expression misses, so "set it" would be the wrong advice. Call this
- * before `problems` are included: the first wording of a problem is the one that stays.
+ * Rewrites the remedy for a missing attribute: the cluster may have it, hidden by a Location, so "set it" would be
+ * wrong. Call this before including `problems`, because Diagnostics keeps the first wording of each problem.
  */
 export function explainHiddenAttributes(problems: Diagnostics, templates: string, diagnostics: Diagnostics): void {
   if (!problems.hasErrors) return;

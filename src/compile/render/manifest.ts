@@ -4,7 +4,7 @@ import { type KubeObject, keyOf } from '../../core/kube/object.js';
 import type { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Manifest } from './bundle.js';
 
-/** Digests an object, adds our two marks and writes it. */
+/** Computes an object's digest, adds the workload label and the digest annotation, and serialises it. */
 export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser): Manifest {
   const digest = shortHash(serialiser.json(object));
   const { metadata } = object;

@@ -16,8 +16,8 @@ export function resolveProperties(
 }
 
 /**
- * Spells out each boolean that an expression gave for an entry of a map of text, such as an env value. One that is
- * written in place stays, and is refused: it may be an unquoted NO.
+ * Turns a boolean that an expression gave into a string where a map takes strings, as for an env value. A literal
+ * boolean is left for the schema to refuse, since it may be an unquoted NO.
  */
 export function withBooleansAsText({ schema }: Trait, written: Json, evaluated: JsonObject): JsonObject {
   const spell = (node: Json | undefined, source: Json | undefined, map: JsonObject): JsonObject => {

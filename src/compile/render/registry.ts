@@ -86,7 +86,7 @@ function checkMentions(definition: Definition, traits: ReadonlyMap<string, Trait
   }
 }
 
-/** Keeps the name of a trait that was reported as broken, so that its uses add no errors of their own. */
+/** Takes the place of a trait that was reported as broken, so that its uses add no errors of their own. */
 function placeholder(type: string): Trait {
   return { type, description: 'Its definition has errors.', schema: {}, apply: (object) => object };
 }

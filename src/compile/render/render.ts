@@ -81,7 +81,7 @@ function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done
 }
 
 /**
- * Clusters travel together for as long as their steps are the same, and part where they differ. So the work
+ * Renders clusters as one group while their steps are the same, and splits the group where they differ. So the work
  * grows with the number of different results, not with the number of clusters.
  */
 function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly Job[], run: Run): void {
@@ -125,7 +125,7 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
     if (!first) continue;
     const states = reportingFor(group, (problems) => {
       const started = initial.start(first, contentsFor(first), problems);
-      // A trait may be meant for the very object that could not be made.
+      // A trait may target the object that failed, so it must not be reported as unmatched.
       if (started.isPartial)
         for (const { steps } of group) for (const step of steps) run.matched.add(compile(step).use);
       if (first.assignment.visibleFacts) explainHiddenAttributes(problems, fleet.settings.paths.templates, diagnostics);

@@ -7,7 +7,7 @@ export const VARIABLES = ['cluster', 'workload', 'parameters'];
 /** Parameters cannot depend on each other. */
 export const PARAMETER_VARIABLES = ['cluster', 'workload'];
 
-/** What expressions see. The workload's own see less of a cluster that it reaches only through locations. */
+/** The variables' values. `own` is for the workload's own expressions, and lacks what its Locations hide. */
 export interface Scopes {
   readonly full: Scope;
   readonly own: Scope;

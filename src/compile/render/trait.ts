@@ -6,8 +6,8 @@ import type { Origin } from '../../core/origin.js';
 import type { Shape } from '../../core/shape.js';
 
 /**
- * A way in which objects differ. Every method is pure: results are cached and shared between clusters.
- * Never change an argument, and return the object itself when there is nothing to do.
+ * A change to objects that a workload or a policy can ask for. Every method must be pure, as results are cached and
+ * shared between clusters. Never modify an argument, and return the object itself when there is nothing to do.
  */
 export interface Trait<Properties = JsonObject> {
   readonly type: string;
@@ -51,7 +51,7 @@ export interface TraitContext {
   readonly applied: readonly string[];
   /** The properties with which this same trait has been applied to this object before. */
   readonly earlier: readonly JsonObject[];
-  /** The object is the Namespace that Fanfold made up for the workload, and no target asked for it. */
+  /** The object is the Namespace that Fanfold generated for the workload, and the use has no target. */
   readonly isIncidental: boolean;
 }
 
@@ -88,7 +88,7 @@ export interface Refusal {
   readonly remedy: string;
   /** Within the trait's properties. */
   readonly path?: Path;
-  /** Where the fault lies, when not in the use: a line of a definition. */
+  /** Where the mistake is, if it is in a definition and not in the use. */
   readonly origin?: Origin;
 }
 
@@ -100,7 +100,7 @@ export function isOutcome(result: TraitResult): result is Outcome {
   return !('apiVersion' in result) && 'object' in result;
 }
 
-/** The object that a result leaves in place: nothing when it is dropped or refused. */
+/** The resulting object; undefined if it is dropped or the trait refused. */
 export function objectAfter(result: TraitResult): KubeObject | undefined {
   return isRefusal(result) ? undefined : isOutcome(result) ? (result.object ?? undefined) : result;
 }

@@ -33,12 +33,12 @@ export interface ExplainOptions {
   readonly field?: string;
   /** The time at which a rollout's reports are judged. Default: the clock's. */
   readonly now?: Date;
-  /** Coded traits, beside the built-in and the defined ones. */
+  /** Traits written in code, in addition to the built-in ones and the fleet's TraitDefinitions. */
   readonly traits?: readonly Trait[];
 }
 
 export interface ExplainResult extends Explanation {
-  /** Errors too: a fleet that does not build is explained as far as it can be. */
+  /** Includes errors: a fleet that does not build is explained as far as possible. */
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -103,7 +103,7 @@ async function rolloutIn(
   });
 }
 
-/** Other clusters' exports decide a service, so this section alone needs the whole plan. */
+/** A service depends on other clusters' exports, so this is the only section that needs the whole plan. */
 async function servicesOf(
   { workload }: ExplainContext,
   { root, traits, cluster }: ExplainOptions,
@@ -136,7 +136,7 @@ async function servicesOf(
   }
 }
 
-/** A chart or a definition shows its exports only when it runs, so one cluster is tried. */
+/** The exports of a chart or a definition are known only after rendering, so one cluster is rendered. */
 async function generatesExport(workload: Workload, cluster: string | undefined, prepared: Prepared): Promise<boolean> {
   const { fleet, placement } = prepared;
   const definitions = [...fleet.traitDefinitions, ...fleet.workloadDefinitions];
@@ -157,7 +157,7 @@ function find<T extends { readonly name: string }>(
   if (found) return found;
   const known = all.map((each) => each.name);
   const otherwise = known.length > 0 ? `The fleet has ${listSome(known, 8)}.` : 'The fleet has none.';
-  // The fleet's own errors go along, as one of them may be why it is missing.
+  // The fleet's other errors are included, since one of them may be why it is missing.
   diagnostics.error(undefined, `there is no ${what} named "${name}"`, suggest(name, known, otherwise));
   throw new FanfoldError(diagnostics.list());
 }

@@ -31,7 +31,7 @@ export interface ExplainContext {
   readonly workload: Workload;
 }
 
-/** A section in words: a heading, and lines that may be indented further. */
+/** One section of the printed explanation. */
 export interface Section {
   readonly heading: string;
   readonly lines: readonly string[];

@@ -26,7 +26,7 @@ interface HistoryEvent extends Position {
   readonly policy?: string;
   /** Missing when the field is not there. */
   readonly value?: Json;
-  /** Without a field: those that the step changed. */
+  /** Without a field: the fields that the step changed. */
   readonly fields?: readonly string[];
 }
 
@@ -56,7 +56,7 @@ export function historySection({ object, field, events }: ObjectHistory): Sectio
   return { heading: `${field === undefined ? 'Changes to' : `${field} of`} ${object}, in order`, lines: columns(rows) };
 }
 
-/** By `Kind/name` or `Kind/namespace/name`: as it is written out, or else as it was called on the way. */
+/** Finds `Kind/name` or `Kind/namespace/name` by its final name, or else by a name that it had before a trait. */
 function findObject({ objects }: Trace, wanted: string): ObjectState {
   const isNamed = ({ object }: ObjectState): boolean =>
     namesOf(object).some((name) => name.toLowerCase() === wanted.toLowerCase());
@@ -112,7 +112,7 @@ function eventOf({ step }: ObjectState, origin: Origin): HistoryEvent {
   };
 }
 
-/** Turns each `[name=web]` into the index that such an item has in this form of the object. */
+/** Replaces each `[name=web]` with the index of the matching item in this object. */
 function resolve(path: Path, object: KubeObject): Path {
   return path.reduce<Path>((exact, step) => {
     const list = getIn(object, exact);
@@ -123,7 +123,7 @@ function resolve(path: Path, object: KubeObject): Path {
   }, []);
 }
 
-/** The property that holds the value, if just one does; else the trait. */
+/** The origin of the trait's property that holds the value, if exactly one does; otherwise that of the trait. */
 function originInProperties({ use: { origin }, properties }: CompiledStep, value: Json | undefined): Origin {
   const holding = (node: Json | undefined, path: Path): Path[] =>
     equal(node, value) ? [path] : keysOf(node).flatMap((key) => holding(getIn(node, [key]), [...path, key]));

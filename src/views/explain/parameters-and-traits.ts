@@ -13,7 +13,7 @@ import { type SecretRedactor, secretsIn } from './secret-redactor.js';
 
 export interface ParameterExplanation {
   readonly name: string;
-  /** In order; the last one stands. One without a policy is the workload's default. */
+  /** In order; the last one wins. A value without a policy is the workload's default. */
   readonly values: readonly (Position & { readonly value: Json; readonly policy?: string })[];
 }
 
@@ -22,7 +22,7 @@ export interface TraitExplanation extends Position {
   readonly properties: Json;
   readonly policy?: string;
   readonly priority?: number;
-  /** Those that it applied to or made, less any that were removed. */
+  /** The objects that it applied to or emitted, except those removed later. */
   readonly objects: readonly string[];
 }
 
@@ -44,11 +44,11 @@ export function traitsOf({ steps, objects }: Trace, registry: Registry, redactor
   return steps.flatMap((step) => {
     const { trait, internal, policy, origin } = step.use;
     const { type } = trait;
-    // A trait that another asks for carries the origin of that other.
+    // A nested trait has the origin of the trait that applied it.
     const isOfStep = (state: ObjectState): boolean =>
       state.step === step || (state.step?.use.origin === origin && !steps.includes(state.step));
     const touched = objects.filter((entry) => statesOf(entry).some(isOfStep));
-    // Parameters have their own section, and Fanfold's own steps are of interest only where they do something.
+    // Parameters have their own section, and other internal steps are shown only if they applied to an object.
     if (internal?.name === 'parameter' || (touched.length === 0 && !registry.traits.has(type))) return [];
     const isClearOfSecrets =
       touched.length > 0 && secretsIn(touched.flatMap(statesOf).map(({ object }) => object)).length === 0;

@@ -10,7 +10,7 @@ import { describeFlags } from './funnels.js';
 export interface PlacementExplanation {
   readonly placed: boolean;
   readonly policies: readonly (PolicyDecision & Position & { readonly flags?: Flags })[];
-  /** All that the workload sees of the cluster, when it arrives only through locations. */
+  /** All that the workload sees of the cluster, when it is placed only through Locations. */
   readonly sees?: JsonObject;
   readonly shares?: readonly (Position & { readonly replicas: number; readonly total: number })[];
 }

@@ -6,12 +6,12 @@ import { isList, isObject, type Json, type JsonObject, objectAt } from '../../co
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
 
-/** A Secret's value that is shorter than this turns up inside other text by chance. */
+/** Shorter Secret values are not searched for, since they turn up in other text by chance. */
 const SHORTEST_MATCHED_SECRET = 4;
 
 /**
- * Decides what may be shown of the values that went into one workload. A parameter can reach a Secret by any
- * expression or chart, and in any encoding; so where there may be one, a value must prove itself harmless.
+ * Hides values that may be secret in the explanation of one workload. An expression or a chart can put a parameter into
+ * a Secret in any encoding. So if the workload may have a Secret, only values known to be public are shown.
  */
 export class SecretRedactor {
   private readonly secretValues: readonly string[];
@@ -35,12 +35,12 @@ export class SecretRedactor {
     return mapLeaves(withoutSecrets(value), (leaf) => (this.repeatsSecret(leaf) ? HIDDEN : leaf));
   }
 
-  /** For a value that may have gone into a Secret: keeps only what the manifests show anyway. */
+  /** For a value that may have gone into a Secret: keeps only what the other manifests show anyway. */
   keepPublic(value: Json): Json {
     return mapLeaves(value, (leaf) => (this.isPublic(leaf) ? leaf : HIDDEN));
   }
 
-  /** The values that one parameter was given. Those overridden went nowhere, so they follow the one that stands. */
+  /** The values that one parameter was given. Overridden values were never used, so the last one decides for all. */
   parameter(values: readonly Json[]): Json[] {
     const effective = leavesOf(values.at(-1) ?? []);
     const isHarmless = !this.mayHoldSecrets || (effective.length > 0 && effective.every((leaf) => this.isPublic(leaf)));
@@ -64,7 +64,7 @@ export function secretsIn(value: Json): JsonObject[] {
   return childrenOf(value).flatMap(secretsIn);
 }
 
-/** Both as written and as a reader of the Secret gets them. */
+/** The Secret's values, both as written and base64-decoded. */
 function valuesOf(secret: JsonObject): string[] {
   const textsAt = (field: string): string[] => leavesOf(objectAt(secret, field) ?? []).map(textOf);
   const encoded = textsAt('data');

@@ -34,7 +34,6 @@ export function explanationText(explanation: Explanation, colour: boolean): stri
   return [headline(explanation), ...texts].join('\n\n');
 }
 
-/** From a heading with indented lines below it. */
 function sectionOf([heading = '', ...lines]: readonly string[]): Section {
   return { heading, lines: lines.map((line) => line.replace(/^ {2}/, '')) };
 }

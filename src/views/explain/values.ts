@@ -6,7 +6,7 @@ import { fileLine, type Section } from './explanation.js';
 import { brief } from './parameters-and-traits.js';
 import type { SecretRedactor } from './secret-redactor.js';
 
-/** One source of a chart's values. The chart's own lie under the first. */
+/** One source of a chart's values. Each overrides those before it, and the chart's defaults. */
 export interface ValuesLayer extends Position {
   readonly layer: 'valuesFiles' | 'helm.values' | 'policy';
   readonly policy?: string;

@@ -10,7 +10,7 @@ export interface Edge {
   flow: number;
 }
 
-// A circulation: whole units flow through pipes, each within its bounds, and all that enters a junction leaves it.
+// A circulation: each edge carries a whole-number flow within its bounds, and all that enters a node leaves it.
 
 export function flowNode(): FlowNode {
   return { edges: [] };
@@ -23,7 +23,7 @@ export function addEdge(from: FlowNode, to: FlowNode, max: number): Edge {
   return edge;
 }
 
-/** Gives a pipe new bounds, and reroutes the flow to meet them. When no flow can, the old bounds stand. */
+/** Sets an edge's bounds, and reroutes the flow to meet them. If that is impossible, the old bounds stay. */
 export function setBounds(edge: Edge, min: number, max: number): boolean {
   while (edge.flow < min || edge.flow > max) {
     const rises = edge.flow < min;
@@ -36,7 +36,7 @@ export function setBounds(edge: Edge, min: number, max: number): boolean {
   return true;
 }
 
-/** Sends one unit by the shortest way that has room, with or against the pipes. */
+/** Sends one unit along the shortest augmenting path, if there is one. */
 function send(start: FlowNode, end: FlowNode, avoided: Edge): boolean {
   const cameBy = new Map<FlowNode, Edge | undefined>([[start, undefined]]);
   for (const here of cameBy.keys()) {

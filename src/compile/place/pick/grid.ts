@@ -31,7 +31,7 @@ export class Grid {
     return branch;
   }
 
-  /** With the values that `cellOf` has seen. */
+  /** Holds only the label values that `cellOf` has seen so far. */
   get axes(): Axis[] {
     return this.labels.map((each) => ({ ...each, domains: sortBy(each.domains.values(), ({ value }) => value) }));
   }

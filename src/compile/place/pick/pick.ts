@@ -8,14 +8,14 @@ import type { Axis, GridCell, Option, SpreadProblem } from './problem.js';
 import { evenOut, isSpread, skewOf, solve, tallyOf } from './spread.js';
 import { pairHash, seedOf } from './stable-hash.js';
 
-/** Where a policy's workloads run, as far as its pick should heed that. */
+/** The clusters that a pick should favour because its workloads already run there. */
 export interface PriorPlacement {
   readonly binding?: KeptBinding;
   readonly initial?: Selector;
   readonly inherited?: ReadonlySet<string>;
 }
 
-/** What a cluster has in its favour before any preference, the strongest first. */
+/** Ranks clusters before `prefer` does, the strongest first. */
 const precedences = ['kept', 'initial', 'inherited', 'new'] as const;
 export type Precedence = (typeof precedences)[number];
 
@@ -29,11 +29,11 @@ export interface PickResult {
 }
 
 export interface PickFailure {
-  /** `drift`: only the kept clusters stand in the spread's way. `undecided`: the search gave up. */
+  /** `drift`: the spread could be met by giving up kept clusters. `undecided`: the search gave up. */
   readonly type: 'count' | 'drift' | 'impossible' | 'undecided';
-  /** The policy asks no more than it did, and keeps a cluster: it is the fleet that changed. */
+  /** The policy asks for no more than before and still has a cluster, so the failure is only a warning. */
   readonly isFleetChange: boolean;
-  /** For each label of the spread, how the eligible and the chosen clusters lie. */
+  /** For each label of the spread, how many eligible and chosen clusters have each value. */
   readonly spreads: readonly SpreadTally[];
 }
 
@@ -53,7 +53,7 @@ interface RankedCluster extends Option {
 
 export const emptyPick: PickResult = { chosen: new Map(), eligible: 0 };
 
-/** Keeps the clusters that a policy has, and fills its vacancies by spread, then preference, then lot. */
+/** Keeps the clusters that a policy has, and picks the rest by spread, then preference, then stable hash. */
 export function pickClusters(
   policy: string,
   rule: PickRule,
@@ -103,7 +103,7 @@ function precedenceOf(view: ClusterView, { binding, initial, inherited }: PriorP
   return inherited?.has(view.name) ? 'inherited' : 'new';
 }
 
-/** The problem in which no kept cluster gives way to a new one. */
+/** States the problem so that no kept cluster is replaced by a new one. */
 function problemKeeping(
   kept: readonly RankedCluster[],
   candidates: readonly RankedCluster[],
@@ -119,7 +119,7 @@ function problemKeeping(
   return { count, axes, options, required: kept.length > count ? 0 : kept.length };
 }
 
-/** The best of each cell, in order. No choice needs more, and it spares sorting a whole fleet for every policy. */
+/** The best clusters of each cell, in order. No pick needs more, and this avoids sorting the fleet for each policy. */
 function rank(candidates: readonly RankedCluster[], perCell: number): RankedCluster[] {
   const cells = new Map<GridCell, { best: RankedCluster[]; cutoff?: RankedCluster }>();
   const newCell = (): { best: RankedCluster[] } => ({ best: [] });

@@ -10,7 +10,7 @@ export interface Domain {
   readonly value: string;
 }
 
-/** The clusters that have the same value on every axis, and so can stand in for each other. */
+/** The clusters that have the same value on every axis, and so are interchangeable for the spread. */
 export interface GridCell {
   /** One for each axis. */
   readonly domains: readonly Domain[];
@@ -25,13 +25,13 @@ export interface SpreadProblem<T extends Option> {
   readonly axes: readonly Axis[];
   /** The best first. */
   readonly options: readonly T[];
-  /** So many of the first options must be taken. */
+  /** How many of the first options must be taken. */
   readonly required: number;
 }
 
 export type Solution<T> = readonly T[] | 'impossible' | 'undecided';
 
-/** An axis with its skew turned into how many each of its domains gets. */
+/** An axis whose `maxSkew` is restated as the least and the most clusters that each domain may get. */
 export interface Band {
   readonly domains: readonly Domain[];
   readonly min: number;

@@ -4,7 +4,7 @@ interface DomainCount {
   readonly min: number;
   readonly max: number;
   held: number;
-  /** Grows for as long as the domain is outside its band, which leads the search out of a rut. */
+  /** Grows while the count is outside its band, which gets the search out of a local minimum. */
   penalty: number;
 }
 
@@ -12,15 +12,15 @@ interface Selectable<T> {
   readonly option: T;
   readonly counters: readonly DomainCount[];
   isTaken: boolean;
-  /** The step at which it last went in or out. */
+  /** The step at which it was last taken or dropped. */
   moved: number;
 }
 
 const MOST_SWAPS = 100_000;
 
 /**
- * Starts from the favourites, and swaps one for another until every band holds. It proves nothing when it fails, and
- * what it finds need not be the very best; but it solves in moments the puzzles that wear an exact search out.
+ * Local search: starts from the top-ranked options, and swaps one at a time until every band holds. It may miss a
+ * solution or find a worse one, but it is fast on problems that are too large for the exact search.
  */
 export function repair<T extends Option>(
   { count, options, required }: SpreadProblem<T>,
@@ -57,7 +57,7 @@ export function repair<T extends Option>(
   return undefined;
 }
 
-/** Of the pieces that did not move a moment ago; among equals, the one that has rested longest. */
+/** The best one to flip, among those that did not just move. A tie goes to the one that moved longest ago. */
 function mostHelpful<T>(
   candidates: readonly Selectable<T>[],
   isTaken: boolean,
@@ -82,7 +82,7 @@ function gainOf({ counters, isTaken }: Selectable<unknown>): number {
   return gain;
 }
 
-/** Makes each swap for a better option that leaves every band holding. */
+/** Swaps in better-ranked options wherever every band still holds. */
 function improveRanking(candidates: readonly Selectable<unknown>[]): void {
   for (const [index, better] of candidates.entries()) {
     if (better.isTaken) continue;

@@ -5,7 +5,7 @@ import type { Band, Domain, GridCell, Option, Solution, SpreadProblem } from './
 /** Enough to try everything on a fleet of a dozen clusters, and far more than most fleets need. */
 const MOST_DECISIONS = 10_000;
 
-/** How many may still be taken from one cell, with its pipe in the network of each pair of axes. */
+/** How many clusters may be taken from one cell. The cell has an edge in the network of each pair of axes. */
 interface Quota {
   readonly cell: GridCell;
   readonly edges: Edge[];
@@ -17,13 +17,13 @@ interface Decision<T> {
   readonly index: number;
   readonly quota: Quota;
   readonly before: readonly [min: number, max: number];
-  /** Missing when the option, and with it the rest of its cell, was passed over. */
+  /** Missing if the option was skipped, and with it the rest of its cell. */
   readonly taken?: T;
 }
 
 /**
- * The best choice within the bands, for two axes or more. Any two axes make a flow problem, which tells whether
- * the decisions so far can be completed. So with two it never goes back, and with more it goes back only so often.
+ * Exact search for two or more axes. Each pair of axes is a flow problem, which tells whether the decisions so far can
+ * be completed. So two axes need no backtracking; with more, backtracking is limited by MOST_DECISIONS.
  */
 export function search<T extends Option>(problem: SpreadProblem<T>, bands: readonly Band[]): Solution<T> {
   const { count, options, required } = problem;
@@ -43,7 +43,7 @@ export function search<T extends Option>(problem: SpreadProblem<T>, bands: reado
     if (taken) places--;
     return true;
   };
-  /** Undoes decisions until a taken option can be passed over instead, and gives its index. */
+  /** Undoes decisions until a taken option can be skipped instead, and returns its index. */
   const backtrack = (): number | undefined => {
     for (let last = trail.pop(); last; last = trail.pop()) {
       restrict(last.quota, ...last.before);
@@ -79,7 +79,7 @@ function pairsOf(bands: readonly Band[]): [Band, Band][] {
   return bands.flatMap((first, index) => bands.slice(index + 1).map((second): [Band, Band] => [first, second]));
 }
 
-/** Each chosen cluster is a unit that flows through its domain of the first band, its cell, and that of the second. */
+/** Each chosen cluster is one unit of flow: through its domain in the first band, its cell, and its second domain. */
 function buildNetwork([first, second]: readonly [Band, Band], quotas: readonly Quota[], count: number): boolean {
   const [source, sink] = [flowNode(), flowNode()];
   const nodes = new Map<Domain | undefined, FlowNode>();

@@ -2,14 +2,14 @@ import type { Axis, Band, Domain, Option, Solution, SpreadProblem } from './prob
 import { repair } from './repair.js';
 import { search } from './search.js';
 
-/** Wide skews give many bandings. With a choice in hand, only so many more are tried for a better one. */
+/** A large `maxSkew` allows many bandings. Once one is solved, only this many more are tried for a better result. */
 const MOST_EXTRA_BANDINGS = 100;
-/** After so many bandings that could be neither met nor ruled out, the rest are not tried. */
+/** The search stops after this many bandings that could be neither solved nor ruled out. */
 const MOST_UNDECIDED = 8;
 
 /**
- * Of all the choices that meet the spread, the one with the best first option, then the best second, and so on.
- * With three axes or more that is NP-hard: a large puzzle may get a lesser choice, or stay undecided.
+ * Of all the picks that meet the spread, the one with the best first option, then the best second, and so on. With
+ * three axes or more that is NP-hard, so a large problem may get a worse pick, or stay undecided.
  */
 export function solve<T extends Option>(problem: SpreadProblem<T>): Solution<T> {
   const topRanked = problem.options.slice(0, problem.count);
@@ -67,7 +67,7 @@ function addTo(tally: Map<Domain, number>, { cell }: Option): void {
   for (const domain of cell.domains) tally.set(domain, (tally.get(domain) ?? 0) + 1);
 }
 
-/** A choice meets the spread exactly when it fits one of these. */
+/** A banding is one band for each axis. A pick meets the spread if and only if it fits one of these. */
 function* bandings([axis, ...others]: readonly Axis[], count: number): Generator<Band[]> {
   if (axis === undefined) {
     yield [];
@@ -75,7 +75,7 @@ function* bandings([axis, ...others]: readonly Axis[], count: number): Generator
   }
   const { domains, maxSkew } = axis;
   const even = count / domains.length;
-  // A band that ends at the even share holds only the even choice, which the first band has too.
+  // A band whose maximum is the even share allows only the even split, which the first band covers too.
   const lowest = Math.max(0, Math.floor(even) + Math.min(0, 1 - maxSkew));
   for (let min = Math.floor(even); min >= lowest; min--) {
     const max = Math.min(min + maxSkew, count - min * (domains.length - 1));
@@ -84,8 +84,8 @@ function* bandings([axis, ...others]: readonly Axis[], count: number): Generator
 }
 
 /**
- * Takes each option in turn unless one axis alone forbids it. That is exact for one axis, and for more it finds the
- * best choice whenever it finds one, which is nearly always.
+ * Takes each option in turn unless a single axis forbids it. That is exact for one axis. With more axes it can fail,
+ * though rarely, and any pick that it does find is the best.
  */
 function takeGreedily<T extends Option>(
   { count, options, required }: SpreadProblem<T>,
@@ -93,7 +93,7 @@ function takeGreedily<T extends Option>(
 ): T[] | undefined {
   const taken: T[] = [];
   const tally = new Map<Domain, number>();
-  // The places that are not owed to a domain below its minimum.
+  // `spare` counts the places that are not reserved for a domain below its minimum.
   const axes = bands.map(({ domains, min, max }) => ({ min, max, spare: count - min * domains.length }));
   for (const [index, option] of options.entries()) {
     const held = option.cell.domains.map((domain) => tally.get(domain) ?? 0);

@@ -1,6 +1,6 @@
 import { shortHash } from '../../../core/hash.js';
 
-// Changing either function would change every fresh pick that users have reviewed.
+// Do not change either function: users would get different clusters from the same new pick.
 
 export function seedOf(name: string): number {
   return Number.parseInt(shortHash(name).slice(0, 8), 16) | 0;

@@ -13,8 +13,8 @@ export function withReference(emitted: KubeObject, path: Path | undefined, owner
 }
 
 /**
- * What a definition emits for an object. When the object's kind, name or namespace changes later, the templates are
- * filled again, and what differs is carried into the emitted object, which other traits may have changed meanwhile.
+ * What a definition emits for an object. If the object's kind, name or namespace changes later, the templates are
+ * evaluated again, and only the difference is applied, since other traits may have changed the emitted object.
  */
 export function emissionsFor(object: KubeObject, make: Make, diagnostics: Diagnostics): Emitted[] {
   const remake = (owner: KubeObject, problems: Diagnostics): KubeObject[] =>
@@ -46,7 +46,7 @@ function withIdentity(object: KubeObject, from: KubeObject): KubeObject {
   return IDENTITY.reduce((changed, path) => setIn(changed, path, getIn(from, path)), object);
 }
 
-/** Makes the change from `old` to `next` in `current`, wherever that still holds the old value. */
+/** A three-way merge: applies the change from `old` to `next` wherever `current` still has the old value. */
 function carry(old: Json | undefined, next: Json | undefined, current: Json | undefined): Json | undefined {
   if (equal(old, next)) return current;
   if (equal(old, current)) return next;

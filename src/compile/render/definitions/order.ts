@@ -2,18 +2,18 @@ import type { Diagnostics } from '../../../core/diagnostics.js';
 import { limits } from '../../../core/limits.js';
 import type { Origin } from '../../../core/origin.js';
 
-/** One definition's mention of another. */
+/** One definition's reference to another. */
 export interface Link {
   readonly to: string;
   readonly origin: Origin;
 }
 
-/** Traits that one use may lead to. Depth alone would let a few short definitions ask for billions. */
+/** The most traits that one use may expand to. A depth limit alone would let a few definitions ask for billions. */
 const MOST_USES = 1000;
 
 /**
- * The names in an order in which each comes after those that it links to; a link to any other name is a leaf.
- * Those in a cycle or nested too far are reported, and left out with all that lead to them.
+ * Sorts the names so that each comes after those that it links to; a link to a name outside the graph is a leaf. Names
+ * in a cycle or nested too deeply are reported, and left out along with those that link to them.
  */
 export function dependenciesFirst(graph: ReadonlyMap<string, readonly Link[]>, diagnostics: Diagnostics): string[] {
   const sizes = new Map<string, { depth: number; uses: number } | undefined>();
@@ -31,7 +31,7 @@ export function dependenciesFirst(graph: ReadonlyMap<string, readonly Link[]>, d
         diagnostics.error(origin, `definitions form a cycle: ${cycle}`, 'Remove one of these uses.');
         return undefined;
       }
-      // Far enough past the limit that the usual case is reported where it is passed, and short of the stack's end.
+      // Only guards the stack. Ordinary cases are reported by the depth check below, at a more useful line.
       if (chain.length > 10 * limits.definitionDepth) return tooFar(origin, tooDeep);
       const below = graph.has(to) ? visit(to, chain) : { depth: 0, uses: 1 };
       if (below === undefined) return undefined;

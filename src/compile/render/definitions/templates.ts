@@ -8,7 +8,7 @@ import { at, fileOrigin, type Origin } from '../../../core/origin.js';
 import { VARIABLES } from '../scopes.js';
 import type { Refusal } from '../trait.js';
 
-/** The reads that come from the cluster's rendering, as against the variables that a definition adds. */
+/** The reads of `cluster`, `workload` and `parameters`, without those of the variables that a definition adds. */
 export function sharedReads(reads: readonly Path[]): Path[] {
   return reads.filter(([variable]) => VARIABLES.includes(String(variable)));
 }
@@ -58,7 +58,7 @@ function reportNoObject(origin: Origin, diagnostics: Diagnostics): void {
   diagnostics.error(origin, 'this entry of emit is not a Kubernetes object', remedy);
 }
 
-/** Runs a task that reports problems, and gives the first of them as a refusal at the definition's own line. */
+/** Runs a task, and turns its first error into a refusal at the definition's own line. */
 export function orRefusal<T>(task: (diagnostics: Diagnostics) => T): T | Refusal {
   const diagnostics = new Diagnostics();
   const result = task(diagnostics);

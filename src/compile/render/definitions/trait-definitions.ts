@@ -48,7 +48,7 @@ export function compileTraitDefinition(
       'Add "emit", or remove it.',
     );
   }
-  // What does not depend on the object would come out the same for each, so it is made once for the workload.
+  // Output that does not depend on the object would be the same for each, so it is emitted once per workload.
   const once =
     spec.emit !== undefined &&
     !appliesTo &&
@@ -145,7 +145,7 @@ function compileNested(
 ): NestedTrait | undefined {
   const trait = known.get(type);
   if (trait === undefined) return undefined;
-  // The engine matches it; compiled here, a slip in it is reported at its own line.
+  // Compiled here only so that a mistake in it is reported at its own line.
   if (target !== undefined) compileTarget(target, at(origin, 'target'), diagnostics);
   const template = compileTemplate(properties, DEFINITION_VARIABLES, at(origin, 'properties'), diagnostics);
   const settle = (scope: Scope, problems: Diagnostics): NestedUse[] => {

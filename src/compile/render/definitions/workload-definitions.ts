@@ -62,7 +62,7 @@ function isUsable(
   return true;
 }
 
-/** The collector runs them, but a build is where a pull request learns of a slip. */
+/** Only `collect` runs these expressions, but a mistake should already fail the build of a pull request. */
 function checkHealth({ spec, origin }: Definition, diagnostics: Diagnostics): void {
   for (const [field, source] of Object.entries(spec.health ?? {})) {
     compileExpression(source, ['object'], at(origin, 'spec', 'health', field), diagnostics);
@@ -79,7 +79,7 @@ function kindOf({ spec, origin }: Definition, diagnostics: Diagnostics): Workloa
   return { podTemplate, podSpec: podSpec ?? (podTemplate && [...podTemplate, 'spec']), replicas, selector, images };
 }
 
-/** A kind expands before the kinds that it expands into, so that one pass leaves none. */
+/** A kind is expanded before the kinds that it emits, so one pass is enough. */
 function expansionsOf(expanding: ReadonlyMap<string, Definition>, diagnostics: Diagnostics): Expansion[] {
   const graph = new Map([...expanding].map(([key, definition]) => [key, linksOf(definition)]));
   return dependenciesFirst(graph, diagnostics)

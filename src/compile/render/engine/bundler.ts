@@ -17,7 +17,7 @@ interface Finished {
   readonly rendered: RenderedObject;
   readonly rank: number;
   readonly claim: NamespaceClaim | undefined;
-  /** The namespace that a trait moved the object into. */
+  /** The Namespace to create because a trait moved the object into it. */
   readonly movedTo: NamespaceClaim | undefined;
 }
 
@@ -89,7 +89,7 @@ export class Bundler {
   }
 }
 
-/** A trait that emits the very same object for several owners, such as a ConfigMap that they share, means it once. */
+/** Reports duplicates. An identical object that one trait emits for several owners is simply kept once. */
 function withoutRepeats(sorted: readonly Finished[], problems: Diagnostics): Finished[] {
   return sorted.filter(({ rendered }, index) => {
     const twin = sorted[index - 1]?.rendered;

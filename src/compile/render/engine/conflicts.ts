@@ -7,7 +7,7 @@ import type { CompiledStep } from '../step.js';
 import { entryName } from '../traits/shared/pods.js';
 import type { ObjectState } from './object-state.js';
 
-/** Whether `step`'s trait can live with the earlier traits on this object; reports the one that it cannot. */
+/** False, with an error, if `step`'s trait conflicts with one that was applied to this object before. */
 export function checkCompatible(state: ObjectState, step: CompiledStep, diagnostics: Diagnostics): boolean {
   const { trait, origin } = step.use;
   for (let past = state; past.previous; past = past.previous) {
@@ -26,11 +26,10 @@ export function checkCompatible(state: ObjectState, step: CompiledStep, diagnost
 }
 
 /**
- * Reports a field that `step` has just changed and that a policy of the same priority wants otherwise.
- *
- * Traits do not say what they set, and one that sets a field to the value it had leaves no trace. So the earlier
- * step is asked again: it cares about a field if it would change it back, and then leave it be. That last part
- * tells setting from appending, which two policies may both do.
+ * Reports a field that `step` has just changed and that a policy of the same priority sets differently. Traits do not
+ * declare what they set, and setting a field to its old value leaves no trace. So the earlier step is applied again,
+ * twice. It sets the field if the first run changes it and the second does not. The second run tells setting from
+ * appending, which two policies may both do.
  */
 export function checkPriorities(
   state: ObjectState,
@@ -52,7 +51,7 @@ export function checkPriorities(
   }
 }
 
-/** Whether two steps come from different policies that nothing but their names puts in order. */
+/** True for different policies of equal priority. */
 export function haveEqualPriority({ use: { policy: a } }: CompiledStep, { use: { policy: b } }: CompiledStep): boolean {
   return a !== undefined && a.priority === b?.priority && a.name !== b.name;
 }

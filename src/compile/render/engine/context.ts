@@ -7,12 +7,11 @@ import type { CompiledStep } from '../step.js';
 import type { TraitContext } from '../trait.js';
 import { type ObjectState, statesOf } from './object-state.js';
 
-/** What a trait sees. It notes when the trait looks past its own object, for then the result cannot be reused. */
+/** What a trait sees. If the trait reads other objects, that is recorded, because its result cannot then be reused. */
 export class StepContext implements TraitContext {
   readonly catalogue: Catalogue;
   readonly kinds: WorkloadKinds;
   readonly scope: JsonObject;
-  /** The object being worked on. */
   state: ObjectState | undefined;
   readOtherObjects = false;
   private all?: readonly KubeObject[];

@@ -11,7 +11,7 @@ import { StepContext } from './context.js';
 import { type Lineage, nextState, type ObjectState } from './object-state.js';
 import { reportRefusal, titleOf } from './refusals.js';
 
-/** After a step, brings the objects that traits emitted into line with the objects that they were emitted for. */
+/** After a step, updates each emitted object to match its owner, and drops it if its owner is gone. */
 export function updateEmitted(
   before: readonly ObjectState[],
   after: readonly ObjectState[],
@@ -23,7 +23,7 @@ export function updateEmitted(
   const old = new Map(before.map(({ lineage, object }) => [lineage, object]));
   const states = supersede(after, (state) => !old.has(state.lineage), step, problems);
 
-  // An owner always comes before its followers, so one pass serves a chain of them.
+  // An owner always comes before the objects emitted for it, so one pass handles a chain of owners.
   const now = new Map<Lineage, ObjectState>();
   return states.flatMap((state) => {
     const { lineage, emission } = state;
@@ -78,7 +78,7 @@ function supersede(
   return states.filter((state) => !absorbed.has(state)).map((state) => replacements.get(state) ?? state);
 }
 
-/** Policies may not do it to their equals. Within one list, a line that is left with no effect was meant to add. */
+/** Replacing is an error between policies of equal priority. Within one list, the user probably meant to keep both. */
 function checkReplacement(
   earlier: CompiledStep,
   later: CompiledStep,

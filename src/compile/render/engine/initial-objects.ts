@@ -14,7 +14,7 @@ import type { Job } from '../jobs/jobs.js';
 import { VARIABLES } from '../scopes.js';
 import { initialState, type ObjectState } from './object-state.js';
 
-/** Makes the objects that one workload's traits start from: expanded, in their namespace, and chosen by placement. */
+/** Makes the objects that a workload's traits start from: evaluated, given a namespace, and selected by placement. */
 export class InitialObjects {
   private readonly templates = new Map<SourceObject, Template>();
   private readonly templated = new Map<Content, readonly SourceObject[]>();
@@ -23,14 +23,14 @@ export class InitialObjects {
   private readonly states = new Map<KubeObject, Map<string, ObjectState>>();
   private readonly namespaces = new Map<string, ObjectState>();
 
-  /** `diagnostics` takes the faults that depend on no cluster. */
+  /** `diagnostics` takes the errors that depend on no cluster. */
   constructor(
     private readonly workload: Workload,
     private readonly catalogue: Catalogue,
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  /** Jobs with one key start from the same objects. */
+  /** Jobs with equal keys start from the same objects. */
   keyOf(job: Job, contents: readonly Content[]): string {
     const expanded = contents
       .flatMap((content) =>

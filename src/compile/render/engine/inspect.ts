@@ -12,11 +12,11 @@ export interface Inspection {
   readonly catalogue: Catalogue;
   readonly validation: Settings['validation'];
   readonly serialiser: Serialiser;
-  /** Told of each kind that has no schema. */
+  /** Called for each object whose kind has no schema. */
   onUnknownKind(state: ObjectState): void;
 }
 
-/** Reports what would keep a finished object from reaching a cluster as it is, at the line that caused it. */
+/** Validates a rendered object, and reports each problem at the line that set the field. */
 export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): void {
   const { catalogue, validation, serialiser } = inspection;
   const { object } = state;
@@ -29,7 +29,7 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
 
   const { known, problems } = catalogue.validate(object);
   if (!known) inspection.onUnknownKind(state);
-  // One field gets one complaint.
+  // Each field is reported at most once.
   const reported = [...fatal];
   for (const problem of [...problems, ...badNames(object), ...(known ? [] : badLabels(object))]) {
     if (reported.some(({ path }) => path.length > 0 && equal(path, problem.path))) continue;
@@ -40,7 +40,7 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
 
 const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 
-/** Faults that kubectl and kustomize would each turn into something else, whatever the validation setting. */
+/** Problems that make kubectl or kustomize change or drop the object. They are errors even with validation off. */
 function undeliverable(object: KubeObject, serialiser: Serialiser): SchemaProblem[] {
   const problems: SchemaProblem[] = [];
   const add = (path: Path, cause: string, remedy: string): void =>
@@ -73,7 +73,7 @@ function undeliverable(object: KubeObject, serialiser: Serialiser): SchemaProble
   return problems;
 }
 
-/** Their names may be any path segment, such as `system:reader` or `v1.`. */
+/** In these API groups a name may be any path segment, such as `system:reader` or `v1.`. */
 const FREELY_NAMED = ['rbac.authorization.k8s.io', 'certificates.k8s.io', 'apiregistration.k8s.io'];
 
 function badNames({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): SchemaProblem[] {

@@ -8,7 +8,7 @@ import type { StepContext } from './context.js';
 import type { ObjectState } from './object-state.js';
 import { reportRefusal, titleOf } from './refusals.js';
 
-/** The objects that a step's target picks and its trait suits. Only a target can reach into a SOPS file. */
+/** The objects that match a step's target and suit its trait. Objects in SOPS files match only an explicit target. */
 export function matchingObjects(
   states: readonly ObjectState[],
   { use, properties }: CompiledStep,
@@ -22,7 +22,7 @@ export function matchingObjects(
   });
 }
 
-/** Of the matching objects, those to change: none, when the step as a whole is refused. */
+/** The matching objects that are to be changed. Empty if the step as a whole is refused. */
 export function objectsToChange(
   matches: readonly ObjectState[],
   step: CompiledStep,

@@ -6,28 +6,28 @@ import { at, type Origin } from '../../../core/origin.js';
 import type { CompiledStep } from '../step.js';
 import type { Emitted } from '../trait.js';
 
-/** One form of an object on its way through the traits. Its earlier forms are its provenance. */
+/** An object as it is after one step, linked to its earlier states. */
 export interface ObjectState {
   readonly object: KubeObject;
   readonly lineage: Lineage;
-  /** The step that made this form, or that emitted the object. */
+  /** The step that made this state, or that emitted the object. */
   readonly step: CompiledStep | undefined;
   readonly previous: ObjectState | undefined;
-  /** Several clusters may come to this very form, so work on it is worth remembering. */
+  /** Several clusters may reach this same state, so results computed from it are worth caching. */
   readonly isShared: boolean;
-  /** Steps that another trait asked for, and that run after all others. */
+  /** Nested traits that are marked `last`, and have yet to run. */
   readonly deferred: readonly CompiledStep[] | undefined;
   /** How a trait last emitted it. */
   readonly emission: { readonly step: CompiledStep; readonly emitted: Emitted } | undefined;
 }
 
-/** What stays the same through all of an object's forms. */
+/** What all the states of one object have in common. It also serves as the object's identity. */
 export interface Lineage {
   readonly origin: Origin;
   readonly flags: Flags;
   readonly source?: SourceObject;
   readonly sealed?: SealedFile;
-  /** It is the Namespace that Fanfold made up for the workload. */
+  /** It is the Namespace that Fanfold generated for the workload. */
   readonly created?: boolean;
   /** The object that it was emitted for. */
   readonly owner?: Lineage;

@@ -5,7 +5,9 @@ import type { SealedFile } from '../../../core/model/fleet.js';
 
 const NO_FILES: ReadonlyMap<string, SealedFile> = new Map();
 
-/** Names that differ on every file system, that both Argo CD and Flux read, and that mean nothing special to either. */
+/**
+ * Output names that are unique even ignoring case, end in `.yaml`, and are not reserved by us, Kustomize or Windows.
+ */
 export function nameSealedFiles(files: readonly SealedFile[]): ReadonlyMap<string, SealedFile> {
   if (files.length === 0) return NO_FILES;
   const stemOf = ({ file }: SealedFile): string =>

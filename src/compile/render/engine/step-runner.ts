@@ -28,10 +28,10 @@ import { reportRefusal, titleOf } from './refusals.js';
 
 type Results = Map<ObjectState, readonly ObjectState[]>;
 
-/** One step under way. */
+/** One step while it is being applied. */
 interface StepRun {
   readonly step: CompiledStep;
-  /** The use that the user wrote, which `step` may be nested in. */
+  /** The use that the user wrote. It differs from `step.use` in a nested trait. */
   readonly root: CompiledUse;
   /** The objects that the root applies to. */
   readonly reached: readonly ObjectState[];
@@ -39,24 +39,24 @@ interface StepRun {
   readonly problems: Diagnostics;
   /** How many traits it is nested in. */
   readonly depth: number;
-  /** The workload's emitted objects, counted from when the step first emits. */
+  /** How many emitted objects the workload has. They are counted only once the step emits. */
   readonly emitted: { readonly before: readonly ObjectState[]; count?: number };
 }
 
-/** Applies steps to one workload's objects. What a step did to a shared object is done only once. */
+/** Applies steps to one workload's objects. The result for an object that clusters share is computed once. */
 export class StepRunner {
   private readonly results = new Map<CompiledStep, Results>();
 
   constructor(
     private readonly known: KnownKinds,
     private readonly traits: Registry['traits'],
-    /** Whether several clusters take this very step. */
+    /** Whether several clusters have this step. */
     private readonly isShared: (step: CompiledStep) => boolean,
     /** Collects the uses that have matched an object. */
     private readonly matched: Set<CompiledUse>,
   ) {}
 
-  /** Gives `items` itself when the step matches nothing. */
+  /** Returns `states` itself when the step matches nothing. */
   apply(states: readonly ObjectState[], step: CompiledStep, problems: Diagnostics): readonly ObjectState[] {
     const context = new StepContext(this.known, step, states);
     const matches = matchingObjects(states, step, context);
@@ -77,7 +77,7 @@ export class StepRunner {
     return updateEmitted(states, next, step, this.known, problems);
   }
 
-  /** Runs the steps that traits asked for and that have to come last. */
+  /** Runs the nested traits that are marked `last`. */
   applyDeferred(states: readonly ObjectState[], problems: Diagnostics): readonly ObjectState[] {
     let current = states;
     for (const { lineage, deferred } of states) {
@@ -100,7 +100,7 @@ export class StepRunner {
     return result;
   }
 
-  /** The object's next form, followed by what was emitted for it. */
+  /** The object's next state, followed by the objects that were emitted for it. */
   private change(state: ObjectState, run: StepRun, mayShare: boolean): readonly ObjectState[] {
     const { step, context, problems } = run;
     context.state = state;
@@ -111,7 +111,7 @@ export class StepRunner {
     if (!outcome) return [state];
     if ('refused' in outcome) return this.refuse(outcome, state, run);
     const { object, emit, traits } = outcome;
-    // A definition can feed on what it made before, so its results are measured.
+    // Nested traits can grow an object exponentially, so its size is checked.
     const oversized = run.depth > 0 && object && object !== state.object && refuseOversized(object);
     if (oversized) return this.refuse(oversized, state, run);
     if (emit && !checkEmitLimit(emit.length, run)) return [state];
@@ -146,7 +146,7 @@ export class StepRunner {
     });
   }
 
-  /** Without a target, a trait that another asks for applies to the same object; with one, also to what was emitted. */
+  /** Without a target, a nested trait applies to the same object; with one, also to the objects emitted for it. */
   private applyNested(
     use: NestedUse,
     related: readonly ObjectState[],
@@ -160,12 +160,12 @@ export class StepRunner {
     const lineages = new Set([head, ...related.map(({ lineage }) => lineage)]);
     const others = outer.context.states.filter(({ lineage }) => !lineages.has(lineage));
     const candidates = step.use.target ? related : related.filter(({ lineage }) => lineage === head);
-    // It runs on one object at a time, but one such as `namespace` must know which others it will run on.
+    // A nested trait runs on one object at a time, but some, such as `namespace`, must know all of their targets.
     const peers = step.use.target ? [] : outer.reached.filter(({ lineage }) => !lineages.has(lineage));
     const context = new StepContext(this.known, step, [...others, ...related], [...peers, ...candidates]);
     const matches = matchingObjects(candidates, step, context);
     const chosen = objectsToChange(matches, step, context, problems);
-    // Those that `change` will not see.
+    // `change` records a match, but it never sees a refused or a deferred object.
     if (matches.length > (step.use.trait.last ? 0 : chosen.length)) this.matched.add(outer.root);
     const isChosen = new Set(chosen);
     const next = related.flatMap((state) => {
@@ -206,7 +206,7 @@ export class StepRunner {
   }
 }
 
-/** A trait that emits for what it emitted doubles a workload with each use. */
+/** False past the limit. A trait that emits for its own emitted objects doubles the workload with each use. */
 function checkEmitLimit(more: number, { step, emitted, problems }: StepRun): boolean {
   emitted.count = (emitted.count ?? emitted.before.filter(({ emission }) => emission).length) + more;
   if (emitted.count <= limits.emittedObjects) return true;
@@ -215,7 +215,7 @@ function checkEmitLimit(more: number, { step, emitted, problems }: StepRun): boo
   return false;
 }
 
-/** A trait that only applies others has matched when one of them has. */
+/** A trait that only applies other traits counts as matched when one of them matches. */
 function onlyDelegates(outcome: Outcome | Refusal, { object }: ObjectState): boolean {
   return 'object' in outcome && outcome.object === object && !outcome.emit?.length && Boolean(outcome.traits?.length);
 }

@@ -12,12 +12,12 @@ import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { type Scopes, VARIABLES } from '../scopes.js';
 import type { TraitPolicy } from './trait-policies.js';
 
-/** One cluster, as a workload's sources see it. */
+/** What a request may depend on, for one workload on one cluster. */
 export interface RequestContext {
   readonly cluster: Cluster;
   readonly scopes: Scopes;
   readonly namespace: string | undefined;
-  /** The TraitPolicies that reach the workload there, in order. */
+  /** The TraitPolicies that apply, in order. */
   readonly policies: readonly TraitPolicy[];
 }
 
@@ -27,7 +27,7 @@ type HelmSpec = NonNullable<WorkloadSpec['helm']>;
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
-/** Says how Helm must run for a workload on one cluster. Clusters whose expressions read alike share the answer. */
+/** Builds the Helm request for one cluster. Clusters that give the expressions the same inputs share one request. */
 export function compileChartRequest(workload: Workload, diagnostics: Diagnostics): Requester {
   const origin = at(workload.origin, 'spec', 'helm');
   const template = compileTemplate(workload.spec.helm ?? {}, VARIABLES, origin, diagnostics);
@@ -79,7 +79,7 @@ function makeRequest(
   return { type: 'chart', key, workload, origin, chart, valuesFiles, policies: layers, ...settled };
 }
 
-/** The schema saw only the expressions' text, which may give any type. */
+/** The schema was checked before the expressions were evaluated, and they may give any type. */
 function isHelmSpec(spec: Json, origin: Origin, problems: Diagnostics): spec is HelmSpec {
   const files = getIn(spec, ['valuesFiles']);
   const paths: Path[] = [
@@ -121,7 +121,7 @@ function chartOf(
   return { repo, name, version };
 }
 
-/** Left to itself, Helm would take the version that it was compiled against. */
+/** Always a full version, since Helm would otherwise use the one that it was compiled against. */
 function fullVersion(written = ''): string {
   const { major, minor, patch } = parseVersion(written) ?? { major: 1, minor: NEWEST_RELEASE };
   return patch === undefined ? `v${major}.${minor}.0` : written.replace(/^v?/, 'v').replace(/\+$/, '');

@@ -27,7 +27,7 @@ export interface Job {
   readonly parameters: readonly ParameterSetting[];
   readonly requests: readonly SourceRequest[];
   readonly steps: readonly Step[];
-  /** Something could not be settled. What can be rendered still is, to find further errors. */
+  /** Part of it has errors. The rest is still rendered, to find further errors. */
   readonly isBroken: boolean;
 }
 
@@ -35,7 +35,7 @@ export type MakeJob = (workload: Workload, cluster: Cluster, assignment: Assignm
 
 type WorkloadJobs = (cluster: Cluster, assignment: Assignment, problems: Diagnostics) => Job;
 
-/** Compiles every policy and workload once, reporting what is wrong with them on any cluster. */
+/** Compiles every TraitPolicy and workload once, and reports the errors that depend on no cluster. */
 export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): MakeJob {
   const policies = compileTraitPolicies(fleet, registry, diagnostics);
   const [byWorkload, byCluster] = [policiesByName(policies, 'workloads'), policiesByName(policies, 'clusters')];

@@ -23,7 +23,7 @@ export interface ParameterSetting {
 interface ResolvedParameters {
   readonly values: JsonObject;
   readonly settings: readonly ParameterSetting[];
-  /** They write the values to the parameters' field paths. */
+  /** The steps that write the values to the parameters' field paths. */
   readonly steps: readonly Step[];
 }
 
@@ -31,13 +31,13 @@ interface Parameter {
   readonly spec: ParameterSpec;
   readonly origin: Origin;
   readonly fallback: ValueTemplate | undefined;
-  /** The use that writes a value given at this place; missing without field paths. */
+  /** The use that writes the value which was set at `origin`. Missing if the parameter has no field paths. */
   readonly useAt: ((origin: Origin) => Use) | undefined;
 }
 
 const NONE: ResolvedParameters = { values: {}, settings: [], steps: [] };
 
-/** Gives a function that settles a workload's parameters under the policies that reach one cluster. */
+/** Gives a function that resolves a workload's parameters from the policies that apply on one cluster. */
 export function compileParameters(
   workload: Workload,
   diagnostics: Diagnostics,
@@ -112,7 +112,7 @@ function settingsOf(
 ): ParameterSetting[] {
   const { name } = spec;
   const setters = policies.filter((policy) => policy.parameters.has(name));
-  // A default that a policy overrides need not work on this cluster.
+  // Errors in a default are ignored on a cluster where a policy overrides it.
   const preset = fallback?.template.evaluate(scopes.own, setters.length > 0 ? new Diagnostics() : diagnostics);
   const settings: ParameterSetting[] =
     fallback && preset !== undefined ? [{ name, value: preset, origin: fallback.origin }] : [];

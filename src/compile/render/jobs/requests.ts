@@ -72,7 +72,7 @@ function compileFile(
   };
 }
 
-/** To go by what a Location shows would silently drop or add the file, and to go by the rest would show it. */
+/** True if the match depends on something the Location hides. */
 function dependsOnHidden(selector: Selector, { cluster, scopes }: RequestContext): boolean {
   if (scopes.own === scopes.full) return false;
   const facts = objectAt(scopes.own, 'cluster') ?? {};
@@ -80,7 +80,7 @@ function dependsOnHidden(selector: Selector, { cluster, scopes }: RequestContext
   return selector.matches({ name: cluster.name, labels, facts }) !== selector.matches(cluster);
 }
 
-/** A manifest that only happens to look like a listed path would otherwise vanish from every cluster. */
+/** A file that fits a listed path's pattern is not a plain manifest. If no cluster names it, it would be lost. */
 function checkWithheld(
   { withheld = [] }: ListedFile,
   origin: Origin,

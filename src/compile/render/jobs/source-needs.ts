@@ -5,7 +5,7 @@ import type { Prepared } from '../../compile.js';
 
 /**
  * The charts and overlays that each workload would need on each cluster, whether or not it is placed there today.
- * So work can move, as in an evacuation, with no network.
+ * Vendoring them all lets a workload move, as when a cluster is drained, without network access.
  */
 export function needsOf({ fleet, placement, makeJob }: Prepared, diagnostics: Diagnostics): Need[] {
   const needs = new Map<string, Need>();

@@ -12,7 +12,7 @@ import { type Scopes, scopesFor, VARIABLES } from '../scopes.js';
 import { makeUse, type Step, type Use } from '../step.js';
 import type { Trait } from '../trait.js';
 
-/** One line that asks for a trait. It gives the same Step object wherever its inputs resolve alike. */
+/** A use whose properties may hold expressions. It gives one Step for each different result of them. */
 export class StepTemplate {
   private readonly resolutions = new Map<string, Step | Diagnostics>();
 
@@ -32,7 +32,7 @@ export class StepTemplate {
     const trait = registry.traits.get(spec.type);
     if (!trait) {
       const remedy = suggest(spec.type, registry.traits.keys(), '`fanfold describe` lists the traits.');
-      // Unless it is a slip of the pen, its definition may be among the policies that failed to load.
+      // Unless this looks like a typo, the definition may be in a policy file that failed to load.
       const absentFrom = nearest(spec.type, registry.traits.keys()) === undefined ? 'policies' : undefined;
       diagnostics.error(at(origin, 'type'), `unknown trait "${spec.type}"`, remedy, { absentFrom });
       return undefined;

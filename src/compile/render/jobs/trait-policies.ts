@@ -10,7 +10,7 @@ import type { Registry } from '../registry.js';
 import { PARAMETER_VARIABLES, VARIABLES } from '../scopes.js';
 import { StepTemplate } from './step-template.js';
 
-/** A TraitPolicy, ready to apply. */
+/** A TraitPolicy, checked and compiled. */
 export interface TraitPolicy {
   readonly name: string;
   readonly priority: number;
@@ -19,7 +19,7 @@ export interface TraitPolicy {
   readonly parameters: ReadonlyMap<string, ValueTemplate>;
   readonly values: ValueTemplate | undefined;
   readonly traitTemplates: readonly StepTemplate[];
-  /** Some trait could not be compiled, so what the policy reaches cannot be rendered. */
+  /** One of its traits could not be compiled. */
   readonly isBroken: boolean;
 }
 
@@ -77,7 +77,7 @@ function compilePolicy(
   };
 }
 
-/** A misspelt label would quietly undo the policy, so selecting nothing passes only when every trait allows it. */
+/** A misspelt label would silently disable the policy, so it may select nothing only if all its traits are optional. */
 function reportEmptySelection(
   { name, spec, origin }: Declared<TraitPolicySpec>,
   part: 'workloads' | 'clusters',

@@ -11,7 +11,7 @@ import { podSpecOf, podTemplateOf } from './shared/pods.js';
 
 const ANNOTATION = 'fanfold.dev/config-hash';
 
-/** Their pods cannot be changed once they exist. */
+/** Kinds whose pod template is immutable. */
 const UNCHANGEABLE = ['Job.batch', 'Pod'];
 
 const inContainers = (...path: Path): Path[] => ['initContainers', 'containers'].map((list) => [list, '*', ...path]);
@@ -65,7 +65,7 @@ function usedBy(spec: Json | undefined): Set<string> {
   );
 }
 
-/** Of the content alone, so that a new label restarts nothing. A SOPS Secret's content is its ciphertext. */
+/** Hashes only the data, so that a new label restarts nothing. For a SOPS Secret that is the ciphertext. */
 function hashOf(config: KubeObject): string {
   const { kind, metadata, data = null, binaryData = null, stringData = null } = config;
   return getOrCreate(hashes, config, () =>

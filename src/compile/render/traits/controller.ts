@@ -70,7 +70,7 @@ function refuse(object: KubeObject, { kind, schedule }: Properties, context: Tra
   );
 }
 
-/** Pods that are kept running must always restart, and may have no deadline. */
+/** The pods of a Deployment, StatefulSet or DaemonSet must always restart, and cannot have a deadline. */
 function longRunningSpec(source: KubeObject, kind: string, context: TraitContext): JsonObject {
   const { object, selector } = selectPods(source, context);
   const template = podTemplateOf(object, context) ?? {};
@@ -87,7 +87,7 @@ function longRunningSpec(source: KubeObject, kind: string, context: TraitContext
   });
 }
 
-/** A Job's pods must be allowed to end. Its other settings pass between a Job and a CronJob. */
+/** A Job's pods cannot have restartPolicy Always. Other settings are kept when converting between Job and CronJob. */
 function batchSpec(object: KubeObject, { kind, schedule }: Properties, context: TraitContext): JsonObject {
   const source = podTemplateOf(object, context) ?? {};
   const ends = stringAt(source, 'spec', 'restartPolicy') === 'Never';

@@ -43,7 +43,7 @@ export const disruptionBudget = defineTrait({
   },
 });
 
-/** Any budget but a plain minAvailable is measured against the owner's scale, and without one it blocks every drain. */
+/** Every budget but a numeric minAvailable needs the owner's replica count. Without one it would block every drain. */
 function supportsBudget(owner: KubeObject, budget: JsonObject, context: TraitContext): boolean {
   if (isScalable(owner, context) || groupKindOf(owner) === 'PodTemplate') return hasSelectablePods(owner, context);
   return typeof budget.minAvailable === 'number' && selectorOf(owner, context) !== undefined;

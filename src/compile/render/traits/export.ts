@@ -34,7 +34,7 @@ export const exportService = defineTrait({
     if (typeof joined === 'object') return joined;
     const spec = compact({ exportedLabels: labels, exportedAnnotations: annotations });
     const whole = emittedFor(service, multiclusterApiVersion(catalogue.apis), 'ServiceExport', spec);
-    // The older CRDs know no spec at all.
+    // Older ServiceExport CRDs have no spec, so an empty one is left out.
     const bare = Object.keys(spec).length > 0 ? whole : setIn(whole, ['spec'], undefined);
     const object = annotate(bare, ADDRESSES_ANNOTATION, joined);
     return { object: service, emit: [{ object, follow: followIdentity }] };

@@ -78,7 +78,7 @@ function declaredPorts(object: KubeObject, context: TraitContext): Port[] {
   return ports.filter((port, index) => ports.findIndex((each) => keyOf(each) === keyOf(port)) === index);
 }
 
-/** Kubernetes wants a name of its own for each port when there are several. */
+/** When a Service has several ports, each needs a unique name. */
 function withNames(ports: readonly Port[], declared: readonly Port[]): JsonObject[] {
   const entryName = ({ name, port, targetPort = port, protocol }: Port): string | undefined =>
     name ??

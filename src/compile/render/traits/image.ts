@@ -96,7 +96,7 @@ function refuseParts(properties: Properties): Refusal | undefined {
   return { refused: 'it changes nothing', remedy: 'Give newName, registry, tag or digest.' };
 }
 
-/** One tag for an application and its sidecar alike is never what was meant. */
+/** Refuses to give several different images, such as an application and its sidecar, the same tag or name. */
 function refuseSeveral(objects: readonly KubeObject[], properties: Properties, context: Kinds): Refusal | undefined {
   if (properties.name !== undefined || Object.keys(properties).every((part) => part === 'registry')) return undefined;
   const found = objects.flatMap((object) => imagesOf(object, properties, context));

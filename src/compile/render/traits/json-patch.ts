@@ -45,7 +45,7 @@ export const jsonPatch = defineTrait({
   suits: (_object, { operations }, { isIncidental }) =>
     !isIncidental || operations.every(({ path }) => path.startsWith('/metadata/')),
   apply(object, { operations }) {
-    // The holder gives the empty pointer a parent, like any other.
+    // Wrapped, so that the empty pointer has a parent like any other.
     let holder: JsonObject = { object };
     for (const [index, operation] of operations.entries()) {
       try {

@@ -45,7 +45,7 @@ function refuseLostPods(before: KubeObject, after: KubeObject, context: TraitCon
       remedy: 'Leave alone the labels that the selector names, or drop "pods: true".',
     };
   }
-  // A Service selects by equality, so a label that is only added loses it nothing.
+  // Adding labels cannot break a Service's selector.
   if (Object.entries(old ?? {}).every(([key, value]) => own(next, key) === value)) return undefined;
   const kept = servicesOf(after, context.objects, context);
   const lost = servicesOf(before, context.objects, context).find((service) => !kept.includes(service));

@@ -28,7 +28,9 @@ function mergeObject(object: KubeObject, patch: JsonObject, { catalogue }: Trait
   return tryMerge(['patch'], () => patched(strategicMerge(object, patch, schema), ['patch']));
 }
 
-/** A CRD seldom says how containers merge, and replacing them all is never what a patch of one means. */
+/**
+ * Merges a custom kind's pod spec by the Pod schema. A CRD rarely has merge keys, so all containers would be replaced.
+ */
 function mergeCustomPodSpec(
   object: KubeObject,
   patch: JsonObject,
@@ -49,7 +51,7 @@ function mergeCustomPodSpec(
   });
 }
 
-/** Kustomize finds a patch's object by the kind and name in it. Here they would be set on every target. */
+/** In Kustomize, a patch's kind and name select its object. Here they would be set on every target instead. */
 function refuseSharedIdentity(objects: readonly KubeObject[], patch: JsonObject): Refusal | undefined {
   for (const path of objects.length > 1 ? [['kind'], ['metadata', 'name']] : []) {
     const value = getIn(patch, path);

@@ -30,7 +30,7 @@ export const namespace = defineTrait({
   description: 'Moves the workload to another namespace, with the references to its own objects and no others.',
   schema,
   example: { properties: { name: 'shop-${{ cluster.labels.env }}' } },
-  // A workload without the namespace in `from` must not count as a match, or a slip there would go unnoticed.
+  // A workload without the namespace in `from` must not count as a match, or a typo there would go unnoticed.
   suits: (object, { from }, context) =>
     from === undefined || isIn(object, from, context) || context.targets.some((each) => isIn(each, from, context)),
   check: (_objects, properties, context) =>
@@ -39,7 +39,7 @@ export const namespace = defineTrait({
     const { name } = properties;
     if (isNamespace(object)) {
       if (!movedKeys(properties, context).has(keyOf(object))) return object;
-      // The workload's own Namespace must not take over one such as kube-system, and force its labels on it.
+      // Renamed to kube-system or the like, the workload's Namespace would overwrite that one's labels, so drop it.
       return isBuiltInNamespace(name) && !context.isIncidental ? { object: null } : rename(object, name);
     }
     const placed = moves(object, properties, context) ? setIn(object, ['metadata', 'namespace'], name) : object;
@@ -62,7 +62,7 @@ function moves(object: KubeObject, { name, from = '*' }: Properties, context: Tr
   return object.metadata.namespace !== name && isIn(object, from, context);
 }
 
-/** A Namespace goes with its objects, unless some of them stay. */
+/** The keys of the objects that move. A Namespace moves too, if all of its objects do. */
 function movedKeys(properties: Properties, context: TraitContext): Set<string> {
   const moved = context.targets.filter((object) => moves(object, properties, context));
   const keys = new Set(moved.map(keyOf));
@@ -94,7 +94,7 @@ function refuseSeveral(properties: Properties, context: TraitContext): Refusal |
   };
 }
 
-/** Other traits may skip a SOPS file, but this one would part the pods from their Secret. */
+/** Other traits skip SOPS files, but here that would leave the pods in another namespace than their Secret. */
 function refuseSealed(properties: Properties, context: TraitContext): Refusal | undefined {
   const left = new Set(
     context.targets.filter((each) => !isSealed(each) && moves(each, properties, context)).map(namespaceOf),

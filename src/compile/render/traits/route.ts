@@ -50,7 +50,7 @@ export const route = defineTrait({
     if (isRefusal(service)) return service;
     const port = portOf(service, properties.port);
     if (typeof port !== 'number') return port;
-    // The Service of an object that runs pods shares its later names only when "expose" made it.
+    // The backend follows a rename only if the object is the Service, or "expose" made the Service from it.
     const sharesName = service === object || context.applied.includes('expose');
     const make = properties.gateway === undefined ? ingress : httpRoute;
     const made = make(object, service.metadata.name, port, properties);

@@ -50,7 +50,7 @@ export const sidecar = defineTrait<Properties>({
   },
 });
 
-/** A later use may change what an earlier one added, but none may take over a name of the pod's own. */
+/** A use may change what an earlier sidecar added, but not a container or volume that the pod had itself. */
 function refuseClash(
   before: JsonObject,
   after: JsonObject,

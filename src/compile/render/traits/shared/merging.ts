@@ -13,7 +13,7 @@ export function tryMerge<T>(path: Path, merge: () => T): T | Refusal {
   }
 }
 
-/** What a patch left, if that is still an object. */
+/** The result of a patch, if that is still a Kubernetes object. */
 export function patched(result: Json | undefined, path: Path): KubeObject | Refusal {
   if (isKubeObject(result)) return result;
   return {

@@ -27,7 +27,7 @@ export function objectsNamed(objects: readonly KubeObject[], reference: string):
   return index.byName.get(reference) ?? [];
 }
 
-/** The object's HorizontalPodAutoscaler, unless the `autoscale` trait made it and so keeps it in step. */
+/** The object's HorizontalPodAutoscaler, unless the `autoscale` trait made it and so keeps it up to date. */
 export function writtenAutoscalerOf(object: KubeObject, context: TraitContext): KubeObject | undefined {
   if (context.applied.includes('autoscale')) return undefined;
   return objectsOfKind(context.objects, HPA).find((each) => scales(each, object));

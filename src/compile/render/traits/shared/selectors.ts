@@ -7,7 +7,7 @@ import type { Refusal } from '../../trait.js';
 import type { OwnerChange } from './owners.js';
 import { type Kinds, podTemplateOf } from './pods.js';
 
-/** Goes on pods that a trait must select and that have no selector. Their other labels may change with any release. */
+/** Added to pods that a trait must select but that have no selector. Their other labels may change with any release. */
 const PODS_LABEL = 'fanfold.dev/pods-of';
 
 /** The object's own selector, as a LabelSelector whichever form its kind keeps it in. */
@@ -44,7 +44,7 @@ export function selectPods(object: KubeObject, context: Kinds): { object: KubeOb
   };
 }
 
-/** What an emitted object that selected its owner's pods by `current` selects them by now. */
+/** The selector that an emitted object should use after its owner has changed. */
 export function followSelector(
   current: LabelSelector,
   { before, after }: OwnerChange,

@@ -36,7 +36,7 @@ export function editMetadata(object: KubeObject, field: string, edit: SetAndUnse
   return template ? editMap(changed, [...template, 'metadata', field], edit) : changed;
 }
 
-/** A map that loses its last key goes too. */
+/** A map that ends up empty is removed. */
 function editMap(object: KubeObject, path: Path, { set = {}, unset = [] }: SetAndUnset): KubeObject {
   const before = objectAt(object, ...path) ?? {};
   let after = before;

@@ -2,10 +2,12 @@ import { isList, isObject, type Json } from '../../../../core/json.js';
 import { limits } from '../../../../core/limits.js';
 import type { Refusal } from '../../trait.js';
 
-/** A number or an empty map takes far more memory than a character does. */
+/** The size that every value counts for, since even a number takes far more memory than one character. */
 const CHARACTERS_PER_VALUE = 16;
 
-/** Refuses an object that has outgrown the limits. Shared parts can make one vast at no cost, so it stops counting early. */
+/**
+ * Refuses an object past the limits. Shared references can make one huge at no cost, so counting stops at the limit.
+ */
 export function refuseOversized(object: Json): Refusal | undefined {
   let left: number = limits.objectSize;
   const fits = (value: Json | undefined, depth: number): boolean => {
