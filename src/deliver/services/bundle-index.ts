@@ -1,5 +1,5 @@
+import { namespaceOf } from '../../compile/namespaces.js';
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
-import { namespaceOf } from '../../compile/render/namespaces.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
 import { isCrd, type KubeObject, keyOf } from '../../core/kube/object.js';

@@ -1,4 +1,4 @@
-import { namespaceOf } from '../../compile/render/namespaces.js';
+import { namespaceOf } from '../../compile/namespaces.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { stringAt } from '../../core/json.js';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { createdNamespace } from '../../compile/render/namespaces.js';
+import { createdNamespace } from '../../compile/namespaces.js';
 import { Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
