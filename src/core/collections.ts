@@ -52,8 +52,8 @@ export function getOrCreate<K, V>(store: Store<K, V>, key: K, create: () => NoIn
 }
 
 /**
- * Remembers what was used lately and forgets the rest. Work on shared values stays cached, while values that
- * belong to one cluster pass through. A WeakMap would do the same, at a far higher cost in garbage collection.
+ * A cache of the most recently used keys. Values that clusters share stay in it, and values of one cluster drop out. A
+ * WeakMap would do the same, but costs far more in garbage collection.
  */
 export class RecentCache<K, V> {
   private young = new Map<K, V>();
@@ -79,26 +79,23 @@ export class RecentCache<K, V> {
   }
 }
 
-/** Maps with at most `limit` calls under way, keeping the order. After a failure no further call starts. */
+/** Maps with at most `limit` calls at once. After a failure it starts no more, waits for the running ones, and throws. */
 export async function mapConcurrently<T, R>(
   items: readonly T[],
   limit: number,
   run: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
+  if (items.length === 0) return [];
+  // Imported here, so that a command with nothing to run does not pay for it at start-up.
+  const { default: pLimit } = await import('p-limit');
   const failures: unknown[] = [];
-  const work = async (): Promise<void> => {
-    for (const [index, item] of queue) {
-      if (failures.length > 0) return;
-      try {
-        results[index] = await run(item);
-      } catch (error) {
-        failures.push(error);
-      }
+  const results = await pLimit(Math.max(1, Math.floor(limit))).map(items, async (item) => {
+    try {
+      return failures.length === 0 ? await run(item) : undefined;
+    } catch (error) {
+      return void failures.push(error);
     }
-  };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, work));
+  });
   if (failures.length > 0) throw failures[0];
-  return results;
+  return results as R[];
 }
