@@ -16,7 +16,7 @@ export function isList(value: unknown): value is JsonList {
   return Array.isArray(value);
 }
 
-/** A map's own value, so that a user's key such as `constructor` finds nothing inherited. */
+/** Looks a key up without the prototype, so that a user's key such as `constructor` finds nothing. */
 export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined;
 }
@@ -80,7 +80,7 @@ export function setIn<T extends Json>(root: T, path: Path, value: Json | undefin
   return updateIn(root, path, (old) => (equal(old, value) ? old : value));
 }
 
-/** Missing maps can be made and a list can grow by one, but a user's path may not run through a scalar or leave a gap. */
+/** False if the path runs through a scalar, or would leave a gap in a list. */
 export function canSetIn(root: Json, path: Path): boolean {
   return path.every((step, depth) => {
     const parent = getIn(root, path.slice(0, depth)) ?? (typeof step === 'number' ? [] : {});
@@ -106,9 +106,20 @@ export function canonicalJson(value: Json | undefined): string {
   return typeof value === 'bigint' ? value.toString() : JSON.stringify(value ?? null);
 }
 
+export function filterFields(map: JsonObject, keep: (key: string, value: Json | undefined) => unknown): JsonObject {
+  return Object.fromEntries(Object.entries(map).filter(([key, value]) => keep(key, value)));
+}
+
 /** The map without its `undefined` values. */
 export function compact(map: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined));
+  return filterFields(map, (_key, value) => value !== undefined);
+}
+
+/** A list or map with each of its values changed. A scalar is returned as it is. */
+export function mapChildren(value: Json, change: (child: Json, step: string | number) => Json): Json {
+  if (isList(value)) return value.map((item, index) => change(item, index));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, change(child ?? null, key)]));
 }
 
 /** Maps merge and anything else replaces. A `null` is kept, so that a later reader can treat it as a deletion. */
@@ -130,4 +141,13 @@ export function formatPath(path: Path): string {
       return index === 0 ? step : `.${step}`;
     })
     .join('');
+}
+
+/** `undefined` when the text is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
 }

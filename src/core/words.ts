@@ -16,19 +16,21 @@ export function capLines(lines: readonly string[], most: number): readonly strin
 
 /** Makes control characters visible, so that text from a file or a cluster cannot drive a terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(/(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, unicodeEscape);
 }
 
-/** A remedy that offers the nearest known name first, when one is near. */
+/** `\u001b` for the escape character. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** The remedy `otherwise`, after "Did you mean …?" if a known name is similar. */
 export function suggest(name: string, known: Iterable<string>, otherwise: string): string {
   const guess = nearest(name, known);
   return guess === undefined ? otherwise : `Did you mean "${guess}"? ${otherwise}`;
 }
 
-/** The known name that `name` is most likely a slip for. */
+/** The known name of which `name` is most likely a misspelling. */
 export function nearest(name: string, known: Iterable<string>): string | undefined {
   let best: string | undefined;
   let least = Math.max(1, Math.min(3, Math.floor(name.length / 3))) + 1;

@@ -1,23 +1,28 @@
 import { isScalar, parseAllDocuments, visit } from 'yaml';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
+import { bytesToText } from '../../core/kube/yaml/text.js';
 
 /**
- * Reads YAML that is a chart's and not the user's to correct. Like Helm, it takes the last of two equal keys, and
- * it has no advice on style.
+ * Reads a chart's YAML, which the user cannot correct. Like Helm, it takes the last of two equal keys. It gives no
+ * warnings.
  */
 export function readLeniently(content: Buffer | string, file: string, problems: Diagnostics): Document[] {
   const found = new Diagnostics();
   const documents = readDocuments(content, file, found);
   if (!found.hasErrors) return documents;
   const again = new Diagnostics();
-  const mended = readDocuments(withoutOverriddenKeys(content.toString()), file, again);
+  const mended = readDocuments(
+    withoutOverriddenKeys(typeof content === 'string' ? content : bytesToText(content)),
+    file,
+    again,
+  );
   if (!again.hasErrors) return mended;
   for (const diagnostic of found.list()) if (diagnostic.severity === 'error') problems.add(diagnostic);
   return documents;
 }
 
-/** Turns each entry that a later one overrides into spaces, which leaves the rest exactly as it was written. */
+/** Replaces each overridden entry with spaces, so that all other entries keep their positions. */
 function withoutOverriddenKeys(text: string): string {
   let result = text;
   for (const document of parseAllDocuments(text, { uniqueKeys: false, schema: 'failsafe' })) {

@@ -1,5 +1,6 @@
 import { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, stringAt } from '../../core/json.js';
+import { bytesToText } from '../../core/kube/yaml/text.js';
 import type { FileContents } from './folder.js';
 import { valuesAt } from './kustomize/kustomization.js';
 import { readLeniently } from './lenient.js';
@@ -28,7 +29,7 @@ export function secretsInValues(value: Json | undefined, key = ''): string[] {
 }
 
 export function secretsInOverlay(files: FileContents): string[] {
-  return [...files.values()].flatMap((bytes) => secretsInText(bytes.toString()));
+  return [...files.values()].flatMap((bytes) => secretsInText(bytesToText(bytes)));
 }
 
 function secretsInText(text: string): string[] {

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Diagnostics } from '../../core/diagnostics.js';
+import { bytesToText } from '../../core/kube/yaml/text.js';
 import { scan } from '../../core/model/expressions/scan.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
 import { resolvePath } from '../../core/model/sources.js';
@@ -37,7 +38,7 @@ export function warnOfUnread(
   const texts = new Map(
     [...documentFiles(files, ignored), ...files.filter((file) => file.endsWith('/Kustomization'))]
       .filter((file) => !isChartsOwn(file) && !valuesFiles.some((names) => names(file)))
-      .map((file) => [file, readSource(root, file, ignored)?.toString() ?? '']),
+      .map((file) => [file, bytesToText(readSource(root, file, ignored) ?? Buffer.alloc(0))]),
   );
   for (const [file, text] of texts) {
     const name = posix.basename(file);

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
-import { isList, isObject, type Json, stringAt } from '../../core/json.js';
+import { isList, isObject, type Json, parseJson, stringAt } from '../../core/json.js';
 import { groupKindOf, isCrd, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { readDocuments } from '../../core/kube/yaml/read.js';
+import { bytesToText } from '../../core/kube/yaml/text.js';
 import { limits } from '../../core/limits.js';
 import type { Snapshot } from '../../core/model/observation.js';
 import { fileOrigin } from '../../core/origin.js';
@@ -11,7 +12,7 @@ import { codeOf } from '../../core/system-errors.js';
 import { factsOfDump, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
 
-/** V8 holds no longer string. */
+/** Just below the longest string that V8 can hold. */
 const LARGEST_DUMP = 500 * 1024 * 1024;
 const AGAIN = 'Make the dump again with kubectl get <kinds> --all-namespaces -o json, and copy all of it.';
 
@@ -44,7 +45,7 @@ function namesIn(folder: string, shown: string): string[] {
   }
 }
 
-/** A dump is taken to be whole: what it lacks is missing. So one that may have been cut short is an error. */
+/** An object that a dump lacks counts as missing from the cluster, so a truncated dump is an error. */
 export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snapshot | undefined {
   const refuse = (cause: string, line?: number): undefined => {
     diagnostics.error(fileOrigin(shown, line), `this dump ${cause}`, AGAIN);
@@ -69,19 +70,15 @@ export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snaps
   };
 }
 
-/** The parsers' own messages quote the text, which may hold a Secret. */
+/** Gives a cause of our own, because a parser's message may quote a Secret. */
 function parse(content: Buffer, isJson: boolean): { documents: Json[] } | { cause: string; line?: number } {
   if (content.length > (isJson ? LARGEST_DUMP : limits.fileSize)) {
     return { cause: isJson ? 'is larger than 500 MiB' : 'is too large to be read as YAML' };
   }
   if (isJson) {
-    try {
-      // Windows PowerShell redirects output as UTF-16.
-      const text = content.toString(content[0] === 0xff ? 'utf16le' : 'utf8');
-      return { documents: [JSON.parse(text.startsWith('\ufeff') ? text.slice(1) : text) as Json] };
-    } catch {
-      return { cause: content.length === 0 ? 'is empty' : 'is cut short, or is not JSON' };
-    }
+    const document = parseJson(bytesToText(content));
+    if (document !== undefined) return { documents: [document] };
+    return { cause: content.length === 0 ? 'is empty' : 'is cut short, or is not JSON' };
   }
   const problems = new Diagnostics();
   const documents = readDocuments(content, '', problems).map(({ value }) => value);
@@ -90,7 +87,7 @@ function parse(content: Buffer, isJson: boolean): { documents: Json[] } | { caus
   return documents.length === 0 ? { cause: 'is empty' } : { documents };
 }
 
-/** kubectl prints a list's kind after its items, so YAML that was cut short has none. */
+/** `undefined` stands for an invalid item. kubectl prints a list's kind last, so truncated YAML has no kind. */
 function objectsIn(document: Json): (KubeObject | undefined)[] {
   const kind = stringAt(document, 'kind') ?? '';
   if (!isObject(document) || !kind.endsWith('List') || document.items === undefined) return [toObject(document, {})];

@@ -1,4 +1,6 @@
-/** How a string is written so that kubectl and kustomize both read it back unchanged. */
+import { unicodeEscape } from '../../words.js';
+
+// How a string is written so that kubectl and kustomize both read it back unchanged.
 
 /** Argo CD ignores any file that holds this text anywhere, and then prunes its objects. */
 const SKIP_MARKER = '+argocd:skip-file-rendering';
@@ -7,7 +9,7 @@ const SKIP_MARKER = '+argocd:skip-file-rendering';
 const WORD_LIKE = /^(?:[A-Za-z/]|--?[A-Za-z])[ -"$-~]*$/;
 const QUANTITY = /^\d+(?:\.\d+)?(?:[kmsh]|ms|[KMGTP]i?)$/;
 const KEYWORD = /^(?:y|n|yes|no|on|off|true|false|null)$/i;
-/** What would end the scalar, and what our own reader would take for an expression that lacks its quotes. */
+/** Text that would end a plain scalar, or that our reader would report as an unquoted expression. */
 const NEEDS_QUOTES = /: |[: ]$|\$\{\{/;
 
 /** Characters that YAML forbids or that some reader takes for a line break, and halves of surrogate pairs. */
@@ -18,7 +20,7 @@ export function isPrintable(text: string): boolean {
   return !UNPRINTABLE.test(text);
 }
 
-/** Whether the text, without quotes, is this same string to every reader. */
+/** Whether every YAML reader takes the unquoted text for this same string. */
 export function isBare(text: string): boolean {
   if (!WORD_LIKE.test(text)) return QUANTITY.test(text);
   return !KEYWORD.test(text) && !NEEDS_QUOTES.test(text) && !text.includes(SKIP_MARKER);
@@ -28,15 +30,11 @@ export function isBare(text: string): boolean {
 export function inline(text: string): string {
   if (isBare(text)) return text;
   return JSON.stringify(text)
-    .replace(EVERY_UNPRINTABLE, escape)
-    .replaceAll(SKIP_MARKER, escape('+') + SKIP_MARKER.slice(1));
+    .replace(EVERY_UNPRINTABLE, unicodeEscape)
+    .replaceAll(SKIP_MARKER, unicodeEscape('+') + SKIP_MARKER.slice(1));
 }
 
-function escape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** Whether the text has several lines, and a literal block holds it with no indicator but `-`. */
+/** Whether the text has several lines, and a plain `|` or `|-` block can hold it. */
 export function suitsBlock(text: string): boolean {
   if (!text.includes('\n') || /^[ \t\n]/.test(text)) return false;
   const lastLine = text.slice(text.lastIndexOf('\n', text.length - 2) + 1);

@@ -1,52 +1,48 @@
-import { Diagnostics } from '../../../diagnostics.js';
-import { equal, type Json, type JsonObject } from '../../../json.js';
-import { readDocuments } from '../read.js';
+import { equal, type JsonObject } from '../../../json.js';
 import { splitSources } from '../source.js';
+import { bytesToText, encodingOf } from '../text.js';
 import { editsBetween } from './edits.js';
 import { blockLines } from './format.js';
+import { applySplice, newlineOf, normaliseRaw, readBack } from './raw-text.js';
 import { spliceFor } from './splices.js';
 
+/** Unlike `toYaml`, keeps the order of the keys. */
 export function newYamlFile(document: JsonObject): string {
   const lines = Object.entries(document).flatMap((entry) => blockLines(...entry));
   return `${lines.join('\n')}\n`;
 }
 
-/** A file that people write too. An edit leaves its comments, layout, line ends and encoding as they are. */
+/** Edits a file that people write too. It keeps the comments, layout, line endings and encoding. */
 export class YamlEditor {
-  private readonly encoding: 'utf-8' | 'utf-16le' | 'utf-16be';
+  private readonly encoding: string;
   private readonly mark: string;
   private readonly documents: { readonly firstLine: number; text: string }[];
 
   constructor(content: Buffer) {
-    const [first, second] = content;
-    this.encoding = first === 0xfe || first === 0 ? 'utf-16be' : first === 0xff || second === 0 ? 'utf-16le' : 'utf-8';
-    const text = new TextDecoder(this.encoding, { ignoreBOM: true }).decode(content);
+    const text = bytesToText(content, { ignoreBOM: true });
+    this.encoding = encodingOf(content);
     this.mark = text.startsWith('\ufeff') ? '\ufeff' : '';
-    this.documents = [...splitSources(text.slice(this.mark.length), '')].map((source) => ({
-      firstLine: source.firstLine,
-      text: source.text,
-    }));
+    this.documents = [...splitSources(text.slice(this.mark.length), '')];
   }
 
   /**
-   * Changes the document that was at `line` when the file was read. The result is read back, so a layout that we
-   * did not foresee gives `false` and no edit, never a wrong one.
+   * Changes the document that was at `line` when the file was read. The result is read back; if it is not the wanted
+   * value, this returns false and changes nothing.
    */
   edit(line: number, change: (value: JsonObject) => JsonObject): boolean {
     const document = this.documents.findLast(({ firstLine }) => firstLine <= line);
-    const old = document && valueOf(document.text);
+    const old = document && readBack(document.text);
     if (document === undefined || old === undefined) return false;
     const next = change(old as JsonObject);
     let { text } = document;
-    for (const step of editsBetween(old, next)) {
-      const splice = spliceFor(text.replaceAll('\r\n', '\n'), step);
+    for (const edit of editsBetween(old, next)) {
+      const { text: normalised, toRaw } = normaliseRaw(text);
+      const splice = spliceFor(normalised, edit);
       if (splice === undefined) return false;
       const [start, end, insert] = splice;
-      const newline = /\r?\n/.exec(text)?.[0] ?? '\n';
-      text =
-        text.slice(0, rawOffset(text, start)) + insert.replaceAll('\n', newline) + text.slice(rawOffset(text, end));
+      text = applySplice(text, [toRaw(start), toRaw(end), insert.replaceAll('\n', newlineOf(text))]);
     }
-    if (!equal(valueOf(text), next)) return false;
+    if (!equal(readBack(text), next)) return false;
     document.text = text;
     return true;
   }
@@ -56,16 +52,4 @@ export class YamlEditor {
     const bytes = Buffer.from(text, this.encoding === 'utf-8' ? 'utf8' : 'utf16le');
     return this.encoding === 'utf-16be' ? bytes.swap16() : bytes;
   }
-}
-
-function valueOf(text: string): Json | undefined {
-  const [document, another] = readDocuments(text, '', new Diagnostics());
-  return another ? undefined : document?.value;
-}
-
-/** From an offset that counts `\r\n` as one character. */
-function rawOffset(text: string, offset: number): number {
-  let raw = 0;
-  for (let seen = 0; seen < offset; seen++) raw += text.startsWith('\r\n', raw) ? 2 : 1;
-  return raw;
 }

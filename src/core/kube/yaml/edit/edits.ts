@@ -1,11 +1,11 @@
 import { equal, isList, isObject, type Json, type JsonList, own, type Path } from '../../../json.js';
 
-/** One small edit. To `add` is to put a key, or an item, at the end of the collection that the path runs through. */
+/** `add` appends a key or an item to the collection that holds `path`. */
 export type YamlEdit =
   | { readonly action: 'add' | 'replace'; readonly path: Path; readonly value: Json }
   | { readonly action: 'remove'; readonly path: Path };
 
-/** The edits from one value to another. Additions come first, so that a collection that stays is never empty. */
+/** The edits from one value to another. Additions come first, so that no collection is empty in between. */
 export function editsBetween(old: Json | undefined, next: Json | undefined, path: Path = []): YamlEdit[] {
   if (equal(old, next)) return [];
   if (next === undefined) return removal(old, path);
@@ -16,7 +16,7 @@ export function editsBetween(old: Json | undefined, next: Json | undefined, path
   return [...keys].flatMap((key) => editsBetween(own(old, key), own(next, key), [...path, key]));
 }
 
-/** From the inside out, so that the comments between the lines stay. */
+/** Removes the children first, so that the comments between them stay. */
 function removal(value: Json | undefined, path: Path): YamlEdit[] {
   const inside = isList(value)
     ? value.map((): YamlEdit => ({ action: 'remove', path: [...path, 0] }))

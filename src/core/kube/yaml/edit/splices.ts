@@ -3,22 +3,22 @@ import { canonicalJson, type Json } from '../../../json.js';
 import { parse } from '../parse.js';
 import { startsAsJson } from '../source.js';
 import type { YamlEdit } from './edits.js';
-import { blockLines, flowText } from './format.js';
-
-/** Text to put in the place of a range. */
-export type Splice = readonly [start: number, end: number, text: string];
+import { blockLines, flowText, jsonText } from './format.js';
+import type { Splice } from './raw-text.js';
 
 type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
 
 /** An entry of a map or an item of a list, from its key or dash to the end of its last value. */
-interface Member {
+export interface Member {
   readonly key: string | number;
   readonly node: ParsedNode | null;
   readonly start: number;
   readonly end: number;
 }
 
-/** How to take a step in one document's text, whose lines end in `\n`. Nothing when its path runs through an alias. */
+/**
+ * The splice that makes an edit in one document with `\n` line endings; `undefined` if its path runs through an alias.
+ */
 export function spliceFor(text: string, edit: YamlEdit): Splice | undefined {
   const parsed = parse(text);
   let node = 'root' in parsed ? parsed.root : null;
@@ -33,7 +33,7 @@ export function spliceFor(text: string, edit: YamlEdit): Splice | undefined {
     : addition(text, node, key, edit.value);
 }
 
-function membersOf(node: ParsedNode | null, text: string): Member[] {
+export function membersOf(node: ParsedNode | null, text: string): Member[] {
   if (isSeq(node)) {
     return node.items.map((item, key) => {
       const start = node.flow ? item.range[0] : text.lastIndexOf('-', item.range[0] - 1);
@@ -44,7 +44,7 @@ function membersOf(node: ParsedNode | null, text: string): Member[] {
     key: isScalar(key) ? key.source : '',
     node: value,
     start: key.range[0],
-    end: value && !isBlank(value) ? endOf(value, text) : text.indexOf(':', key.range[1]) + 1,
+    end: endOf(value ?? key, text),
   }));
 }
 
@@ -52,7 +52,7 @@ function isBlank({ range }: ParsedNode): boolean {
   return range[0] === range[1];
 }
 
-/** A block's own range runs on over the comments that follow it. */
+/** The parser's range for a block includes the comments after it, so this uses the end of its last member. */
 function endOf(node: ParsedNode, text: string): number {
   const last = isCollection(node) && !node.flow ? membersOf(node, text).at(-1) : undefined;
   return last?.end ?? text.slice(0, node.range[1]).trimEnd().length;
@@ -70,9 +70,9 @@ function addition(text: string, parent: Collection, key: string | number, value:
   if (parent.flow || last === undefined) {
     const lead = last && leadOf(text, last.start);
     const indent = lead?.trim() === '' ? lead : undefined;
-    const entry = flowEntry(text, { key, value, indent });
+    const entry = flowEntry(text, key, value, indent);
     if (last === undefined) return [parent.range[0] + 1, parent.range[0] + 1, entry];
-    // A comment stays on the line of the member that it is about.
+    // Keep a trailing comment on its own member's line.
     const [rest = '', comment] = (indent !== undefined && /^,?([ \t]+#.*)/.exec(text.slice(last.end))) || [];
     return [last.end, last.end + rest.length, `,${comment ?? ''}${indent === undefined ? ' ' : `\n${indent}`}${entry}`];
   }
@@ -83,17 +83,14 @@ function addition(text: string, parent: Collection, key: string | number, value:
 }
 
 /** `indent` is given where each member has a line of its own. */
-function flowEntry(
-  text: string,
-  { key, value, indent }: { key: string | number; value: Json; indent: string | undefined },
-): string {
+function flowEntry(text: string, key: string | number, value: Json, indent: string | undefined): string {
   if (!startsAsJson(text)) return typeof key === 'number' ? flowText(value) : `${flowText(key)}: ${flowText(value)}`;
   const unit = indent === undefined ? undefined : (/\n([ \t]+)"/.exec(text)?.[1] ?? 2);
-  const json = JSON.stringify(JSON.parse(canonicalJson(value)), undefined, unit).replaceAll('\n', `\n${indent}`);
+  const json = jsonText(value, unit, `\n${indent}`);
   return typeof key === 'number' ? json : `${JSON.stringify(key)}: ${json}`;
 }
 
-/** In braces a comma goes too. A comment on the member's line stays; a line left empty goes. */
+/** Also removes the comma in a flow collection, and a line that is left empty. Comments stay. */
 function removal(text: string, member: Member, flowSiblings: readonly Member[] | undefined): Splice {
   const comma = flowSiblings && /^\s*,/.exec(text.slice(member.end))?.[0];
   const previous = comma ? undefined : flowSiblings?.[flowSiblings.indexOf(member) - 1];
@@ -107,7 +104,8 @@ function removal(text: string, member: Member, flowSiblings: readonly Member[] |
   return [member.start, end + rest.length - rest.trimStart().length, ''];
 }
 
-function leadOf(text: string, offset: number): string {
+/** The text from the start of the line to `offset`. */
+export function leadOf(text: string, offset: number): string {
   return text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
 }
 

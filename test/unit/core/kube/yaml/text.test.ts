@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { bytesToText } from '../../../../../src/core/kube/yaml/text.js';
 import { positionOf } from '../../../../../src/core/origin.js';
 import { read } from '../../../../support/yaml.js';
 
@@ -27,4 +28,11 @@ it.each([
   ['an archive', Buffer.from([0x1f, 0x8b, 8, 0]), 1, 'the file is binary, or in UTF-32'],
 ])('refuses %s', (_, content, line, message) => {
   expect(read(content)).toMatchObject({ values: [], problems: [{ line, message }] });
+});
+
+it.each([
+  ['an invalid byte', Buffer.from('"café"', 'latin1'), '"caf\ufffd"'],
+  ['half a character at the end of UTF-16', Buffer.from('\ufeff{}\n', 'utf16le').subarray(0, -1), '{}'],
+])('decodes %s when it need not be strict', (_, bytes, text) => {
+  expect(bytesToText(bytes)).toBe(text);
 });
