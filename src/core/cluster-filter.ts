@@ -1,8 +1,8 @@
 import { compileGlob } from './glob.js';
 
 /**
- * The items that `--cluster` patterns match by any of their names; all of them when there is no pattern.
- * `onUnmatched` is told of each pattern that matches nothing, which is most likely a typing mistake.
+ * The items with a name that matches a `--cluster` pattern; all of them when there is no pattern. `onUnmatched` is
+ * called for each pattern that matches nothing.
  */
 export function chooseClusters<T>(
   items: readonly T[],

@@ -21,7 +21,7 @@ export type FleetPart = 'clusters' | 'workloads' | 'policies';
 
 interface Details {
   readonly cluster?: string;
-  /** The problem is that something is absent, so it is dropped when that part did not load whole. */
+  /** The problem is that something is missing from this part. It is dropped if the part failed to load. */
   readonly absentFrom?: FleetPart;
   /** The problem is that an expression read this attribute, which is not set. */
   readonly unsetAttribute?: string;
@@ -55,7 +55,7 @@ export class Diagnostics {
     if (cluster !== undefined) entry.clusters.add(cluster);
   }
 
-  /** Takes over another collection's problems, as having arisen on `cluster` if one is given. */
+  /** Adds another collection's problems, and marks them with `cluster` if one is given. */
   include(other: Diagnostics, cluster?: string): void {
     for (const { diagnostic, absentFrom, unsetAttribute, clusters } of other.entries.values()) {
       this.add(diagnostic, { cluster, absentFrom, unsetAttribute });
@@ -64,7 +64,7 @@ export class Diagnostics {
     for (const part of other.incomplete) this.incomplete.add(part);
   }
 
-  /** Call beside the error that made a part incomplete; it silences the errors that would only echo that one. */
+  /** Records that a part failed to load, which hides later errors about things that are missing from it. */
   markIncomplete(part: FleetPart): void {
     this.incomplete.add(part);
   }
@@ -85,7 +85,7 @@ export class Diagnostics {
   list(): Diagnostic[] {
     const all = [...this.entries.values()];
     const causes = all.filter(({ absentFrom }) => absentFrom === undefined || !this.incomplete.has(absentFrom));
-    // A command never fails without saying why, even if an echo is all there is.
+    // If that would hide every error, show them all: a command must say why it failed.
     const isSilent = this.hasErrors && !causes.some(({ diagnostic }) => diagnostic.severity === 'error');
     return (isSilent ? all : causes)
       .map(({ diagnostic, clusters }) => (clusters.size === 0 ? diagnostic : onClusters(diagnostic, clusters)))
@@ -99,7 +99,7 @@ export class Diagnostics {
       );
   }
 
-  /** The boundary between collecting problems and acting: nothing is written past a failed call. */
+  /** Call before acting, so that nothing is written after an error. */
   stopOnErrors(): void {
     if (this.hasErrors) throw new FanfoldError(this.list());
   }
@@ -125,7 +125,18 @@ export class FanfoldError extends Error {
   }
 }
 
-/** For a command that cannot go on past one problem. */
+/** An error to throw when one problem stops the command. */
 export function failure(message: string, remedy: string, origin?: Origin): FanfoldError {
   return new FanfoldError([{ severity: 'error', ...(origin && positionOf(origin)), message, remedy }]);
+}
+
+/** Runs a task. If it throws a FanfoldError, adds its problems to `problems`, so that other tasks can go on. */
+export async function catchFailure<T>(problems: Diagnostics, task: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await task();
+  } catch (error) {
+    if (!(error instanceof FanfoldError)) throw error;
+    for (const diagnostic of error.diagnostics) problems.add(diagnostic);
+    return undefined;
+  }
 }

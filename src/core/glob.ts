@@ -11,7 +11,7 @@ export function compileGlob(pattern: string): (text: string) => boolean {
   return (text) => {
     const end = text.length - tail.length;
     if (end < head.length || !fitsAt(text, head, 0) || !fitsAt(text, tail, end)) return false;
-    // The earliest place for each piece leaves the most room for the next, so no choice is ever taken back.
+    // Taking the earliest match of each piece leaves the most room for the rest, so there is no backtracking.
     let at = head.length;
     for (const piece of rest) {
       while (at + piece.length <= end && !fitsAt(text, piece, at)) at++;

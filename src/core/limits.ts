@@ -1,4 +1,4 @@
-/** Bounds on what a fleet's files may ask of us, each well above what real fleets need. */
+/** Limits on a fleet's files. Each is well above what real fleets need. */
 export const limits = {
   /** Bytes in one source file. */
   fileSize: 16 * 1024 * 1024,
@@ -12,7 +12,7 @@ export const limits = {
   expressionCost: 200_000,
   /** Steps of all the expressions in one value, such as one manifest or one trait's properties. */
   templateCost: 1_000_000,
-  /** Characters, with 16 more for each value, to which traits may grow one object. */
+  /** Size to which traits may grow one object: its characters, plus 16 for each value. */
   objectSize: 16 * 1024 * 1024,
   /** Objects that traits may emit for one workload on one cluster. */
   emittedObjects: 10_000,
@@ -20,6 +20,6 @@ export const limits = {
   linkedFiles: 100_000,
   /** Files and folders that links may repeat in one chart or base, all of which is held in memory. */
   linkedSources: 5000,
-  /** Definitions that apply other definitions. */
+  /** Levels of definitions that apply other definitions. */
   definitionDepth: 16,
 } as const;

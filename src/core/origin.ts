@@ -16,7 +16,7 @@ export interface Origin {
   readonly writtenAs?: ReadonlyMap<string | number, string>;
 }
 
-/** For a value that is known only by its file or line, such as a program's output. Its fields all point there too. */
+/** For a value with no YAML document, such as a program's output. All its fields get this position. */
 export function fileOrigin(file: string, line = 1, column = 1): Origin {
   return { source: { text: '', file, firstLine: line }, offset: column - 1, path: [] };
 }

@@ -5,7 +5,7 @@ import { getOrCreate, RecentCache } from './collections.js';
 export interface Regex {
   /** Whether the pattern matches anywhere in the text. */
   test(text: string): boolean;
-  /** Roughly the steps that compiling takes, and the most that one character of text can. */
+  /** Roughly the cost of compiling it, and the highest cost of matching one character. */
   readonly size: number;
   /** The pattern, by which ajv tells one expression from another. */
   toString(): string;
@@ -58,7 +58,7 @@ function sizeOf(pattern: string): number {
     if (token === '(') groupStarts.push(size);
     atomStart = token === ')' ? (groupStarts.pop() ?? 0) : size;
     size += token.startsWith('\\Q') ? token.length : 1;
-    // To ignore case, a class beyond ASCII is gone through one character at a time.
+    // Ignoring case makes re2js visit every character of a non-ASCII class.
     if (ignoresCase && token.length > 1 && /\\[pPx]|[^\0-~]/.test(token)) folding += 100 * token.length;
     if (size > largestSize) break;
   }

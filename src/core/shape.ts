@@ -15,6 +15,8 @@ type ObjectOf<F extends Fields, R extends keyof F> = Flatten<
   { [K in R]: TypeOf<F[K]> } & { [K in Exclude<keyof F, R>]?: TypeOf<F[K]> }
 >;
 
+const anyString: Shape<string> = { type: 'string' };
+
 /** Each builder takes the field's description, which editors and `fanfold describe` show, then further keywords. */
 export const shape = {
   string: (description: string, more: JsonObject = {}): Shape<string> => ({ type: 'string', description, ...more }),
@@ -40,22 +42,14 @@ export const shape = {
     items,
     ...more,
   }),
-  strings: (description: string, more: JsonObject = {}): Shape<readonly string[]> => ({
-    type: 'array',
-    description,
-    items: { type: 'string' },
-    ...more,
-  }),
+  strings: (description: string, more: JsonObject = {}): Shape<readonly string[]> =>
+    shape.list(description, anyString, more),
   map: <S extends JsonObject>(description: string, values: S): Shape<Readonly<Record<string, TypeOf<S>>>> => ({
     type: 'object',
     description,
     additionalProperties: values,
   }),
-  stringMap: (description: string): Shape<Readonly<Record<string, string>>> => ({
-    type: 'object',
-    description,
-    additionalProperties: { type: 'string' },
-  }),
+  stringMap: (description: string): Shape<Readonly<Record<string, string>>> => shape.map(description, anyString),
   /** A map with only the named fields. */
   object: <F extends Fields, const R extends keyof F & string = never>(
     description: string,

@@ -15,7 +15,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'syscall' in error ? (error as NodeJS.ErrnoException).code : undefined;
 }
 
-/** Trouble with the machine is told like trouble with a file: cause and remedy, and no stack. */
+/** Turns an operating system error into a cause and a remedy, with no stack trace. */
 export function explainSystemError(error: unknown): FanfoldError | undefined {
   const code = codeOf(error);
   if (code === undefined) return undefined;

@@ -1,7 +1,8 @@
-import { groupBy, sortBy } from '../core/collections.js';
+import { getOrCreate, sortBy } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { isObject, type JsonObject, type StringMap, stringAt } from '../core/json.js';
-import { isLabelKey, isLabelValue } from '../core/kube/labels.js';
+import { isLabelKey, isLabelValue, LABEL_FORM } from '../core/kube/labels.js';
+import type { KubeObject } from '../core/kube/object.js';
 import type { Document } from '../core/kube/yaml/read.js';
 import { checkShape } from '../core/model/check.js';
 import type { Declared } from '../core/model/fleet.js';
@@ -24,14 +25,15 @@ export function declare(
   diagnostics: Diagnostics,
 ): Declared | undefined {
   const kind = findKind({ value, origin }, where, diagnostics);
-  if (!kind) return undefined;
+  return kind && declareAs(kind, { value, origin }, diagnostics);
+}
+
+/** Checks a document whose kind is known. */
+export function declareAs(kind: Kind, { value, origin }: Document, diagnostics: Diagnostics): Declared | undefined {
   const what = `${kind.kind} ${stringAt(value, 'metadata', 'name') ?? ''}`.trim();
   if (!checkShape(shapes.get(kind) ?? {}, value, origin, what, diagnostics)) return undefined;
 
-  const { metadata, spec = {} } = value as {
-    metadata: { name: string; labels?: StringMap; annotations?: StringMap };
-    spec?: JsonObject;
-  };
+  const { metadata, spec = {} } = value as KubeObject & { spec?: JsonObject };
   const { name, labels = {}, annotations = {} } = metadata;
   checkLabels(labels, at(origin, 'metadata', 'labels'), diagnostics);
   if (!(FREELY_NAMED.includes(kind.kind) ? /^[A-Za-z][\w.-]*$/.test(name) : isName(name))) {
@@ -53,45 +55,35 @@ function findKind(
   if (!isObject(value) || name === undefined) {
     diagnostics.error(origin, `this document ${isObject(value) ? 'has no kind' : 'is not a map'}`, expected);
   } else if (!kind) {
-    const remedy = suggest(
-      name,
-      kinds.map((each) => each.kind),
-      expected,
-    );
-    diagnostics.error(at(origin, 'kind'), `unknown kind "${name}"`, remedy);
+    const known = kinds.map((each) => each.kind);
+    diagnostics.error(at(origin, 'kind'), `unknown kind "${name}"`, suggest(name, known, expected));
   } else if (kind.folder !== folder) {
-    diagnostics.error(
-      at(origin, 'kind'),
-      `a ${name} does not belong in ${paths[folder]}/`,
-      `Move it to ${paths[kind.folder]}/.`,
-    );
+    const message = `a ${name} does not belong in ${paths[folder]}/`;
+    diagnostics.error(at(origin, 'kind'), message, `Move it to ${paths[kind.folder]}/.`);
   } else return kind;
   return undefined;
 }
 
 function checkLabels(labels: StringMap, origin: Origin, diagnostics: Diagnostics): void {
-  const rule = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
   for (const [key, value] of Object.entries(labels)) {
-    if (!isLabelKey(key))
-      diagnostics.error(at(origin, key), `"${key}" is not a label key`, `Use ${rule}, after an optional "domain/".`);
-    else if (!isLabelValue(value))
-      diagnostics.error(at(origin, key), `the label ${key} has an invalid value`, `Use ${rule}.`);
+    if (!isLabelKey(key)) {
+      const remedy = `Use ${LABEL_FORM}, after an optional "domain/".`;
+      diagnostics.error(at(origin, key), `"${key}" is not a label key`, remedy);
+    } else if (!isLabelValue(value)) {
+      diagnostics.error(at(origin, key), `the label ${key} has an invalid value`, `Use ${LABEL_FORM}.`);
+    }
   }
 }
 
 /** The documents of one kind, in name order. A name that is used twice is an error. */
 export function ofKind<Spec>(declared: readonly Declared[], kind: string, diagnostics: Diagnostics): Declared<Spec>[] {
-  const byName = groupBy(
-    declared.filter((each) => each.kind === kind),
-    ({ name }) => name,
-  );
-  const firsts = [...byName.values()].flatMap(([first, ...others]) => {
-    if (first === undefined) return [];
-    for (const { name, origin } of others) {
-      const message = `${kind} "${name}" is already defined at ${fileAndLine(first.origin)}`;
-      diagnostics.error(at(origin, 'metadata', 'name'), message, 'Rename or remove one of them.');
-    }
-    return first;
-  });
-  return sortBy(firsts, ({ name }) => name) as Declared<Spec>[];
+  const byName = new Map<string, Declared>();
+  for (const each of declared) {
+    if (each.kind !== kind) continue;
+    const first = getOrCreate(byName, each.name, () => each);
+    if (first === each) continue;
+    const message = `${kind} "${each.name}" is already defined at ${fileAndLine(first.origin)}`;
+    diagnostics.error(at(each.origin, 'metadata', 'name'), message, 'Rename or remove one of them.');
+  }
+  return sortBy(byName.values(), ({ name }) => name) as Declared<Spec>[];
 }

@@ -3,11 +3,16 @@ import { join } from 'node:path';
 import { globbySync } from 'globby';
 import { getOrCreate } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
+import { type Document, readDocuments } from '../core/kube/yaml/read.js';
 import { limits } from '../core/limits.js';
 import { fileOrigin } from '../core/origin.js';
 import { count } from '../core/words.js';
 import { isInside } from '../system/store/paths.js';
 
+export const FILE_TOO_LARGE = [
+  `this file is larger than ${limits.fileSize / 2 ** 20} MB`,
+  'Split it into several.',
+] as const;
 const DOCUMENT_FILE = /\.(ya?ml|json)$/i;
 const MISNAMED_FILE = /\.((ya?ml|json)\.txt|yam|ymal|yalm|yamll?)$/i;
 
@@ -27,7 +32,7 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
       return follow(`${path}/${entry.path}`, trail).map((below) => entry.path + below);
     });
   };
-  /** The endings that make the link's path into those of files. */
+  /** The suffixes that turn the link's path into file paths: `''` for a file, `/name` for each file in a folder. */
   const follow = (link: string, trail: readonly string[]): string[] => {
     const refuse = (cause: string): string[] => {
       diagnostics.error(fileOrigin(link), `this link ${cause}`, 'Replace it with the files themselves, or remove it.');
@@ -51,7 +56,7 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
     .sort();
 }
 
-/** Keeps the YAML and JSON files. Others, such as a README or an editor's backup, are none of our business. */
+/** Keeps the YAML and JSON files, and warns of those with a misspelt extension. */
 export function documentFiles(files: readonly string[], diagnostics: Diagnostics): string[] {
   return files.filter((file) => {
     if (DOCUMENT_FILE.test(file)) return true;
@@ -66,10 +71,22 @@ export function documentFiles(files: readonly string[], diagnostics: Diagnostics
 export function readSource(root: string, file: string, diagnostics: Diagnostics): Buffer | undefined {
   const path = join(root, file);
   if (statSync(path).size <= limits.fileSize) return readFileSync(path);
-  diagnostics.error(
-    fileOrigin(file),
-    `this file is larger than ${limits.fileSize / 2 ** 20} MB`,
-    'Split it into several.',
-  );
+  diagnostics.error(fileOrigin(file), ...FILE_TOO_LARGE);
   return undefined;
+}
+
+export function readSourceDocuments(root: string, file: string, diagnostics: Diagnostics): Document[] {
+  return readDocuments(readSource(root, file, diagnostics) ?? '', file, diagnostics);
+}
+
+/** Stops reading once it is past the size limit, which the caller must then report. */
+export async function readLimited(stream: AsyncIterable<Uint8Array>): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limits.fileSize) break;
+  }
+  return Buffer.concat(chunks);
 }

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, type FleetPart } from '../core/diagnostics.js';
-import { type Document, readDocuments } from '../core/kube/yaml/read.js';
+import type { Document } from '../core/kube/yaml/read.js';
 import type { Declared, Fleet } from '../core/model/fleet.js';
 import type { Kind } from '../core/model/kinds/kind.js';
 import { fileOrigin } from '../core/origin.js';
 import { resolveRoot } from '../system/store/paths.js';
 import { resolveClusters } from './clusters.js';
 import { declare, ofKind } from './declarations.js';
-import { documentFiles, listFiles, readSource } from './files.js';
+import { documentFiles, listFiles, readSourceDocuments } from './files.js';
 import type { FleetDraft } from './formats/format.js';
 import { formats } from './formats/table.js';
 import { loadPulledSchemas } from './schemas/pulled.js';
@@ -43,20 +43,16 @@ export function loadFleet(
   );
 
   const foreign = parts.flatMap((part) => part.foreign);
-  const draft = formats.reduce<FleetDraft>(
-    (draft, format) =>
-      format.translate(
-        foreign.filter(({ value }) => format.claims(value)),
-        draft,
-        diagnostics,
-      ),
-    {
-      declared: parts.flatMap((part) => part.declared),
-      workloads,
-      fieldRemovals: [],
-      libraries: () => readLibraries(templates, place, diagnostics),
-    },
-  );
+  let draft: FleetDraft = {
+    declared: parts.flatMap((part) => part.declared),
+    workloads,
+    fieldRemovals: [],
+    libraries: () => readLibraries(templates, place, diagnostics),
+  };
+  for (const format of formats) {
+    const claimed = foreign.filter(({ value }) => format.claims(value));
+    draft = format.translate(claimed, draft, diagnostics);
+  }
 
   const all = <Spec>(kind: string): Declared<Spec>[] => ofKind(draft.declared, kind, diagnostics);
   return {
@@ -76,7 +72,7 @@ export function loadFleet(
   };
 }
 
-/** A missing folder is an error: taken for an empty one, it would empty the output. */
+/** A missing folder is an error, since treating it as empty would empty the output. */
 function listFolder(name: Kind['folder'], { root, paths }: FleetFolders, diagnostics: Diagnostics): string[] {
   if (statSync(join(root, paths[name]), { throwIfNoEntry: false })?.isDirectory()) {
     return listFiles(root, paths[name], diagnostics);
@@ -94,7 +90,7 @@ function readFolder(
   const declared: Declared[] = [];
   const foreign: Document[] = [];
   for (const file of documentFiles(listFolder(folder, place, diagnostics), diagnostics)) {
-    for (const document of readDocuments(readSource(place.root, file, diagnostics) ?? '', file, diagnostics)) {
+    for (const document of readSourceDocuments(place.root, file, diagnostics)) {
       if (formats.some((format) => format.claims(document.value))) foreign.push(document);
       else declared.push(...[declare(document, { folder, paths: place.paths }, diagnostics) ?? []].flat());
     }

@@ -2,13 +2,18 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { parseDuration } from '../core/duration.js';
-import { readDocuments } from '../core/kube/yaml/read.js';
 import { checkShape } from '../core/model/check.js';
-import { type FolderName, SETTINGS_FILE, type Settings, settingsShape } from '../core/model/settings.js';
+import {
+  DEFAULT_BRANCH,
+  type FolderName,
+  SETTINGS_FILE,
+  type Settings,
+  settingsShape,
+} from '../core/model/settings.js';
 import { at, fileOrigin, type Origin } from '../core/origin.js';
 import type { TypeOf } from '../core/shape.js';
 import { isDangling, isInside, resolveLinks, resolveRoot, staysInside } from '../system/store/paths.js';
-import { readSource } from './files.js';
+import { readSourceDocuments } from './files.js';
 
 type Written = TypeOf<typeof settingsShape>;
 
@@ -22,11 +27,8 @@ export function loadSettings(folder: string, diagnostics: Diagnostics): Settings
   const { written, origin } = readSettings(root, diagnostics);
   const heartbeat = parseDuration(written.collect?.heartbeat ?? '6h') ?? 0;
   if (heartbeat <= 0) {
-    diagnostics.error(
-      at(origin, 'collect', 'heartbeat'),
-      'the heartbeat is not a duration',
-      'Write one such as 30m or 6h.',
-    );
+    const remedy = 'Write one such as 30m or 6h.';
+    diagnostics.error(at(origin, 'collect', 'heartbeat'), 'the heartbeat is not a duration', remedy);
   }
   for (const [index, token] of (written.approvals ?? []).entries()) {
     if (/^[0-9a-f]{12}$/.test(token)) continue;
@@ -39,7 +41,7 @@ export function loadSettings(folder: string, diagnostics: Diagnostics): Settings
     validation: written.validation ?? 'strict',
     approvals: written.approvals ?? [],
     services: { imports: written.services?.imports ?? 'render' },
-    collect: { branch: written.collect?.branch ?? 'main', heartbeat },
+    collect: { branch: written.collect?.branch ?? DEFAULT_BRANCH, heartbeat },
     origin,
   };
 }
@@ -54,23 +56,15 @@ function readSettings(root: string, diagnostics: Diagnostics): { written: Writte
     const misnamed = readdirSync(root)
       .sort()
       .find((name) => /^fanfold\.(ya?ml|json)(\.txt)?$/i.test(name));
-    if (misnamed)
-      diagnostics.error(
-        fileOrigin(misnamed),
-        'these settings would not be read',
-        `Rename the file to ${SETTINGS_FILE}.`,
-      );
+    const remedy = `Rename the file to ${SETTINGS_FILE}.`;
+    if (misnamed) diagnostics.error(fileOrigin(misnamed), 'these settings would not be read', remedy);
     return none;
   }
   if (!staysInside(root, SETTINGS_FILE)) {
     diagnostics.error(none.origin, "this link leaves the fleet's repository", 'Replace it with the file itself.');
     return none;
   }
-  const [document, extra] = readDocuments(
-    readSource(root, SETTINGS_FILE, diagnostics) ?? '',
-    SETTINGS_FILE,
-    diagnostics,
-  );
+  const [document, extra] = readSourceDocuments(root, SETTINGS_FILE, diagnostics);
   if (extra) diagnostics.error(extra.origin, 'the settings are more than one document', 'Merge them into one map.');
   if (!document || !checkShape(settingsShape, document.value, document.origin, SETTINGS_FILE, diagnostics)) return none;
   return { written: document.value as Written, origin: document.origin };
@@ -89,7 +83,7 @@ function resolvePaths(
   const taken = new Map<FolderName, string>();
   for (const [name, path] of entries) {
     const place = written[name] === undefined ? fileOrigin(path) : at(origin, name);
-    // Where a folder really is counts, and macOS and Windows do not tell cases apart.
+    // Compare with links resolved, and in lower case, since macOS and Windows ignore case.
     const real = relative(root, resolveLinks(join(root, path))).toLowerCase();
     const [overlap] = [...taken].find(([, other]) => isInside(other, real) || isInside(real, other)) ?? [];
     if (!staysInside(root, path) || real === '' || real.split(sep).some((part) => RESERVED.test(part))) {

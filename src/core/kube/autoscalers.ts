@@ -4,7 +4,7 @@ import { groupKindOf, identityKey, type KubeObject } from './object.js';
 export const HPA = 'HorizontalPodAutoscaler.autoscaling';
 export const KEDA = 'ScaledObject.keda.sh';
 
-/** The key by which an autoscaler names an object: without the group, which it may leave out. */
+/** The key by which an autoscaler refers to an object. It has no group, since the autoscaler may omit that. */
 export function scaleKeyOf({ kind, metadata: { namespace = '', name } }: KubeObject): string {
   return identityKey({ group: '', kind, namespace, name });
 }
@@ -12,9 +12,8 @@ export function scaleKeyOf({ kind, metadata: { namespace = '', name } }: KubeObj
 /** The scale key of what an HPA or KEDA's ScaledObject scales; nothing for any other object. */
 export function scaledBy(object: KubeObject): string | undefined {
   if (![HPA, KEDA].includes(groupKindOf(object))) return undefined;
-  const [kind = 'Deployment', name = ''] = ['kind', 'name'].map((field) =>
-    stringAt(object, 'spec', 'scaleTargetRef', field),
-  );
+  const kind = stringAt(object, 'spec', 'scaleTargetRef', 'kind') ?? 'Deployment';
+  const name = stringAt(object, 'spec', 'scaleTargetRef', 'name') ?? '';
   return identityKey({ group: '', kind, namespace: object.metadata.namespace ?? '', name });
 }
 

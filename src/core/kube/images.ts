@@ -20,7 +20,7 @@ function splitAt(text: string, index: number): [string, string | undefined] {
   return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
 }
 
-/** Container runtimes take any other first part for an account on Docker Hub. */
+/** Container runtimes read any other first part as a Docker Hub account. */
 export function isRegistryHost(part: string): boolean {
   return part === 'localhost' || /[.:A-Z]/.test(part);
 }

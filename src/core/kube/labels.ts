@@ -14,13 +14,16 @@ export type LabelSelector = {
 };
 
 const labelName = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
-const dnsLabel = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
+export const DNS_LABEL = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
+
+/** The form of a label's name or value, for remedies. */
+export const LABEL_FORM = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   if (!labelName.test(key.slice(slash + 1)) || slash > 253) return false;
   const prefix = slash < 0 ? [] : key.slice(0, slash).split('.');
-  return prefix.every((part) => dnsLabel.test(part));
+  return prefix.every((part) => DNS_LABEL.test(part));
 }
 
 export function isLabelValue(value: string): boolean {
@@ -37,7 +40,7 @@ export function compileLabelSelector(selector: LabelSelector): (labels: StringMa
   return (labels) => tests.every((test) => test(labels));
 }
 
-/** The selector's parts in one form. */
+/** `matchLabels` and `matchExpressions` as one list. */
 export function requirementsOf({ matchLabels, matchExpressions }: LabelSelector): LabelRequirement[] {
   const equalities = Object.entries(matchLabels ?? {}).map(
     ([key, value]): LabelRequirement => ({ key, operator: 'In', values: [value] }),
@@ -45,11 +48,11 @@ export function requirementsOf({ matchLabels, matchExpressions }: LabelSelector)
   return [...equalities, ...[matchExpressions ?? []].flat().map(wellFormed)];
 }
 
-/** Selectors inside manifests arrive unchecked; Kubernetes lets a bad one match nothing. */
+/** Selectors inside manifests are not validated yet. As in Kubernetes, a malformed one matches nothing. */
 function wellFormed(requirement: LabelRequirement): LabelRequirement {
   const { key, operator, values }: JsonObject = isObject(requirement) ? requirement : {};
-  const isSound = typeof key === 'string' && labelOperators.some((each) => each === operator) && isList(values ?? []);
-  if (!isSound) return { key: '', operator: 'In', values: [] };
+  const isValid = typeof key === 'string' && labelOperators.some((each) => each === operator) && isList(values ?? []);
+  if (!isValid) return { key: '', operator: 'In', values: [] };
   return values === null ? { ...requirement, values: [] } : requirement;
 }
 

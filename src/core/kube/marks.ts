@@ -36,7 +36,7 @@ export function protect(object: KubeObject): KubeObject {
   );
 }
 
-/** We do not know which of the two syncs a cluster, so an object is safe only when both would leave it. */
+/** We do not know whether Argo CD or Flux syncs a cluster, so both must be told to keep the object. */
 export function isProtected(object: KubeObject): boolean {
   const options = syncOptions(object);
   return (

@@ -1,5 +1,6 @@
 import {
   equal,
+  filterFields,
   formatPath,
   isList,
   isObject,
@@ -54,7 +55,7 @@ function merge(base: Json | undefined, patch: Json, node: SchemaNode | undefined
   );
 }
 
-/** The base where nothing changed. A patch that only deletes from what is absent leaves it absent, not empty. */
+/** Returns `base` itself if nothing changed. Deleting from an absent map or list leaves it absent, not empty. */
 function orUnchanged(base: Json | undefined, patch: object, merged: JsonObject | JsonList): Json | undefined {
   const onlyDeletes = (value: unknown): boolean => value === null || (isObject(value) && value[PATCH] === 'delete');
   const parts = Object.values(patch);
@@ -83,7 +84,7 @@ function mergeMap(base: JsonObject, patch: JsonObject, node: SchemaNode | undefi
   return equal(base, result) ? base : result;
 }
 
-/** Other names that start with `$`, such as `$ref`, are data wherever the schema has room for them. */
+/** Other names that start with `$`, such as `$ref`, are ordinary fields if the schema allows them. */
 function isDirective(name: string, node: SchemaNode | undefined): boolean {
   return name.startsWith('$') && (DIRECTIVE.test(name) || (node?.isClosed === true && node.field(name) === undefined));
 }
@@ -91,11 +92,8 @@ function isDirective(name: string, node: SchemaNode | undefined): boolean {
 function applyDirective(fields: Map<string, Json | undefined>, name: string, value: Json, path: Path): void {
   if (name === PATCH) return;
   if (name !== RETAIN_KEYS && !name.startsWith(DELETE_FROM)) {
-    throw new MergeError(
-      path,
-      'is not a supported directive',
-      `Use ${PATCH}, ${RETAIN_KEYS} or ${DELETE_FROM}<field>.`,
-    );
+    const remedy = `Use ${PATCH}, ${RETAIN_KEYS} or ${DELETE_FROM}<field>.`;
+    throw new MergeError(path, 'is not a supported directive', remedy);
   }
   if (!isList(value)) throw new MergeError(path, 'must be a list', 'Write it as a list, with "- " before each item.');
   if (name === RETAIN_KEYS) {
@@ -104,29 +102,25 @@ function applyDirective(fields: Map<string, Json | undefined>, name: string, val
   }
   const field = name.slice(DELETE_FROM.length);
   const list = fields.get(field);
-  if (isList(list))
-    fields.set(
-      field,
-      list.filter((item) => !includes(value, item)),
-    );
+  const keep = (item: Json): boolean => !includes(value, item);
+  if (isList(list)) fields.set(field, list.filter(keep));
 }
 
-/** A union holds one member, so a patch that chooses another drops the old one: a volume's source, or a strategy's. */
+/** A union, such as a volume's source, holds one member. A patch that sets another member drops the old one. */
 function withoutOtherMembers(base: JsonObject, patch: JsonObject, node: SchemaNode): JsonObject {
   const isNamed = (name: string): boolean => Object.hasOwn(patch, name);
-  const only = (keep: (name: string) => boolean): JsonObject =>
-    Object.fromEntries(Object.entries(base).filter(([name]) => keep(name)));
+
   if (node.field('type') === undefined) {
     const adds = node.fieldNames.some((name) => (own(patch, name) ?? null) !== null && !Object.hasOwn(base, name));
-    return adds ? only(isNamed) : base;
+    return adds ? filterFields(base, isNamed) : base;
   }
   const { type } = patch;
   if (typeof type !== 'string' || type === base.type) return base;
-  return only((name) => isNamed(name) || name.toLowerCase() === type.toLowerCase());
+  return filterFields(base, (name) => isNamed(name) || name.toLowerCase() === type.toLowerCase());
 }
 
 function mergeList(base: JsonList, patch: JsonList, node: SchemaNode | undefined, path: Path): JsonList {
-  // An item that holds nothing but `$patch` speaks of the list.
+  // An item with only `$patch` is a directive for the whole list.
   const isListDirective = (item: Json, index: number): boolean =>
     isObject(item) && equal(Object.keys(item), [PATCH]) && actionOf(item, [...path, index]) !== 'delete';
   const replaces = patch.some((item) => equal(item, { [PATCH]: 'replace' }));
@@ -134,7 +128,7 @@ function mergeList(base: JsonList, patch: JsonList, node: SchemaNode | undefined
   for (const [index, item] of patch.entries()) {
     if (isListDirective(item, index)) continue;
     if (node !== undefined && node.listKeys.length > 0) merged = mergeItem(merged, item, node, [...path, index]);
-    else if (!node?.isSet || !includes(merged, item)) merged = [...merged, literal(item, [...path, index])];
+    else if (!node?.isSet || !includes(merged, item)) merged = [...merged, checkNoDirectives(item, [...path, index])];
   }
   return merged;
 }
@@ -159,9 +153,9 @@ function mergeItem(list: JsonList, patch: Json, node: SchemaNode, path: Path): J
   });
 }
 
-/** An item of a list that is replaced whole. It merges with nothing, so a directive in it would reach the output. */
-function literal(value: Json, path: Path): Json {
-  if (isList(value)) value.forEach((item, index) => literal(item, [...path, index]));
+/** Refuses directives in an item that is copied without merging, since they would reach the output. */
+function checkNoDirectives(value: Json, path: Path): Json {
+  if (isList(value)) value.forEach((item, index) => checkNoDirectives(item, [...path, index]));
   for (const [name, field = null] of isObject(value) ? Object.entries(value) : []) {
     if (DIRECTIVE.test(name)) {
       throw new MergeError(
@@ -170,7 +164,7 @@ function literal(value: Json, path: Path): Json {
         'Write the whole list as it should be, or use the "jsonPatch" trait.',
       );
     }
-    literal(field, [...path, name]);
+    checkNoDirectives(field, [...path, name]);
   }
   return value;
 }

@@ -13,7 +13,7 @@ export type KubeObject = JsonObject & {
   readonly metadata: Metadata;
 };
 
-/** What makes two objects the same one. The core group and a missing namespace are `''`. */
+/** Two objects with equal identities are the same object. The core group and a missing namespace are `''`. */
 export type Identity = {
   readonly group: string;
   readonly kind: string;
@@ -30,7 +30,7 @@ export function identityOf({ apiVersion, kind, metadata }: KubeObject): Identity
   return { group: groupOf(apiVersion), kind, namespace: metadata.namespace ?? '', name: metadata.name };
 }
 
-/** An identity as a map key. An object that names no namespace lands in `default`, so the two are one. */
+/** An identity as a map key. No namespace and `default` give the same key, since both end up in `default`. */
 export function identityKey({ group, kind, namespace, name }: Identity): string {
   return `${group}/${kind}/${namespace === 'default' ? '' : namespace}/${name}`;
 }
@@ -54,7 +54,7 @@ export function describeObject(object: KubeObject): string {
   return describeIdentity(identityOf(object));
 }
 
-/** As `scaleTargetRef` and its like spell an object of their own namespace. */
+/** A reference to an object in the same namespace, as in `scaleTargetRef`. */
 export function referenceTo({ apiVersion, kind, metadata }: KubeObject): JsonObject {
   return { apiVersion, kind, name: metadata.name };
 }

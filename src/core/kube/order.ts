@@ -1,6 +1,6 @@
 import { groupKindOf, type KubeObject } from './object.js';
 
-/** What others need comes first. Any kind not listed goes at the `*`. */
+/** Kinds that others depend on come first. Any kind not listed goes at the `*`. */
 const APPLY_ORDER = [
   'Namespace',
   'CustomResourceDefinition.apiextensions.k8s.io',
@@ -33,7 +33,7 @@ const APPLY_ORDER = [
   'CronJob.batch',
   'Ingress.networking.k8s.io',
   '*',
-  // These make the API server call pods, or judge other objects, so they wait until all else is there.
+  // These call pods or can reject other objects, so they come last.
   'APIService.apiregistration.k8s.io',
   'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io',
   'MutatingWebhookConfiguration.admissionregistration.k8s.io',

@@ -2,7 +2,7 @@ import { getIn, type Json, type Path, stringAt } from '../json.js';
 import { groupKindOf, type Identity, type KubeObject } from './object.js';
 import { pathsMatching } from './wildcard-paths.js';
 
-/** A place where one object spells out the namespace of another. */
+/** A field in one object that names the namespace of another. */
 export interface NamespaceReference {
   readonly to: Identity;
   /** The field that holds the namespace, alone or within a longer text. */
@@ -11,7 +11,7 @@ export interface NamespaceReference {
   valueFor(namespace: string): string;
 }
 
-/** Reads the value at `path`, which may turn out to refer to nothing. */
+/** Reads the value at `path`; `undefined` if it is not a reference. */
 type Reader = (value: Json | undefined, path: Path, holder: KubeObject) => NamespaceReference | undefined;
 type Rule = readonly [pattern: Path, read: Reader];
 
@@ -20,7 +20,7 @@ function byFields(group: string, kind: string, typed = false): Reader {
   return (value, path, holder) => {
     const [name, namespace] = [stringAt(value, 'name'), stringAt(value, 'namespace')];
     // In a namespaced object, a reference without a namespace means the object's own.
-    if (name === undefined || (namespace === undefined && !isClusterWide(holder))) return undefined;
+    if (name === undefined || (namespace === undefined && holder.kind !== 'ClusterRoleBinding')) return undefined;
     const type = typed
       ? { group: stringAt(value, 'group') ?? group, kind: stringAt(value, 'kind') ?? kind }
       : { group, kind };
@@ -31,8 +31,6 @@ function byFields(group: string, kind: string, typed = false): Reader {
     };
   };
 }
-
-const isClusterWide = ({ kind }: KubeObject): boolean => kind === 'ClusterRoleBinding';
 
 /** A text whose pattern has the groups `namespace` and, unless it refers to the Namespace itself, `name`. */
 function byText(group: string, kind: string, pattern: RegExp): Reader {
@@ -70,7 +68,7 @@ const namespaceSelector = (...path: Path): Rule[] => [
   [[...path, 'namespaceSelector', 'matchExpressions', '*', 'values', '*'], selectedName],
 ];
 
-/** cert-manager's injector fills in the CA of whatever calls a Service. */
+/** cert-manager's annotations for injecting a CA bundle. */
 const injectedCa: Rule[] = [
   [['metadata', 'annotations', 'cert-manager.io/inject-ca-from'], byText('cert-manager.io', 'Certificate', SLASHED)],
   [['metadata', 'annotations', 'cert-manager.io/inject-ca-from-secret'], byText('', 'Secret', SLASHED)],
@@ -127,7 +125,7 @@ const RULES = new Map<string, readonly Rule[]>([
   ),
 ]);
 
-/** The references in the fields whose meaning we know. Free text, such as an argument or a script, is not searched. */
+/** The references in known fields. Free text, such as an argument or a script, is not searched. */
 export function referencesIn(object: KubeObject): NamespaceReference[] {
   return (RULES.get(groupKindOf(object)) ?? []).flatMap(([pattern, read]) =>
     pathsMatching(object, pattern).flatMap((path) => read(getIn(object, path), path, object) ?? []),

@@ -1,7 +1,7 @@
 import type { KubeObject } from './object.js';
 import type { Catalogue } from './schemas/catalogue.js';
 
-/** The lower-case plural that names an object's kind in the API. Without its CRD, English decides. */
+/** The lower-case plural that names an object's kind in the API. It is guessed if the kind is unknown. */
 export function resourceOf({ apiVersion, kind }: KubeObject, catalogue: Catalogue): string {
   return catalogue.kindInfo(apiVersion, kind)?.plural ?? guessPlural(kind.toLowerCase());
 }

@@ -4,10 +4,11 @@ import type { FormatsPlugin } from 'ajv-formats';
 import { getOrCreate } from '../collections.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { parseDuration } from '../duration.js';
-import { canonicalJson, isList, isObject, type Json, type JsonList, type JsonObject } from '../json.js';
+import { canonicalJson, type Json, type JsonList, type JsonObject, mapChildren } from '../json.js';
 import { at, type Origin } from '../origin.js';
 import { compileRegex, type Regex } from '../regex.js';
 import type { Shape } from '../shape.js';
+import { TIMESTAMP } from '../time.js';
 import { explainErrors } from './json-schema/explain.js';
 import { libraryFormats, schemaOfSchemas } from './json-schema/meta.js';
 import { checkReferences } from './json-schema/references.js';
@@ -16,10 +17,10 @@ export { withDefaults } from './json-schema/defaults.js';
 
 const validators = new WeakMap<JsonObject, ValidateFunction>();
 const require = createRequire(import.meta.url);
-const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
 let shared: Ajv | undefined;
 
-/** Whether a value fits a JSON Schema; each misfit is reported at its own field. `what` names the value. */
+/** Checks a value against a JSON Schema, and reports each error at its field. `what` names the value. */
 export function checkShape(
   schema: JsonObject,
   value: Json,
@@ -35,7 +36,7 @@ export function checkShape(
   return false;
 }
 
-/** The same test for a file that Fanfold stored, which is either usable or damaged. */
+/** The same check without diagnostics, for a file that Fanfold stored. */
 export function fits<T>(schema: Shape<T>, value: Json | undefined): value is T & Json {
   return firstMisfit(schema, value) === undefined;
 }
@@ -96,7 +97,7 @@ function createAjv(): Ajv {
       byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
     },
   });
-  // ajv's own compares every pair of items, and trips over a key named "toString".
+  // ajv's own uniqueItems takes quadratic time, and fails on a key named "toString".
   return ajv.removeKeyword('uniqueItems').addKeyword({
     keyword: 'uniqueItems',
     type: 'array',
@@ -112,12 +113,10 @@ function linearRegex(pattern: string): Regex {
   return regex;
 }
 
-/** ajv knows no bigint; a rounded number is still an integer. */
+/** ajv does not support bigint. Rounding is harmless here, since the result is still an integer. */
 function withoutBigints(value: Json): Json {
   if (!hasBigint(value)) return value;
-  if (isList(value)) return value.map(withoutBigints);
-  if (!isObject(value)) return Number(value);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutBigints(item ?? null)]));
+  return typeof value === 'bigint' ? Number(value) : mapChildren(value, withoutBigints);
 }
 
 function hasBigint(value: Json | undefined): boolean {

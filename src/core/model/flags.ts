@@ -1,3 +1,5 @@
+import { unique } from '../collections.js';
+
 /** The switches that a PlacementPolicy can turn on for the objects that it selects. */
 export interface Flags {
   readonly createOnly: boolean;
@@ -22,6 +24,6 @@ export function combineFlags(a: Flags, b: Flags): Flags {
     createOnly: a.createOnly || b.createOnly,
     wantSingletonReportedState: a.wantSingletonReportedState || b.wantSingletonReportedState,
     wantMultiWECReportedState: a.wantMultiWECReportedState || b.wantMultiWECReportedState,
-    statusCollectors: [...new Set([...a.statusCollectors, ...b.statusCollectors])].sort(),
+    statusCollectors: unique([...a.statusCollectors, ...b.statusCollectors]).sort(),
   };
 }

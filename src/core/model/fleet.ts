@@ -13,7 +13,7 @@ import type { WorkloadDefinitionSpec } from './kinds/workload-definition.js';
 import type { Candidate } from './selectors.js';
 import type { Settings } from './settings.js';
 
-/** Everything that a source tree says. Each list is sorted by name. */
+/** A fleet's source files, loaded. Each list is sorted by name. */
 export interface Fleet {
   /** An absolute path with no links in it. */
   readonly root: string;
@@ -62,7 +62,7 @@ export interface Workload extends Candidate {
   readonly folder: string;
   /** A folder that is itself a chart or a Kustomize base has `helm` or `kustomize` set. */
   readonly spec: WorkloadSpec;
-  /** The Workload document's, or else the first file's. */
+  /** The position of the Workload document, or else of the first file. */
   readonly origin: Origin;
   /** The plain manifests, which every cluster gets. */
   readonly content: Content;
@@ -78,7 +78,7 @@ export interface Content {
 export interface SourceObject {
   readonly object: KubeObject;
   readonly origin: Origin;
-  /** It is a whole document of a plain file of this workload, so its status can be written there. */
+  /** True if it is a whole document in one of this workload's plain files, so that its status can be written there. */
   readonly ownDocument: boolean;
   /** The object, as a template, when it opted into expressions. */
   readonly template?: ObjectTemplate;

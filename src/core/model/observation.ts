@@ -1,7 +1,7 @@
 import { identityKey, identityOf, type KubeObject, keyOf } from '../kube/object.js';
 import type { Facts } from './reports.js';
 
-/** What one look at a cluster found. */
+/** The result of reading a cluster once. */
 export type Observation = Snapshot | { readonly reachable: false; readonly message: string };
 
 export interface Snapshot {

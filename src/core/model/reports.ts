@@ -1,7 +1,7 @@
 import { type JsonObject, own, type StringMap } from '../json.js';
 import type { API_VERSION } from './kinds/kind.js';
 
-/** Each from best to worst. A known fault outranks ignorance of health, so that nothing hides it. */
+/** Each from best to worst. Degraded is worse than Unknown, so that a summary never hides a known fault. */
 export const SYNC_STATES = ['Current', 'Behind', 'Drifted', 'Missing', 'Foreign', 'Unknown'] as const;
 export const HEALTH_STATES = ['Healthy', 'Suspended', 'Progressing', 'Unknown', 'Degraded'] as const;
 
@@ -15,7 +15,7 @@ export const WORKLOADS_FOLDER = 'workloads';
 /** How far ahead of ours a collector's clock may run, in milliseconds. */
 export const CLOCK_SKEW = 5 * 60 * 1000;
 
-/** An identity as reports spell it: the core group and a missing namespace are left out. */
+/** An identity as reports store it: the core group and a missing namespace are left out. */
 export type ObjectName = {
   readonly group?: string;
   readonly kind: string;
@@ -35,7 +35,7 @@ export type ClusterReport = {
   readonly workloads: Readonly<Record<string, WorkloadReport>>;
   /** The published Namespaces that the cluster was compared with, which no workload's revision covers. */
   readonly namespaces?: { readonly revision: string; readonly since: string };
-  /** The Namespaces and ServiceImports that are not well. They belong to no one workload. */
+  /** The Namespaces and ServiceImports that are out of sync or unhealthy. They belong to no single workload. */
   readonly shared?: readonly ObjectReport[];
   /** Objects that carry our label and are no longer rendered. */
   readonly leftOver?: readonly LeftOver[];
@@ -63,7 +63,7 @@ export type WorkloadReport = {
   /** Set when `health` is Suspended and the manifests ask for every one of the suspensions. */
   readonly suspendedAsRendered?: true;
   readonly since: string;
-  /** Those that are not well, and those whose status a policy asks for. */
+  /** The objects that are out of sync or unhealthy, and those whose status a policy asks for. */
   readonly objects: readonly ObjectReport[];
 };
 
@@ -78,7 +78,7 @@ export type ObjectReport = ObjectName & {
 
 export type LeftOver = ObjectName & { readonly workload: string };
 
-/** Derived from the reports. It has no time of its own, so that it changes only when they mean something new. */
+/** Derived from the reports. It has no timestamp, so that a heartbeat alone does not change it. */
 export type WorkloadStatus = {
   readonly apiVersion: typeof API_VERSION;
   readonly kind: 'WorkloadStatus';
@@ -87,7 +87,7 @@ export type WorkloadStatus = {
   readonly clusters: number;
   readonly sync: Readonly<Partial<Record<Sync, number>>>;
   readonly health: Readonly<Partial<Record<Health, number>>>;
-  /** The clusters of which there is no news to trust. */
+  /** The clusters whose report is missing, stale, dated in the future, or says unreachable. */
   readonly silent: readonly string[];
   /** The objects whose status a policy asks for, named as in their source. */
   readonly objects: readonly ObjectStatus[];
@@ -107,14 +107,14 @@ export type Singleton = {
   readonly status?: JsonObject;
   /** The source file that holds a copy of `status`, from the fleet's root. */
   readonly file?: string;
-  /** The text of a status that a person wrote there, which returns when ours leaves. */
+  /** A status that a person had written there. It is put back when ours is removed. */
   readonly replaced?: string;
 };
 
 /** One status for several clusters: the worst of each field. */
 export type Summary = {
   readonly clusters: number;
-  /** How many of them run the rendered object and said so lately. The others count as having nothing ready. */
+  /** How many of them recently reported running the rendered object. The others count as having nothing ready. */
   readonly reporting: number;
   readonly health: Health;
   readonly status: JsonObject;
@@ -132,7 +132,7 @@ export type CollectorError = {
   /** Missing for the filter, and for a fault of the whole collector. */
   readonly column?: string;
   readonly message: string;
-  /** How many clusters' rows it cost, and the first of them. */
+  /** How many clusters' rows failed, and the first of those clusters. */
   readonly clusters?: number;
   readonly cluster?: string;
 };
@@ -149,7 +149,7 @@ export interface Freshness {
 export interface EffectiveState {
   readonly sync: Sync;
   readonly health: Health;
-  /** `outdated`: the cluster is heard from, but was last compared with another revision. */
+  /** Why the state is not known. `outdated`: the report is fresh, but is about another revision. */
   readonly doubt?: Silence | 'outdated';
   /** The report's entry, present exactly when there is no doubt. */
   readonly entry?: WorkloadReport;
@@ -165,7 +165,7 @@ export function silenceOf(report: ClusterReport | undefined, { now, heartbeat }:
   return report.reachable ? undefined : 'unreachable';
 }
 
-/** What may be believed now of the published `revision` of a workload on one cluster. */
+/** The state of a workload's published `revision` on one cluster, given the age and revision of its report. */
 export function effectiveState(
   report: ClusterReport | undefined,
   { workload, revision }: { readonly workload: string; readonly revision: string },

@@ -10,8 +10,6 @@ import { compileExpression } from './expressions/expression.js';
 import { distinctReads } from './expressions/reads.js';
 import { alternativesOf, checkLabelSelector, labelSelectorFields } from './label-selectors.js';
 
-export { labelSelectorFields };
-
 const oneSelector = shape.object('Picks those for which every given part holds; {} picks all.', {
   names: shape.strings('Names, of which one must match; * and ? are wildcards.'),
   ...labelSelectorFields,
@@ -89,7 +87,9 @@ export function select<T extends Candidate>(
   return (named(listOf(spec), candidates) ?? candidates).filter((candidate) => selector.matches(candidate));
 }
 
-/** Where each alternative lists plain names, only those need be tried: fleets have a policy for each workload or cluster. */
+/**
+ * The candidates that the selector names, if it names them all without globs. Large fleets have many such selectors.
+ */
 function named<T extends Candidate>(alternatives: readonly Alternative[], candidates: readonly T[]): T[] | undefined {
   if (!alternatives.every(({ names }) => names?.some(isGlob) === false)) return undefined;
   const positions = positionsIn(candidates);

@@ -7,13 +7,13 @@ import type { Content, Workload } from './fleet.js';
 export type SourceRequest = ChartRequest | OverlayRequest | FileRequest;
 
 interface Request {
-  /** Requests with one key give one result, so each is met once. */
+  /** Requests with the same key have the same result, so only one of them is run. */
   readonly key: string;
   readonly workload: Workload;
   readonly origin: Origin;
 }
 
-/** A path from the fleet's root, with the place that named it. Nothing has checked yet that it stays inside. */
+/** A path from the fleet's root, and where it was written. It may still lead outside the fleet. */
 export interface PathReference {
   readonly path: string;
   readonly origin: Origin;
@@ -22,7 +22,7 @@ export interface PathReference {
 export interface RemoteChart {
   readonly repo: string;
   readonly name: string;
-  /** As asked for, so perhaps a range. */
+  /** As the user wrote it, so it may be a range. */
   readonly version: string;
 }
 
@@ -37,7 +37,7 @@ export interface ChartRequest extends Request {
   readonly valuesFiles: readonly PathReference[];
   /** Laid over the files, in order. */
   readonly values: readonly JsonObject[];
-  /** Who gave those values, for messages. It is no part of the key. */
+  /** The policies that gave those values, for messages. They are not part of the key. */
   readonly policies: readonly { readonly name: string; readonly origin: Origin }[];
 }
 
@@ -66,7 +66,7 @@ export interface Need {
 /** The content for each request's key; missing where the request failed. */
 export type Sources = ReadonlyMap<string, Content>;
 
-/** Where a path that was written in `folder` leads. An absolute one stays so, to be refused by whoever reads it. */
+/** Resolves a path written in `folder`. An absolute path is returned as it is, and refused when it is read. */
 export function resolvePath(folder: string, written: string): string {
   const path = written.replaceAll('\\', '/');
   return /^(\/|[a-z]:\/)/i.test(path) ? path : posix.join(folder, path).replace(/\/$/, '');

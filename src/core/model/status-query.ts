@@ -17,20 +17,22 @@ export interface StatusQuery {
   readonly limit: number;
 }
 
-type Fault = readonly [path: Path, cause: string, remedy: string];
+type Report = (path: Path, cause: string, remedy: string) => void;
 
 export function compileQuery(
   { spec, origin }: Declared<StatusCollectorSpec>,
   diagnostics: Diagnostics,
 ): StatusQuery | undefined {
-  const faults = [...formFaults(spec), ...subjectFaults(spec), ...nameFaults(spec)];
-  for (const [path, cause, remedy] of faults) diagnostics.error(at(origin, 'spec', ...path), cause, remedy);
-
-  let isSound = faults.length === 0;
+  let isValid = true;
+  const report: Report = (path, cause, remedy) => {
+    diagnostics.error(at(origin, 'spec', ...path), cause, remedy);
+    isValid = false;
+  };
+  for (const check of [checkForm, checkSubjects, checkNames]) check(spec, report);
   const compile = (source: string | undefined, ...path: Path): Expression | undefined => {
     if (source === undefined) return undefined;
     const expression = compileExpression(source, VARIABLES, at(origin, 'spec', ...path), diagnostics);
-    isSound &&= expression !== undefined;
+    isValid &&= expression !== undefined;
     return expression;
   };
   const query = {
@@ -47,42 +49,37 @@ export function compileQuery(
     })),
     limit: spec.limit ?? DEFAULT_ROW_LIMIT,
   };
-  return isSound ? query : undefined;
+  return isValid ? query : undefined;
 }
 
-function formFaults({ select = [], groupBy = [], combinedFields = [] }: StatusCollectorSpec): Fault[] {
-  if (select.length > 0) {
-    if (groupBy.length + combinedFields.length === 0) return [];
+function checkForm({ select = [], groupBy = [], combinedFields = [] }: StatusCollectorSpec, report: Report): void {
+  if (select.length > 0 && groupBy.length + combinedFields.length > 0) {
     const remedy = 'Keep select for one row per cluster, or combinedFields for totals. For both, write two collectors.';
-    return [[['select'], 'select cannot be used with groupBy or combinedFields', remedy]];
+    report(['select'], 'select cannot be used with groupBy or combinedFields', remedy);
+  } else if (select.length === 0 && combinedFields.length === 0) {
+    const remedy = 'Add combinedFields, such as [{name: count, type: COUNT}]';
+    if (groupBy.length > 0) report(['groupBy'], 'groupBy has nothing to combine', `${remedy}.`);
+    else report([], 'this StatusCollector has no columns', `${remedy}, or select.`);
   }
-  if (combinedFields.length > 0) return [];
-  const remedy = 'Add combinedFields, such as [{name: count, type: COUNT}]';
-  return groupBy.length > 0
-    ? [[['groupBy'], 'groupBy has nothing to combine', `${remedy}.`]]
-    : [[[], 'this StatusCollector has no columns', `${remedy}, or select.`]];
 }
 
-function subjectFaults({ combinedFields = [] }: StatusCollectorSpec): Fault[] {
-  return combinedFields.flatMap(({ type, subject }, index): Fault[] => {
-    if ((type === 'COUNT') === (subject === undefined)) return [];
-    return type === 'COUNT'
-      ? [
-          [
-            ['combinedFields', index, 'subject'],
-            'COUNT takes no subject',
-            'Remove it. To count only some rows, use filter.',
-          ],
-        ]
-      : [[['combinedFields', index], `${type} needs a subject`, 'Add one, such as returned.status.readyReplicas.']];
-  });
+function checkSubjects({ combinedFields = [] }: StatusCollectorSpec, report: Report): void {
+  for (const [index, { type, subject }] of combinedFields.entries()) {
+    const path = ['combinedFields', index];
+    if (type === 'COUNT' && subject !== undefined) {
+      report([...path, 'subject'], 'COUNT takes no subject', 'Remove it. To count only some rows, use filter.');
+    } else if (type !== 'COUNT' && subject === undefined) {
+      report(path, `${type} needs a subject`, 'Add one, such as returned.status.readyReplicas.');
+    }
+  }
 }
 
-function nameFaults(spec: StatusCollectorSpec): Fault[] {
-  const columns = (['select', 'groupBy', 'combinedFields'] as const).flatMap((field) =>
-    (spec[field] ?? []).map(({ name }, index) => ({ name, path: [field, index, 'name'] })),
-  );
-  return columns
-    .filter(({ name }, index) => columns.findIndex((other) => other.name === name) < index)
-    .map(({ name, path }) => [path, `two columns are named "${name}"`, 'Rename one of them.']);
+function checkNames(spec: StatusCollectorSpec, report: Report): void {
+  const seen = new Set<string>();
+  for (const field of ['select', 'groupBy', 'combinedFields'] as const) {
+    for (const [index, { name }] of (spec[field] ?? []).entries()) {
+      if (seen.has(name)) report([field, index, 'name'], `two columns are named "${name}"`, 'Rename one of them.');
+      seen.add(name);
+    }
+  }
 }

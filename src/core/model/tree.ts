@@ -21,5 +21,5 @@ export function treeOf(files: ReadonlyMap<string, string>): Tree {
   return { paths: [...files.keys()].sort(), read: (path) => files.get(path) };
 }
 
-/** Where files wait, inside the folder that they are meant for, until all of them are ready. No Tree shows it. */
+/** New files are written to this subfolder first, until all are ready. No Tree lists it. */
 export const STAGING_FOLDER = '.fanfold-staging';

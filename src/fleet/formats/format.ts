@@ -3,13 +3,15 @@ import type { Json } from '../../core/json.js';
 import type { Document } from '../../core/kube/yaml/read.js';
 import type { Declared, FieldRemoval, SourceObject, Workload } from '../../core/model/fleet.js';
 
-/** Another system's files, translated here once so that no later stage sees them. */
+/**
+ * An input format of another system. It is translated while loading, so no later stage sees it. List it in `table.ts`.
+ */
 export interface Format {
   /** Whether a document in the clusters or policies folder is this format's. */
   claims(value: Json): boolean;
-  /** Folds the documents that it claimed into the draft. It is called even when there are none. */
+  /** Adds the documents that it claimed to the draft. It is called even when there are none. */
   translate(documents: readonly Document[], draft: FleetDraft, diagnostics: Diagnostics): FleetDraft;
-  /** Sees every manifest, whether plain or made by a program. */
+  /** May change each manifest, whether it is plain or made by Helm or Kustomize. */
   adaptObject?(source: SourceObject, diagnostics: Diagnostics): SourceObject;
 }
 
@@ -18,6 +20,6 @@ export interface FleetDraft {
   readonly declared: readonly Declared[];
   readonly workloads: readonly Workload[];
   readonly fieldRemovals: readonly FieldRemoval[];
-  /** Reads the plain documents of the library folders in the templates folder, charts and bases aside. */
+  /** Reads the documents in the `_` folders of the templates folder, except those of charts and bases. */
   libraries(): readonly Document[];
 }

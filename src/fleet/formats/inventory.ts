@@ -5,7 +5,7 @@ import { declareEntry } from '../inventory/declare.js';
 import { describesClusters, entriesOf, importerOf, itemsOf } from '../inventory/importers/documents.js';
 import type { Format } from './format.js';
 
-/** Other systems' clusters, read where they lie, exactly as `inventory import` would write them. */
+/** Other systems' cluster documents in the clusters folder, read as if `inventory import` had converted them. */
 export const inventory: Format = {
   claims: describesClusters,
   translate: (documents, draft, diagnostics) => ({

@@ -1,15 +1,14 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
-import { compact, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
+import { compact, filterFields, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
 import type { Declared } from '../../core/model/fleet.js';
+import { clusterKind } from '../../core/model/kinds/cluster.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
+import { locationKind } from '../../core/model/kinds/location.js';
 import { isName } from '../../core/model/names.js';
-import { declare } from '../declarations.js';
+import { declareAs } from '../declarations.js';
 import { isCredential, namesCredential } from './credentials.js';
 import type { InventoryEntry } from './importers/importer.js';
-
-/** Only the messages about a misplaced kind name these folders, and an entry's kind is never misplaced. */
-const paths = { templates: '', clusters: '', policies: '', rendered: '', status: '' };
 
 /** An entry as a document of our own kind: validly named, checked, and without anything like a credential. */
 export function declareEntry(entry: InventoryEntry, diagnostics: Diagnostics): Declared | undefined {
@@ -20,23 +19,19 @@ export function declareEntry(entry: InventoryEntry, diagnostics: Diagnostics): D
     return undefined;
   }
   const name = validName(entry.name);
-  const isSafe = ([key, value]: [string, Json | undefined], isFree = false): boolean => {
-    if (!(isFree && namesCredential(key)) && !holdsCredential(value)) return true;
-    const remedy = 'If it holds none, add it to the Cluster by hand.';
-    diagnostics.warning(origin, `"${key}" is left out, since it may hold a credential`, remedy);
-    return false;
-  };
-  const safe = (map: JsonObject | undefined, isFree?: true): JsonObject =>
-    Object.fromEntries(Object.entries(compact(map ?? {})).filter((field) => isSafe(field, isFree)));
+  const safe = (map: JsonObject | undefined, { checkKeys = false } = {}): JsonObject =>
+    filterFields(compact(map ?? {}), (key, value) => {
+      if (!(checkKeys && namesCredential(key)) && !holdsCredential(value)) return true;
+      const remedy = 'If it holds none, add it to the Cluster by hand.';
+      diagnostics.warning(origin, `"${key}" is left out, since it may hold a credential`, remedy);
+      return false;
+    });
 
-  const properties = entry.spec.properties && safe(objectAt(entry.spec, 'properties'), true);
+  const properties = entry.spec.properties && safe(objectAt(entry.spec, 'properties'), { checkKeys: true });
   const spec = safe({ context: context === name ? undefined : context, ...entry.spec, properties });
   const metadata = { name, labels: safe(entry.labels) };
-  return declare(
-    { value: { apiVersion: API_VERSION, kind, metadata, spec }, origin },
-    { folder: 'clusters', paths },
-    diagnostics,
-  );
+  const value = { apiVersion: API_VERSION, kind, metadata, spec };
+  return declareAs(kind === 'Cluster' ? clusterKind : locationKind, { value, origin }, diagnostics);
 }
 
 function faultOf(name: string): string | undefined {
@@ -50,7 +45,7 @@ function holdsCredential(value: Json | undefined): boolean {
   return typeof value === 'string' && isCredential(value);
 }
 
-/** Lower case, with `-` for each run of other characters. A hash stands in for what would not fit or has no letters. */
+/** Lower case, with `-` for each run of other characters. If that is not a valid name, it is cut and gets a hash. */
 export function validName(original: string): string {
   const plain = original
     .normalize('NFKD')

@@ -14,7 +14,7 @@ import { formats } from '../formats/table.js';
 export interface InventoryFolder {
   readonly files: ReadonlyMap<string, Buffer>;
   readonly declared: readonly Declared[];
-  /** Those that another system's document gives, and that we therefore cannot edit. */
+  /** The ones written in another system's format, which we cannot edit. */
   readonly foreign: ReadonlySet<Declared>;
 }
 

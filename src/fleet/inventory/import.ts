@@ -3,9 +3,9 @@ import { chooseClusters } from '../../core/cluster-filter.js';
 import { groupBy } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { stringAt } from '../../core/json.js';
-import { limits } from '../../core/limits.js';
 import type { Declared } from '../../core/model/fleet.js';
 import { at, fileAndLine } from '../../core/origin.js';
+import { readLimited } from '../files.js';
 import { isCredential } from './credentials.js';
 import { declareEntry, validName } from './declare.js';
 import type { SourcedEntry } from './importers/importer.js';
@@ -20,7 +20,7 @@ import {
 } from './update.js';
 
 export interface ImportOptions extends InventoryOptions {
-  /** From the working folder, not the fleet's root, since it should not be in the fleet. `-` is standard input. */
+  /** Relative to the working folder, since the file should not be in the fleet. `-` is standard input. */
   readonly file: string;
 }
 
@@ -44,22 +44,16 @@ export async function importInventory(options: ImportOptions): Promise<Inventory
   });
 }
 
-/** Stops just past the size limit, which the reader then reports. */
 async function readInput(file: string): Promise<Buffer> {
   if (file !== '-' && (!existsSync(file) || statSync(file).isDirectory())) {
     throw failure(`${file} is not a file`, 'Give the path of one file, or - to read standard input.');
   }
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limits.fileSize) break;
-  }
-  return Buffer.concat(chunks);
+  return readLimited(file === '-' ? process.stdin : createReadStream(file));
 }
 
-/** A context belongs to the Cluster that has it, so people may rename what was imported. */
+/**
+ * Gives an entry the name of the Cluster that already has its context, so that people can rename what they imported.
+ */
 function matcherByContext(
   clusters: readonly Declared[],
   diagnostics: Diagnostics,

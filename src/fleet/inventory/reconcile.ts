@@ -10,12 +10,13 @@ import {
   listAt,
   objectAt,
   own,
+  parseJson,
   setIn,
 } from '../../core/json.js';
 import type { Declared } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 
-/** What a source wants of one document. */
+/** A Cluster or Location as an import source describes it. */
 export interface DesiredDocument {
   readonly source: string;
   readonly declared: Declared;
@@ -23,7 +24,7 @@ export interface DesiredDocument {
   readonly covers?: (field: string) => boolean;
 }
 
-/** `kept`: the source says `to`, but `from` is not the source's to change. A list changes item by item. */
+/** `kept`: the source says `to`, but a person set `from`, so it stays. A list changes item by item. */
 export interface InventoryFieldChange {
   readonly action: 'added' | 'changed' | 'removed' | 'kept';
   /** Such as `labels.env` or `spec.apis`. */
@@ -39,8 +40,8 @@ function recordKey(source: string): string {
 }
 
 /**
- * Merges a wish into a document. An annotation records what the source last wrote, and a value is the source's
- * only while it still is what that says: whatever a person has added, changed or removed since stays so.
+ * A three-way merge. An annotation records what the source last wrote. The source may change a value only while it
+ * still equals that record, so whatever a person has added, changed or removed since is kept.
  */
 export function reconcile(
   current: Declared,
@@ -119,7 +120,7 @@ function pathsIn(fields: JsonObject): Field[] {
   ];
 }
 
-/** A map goes with its last value. */
+/** Sets a value, and removes any map that this leaves empty. */
 function put(fields: JsonObject, path: Field, value: Json | undefined): JsonObject {
   const result = setIn(fields, path, value);
   const parent = path.slice(0, -1);
@@ -129,12 +130,8 @@ function put(fields: JsonObject, path: Field, value: Json | undefined): JsonObje
 
 function readRecord({ annotations, origin }: Declared, source: string, diagnostics: Diagnostics): JsonObject {
   const key = recordKey(source);
-  try {
-    const record: unknown = JSON.parse(own(annotations, key) ?? '{}');
-    if (isObject(record)) return record;
-  } catch {
-    // Reported below, like any other value that is not a map.
-  }
+  const record = parseJson(own(annotations, key) ?? '{}');
+  if (isObject(record)) return record;
   const remedy = 'Restore it from git, or remove it: the values that it listed then count as set by hand.';
   diagnostics.error(at(origin, 'metadata', 'annotations', key), `the annotation ${key} is damaged`, remedy);
   return {};

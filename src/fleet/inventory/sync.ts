@@ -37,7 +37,7 @@ export function syncFromReports(
       const spec = specOf(report.facts, cluster, specs.get(name) ?? {});
       const origin = fileOrigin(`${paths.status}/${REPORTS_FOLDER}/${name}.yaml`);
       const wanted = declareEntry({ kind: 'Cluster', name, labels, spec, origin }, diagnostics);
-      // A fact that the report lacks was not read, which is not to say that it has gone.
+      // A fact that is missing from the report could not be read, so it is not removed.
       const covers = (field: string): boolean =>
         field.startsWith('labels.')
           ? report.facts.labels !== undefined
@@ -47,7 +47,7 @@ export function syncFromReports(
   });
 }
 
-/** Without what ClusterDefaults already give, and without a version that the file has more exactly. */
+/** Leaves out what ClusterDefaults already give, and the version if the file already has that minor version. */
 function specOf(facts: Facts, cluster: Cluster, written: ClusterSpec): JsonObject {
   const beyondDefaults = (list: 'apis' | 'capabilities'): string[] | undefined =>
     facts[list]?.filter((item) => written[list]?.includes(item) || !cluster[list].includes(item));

@@ -36,7 +36,7 @@ export interface InventoryChange {
 }
 
 export interface InventoryResult {
-  /** One for each Cluster or Location that the source spoke of. */
+  /** One for each Cluster or Location in the source. */
   readonly documents: readonly InventoryChange[];
   readonly diagnostics: readonly Diagnostic[];
 }
@@ -46,7 +46,7 @@ interface Inventory extends InventoryFolder {
   readonly settings: Settings;
 }
 
-/** Merges what a source wishes into the clusters folder, all or nothing. */
+/** Merges a source's documents into the clusters folder, all or nothing. */
 export async function updateInventory(
   { root: folder, dryRun = false }: InventoryOptions,
   desiredFor: (inventory: Inventory, diagnostics: Diagnostics) => readonly DesiredDocument[],
@@ -83,7 +83,9 @@ export function kindAndName({ kind, name }: Declared): string {
   return `${kind} ${name}`;
 }
 
-/** The selectors of ClusterDefaults must still work on every cluster. What was wrong before is not our doing. */
+/**
+ * Reports the errors that the changes cause in the selectors of ClusterDefaults, but not those that were there before.
+ */
 function checkDefaults(before: readonly Declared[], after: readonly Declared[], diagnostics: Diagnostics): void {
   const problemsOf = (declared: readonly Declared[]): Diagnostic[] => {
     const found = new Diagnostics();

@@ -31,7 +31,7 @@ export interface PullResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** By path; `undefined` for a file that is damaged, which a pull mends. */
+/** By path; `undefined` for a damaged file, which a pull rewrites. */
 type Stored = ReadonlyMap<string, PulledSchema | undefined>;
 
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -95,7 +95,7 @@ async function fetchSchemas({ name, context, origin }: Cluster, diagnostics: Dia
   return [];
 }
 
-/** Where clusters differ, a schema stays with the cluster that it came from for as long as that one has it. */
+/** If several clusters have a CRD, it keeps coming from the cluster that it was first pulled from. */
 function decide(
   stored: Stored,
   fetched: readonly PulledSchema[],

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { type Json, type JsonObject, numberAt, objectAt, stringAt } from '../../core/json.js';
+import { type JsonObject, numberAt, objectAt, parseJson, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { readDefinition } from '../../core/kube/schemas/custom.js';
 import { decodeText } from '../../core/kube/yaml/text.js';
@@ -33,7 +33,7 @@ export function pulledPath(name: string): string {
   return `${PULLED_FOLDER}/${name}.json`;
 }
 
-/** The one of the fleet's own folders that was put where pulled schemas go. */
+/** The fleet folder, if any, that the settings put inside the folder of pulled schemas. */
 export function overlappingFolder({ paths }: Settings): string | undefined {
   return Object.values(paths).find((path) => isInside(PULLED_FOLDER, path));
 }
@@ -56,12 +56,8 @@ export function readPulled(root: string, file: string, diagnostics: Diagnostics)
   if (text === undefined) return undefined;
   const value = parseJson(text);
   const format = numberAt(value, 'format') ?? 0;
-  const [name = '', cluster = '', spec = {}] = [
-    stringAt(value, 'name'),
-    stringAt(value, 'cluster'),
-    objectAt(value, 'spec'),
-  ];
-  const pulled = { name, cluster, spec };
+  const name = stringAt(value, 'name') ?? '';
+  const pulled = { name, cluster: stringAt(value, 'cluster') ?? '', spec: objectAt(value, 'spec') ?? {} };
   if (format === PULLED_FORMAT && file === pulledPath(name) && readDefinition(definitionOf(pulled))) return pulled;
   if (format > PULLED_FORMAT) {
     diagnostics.error(fileOrigin(file), `this schema has format ${format}, from a newer Fanfold`, 'Upgrade Fanfold.');
@@ -74,12 +70,4 @@ export function readPulled(root: string, file: string, diagnostics: Diagnostics)
 
 function definitionOf({ name, spec }: PulledSchema): KubeObject {
   return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata: { name }, spec };
-}
-
-function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,12 +1,14 @@
 import {
   canonicalJson,
   compact,
+  filterFields,
   getIn,
   isList,
   isObject,
   type Json,
   type JsonObject,
   listAt,
+  mapChildren,
   objectAt,
   stringAt,
 } from '../../core/json.js';
@@ -15,7 +17,7 @@ import { PULLED_FORMAT, type PulledSchema } from './pulled.js';
 /** Keywords that validation never reads, and that are most of a CRD's size. */
 const UNREAD = new Set(['description', 'title', 'example', 'externalDocs', 'x-kubernetes-validations']);
 const NESTING = new Set(['items', 'additionalProperties', 'not', 'allOf', 'anyOf', 'oneOf']);
-/** It becomes a file's name. */
+/** Strict, since the name becomes a file name. */
 const CRD_NAME = /^[a-z0-9][a-z0-9-]*\.[a-z0-9.-]+$/;
 const LINE_WIDTH = 120;
 
@@ -36,25 +38,21 @@ export function toPulledSchema(definition: JsonObject, cluster: string): PulledS
   return { name, cluster, spec: compact({ group, names: { kind, plural }, scope: text('scope'), versions }) };
 }
 
-/** It follows the keywords, so that a field that is itself called `description` stays. */
-function slimSchema(schema: Json | undefined): Json | undefined {
-  if (isList(schema)) return schema.map((each) => slimSchema(each) ?? null);
-  if (!isObject(schema)) return schema;
-  const entries = Object.entries(schema).filter(([keyword]) => !UNREAD.has(keyword));
-  return Object.fromEntries(
-    entries.map(([keyword, value]) => {
-      if (keyword !== 'properties' || !isObject(value))
-        return [keyword, NESTING.has(keyword) ? slimSchema(value) : value];
-      return [keyword, Object.fromEntries(Object.entries(value).map(([field, each]) => [field, slimSchema(each)]))];
-    }),
-  );
+/** Drops unread keywords. A field that is itself named `description` is not a keyword, and stays. */
+function slimSchema(schema: Json): Json {
+  if (!isObject(schema)) return mapChildren(schema, slimSchema);
+  const kept = filterFields(schema, (keyword) => !UNREAD.has(keyword));
+  return mapChildren(kept, (value, keyword) => {
+    if (keyword === 'properties' && isObject(value)) return mapChildren(value, slimSchema);
+    return NESTING.has(String(keyword)) ? slimSchema(value) : value;
+  });
 }
 
 export function storedText(pulled: PulledSchema): string {
   return `${layOut({ format: PULLED_FORMAT, ...pulled }, '')}\n`;
 }
 
-/** Sorted, with each short value on one line: small, and an upgrade's diff shows the fields that changed. */
+/** Sorted JSON with each short value on one line, so that files are small and diffs readable. */
 function layOut(value: Json | undefined, indent: string): string {
   const line = canonicalJson(value);
   if (line.length <= LINE_WIDTH || !(isList(value) || isObject(value))) return line;

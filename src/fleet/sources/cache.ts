@@ -7,11 +7,11 @@ import { canonicalJson, type Json } from '../../core/json.js';
 import { codeOf } from '../../core/system-errors.js';
 import { CACHE_FOLDER } from './folder.js';
 
-/** Raise it when the same inputs come to mean another run of a program. */
+/** Raise it when the same inputs start to give a different output. */
 const FORMAT = 1;
 const LIFETIME_MS = 30 * 24 * 3_600_000;
 
-/** What programs printed, by all that went into them. An entry vouches for itself, so a damaged one is a miss. */
+/** Caches the output of programs by a hash of their inputs. Each entry has a checksum, so a damaged one is a miss. */
 export class Cache {
   private readonly folder: string;
   private readonly answers = new Map<string, Promise<string>>();
@@ -32,7 +32,7 @@ export class Cache {
     });
   }
 
-  /** Stores what is new, and lets go of what is old. */
+  /** Writes the new entries, and deletes unused ones older than 30 days. */
   save(): void {
     if (this.fresh.size === 0) return;
     ifPossible(() => {
@@ -61,7 +61,7 @@ export class Cache {
   }
 }
 
-/** A build needs no cache, so the system's refusal to give it one is no error. */
+/** Ignores file system errors, since a build works without the cache. */
 function ifPossible<T>(task: () => T): T | undefined {
   try {
     return task();

@@ -9,6 +9,7 @@ import type { PathReference } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, suggest } from '../../core/words.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
+import { FILE_TOO_LARGE } from '../files.js';
 
 /** Contents by relative path. */
 export type FileContents = ReadonlyMap<string, Buffer>;
@@ -25,7 +26,7 @@ export function digestOfFiles(files: FileContents): string {
   return sha256(lines.join(''));
 }
 
-/** A folder that no path may lead out of, whether by `..` or by a link. Every file of a source is read through one. */
+/** Reads the files of charts and bases, and refuses any path that leaves the folder by `..` or by a link. */
 export class SourceFolder {
   static ofFleet({ root, settings }: Fleet): SourceFolder {
     return new SourceFolder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
@@ -38,7 +39,7 @@ export class SourceFolder {
     readonly root: string,
     /** Where it is, or will be, in the fleet. */
     private readonly place: string,
-    /** What we write ourselves, and so cannot be a source. */
+    /** Folders that Fanfold writes, which cannot be sources. */
     private readonly outputs: readonly string[] = [],
   ) {}
 
@@ -79,8 +80,7 @@ export class SourceFolder {
       if (type === undefined) throw this.missing(reference);
       if (type === 'folder') throw failure(`${this.show(path)} is a folder`, 'Name a file.', origin);
       if (statSync(join(this.root, path)).size <= limits.fileSize) return readFileSync(join(this.root, path));
-      const message = `this file is larger than ${limits.fileSize / 2 ** 20} MB`;
-      throw failure(message, 'Split it into several.', fileOrigin(this.show(path)));
+      throw failure(...FILE_TOO_LARGE, fileOrigin(this.show(path)));
     });
   }
 

@@ -6,9 +6,9 @@ import { ChartRenderer } from './helm/render-chart.js';
 import { renderOverlay } from './kustomize/render-overlay.js';
 import { ToolContext } from './tool-context.js';
 
-/** Meets the requests that need a program. A fleet that has none never loads this module. */
+/** Runs Helm and Kustomize. A fleet that uses neither never loads this module. */
 export class Generator {
-  private readonly context: ToolContext;
+  readonly context: ToolContext;
   private readonly charts: ChartRenderer;
 
   constructor(fleet: SourceFolder) {
@@ -19,13 +19,5 @@ export class Generator {
   generate(request: ChartRequest | OverlayRequest, problems: Diagnostics): Promise<Content> {
     if (request.type === 'chart') return this.charts.render(request, problems);
     return renderOverlay(request, this.context, problems);
-  }
-
-  saveCache(): void {
-    this.context.cache.save();
-  }
-
-  close(): void {
-    this.context.scratch.close();
   }
 }

@@ -42,7 +42,7 @@ export function chartSource({ repo, name, version }: RemoteChart): string {
   return `${publicAddress(repo).replace(/\/+$/, '')}/${name} ${version}`;
 }
 
-/** What may be secret in a query stays out of the lock, yet still tells two addresses apart. */
+/** A query may hold a token, so the lock gets only its hash. */
 export function addressSource(address: string): string {
   const hidden = (address.split('?')[1] ?? '').split('&').filter((part) => !/^((ref|version|timeout)=|$)/.test(part));
   return publicAddress(address) + (hidden.length > 0 ? ` ${shortHash(hidden.join('&'))}` : '');
@@ -76,7 +76,7 @@ export function digestOfCopy(path: string, files: FileContents): string {
   return `sha256:${single ? sha256(single) : digestOfFiles(new Map(within))}`;
 }
 
-/** Where a pin's chart, file or base is in the vendor folder. A base is kept to its own repository's files. */
+/** Where a pin's chart, file or base is in the vendor folder. A base may read only its own repository's files. */
 export function copyOf({ type, source, path }: Pin, fleet: SourceFolder): LocalCopy {
   if (type !== 'base') return { folder: fleet, path };
   const within = parseGitAddress(source.split(' ')[0] ?? '')?.path ?? '.';

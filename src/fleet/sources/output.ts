@@ -17,7 +17,7 @@ interface Reading {
 export class OutputReader {
   private readonly readings = new Map<string, Reading>();
 
-  /** `fileOf` names the file that a document was made from. Its lines are not that file's. */
+  /** `fileOf` names the file that a document was made from. Line numbers in the output do not match that file. */
   read(output: string, fileOf: (document: string) => string, problems: Diagnostics): SourceObject[] {
     return output.split(/^---[ \t]*\r?$\n?/m).flatMap((text) => {
       const file = fileOf(text);

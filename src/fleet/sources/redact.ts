@@ -5,10 +5,10 @@ import type { FileContents } from './folder.js';
 import { valuesAt } from './kustomize/kustomization.js';
 import { readLeniently } from './lenient.js';
 
-/** Shorter texts would blot out parts of ordinary words. */
+/** Redacting shorter texts would also hide parts of ordinary words. */
 const SHORTEST = 4;
 
-/** Go's YAML parser quotes what it trips over, as with an unquoted password that starts with * or {. */
+/** Go's YAML parser quotes the text that it fails on, such as an unquoted password that starts with * or {. */
 const QUOTED_BY_PARSER =
   /(unknown anchor |invalid map key: |unsupported map key of type: |cannot unmarshal !!\w+ (?=`)).*/g;
 
@@ -21,7 +21,7 @@ export function redact(complaint: string, secrets: readonly string[]): string {
     .reduce((text, line) => text.replaceAll(line, '***'), complaint.replace(QUOTED_BY_PARSER, '$1***'));
 }
 
-/** Which values a chart puts into a Secret cannot be known, so this goes by their names. */
+/** We cannot know which values a chart puts into a Secret, so this guesses from their keys. */
 export function secretsInValues(value: Json | undefined, key = ''): string[] {
   if (/(password|passphrase|secrets?|token|credentials?|key|data)$/i.test(key)) return stringsIn(value);
   if (isList(value)) return value.flatMap((item) => secretsInValues(item));

@@ -2,7 +2,7 @@ import type { RemoteChart } from '../../core/model/sources.js';
 import type { Origin } from '../../core/origin.js';
 import type { SourceFolder } from './folder.js';
 
-/** A file or folder that came from elsewhere. */
+/** A file or folder to read: in the fleet, in the vendor folder, or just downloaded. */
 export interface LocalCopy {
   readonly folder: SourceFolder;
   readonly path: string;
@@ -11,7 +11,7 @@ export interface LocalCopy {
 /** Where remote things come from: the vendor folder for a build, the network for `vendor`. */
 export interface Remotes {
   chart(chart: RemoteChart, origin: Origin): Promise<LocalCopy>;
-  /** What a kustomization names by an address. Some of its fields take only files. */
+  /** A remote file or base that a kustomization names. `mayBeBase` is false for fields that take only files. */
   address(address: string, origin: Origin, mayBeBase: boolean): Promise<LocalCopy>;
 }
 

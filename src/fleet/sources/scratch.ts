@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import type { FileContents } from './folder.js';
 
 /**
- * Temporary folders. A program runs on a copy of the files that we have read, so it sees nothing that has not been
- * checked, and nothing that is missing from the cache's key.
+ * Temporary folders. Programs run on a copy of the files that we have read, so they see only what was checked and is
+ * part of the cache key.
  */
 export class Scratch {
   private root: string | undefined;

@@ -1,14 +1,13 @@
 import { availableParallelism } from 'node:os';
 import { groupBy, mapConcurrently } from '../../core/collections.js';
-import { Diagnostics, failure } from '../../core/diagnostics.js';
+import { catchFailure, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
 import type { Demand, FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
 import { joinContent, readManifestFile } from '../workloads/manifests.js';
-import { catchFailure } from './attempt.js';
 import { SourceFolder } from './folder.js';
 import type { Generator } from './generator.js';
 
-/** Meets each distinct request once. Problems are reported for the clusters that asked. */
+/** Runs each distinct request once. Problems are reported for the clusters that made the request. */
 export async function readSources(
   fleet: Fleet,
   demands: readonly Demand[],
@@ -23,7 +22,7 @@ export async function readSources(
   };
 
   const sources = new Map<string, Content>();
-  // Requests with one key are told apart here by the policies that a failure must name.
+  // An error names the policies that gave the values, so requests from different policies are grouped apart.
   const groups = groupBy(demands, ({ request }) =>
     request.type === 'chart' ? [request.key, ...request.policies.map(({ name }) => name)].join() : request.key,
   );
@@ -36,9 +35,9 @@ export async function readSources(
       if (content && !problems.hasErrors) sources.set(request.key, content);
       for (const { cluster } of group) diagnostics.include(problems, cluster);
     });
-    if (!diagnostics.hasErrors) (await generator)?.saveCache();
+    if (!diagnostics.hasErrors) (await generator)?.context.cache.save();
   } finally {
-    (await generator)?.close();
+    (await generator)?.context.scratch.close();
   }
   return sources;
 }

@@ -9,12 +9,12 @@ import { readSource } from '../files.js';
 import { formats } from '../formats/table.js';
 import { objectsIn } from './objects.js';
 
-/** A file of manifests. `ours` holds its documents of Fanfold's own kinds, for the caller to judge. */
+/** A file of manifests. `ours` holds its documents of Fanfold's own kinds, which the caller checks. */
 export interface ManifestFile extends Content {
   readonly ours: readonly Document[];
 }
 
-/** An empty file is what a failed save leaves, but kubectl takes one, so by default it is only a warning. */
+/** An empty file may be a failed save. kubectl accepts one, so by default it is only a warning. */
 export function readManifestFile(
   root: string,
   file: string,
@@ -38,7 +38,7 @@ export function readManifests(bytes: Buffer, file: string, diagnostics: Diagnost
   return { objects, sealed: [], traits: [], ours: documents.filter(isOurs) };
 }
 
-/** The objects in a document, as every format wants them read. */
+/** The objects in a document, after each input format has adapted them. */
 export function manifestsIn(document: Document, ownDocument: boolean, diagnostics: Diagnostics): SourceObject[] {
   return objectsIn(document, ownDocument, diagnostics).map((source) =>
     formats.reduce((adapted, format) => format.adaptObject?.(adapted, diagnostics) ?? adapted, source),

@@ -17,7 +17,7 @@ const SERVER_SET = [
   'uid',
 ];
 
-/** What comes along when an object is copied from a cluster or from our own output. */
+/** Metadata that is left on an object copied from a cluster or from our own output. */
 const LEFT_BY_TOOLS = [
   ['annotations', 'kubectl.kubernetes.io/last-applied-configuration'],
   ['annotations', DIGEST_ANNOTATION],
@@ -29,13 +29,10 @@ export function objectsIn({ value, origin }: Document, ownDocument: boolean, dia
   if (isObject(value) && isListDocument(value)) {
     if (!isList(value.items)) checkEmptyList(value, origin, diagnostics);
     const items = isList(value.items) ? value.items : [];
-    return items.flatMap((item, index) =>
-      objectsIn(
-        { value: isObject(item) ? typed(item, value) : item, origin: at(origin, 'items', index) },
-        false,
-        diagnostics,
-      ),
-    );
+    return items.flatMap((item, index) => {
+      const document = { value: isObject(item) ? typed(item, value) : item, origin: at(origin, 'items', index) };
+      return objectsIn(document, false, diagnostics);
+    });
   }
   if (!isKubeObject(value) || value.apiVersion === '' || value.kind === '' || value.metadata.name === '') {
     reportMalformed({ value, origin }, diagnostics);

@@ -9,7 +9,7 @@ import { documentFiles, readSource } from '../files.js';
 
 const ANY = '\0';
 
-/** Whether a path that is written in `folder` could name a file, whatever its expressions give. */
+/** A test for whether a path written in `folder` could name a file, for any values of its expressions. */
 export function pathMatcher(folder: string, written: string, { orBelow = false } = {}): (file: string) => boolean {
   const outline = (scan(written) ?? [written]).map((piece) => (typeof piece === 'string' ? piece : ANY)).join('');
   const parts = resolvePath(folder, outline).split(ANY);

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
+import type { Document } from '../../core/kube/yaml/read.js';
 import type { Declared, Workload } from '../../core/model/fleet.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
 import { isName, NAME_RULE } from '../../core/model/names.js';
 import type { Settings } from '../../core/model/settings.js';
 import { at, fileAndLine, fileOrigin } from '../../core/origin.js';
 import { declare } from '../declarations.js';
-import { documentFiles, readSource } from '../files.js';
+import { documentFiles, readSourceDocuments } from '../files.js';
 import { joinContent, type ManifestFile, readManifestFile } from './manifests.js';
 import { pathMatcher, warnOfUnread } from './unread.js';
 
@@ -33,15 +33,12 @@ interface Entry {
 /** The workloads, in name order, given every file in the templates folder. */
 export function loadWorkloads(files: readonly string[], place: FleetFolders, diagnostics: Diagnostics): Workload[] {
   const entries = entriesOf(files, place.paths.templates, diagnostics).filter(({ name }) => !name.startsWith('_'));
-  const byName = groupBy(
-    sortBy(entries, ({ name }) => name),
-    ({ name }) => name,
-  );
-  return [...byName].flatMap(([name, [entry, twin]]) => {
+  const byName = groupBy(entries, ({ name }) => name);
+  return sortBy(byName, ([name]) => name).flatMap(([name, [entry, duplicate]]) => {
     if (entry === undefined) return [];
-    if (twin) {
+    if (duplicate) {
       diagnostics.error(
-        fileOrigin(twin.path),
+        fileOrigin(duplicate.path),
         `the workload "${name}" is already defined by ${entry.path}`,
         'Rename or merge them.',
       );
@@ -52,19 +49,17 @@ export function loadWorkloads(files: readonly string[], place: FleetFolders, dia
   });
 }
 
-/** The documents in the library folders that are neither charts nor bases. Most are not ours to judge. */
+/** The documents in the `_` folders, except those of charts and bases. They are not validated here. */
 export function readLibraries(
   files: readonly string[],
   { root, paths }: FleetFolders,
   diagnostics: Diagnostics,
 ): Document[] {
   const library = files.filter((file) => file.startsWith(`${paths.templates}/_`));
-  const generated = library
-    .filter((file) => [CHART_FILE, KUSTOMIZATION_FILE].some((marker) => marker.test(posix.basename(file))))
-    .map((file) => `${posix.dirname(file)}/`);
+  const generated = library.filter(startsChartOrBase).map((file) => `${posix.dirname(file)}/`);
   return documentFiles(library, new Diagnostics())
     .filter((file) => !generated.some((folder) => file.startsWith(folder)))
-    .flatMap((file) => readDocuments(readSource(root, file, diagnostics) ?? '', file, diagnostics));
+    .flatMap((file) => readSourceDocuments(root, file, diagnostics));
 }
 
 function entriesOf(files: readonly string[], templates: string, diagnostics: Diagnostics): Entry[] {
@@ -72,12 +67,8 @@ function entriesOf(files: readonly string[], templates: string, diagnostics: Dia
   return [...byEntry].flatMap(([name, files]): Entry[] => {
     const path = `${templates}/${name}`;
     if (files[0] !== path) return [{ name, path, folder: path, files }];
-    return documentFiles(files, diagnostics).map(() => ({
-      name: posix.parse(name).name,
-      path,
-      folder: templates,
-      files,
-    }));
+    const isDocument = documentFiles(files, diagnostics).length > 0;
+    return isDocument ? [{ name: posix.parse(name).name, path, folder: templates, files }] : [];
   });
 }
 
@@ -92,14 +83,9 @@ function loadWorkload(entry: Entry, place: FleetFolders, diagnostics: Diagnostic
     entry.files.filter((file) => WORKLOAD_FILE.test(within(file))),
     'error',
   );
-  const early = declareWorkload(
-    head.flatMap(({ ours }) => ours),
-    entry,
-    place,
-    diagnostics,
-  );
+  const fromHead = declareWorkload(head, entry, place, diagnostics);
   const implied: WorkloadSpec = has(CHART_FILE) ? { helm: {} } : has(KUSTOMIZATION_FILE) ? { kustomize: {} } : {};
-  const written = early?.spec.helm || early?.spec.kustomize ? early.spec : { ...implied, ...early?.spec };
+  const written = fromHead?.spec.helm || fromHead?.spec.kustomize ? fromHead.spec : { ...implied, ...fromHead?.spec };
   const others = entry.files.filter(
     (file) => !WORKLOAD_FILE.test(within(file)) && !/(^|\/)_[^/]*\//.test(within(file)),
   );
@@ -110,20 +96,15 @@ function loadWorkload(entry: Entry, place: FleetFolders, diagnostics: Diagnostic
   const unlisted = others.filter((file) => !listed.some(({ withheld }) => withheld.includes(file)));
   const isGenerated = written.helm !== undefined || written.kustomize !== undefined;
   if (isGenerated) warnOfUnread(unlisted, { root: place.root, folder, spec: written }, diagnostics);
-  // A broken Workload may have meant any of its files to be something other than a manifest.
-  const isBroken = !early && head.some(({ ours }) => ours.length > 0);
+  // If the Workload is invalid, we cannot tell which of its files are plain manifests.
+  const isBroken = !fromHead && head.some(({ ours }) => ours.length > 0);
   const isPlain = !isGenerated && !isBroken && !holdsGenerator(unlisted, folder, diagnostics);
 
   const parts = [...head, ...(isPlain ? read(unlisted) : [])];
-  const declared = declareWorkload(
-    parts.flatMap(({ ours }) => ours),
-    entry,
-    place,
-    diagnostics,
-  );
+  const declared = declareWorkload(parts, entry, place, diagnostics);
   const labels = declared?.labels ?? {};
-  if (declared && !early && folder === entry.path) refuseLateSources(declared, diagnostics);
-  const spec = early ? { ...written, ...(isPlain && { files: listed }) } : { ...written, ...declared?.spec };
+  if (declared && !fromHead && folder === entry.path) refuseLateSources(declared, diagnostics);
+  const spec = fromHead ? { ...written, ...(isPlain && { files: listed }) } : { ...written, ...declared?.spec };
   const content = joinContent(parts);
   const origin = declared?.origin ?? fileOrigin(entry.files[0] ?? entry.path);
   return { name, labels, facts: { name, labels }, folder, spec, origin, content };
@@ -131,7 +112,7 @@ function loadWorkload(entry: Entry, place: FleetFolders, diagnostics: Diagnostic
 
 /** A chart or an overlay in a subfolder would be misread as plain manifests. */
 function holdsGenerator(files: readonly string[], folder: string, diagnostics: Diagnostics): boolean {
-  const marker = files.find((file) => [CHART_FILE, KUSTOMIZATION_FILE].some((each) => each.test(posix.basename(file))));
+  const marker = files.find(startsChartOrBase);
   if (marker === undefined) return false;
   const path = posix.relative(folder, posix.dirname(marker));
   const [what, field] = marker.endsWith('Chart.yaml')
@@ -142,7 +123,7 @@ function holdsGenerator(files: readonly string[], folder: string, diagnostics: D
   return true;
 }
 
-/** These fields decide which files are read, so they cannot be learnt from reading them. */
+/** These fields decide which files are read, so they must be in the file that is read first. */
 function refuseLateSources({ spec, origin }: Declared<WorkloadSpec>, diagnostics: Diagnostics): void {
   for (const field of (['helm', 'kustomize', 'files'] as const).filter((each) => spec[each])) {
     const remedy = "Move this document to workload.yaml in the workload's folder.";
@@ -151,11 +132,12 @@ function refuseLateSources({ spec, origin }: Declared<WorkloadSpec>, diagnostics
 }
 
 function declareWorkload(
-  documents: readonly Document[],
+  files: readonly ManifestFile[],
   entry: Entry,
   { paths }: FleetFolders,
   diagnostics: Diagnostics,
 ): Declared<WorkloadSpec> | undefined {
+  const documents = files.flatMap(({ ours }) => ours);
   const [first, second] = documents.flatMap((each) => declare(each, { folder: 'templates', paths }, diagnostics) ?? []);
   if (first && second) {
     diagnostics.error(
@@ -169,4 +151,8 @@ function declareWorkload(
     diagnostics.error(at(first.origin, 'metadata', 'name'), message, `Name it "${entry.name}".`);
   }
   return first;
+}
+
+function startsChartOrBase(file: string): boolean {
+  return [CHART_FILE, KUSTOMIZATION_FILE].some((marker) => marker.test(posix.basename(file)));
 }

@@ -3,7 +3,7 @@ import { listSome, nearest } from '../../words.js';
 import { groupOf } from '../object.js';
 import type { SchemaProblem } from './problem.js';
 import { type BuiltInKind, ReleaseSchemas } from './release.js';
-import { REMOVED_APIS } from './removed.js';
+import { findRemoved, REMOVED_APIS } from './removed.js';
 import { NEWEST_RELEASE, OLDEST_RELEASE } from './shipped.js';
 
 /** Which of Kubernetes' own kinds a cluster of one release serves, judged by the nearest release that we ship. */
@@ -28,12 +28,11 @@ export class BuiltInApis {
 
   /** The kind in any version of its group, or of the group that it has moved to. */
   findInGroup(apiVersion: string, kind: string): BuiltInKind | undefined {
-    const moved = REMOVED_APIS.find((each) => each.apiVersion === apiVersion && each.kind === kind)?.replacement;
-    const group = groupOf(moved ?? apiVersion);
+    const group = groupOf(findRemoved(apiVersion, kind)?.replacement ?? apiVersion);
     return this.byName.get(kind)?.find((each) => each.group === group);
   }
 
-  /** Why a cluster would not know this apiVersion and kind; nothing if it would, or if we cannot tell. */
+  /** Why a cluster would refuse this apiVersion and kind; `undefined` if it would not, or if we cannot tell. */
   refusal(apiVersion: string, kind: string): SchemaProblem | undefined {
     if (this.served.has(`${apiVersion}/${kind}`)) return undefined;
     return (
@@ -44,7 +43,7 @@ export class BuiltInApis {
   }
 
   private removedProblem(apiVersion: string, kind: string): SchemaProblem | undefined {
-    const removed = REMOVED_APIS.find((each) => each.apiVersion === apiVersion && each.kind === kind);
+    const removed = findRemoved(apiVersion, kind);
     if (removed === undefined) return undefined;
     return {
       path: ['apiVersion'],

@@ -78,7 +78,7 @@ export class Catalogue {
     return new Catalogue(this.builtIn, custom, this.declared);
   }
 
-  /** Takes a cluster's word that it serves these too, such as a beta API that is off by default. */
+  /** Adds APIs that a Cluster declares, such as a beta API that is off by default. */
   withApis(apis: readonly string[]): Catalogue {
     return apis.length === 0 ? this : new Catalogue(this.builtIn, this.custom, [...this.declared, ...apis]);
   }
@@ -111,7 +111,7 @@ export class Catalogue {
     const found = defined ?? MULTICLUSTER_KINDS.find((each) => `${each.kind}.${each.group}` === groupKind);
     if (found === undefined) return undefined;
     const version = found.versions.get(apiVersion);
-    // Only the fleet's own CRD can say that a version is not served: ours may be older than the cluster's.
+    // Our copy of the multicluster CRDs may be older than the cluster's, so only the fleet's CRDs can refuse a version.
     const isServed = version?.served === true || defined === undefined || this.isDeclared(apiVersion, kind);
     return {
       info: { plural: found.plural, namespaced: found.namespaced },
@@ -130,7 +130,7 @@ export class Catalogue {
     };
   }
 
-  /** A group version that is served anyway vouches for no further kind, or it would excuse every misspelt one. */
+  /** Declaring a built-in group version such as `apps/v1` adds no kinds, or every misspelt kind would pass. */
   private isDeclared(apiVersion: string, kind: string): boolean {
     if (this.declared.includes(`${apiVersion}/${kind}`)) return true;
     return this.declared.includes(apiVersion) && !this.builtIn.served.has(apiVersion);

@@ -1,4 +1,5 @@
-import { getIn, isList, isObject, type Json, listAt, objectAt, own, stringAt } from '../../json.js';
+import { unique } from '../../collections.js';
+import { filterFields, getIn, isList, isObject, type Json, listAt, objectAt, own, stringAt } from '../../json.js';
 import { isCrd, type KubeObject } from '../object.js';
 import { type Dialect, SchemaNode } from './node.js';
 import type { OpenApiSchema } from './open-api.js';
@@ -71,10 +72,9 @@ const KEYWORDS: Readonly<Record<string, (value: Json) => boolean>> = {
   'x-kubernetes-list-map-keys': isTexts,
 };
 
-/** A CRD is a user's file, so a keyword counts only when its value has the right type. */
+/** Drops each keyword whose value has the wrong type, since a CRD is a user's file. */
 function validKeywords(schema: unknown): OpenApiSchema {
-  const entries = Object.entries(isObject(schema) ? schema : {});
-  return Object.fromEntries(entries.filter(([keyword, value]) => own(KEYWORDS, keyword)?.(value ?? null)));
+  return filterFields(isObject(schema) ? schema : {}, (keyword, value) => own(KEYWORDS, keyword)?.(value ?? null));
 }
 
 /** Reads the schemas under `allOf`, `anyOf`, `oneOf` and `not`. */
@@ -97,7 +97,7 @@ export class CustomDialect implements Dialect {
   resource(given: OpenApiSchema): SchemaNode {
     const schema = validKeywords(given);
     const properties = { apiVersion: { type: 'string' }, kind: { type: 'string' }, ...schema.properties, metadata: {} };
-    const required = [...new Set(['apiVersion', 'kind', ...(schema.required ?? [])])];
+    const required = unique(['apiVersion', 'kind', ...(schema.required ?? [])]);
     return new SchemaNode({ ...schema, type: 'object', properties, required }, this, [['metadata', this.metadata]]);
   }
 }

@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, own } from '../../json.js';
 import type { SchemaNode } from './node.js';
 
-/** A custom resource's value as the API server judges it, with the defaults filled in at every depth. */
+/** A custom resource's value with its CRD's defaults filled in at every depth, as the API server validates it. */
 export function withCrdDefaults(given: Json, node: SchemaNode | undefined): Json {
   if (node === undefined) return given;
   const value = given === null && !node.schema.nullable ? (node.default ?? null) : given;

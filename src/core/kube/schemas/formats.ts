@@ -30,7 +30,7 @@ const timestamp = format(
   new RegExp(String.raw`^${DATE}T\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)`, 'i'),
 );
 
-/** Where the API server's rule is intricate, ours is a looser one: it must never refuse what the server takes. */
+/** Some of these are looser than the API server's rules. None may refuse what the server accepts. */
 const FORMATS: Readonly<Record<string, Format>> = {
   byte: {
     says: 'is not valid base64',

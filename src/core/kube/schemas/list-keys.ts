@@ -1,7 +1,7 @@
 import { canonicalJson, isObject, type Json, own } from '../../json.js';
 import type { ListKey } from './node.js';
 
-/** Text that is equal for two items of a keyed list exactly when they are the same entry; none if a key is missing. */
+/** The identity of an item in a keyed list; `undefined` if the item lacks one of the keys. */
 export function itemKey(item: Json | undefined, keys: readonly ListKey[]): string | undefined {
   if (!isObject(item)) return undefined;
   let text = '';

@@ -9,12 +9,14 @@ export interface ListKey {
 
 /** Where a schema comes from, which decides how its nested schemas are read and how the API server applies it. */
 export interface Dialect {
-  /** Go types, a CRD's structure, or an alternative within one, which only adds conditions and lists no fields. */
+  /** `alternative` is a schema under a CRD's `allOf`, `anyOf`, `oneOf` or `not`. It only adds conditions. */
   readonly source: 'builtIn' | 'custom' | 'alternative';
   node(schema: OpenApiSchema): SchemaNode;
 }
 
-/** Every node's schema starts from this, since code that reads objects of one shape runs several times faster. */
+type Children = { readonly items?: SchemaNode; readonly values?: SchemaNode };
+
+/** Gives every schema the same keys in the same order, which V8 reads several times faster. */
 const BLANK: Readonly<Record<keyof OpenApiSchema, undefined>> = {
   $ref: undefined,
   type: undefined,
@@ -51,11 +53,11 @@ const BLANK: Readonly<Record<keyof OpenApiSchema, undefined>> = {
   'x-kubernetes-patch-strategy': undefined,
 };
 
-/** What is known of the value at one place in an object. Nested nodes are made when first asked for. */
+/** The schema of one field of an object. Nested nodes are created on first use. */
 export class SchemaNode {
   readonly schema: OpenApiSchema;
   private readonly fields = new Map<string, SchemaNode>();
-  private nested?: { readonly items?: SchemaNode; readonly values?: SchemaNode };
+  private nested?: Children;
   private keys?: readonly ListKey[];
 
   constructor(
@@ -116,7 +118,7 @@ export class SchemaNode {
   /** Whether the API server reads this as a quantity, and may so store `0.5` as `500m`. */
   get isQuantity(): boolean {
     const { format, pattern, 'x-kubernetes-int-or-string': intOrString } = this.schema;
-    // A CRD has no format for it; the generators all write the same pattern, with the binary suffixes in it.
+    // CRDs have no quantity format, but all CRD generators write a pattern with these suffixes.
     return format === 'quantity' || (intOrString === true && pattern?.includes('[KMGTPE]i') === true);
   }
 
@@ -128,7 +130,7 @@ export class SchemaNode {
     return this.schema['x-kubernetes-patch-strategy']?.includes(strategy) === true;
   }
 
-  private children(): { readonly items?: SchemaNode; readonly values?: SchemaNode } {
+  private children(): Children {
     if (this.nested === undefined) {
       const { items, additionalProperties: values } = this.schema;
       this.nested = {

@@ -2,7 +2,7 @@ import type { Json } from '../../json.js';
 
 /** The part of OpenAPI that Kubernetes uses, for its own kinds and in CustomResourceDefinitions. */
 export interface OpenApiSchema {
-  /** The name of a shipped definition, whose keywords those beside it add to. Never in a CRD. */
+  /** The name of a shipped definition. Keywords beside it override the definition's. Never in a CRD. */
   readonly $ref?: string;
   readonly type?: string;
   readonly format?: string;

@@ -1,6 +1,6 @@
 import type { Path } from '../../json.js';
 
-/** The message is a whole cause. It names the field but not the object, and it never quotes a value. */
+/** The message names the field but not the object, and never quotes a value. */
 export interface SchemaProblem {
   readonly path: Path;
   readonly message: string;
@@ -9,7 +9,7 @@ export interface SchemaProblem {
 
 /** What is wrong with a value, as the words that follow its path: `must be a string, not a number`. */
 export interface Fault {
-  /** Where below the value it is, if not in the value itself. */
+  /** The path from the value to the faulty field, if that is not the value itself. */
   readonly at?: Path;
   readonly says: string;
   readonly remedy: string;

@@ -5,7 +5,7 @@ import { CustomDialect, type CustomVersion } from './custom.js';
 import { type Dialect, SchemaNode } from './node.js';
 import type { OpenApiSchema, ShippedKind, ShippedSchemas } from './open-api.js';
 import { REQUIRED_FIELDS } from './required.js';
-import { shippedSchemas } from './shipped.js';
+import { readShippedSchemas } from './shipped.js';
 import { Validator } from './validator.js';
 
 export interface BuiltInKind extends ShippedKind {
@@ -14,12 +14,12 @@ export interface BuiltInKind extends ShippedKind {
   readonly kind: string;
 }
 
-/** The schemas of one shipped minor version, with all that is worked out from them and shared between catalogues. */
+/** The schemas of one shipped minor version. Catalogues share them, with their nodes and validator. */
 export class ReleaseSchemas implements Dialect {
   private static readonly loaded = new Map<string, ReleaseSchemas>();
 
   static of(minor: string): ReleaseSchemas {
-    return getOrCreate(ReleaseSchemas.loaded, minor, () => new ReleaseSchemas(minor, shippedSchemas(minor)));
+    return getOrCreate(ReleaseSchemas.loaded, minor, () => new ReleaseSchemas(minor));
   }
 
   readonly source = 'builtIn';
@@ -29,10 +29,8 @@ export class ReleaseSchemas implements Dialect {
   private readonly roots = new Map<string, SchemaNode>();
   private readonly customRoots = new WeakMap<OpenApiSchema, SchemaNode>();
 
-  private constructor(
-    readonly minor: string,
-    { kinds, definitions }: ShippedSchemas,
-  ) {
+  private constructor(readonly minor: string) {
+    const { kinds, definitions } = readShippedSchemas(minor);
     this.definitions = definitions;
     this.kinds = Object.entries(kinds).map(([api, shipped]) => {
       const slash = api.lastIndexOf('/');

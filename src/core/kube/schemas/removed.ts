@@ -1,5 +1,5 @@
-/** An API that Kubernetes served by default and has dropped, so that later schemas say nothing of it. */
-export interface RemovedApi {
+/** An API that Kubernetes once served by default. The shipped schemas no longer mention it. */
+interface RemovedApi {
   readonly apiVersion: string;
   readonly kind: string;
   /** The first release without it: 22 for 1.22. */
@@ -47,3 +47,7 @@ const ROWS: readonly Row[] = [
 export const REMOVED_APIS: readonly RemovedApi[] = ROWS.flatMap(([release, apiVersion, replacement, ...kinds]) =>
   kinds.map((kind) => ({ apiVersion, kind, release, replacement })),
 );
+
+export function findRemoved(apiVersion: string, kind: string): RemovedApi | undefined {
+  return REMOVED_APIS.find((each) => each.apiVersion === apiVersion && each.kind === kind);
+}

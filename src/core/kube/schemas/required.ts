@@ -1,6 +1,6 @@
 /**
- * The fields of Kubernetes' own types that the API server refuses to go without. Its OpenAPI is no guide: that
- * calls fields required which have defaults or may be zero, and leaves out others, such as a container's image.
+ * The fields that the API server really requires. Its OpenAPI lists some that have defaults or may be zero, and omits
+ * others, such as a container's image.
  */
 export const REQUIRED_FIELDS: Readonly<Record<string, readonly string[]>> = {
   'admissionregistration.v1.MutatingWebhook': ['name', 'clientConfig', 'sideEffects', 'admissionReviewVersions'],

@@ -1,15 +1,14 @@
-// The API server's rules beyond its schemas that a patch, a trait or an expression most often breaks.
+// API server rules that its schemas do not state. These are the ones that patches and traits most often break.
+
 import { getIn, isList, type JsonObject, objectAt, own, type StringMap, stringAt } from '../../json.js';
 import { listSome } from '../../words.js';
-import { isLabelKey, isLabelValue, type LabelSelector, matchesLabels } from '../labels.js';
+import { DNS_LABEL, isLabelKey, isLabelValue, LABEL_FORM, type LabelSelector, matchesLabels } from '../labels.js';
 import type { Fault } from './problem.js';
 
-/** Sees an object whose fields all have the right type. */
+/** Runs only after the object's fields have passed their type checks. */
 export type ValidationRule = (object: JsonObject) => Fault | undefined;
 
-const LABEL_FORM = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 const KEY_REMEDY = `Use ${LABEL_FORM}, after an optional prefix such as "example.com/".`;
-const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/;
 
 const labels: ValidationRule = (metadata) => {
   for (const [key, value] of Object.entries(objectAt(metadata, 'labels') ?? {})) {
@@ -49,10 +48,8 @@ function exclusive(isMember: (name: string) => boolean): ValidationRule {
   return (object) => {
     const members = Object.keys(object).filter((name) => isMember(name) && (object[name] ?? '') !== '');
     if (members.length < 2) return undefined;
-    return {
-      says: `has ${listSome(members)} together`,
-      remedy: 'Keep just one. In a mergePatch, null removes a field.',
-    };
+    const remedy = 'Keep just one. In a mergePatch, null removes a field.';
+    return { says: `has ${listSome(members)} together`, remedy };
   };
 }
 

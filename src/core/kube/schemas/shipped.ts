@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { getOrCreate } from '../../collections.js';
 import { packageFile } from '../../package-files.js';
 import type { ShippedSchemas } from './open-api.js';
 
@@ -12,9 +11,6 @@ export const SHIPPED_MINORS: readonly string[] = Array.from(
   (_, index) => `1.${OLDEST_RELEASE + index}`,
 );
 
-const loaded = new Map<string, ShippedSchemas>();
-
-export function shippedSchemas(minor: string): ShippedSchemas {
-  const file = packageFile(`schemas/kubernetes/${minor}.json`);
-  return getOrCreate(loaded, minor, () => JSON.parse(readFileSync(file, 'utf8')) as ShippedSchemas);
+export function readShippedSchemas(minor: string): ShippedSchemas {
+  return JSON.parse(readFileSync(packageFile(`schemas/kubernetes/${minor}.json`), 'utf8')) as ShippedSchemas;
 }

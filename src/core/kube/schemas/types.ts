@@ -3,7 +3,8 @@ import { parseQuantity } from '../quantity.js';
 import type { SchemaNode } from './node.js';
 import type { Fault } from './problem.js';
 
-const NAMES: Readonly<Record<string, string>> = {
+/** JSON Schema's types, for messages. */
+export const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'a string',
   integer: 'a whole number',
   number: 'a number',
@@ -40,7 +41,7 @@ function hasType(value: Json, type: string | undefined): boolean {
   }
 }
 
-function describe(value: Json): string {
+export function describeType(value: Json): string {
   if (value === null) return 'null';
   if (typeof value === 'object') return isList(value) ? 'a list' : 'a map';
   return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`;
@@ -52,14 +53,14 @@ function remedyFor(value: Json, type: string): string {
   if (type === 'array') return 'Write it as a list, with "- " before each item.';
   if (type === 'object' && isList(value)) return 'Write it as "key: value" lines, with no "- " before them.';
   const looksRight = typeof value === 'string' && (type === 'boolean' ? /^(true|false)$/ : /^-?\d+$/).test(value);
-  return looksRight && type !== 'object' ? 'Remove the quotes around the value.' : `Write ${own(NAMES, type)}.`;
+  return looksRight && type !== 'object' ? 'Remove the quotes around the value.' : `Write ${own(TYPE_NAMES, type)}.`;
 }
 
 export function typeFault(value: Json, { schema, dialect }: SchemaNode): Fault | undefined {
   const { type } = schema;
   if (schema['x-kubernetes-int-or-string']) {
     if (typeof value === 'string' || isWhole(value)) return undefined;
-    const found = typeof value === 'number' ? 'a fraction' : describe(value);
+    const found = typeof value === 'number' ? 'a fraction' : describeType(value);
     return { says: `must be a whole number or a string, not ${found}`, remedy: remedyFor(value, 'string') };
   }
   if (type === undefined) {
@@ -67,6 +68,6 @@ export function typeFault(value: Json, { schema, dialect }: SchemaNode): Fault |
     return isQuantity && parseQuantity(value) === undefined ? NOT_A_QUANTITY : undefined;
   }
   if (hasType(value, type)) return undefined;
-  const found = type === 'integer' && typeof value === 'number' ? 'a fraction' : describe(value);
-  return { says: `must be ${own(NAMES, type)}, not ${found}`, remedy: remedyFor(value, type) };
+  const found = type === 'integer' && typeof value === 'number' ? 'a fraction' : describeType(value);
+  return { says: `must be ${own(TYPE_NAMES, type)}, not ${found}`, remedy: remedyFor(value, type) };
 }

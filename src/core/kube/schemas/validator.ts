@@ -14,8 +14,8 @@ import { valueFault } from './values.js';
 const alternativeNodes = new WeakMap<OpenApiSchema, SchemaNode>();
 
 /**
- * Checks objects against their schemas, as a server-side apply would. Renderings share most of their subtrees, so
- * it remembers the valid ones by identity and walks only what is new.
+ * Checks objects against their schemas, as a server-side apply would. Clusters share most subtrees, so it caches the
+ * valid ones by identity and skips them.
  */
 export class Validator {
   private readonly valid = new RecentCache<object, SchemaNode>();
@@ -54,7 +54,7 @@ class Walk {
     if (node.dialect.source !== 'builtIn') this.checkConditions(value, node);
     else if (!isComposite) this.report(valueFault(value, node));
     else if (!isList(value) && this.problems.length === before) this.checkRules(value, node);
-    // A new value around known ones is most likely one cluster's copy: cheap to walk, and never seen again.
+    // A value with cached parts is probably one cluster's own copy, which is not worth caching.
     if (isComposite && this.problems.length === before && this.cacheHits === cacheHits) this.valid?.set(value, node);
   }
 
@@ -74,7 +74,7 @@ class Walk {
     if (items === undefined) return;
     const isAssociative =
       node.schema['x-kubernetes-list-type'] !== 'atomic' && (node.listKeys.length > 0 || node.isSet);
-    // A Go type reads a null item as one with no fields.
+    // Built-in kinds read a null item as one with no fields.
     const refusesNull = isAssociative || (node.dialect.source === 'builtIn' && items.schema.required !== undefined);
     for (let index = 0; index < list.length; index++) {
       const item = list[index] ?? null;
@@ -141,10 +141,8 @@ class Walk {
 
   private problemsUnder(value: Json, schema: OpenApiSchema): readonly SchemaProblem[] {
     const walk = new Walk(undefined, this.path);
-    walk.visit(
-      value,
-      getOrCreate(alternativeNodes, schema, () => alternatives.node(schema)),
-    );
+    const node = getOrCreate(alternativeNodes, schema, () => alternatives.node(schema));
+    walk.visit(value, node);
     return walk.problems;
   }
 
@@ -155,16 +153,14 @@ class Walk {
   }
 }
 
-/** A Go type reads null as absence. Server-side apply keeps a custom resource's nulls, unless a default replaces them. */
+/** Built-in kinds read null as absent. In a custom resource, null stays unless a default replaces it. */
 function acceptsNull({ dialect, schema }: SchemaNode): boolean {
   return dialect.source !== 'custom' || schema.nullable === true || schema.default !== undefined;
 }
 
 function unknownField(name: string, node: SchemaNode): Fault {
-  return {
-    says: 'is not a known field',
-    remedy: suggest(name, node.fieldNames, 'Check its spelling and indentation.'),
-  };
+  const remedy = suggest(name, node.fieldNames, 'Check its spelling and indentation.');
+  return { says: 'is not a known field', remedy };
 }
 
 function requiredFault(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {

@@ -1,4 +1,4 @@
-// The keywords that judge one value by itself, once its type is right.
+// Checks of a single value (enum, size, range, pattern), made once its type is right.
 import { canonicalJson, equal, isList, type Json } from '../../json.js';
 import { compileRegex } from '../../regex.js';
 import { count, listSome, suggest } from '../../words.js';
@@ -10,7 +10,7 @@ const INT32 = 2 ** 31;
 
 function enumFault(value: Json, { schema, dialect }: SchemaNode): Fault | undefined {
   if (schema.enum === undefined || schema.enum.some((each) => equal(each, value))) return undefined;
-  // To a Go type an empty string is an absent field, which then takes its default.
+  // Built-in kinds read an empty string as an absent field, which then takes its default.
   if (value === '' && dialect.source === 'builtIn') return undefined;
   const names = schema.enum.map((each) => (typeof each === 'string' && each !== '' ? each : canonicalJson(each)));
   const remedy = `The choices are ${listSome(names, 12)}.`;
@@ -28,7 +28,7 @@ function sizeFault(size: number, unit: string, least = 0, most = Infinity): Faul
 
 function textFault(text: string, node: SchemaNode): Fault | undefined {
   const { pattern, minLength, maxLength } = node.schema;
-  // A pattern that does not compile is the CRD's fault, and says nothing about this value.
+  // A pattern that does not compile is the CRD's mistake, so the value passes.
   if (pattern !== undefined && compileRegex(pattern)?.test(text) === false) {
     return { says: 'does not have the form that its schema asks for', remedy: `Make it match ${pattern}.` };
   }
@@ -41,14 +41,12 @@ function textFault(text: string, node: SchemaNode): Fault | undefined {
 function numberFault(value: number | bigint, { schema, dialect }: SchemaNode): Fault | undefined {
   const isInt32 = dialect.source === 'builtIn' && (schema.format === 'int32' || schema['x-kubernetes-int-or-string']);
   const { minimum = isInt32 ? -INT32 : -Infinity, maximum = isInt32 ? INT32 - 1 : Infinity, multipleOf } = schema;
-  if (schema.exclusiveMinimum ? value <= minimum : value < minimum) {
-    return {
-      says: 'is too small',
-      remedy: `Make it ${schema.exclusiveMinimum ? 'more than' : 'at least'} ${minimum}.`,
-    };
+  const [above, below] = [schema.exclusiveMinimum, schema.exclusiveMaximum];
+  if (above ? value <= minimum : value < minimum) {
+    return { says: 'is too small', remedy: `Make it ${above ? 'more than' : 'at least'} ${minimum}.` };
   }
-  if (schema.exclusiveMaximum ? value >= maximum : value > maximum) {
-    return { says: 'is too large', remedy: `Make it ${schema.exclusiveMaximum ? 'less than' : 'at most'} ${maximum}.` };
+  if (below ? value >= maximum : value > maximum) {
+    return { says: 'is too large', remedy: `Make it ${below ? 'less than' : 'at most'} ${maximum}.` };
   }
   if (multipleOf === undefined) return undefined;
   const times = Number(value) / multipleOf;

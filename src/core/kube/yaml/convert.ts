@@ -7,7 +7,7 @@ import { duplicateKey, type LocatedProblem, looseBoolean, problemAt, problems, t
 import { resolvePlain } from './scalars.js';
 import { positionIn, type Source } from './source.js';
 
-/** What the aliases of one file may still add to it. */
+/** How many more values the aliases of one file may expand to. */
 export interface AliasBudget {
   remaining: number;
 }
@@ -15,7 +15,7 @@ export interface AliasBudget {
 interface Anchored {
   readonly node: ParsedNode;
   readonly value: Json;
-  /** Values in it, and levels of maps and lists, once its own aliases are expanded. */
+  /** Its number of values and levels of nesting, with its own aliases expanded. */
   readonly size: number;
   readonly height: number;
 }
@@ -28,7 +28,7 @@ const TAG_TESTS = new Map<string, (value: Json) => boolean>([
   [`${CORE_TAG}float`, (value) => typeof value === 'bigint' || typeof value === 'number'],
 ]);
 
-/** An alias to long text weighs as one value for each so many characters. */
+/** In the alias budget, this many characters of text count as one value. */
 const CHARACTERS_PER_VALUE = 64;
 
 export function isMergeKey(key: unknown): boolean {
@@ -57,7 +57,7 @@ export class Converter {
     this.anchors.set(node.anchor, undefined);
     this.deepest = depth;
     const value = this.content(node, depth);
-    // An inner anchor of the same name is the later one, and stays.
+    // If an inner anchor has the same name, it comes later in the text and wins.
     if (!this.anchors.get(node.anchor)) {
       this.anchors.set(node.anchor, { node, value, size: this.size - size, height: this.deepest - depth });
     }
@@ -123,7 +123,7 @@ export class Converter {
     return map;
   }
 
-  /** Keys stay as written: kubectl would turn `on` into "true", which nobody means and kustomize does not do. */
+  /** Keys stay as written, as in kustomize. kubectl would turn `on` into "true", which nobody means. */
   private key(key: ParsedNode): string | null {
     const node = isAlias(key) ? this.alias(key, 0)?.node : key;
     if (node === undefined) return null;
@@ -134,7 +134,7 @@ export class Converter {
     return node.source;
   }
 
-  /** What a merge key brings. Of several maps, the first wins. */
+  /** The entries that a merge key (`<<`) adds. Of several maps, the first wins. */
   private merged(key: ParsedNode, value: Json, written: ReadonlyMap<string, ParsedNode>): JsonObject | null {
     const maps = isList(value) ? value : [value];
     if (!maps.every(isObject)) return this.errors.length > 0 ? null : this.refuse(key, problems.badMerge);
@@ -146,8 +146,7 @@ export class Converter {
 
   private refuse(node: ParsedNode, problem: YamlProblem): null {
     const isLimit = problem === problems.nesting || problem === problems.aliasExpansion;
-    if (!isLimit || this.errors.at(-1)?.message !== problem.message)
-      this.errors.push(problemAt(node.range[0], problem));
+    if (!isLimit || this.errors.at(-1)?.problem !== problem) this.errors.push(problemAt(node.range[0], problem));
     return null;
   }
 }

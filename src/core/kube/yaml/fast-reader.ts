@@ -1,4 +1,4 @@
-import type { Json } from '../../json.js';
+import { type Json, parseJson } from '../../json.js';
 import { limits } from '../../limits.js';
 import { LONGEST_PLAIN_KEY } from './key-order.js';
 import { isBare, isPrintable } from './quoting.js';
@@ -36,7 +36,7 @@ class LineReader {
     return this.indent === -1;
   }
 
-  /** The value that starts at the rest of this line, which stands at `column`. */
+  /** The value that starts in the rest of this line, at `column`. */
   node(column: number, depth: number): Json | undefined {
     if (depth >= limits.nesting) return undefined;
     if (this.rest.startsWith('- ')) return this.list(column, depth + 1);
@@ -121,10 +121,6 @@ function keyLength(line: string): number {
 }
 
 function readString(text: string): string | undefined {
-  if (!text.startsWith('"')) return isBare(text) ? text : undefined;
-  try {
-    return JSON.parse(text) as string;
-  } catch {
-    return undefined;
-  }
+  if (text.startsWith('"')) return parseJson(text) as string | undefined;
+  return isBare(text) ? text : undefined;
 }

@@ -1,6 +1,6 @@
 /**
- * The same text in one piece. V8 keeps a joined string as a tree of its parts, many times its size, until
- * something reads the whole, as a conversion does.
+ * Makes V8 store the text in one piece. A concatenated string is a tree of its parts, many times its size, until
+ * something reads all of it, as `Number` does.
  */
 export function flatten(text: string): string {
   Number(text);

@@ -9,11 +9,11 @@ const MOST_REMEMBERED = 20_000;
 
 interface Field {
   readonly key: string;
-  /** What is written before the value. */
+  /** The separator, the quoted key and the colon. */
   readonly head: string;
 }
 
-/** All that is the same for maps with the same keys: their order and their text. */
+/** The order and text of a map's keys. Maps with the same keys share one. */
 export class KeyOrder {
   readonly json: readonly Field[];
   readonly isWritable: boolean;
@@ -54,7 +54,7 @@ interface Branch {
   next: Map<string, Branch> | undefined;
 }
 
-/** Finds a layout by walking a tree of keys, which is far cheaper than sorting and quoting them again. */
+/** Caches key orders in a tree of keys. Walking it is far cheaper than sorting and quoting the keys again. */
 export class KeyOrders {
   private root: Branch = { order: undefined, next: undefined };
   private size = 0;

@@ -1,4 +1,4 @@
-/** The `yaml` package follows the YAML 1.2 specification. This file bends its lexer to where kubectl does not. */
+// The `yaml` package follows YAML 1.2. This file adapts its lexer to where kubectl differs.
 import { CST, Lexer } from 'yaml';
 import { countLineBreaks } from './source.js';
 
@@ -21,7 +21,7 @@ interface LexerInternals {
 }
 
 class KubectlLexer extends (Lexer as unknown as new () => LexerInternals) {
-  /** Under a stated indentation, as in `|2`, a last line of spaces may be text, so it must reach the parser. */
+  /** With an explicit indentation, as in `|2`, a last line of spaces may be text, so the parser must get it. */
   override parseBlockScalar(): Steps {
     this.blockScalarKeep ||= this.blockScalarIndent !== -1;
     return super.parseBlockScalar();
@@ -42,7 +42,7 @@ class KubectlLexer extends (Lexer as unknown as new () => LexerInternals) {
   }
 }
 
-/** Lets quoted text and bracketed collections go on at any indentation, as charts often write them. */
+/** Lets quoted text and flow collections continue at any indentation, as they often do in charts. */
 class LooseLexer extends KubectlLexer {
   override parseQuotedScalar(): Steps {
     return this.unindented(super.parseQuotedScalar());

@@ -5,7 +5,7 @@ import { isMergeKey } from './convert.js';
 import { parse } from './parse.js';
 import type { Source } from './source.js';
 
-/** Offsets in the shape of a value: far smaller than a syntax tree. */
+/** The offset of each field, nested like the value. It is far smaller than a syntax tree. */
 type Outline = ReadonlyMap<string | number, Place> | undefined;
 
 interface Place {
@@ -54,7 +54,7 @@ function outlineOf(source: Source): Outline {
   return 'root' in parsed ? visit(parsed.root) : undefined;
 }
 
-/** The entries that a merge of one map, or of a list of maps, brings; those that win come last. */
+/** The entries that a merge key adds, from one map or a list of maps. Those that win come last. */
 function mergedPlaces(outline: Outline): [string | number, Place][] {
   const entries = [...(outline ?? [])];
   return outline?.has(0) ? entries.reverse().flatMap(([, { inside }]) => [...(inside ?? [])]) : entries;

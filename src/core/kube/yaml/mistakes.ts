@@ -3,7 +3,7 @@ import type { Lexeme } from './lexer.js';
 import { type LocatedProblem, problemAt, problems, rawCharacter } from './problems.js';
 import { startsAsJson } from './source.js';
 
-/** Mistakes that YAML would read as something else, or would blame on the wrong thing. */
+// Common mistakes that YAML would accept with another meaning, or report with a misleading message.
 
 const ODD_SPACE = '[\\xa0\\u2000-\\u200b\\u202f\\u205f\\u2060\\u3000\\ufeff]';
 const ODD_INDENT = new RegExp(`(?:^-?|\\n *)${ODD_SPACE}`);
@@ -14,7 +14,7 @@ const RAW = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]/;
 // eslint-disable-next-line no-control-regex
 const RAW_IN_JSON = /[\0-\x08\x0b-\x1f]/;
 
-/** What is wrong with a document whatever its structure. */
+/** Mistakes that can be found without parsing. */
 export function mistakeInText(text: string): LocatedProblem | undefined {
   if (/^---[ \t]*[^ \t\n#]/.test(text)) return problemAt(0, problems.afterSeparator);
   const raw = (startsAsJson(text) ? RAW_IN_JSON : RAW).exec(text);
@@ -43,7 +43,10 @@ function isAmbiguous({ text, offset, role }: Lexeme, document: string): boolean 
   return role === 'syntax' && text === ':' && /^\s:[,\]}]$/.test(document.slice(offset - 1, offset + 2));
 }
 
-/** Under a stated indentation, as in `|2`, spaces beyond it are text, which the package drops if there is no other. */
+/**
+ * With an explicit indentation, as in `|2`, further spaces are text. The parser drops them if the block has nothing
+ * else.
+ */
 export function mistakeInBlock(
   { text, offset, role }: Lexeme,
   open: CST.Token | undefined,
@@ -71,7 +74,7 @@ export class Conflicts {
   /** The conflicts that start in this document; `undefined` when none touches it. */
   in(text: string): LocatedProblem[] | undefined {
     let conflicts: LocatedProblem[] | undefined = this.isOpen ? [] : undefined;
-    // Git writes its markers at the margin, where no line of a block scalar can stand.
+    // Git's markers start in column 1, so they cannot be confused with the lines of a block scalar.
     for (const marker of text.matchAll(/(?<![^\n])(?:<{7}|={7}|\|{7}|>{7})(?![^ \n])/g)) {
       conflicts ??= [];
       if (!this.isOpen) conflicts.push(problemAt(marker.index, problems.conflict));

@@ -12,7 +12,7 @@ export type Parsed = { readonly root: ParsedNode | null } | Failed;
 
 interface Failed {
   readonly errors: readonly LocatedProblem[];
-  /** Set when the specification's rules were broken, which kubectl's looser ones may allow. */
+  /** The text breaks the YAML specification, but kubectl's looser rules may still accept it. */
   readonly isSyntax?: true;
 }
 
@@ -36,14 +36,14 @@ function parseWith(text: string, loose: boolean): Parsed {
   const directive = tokens.find((token) => token.type === 'directive');
   if (directive) return { errors: [problemAt(directive.offset, problems.directive)] };
   const [document, another] = compose(tokens, text.length, loose);
-  // Later errors mostly echo the first.
+  // Later errors mostly follow from the first.
   const [error] = document?.errors.sort((a, b) => a.pos[0] - b.pos[0]) ?? [];
   if (error) return { errors: [explainSyntaxError(error, text)], isSyntax: true };
   if (another) return { errors: [problemAt(another.range[0], problems.afterEnd)] };
   return { root: document?.contents ?? null };
 }
 
-/** Feeds the parser by hand, to stop at a limit before the stack or the heap gives out. */
+/** Feeds the parser one lexeme at a time, to stop before the stack or the heap overflows. */
 function tokenise(text: string, loose: boolean): CST.Token[] | Failed {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
@@ -61,7 +61,7 @@ function tokenise(text: string, loose: boolean): CST.Token[] | Failed {
   return errors.length > 0 ? { errors, isSyntax: true } : [...tokens, ...parser.end()];
 }
 
-/** Generously, the bytes that the package's trees take for a lexeme. It builds quoted text a character at a time. */
+/** An upper estimate of the parser's memory for a lexeme, in bytes. Quoted text is built a character at a time. */
 function heapCost({ role, text }: Lexeme): number {
   if (role === 'signal') return 0;
   if (text === '[' || text === '{') return 1200;

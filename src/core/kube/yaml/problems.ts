@@ -7,15 +7,16 @@ export interface YamlProblem {
 }
 
 /** A problem at an offset into a document's text. */
-export interface LocatedProblem extends YamlProblem {
+export interface LocatedProblem {
+  readonly problem: YamlProblem;
   readonly offset: number;
 }
 
 export function problemAt(offset: number, problem: YamlProblem): LocatedProblem {
-  return { ...problem, offset };
+  return { problem, offset };
 }
 
-/** More errors than this in one file say that it is not YAML at all, and are not reported. */
+/** A file with more errors than this is probably not YAML, so the rest are not reported. */
 export const MOST_ERRORS = 100;
 
 export const problems = {
@@ -111,7 +112,7 @@ export const problems = {
 } as const satisfies Record<string, YamlProblem>;
 
 export function duplicateKey(key: string, firstLine: number): YamlProblem {
-  // Stray lines of a secret can parse as keys, so only one that looks like a field's name is shown.
+  // Lines of a secret can parse as keys, so the key is shown only if it looks like a field name.
   const name = /^(?:[A-Za-z][\w./-]{0,62}|<<)$/.test(key) ? ` "${key}"` : '';
   return {
     message: `duplicate key${name}, first set on line ${firstLine}`,

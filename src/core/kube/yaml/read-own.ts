@@ -16,7 +16,7 @@ export function splitDocuments(text: string): string[] {
     .filter((part) => part !== '');
 }
 
-/** One document: quickly if it is as we wrote it, and by the general reader if someone has edited it. */
+/** Reads one document that we wrote. It falls back to the general reader if someone has edited it. */
 export function readOwn(text: string): Json | undefined {
   const value = readFast(withoutHeader(normalise(text)));
   if (value !== undefined) return value;

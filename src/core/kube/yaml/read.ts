@@ -30,14 +30,16 @@ export function readDocuments(content: Buffer | string, file: string, diagnostic
   let errorsLeft = MOST_ERRORS;
   for (const source of splitSources(decodeText(content, file, diagnostics) ?? '', file)) {
     const conflict = conflicts.in(source.text);
-    const {
-      document,
-      errors,
-      warnings = [],
-    }: Reading = conflict ? { errors: conflict } : (readPlainStyle(source) ?? readAnyStyle(source, budget));
-    stopIfOutOfMemory(errors, source);
-    report('warning', warnings, source, diagnostics);
-    report('error', errors.slice(0, errorsLeft), source, diagnostics);
+    const reading: Reading = conflict ? { errors: conflict } : (readPlainStyle(source) ?? readAnyStyle(source, budget));
+    const { document, errors, warnings = [] } = reading;
+    const report = (severity: Diagnostic['severity'], { problem, offset }: LocatedProblem): void =>
+      diagnostics.add({ severity, ...positionIn(source, offset), ...problem });
+    // Some callers skip a document with errors. This one depends on the machine's memory, so it must stop the command.
+    if (errors[0]?.problem === problems.tooLarge) {
+      throw new FanfoldError([{ severity: 'error', ...positionIn(source, 0), ...problems.tooLarge }]);
+    }
+    for (const warning of warnings) report('warning', warning);
+    for (const error of errors.slice(0, errorsLeft)) report('error', error);
     if (document) documents.push(document);
     errorsLeft -= errors.length;
     if (errorsLeft <= 0) break;
@@ -45,10 +47,10 @@ export function readDocuments(content: Buffer | string, file: string, diagnostic
   return documents;
 }
 
-/** Tools write the plain style that we do, and that is read many times faster without the general parser. */
+/** Most tools write the same plain style as we do, which the fast reader handles many times faster than the parser. */
 export function readPlainStyle(source: Source): Reading | undefined {
   const body = withoutHeader(source.text.replace(/^---\n/, ''));
-  // These escapes are JSON's, and kubectl refuses some of them.
+  // The fast reader accepts JSON's escapes `\/` and `\u`, but kubectl refuses some of them.
   const value = /\\[/u]/.test(body) || !isPrintable(source.text) ? undefined : readFast(body);
   if (!isObject(value)) return undefined;
   return { document: { value, origin: { source, offset: source.text.length - body.length, path: [] } }, errors: [] };
@@ -63,20 +65,4 @@ export function readAnyStyle(source: Source, budget: AliasBudget): Reading {
   const { errors, warnings } = converter;
   if (value === null || errors.length > 0) return { errors, warnings };
   return { document: { value, origin: { source, offset: parsed.root?.range[0] ?? 0, path: [] } }, errors, warnings };
-}
-
-/** The heap differs between machines. Some callers do without a document that has errors, and none may for this one. */
-function stopIfOutOfMemory([first]: readonly LocatedProblem[], source: Source): void {
-  if (first?.message !== problems.tooLarge.message) return;
-  throw new FanfoldError([{ severity: 'error', ...positionIn(source, 0), ...problems.tooLarge }]);
-}
-
-function report(
-  severity: Diagnostic['severity'],
-  findings: readonly LocatedProblem[],
-  source: Source,
-  diagnostics: Diagnostics,
-): void {
-  for (const { offset, ...problem } of findings)
-    diagnostics.add({ severity, ...positionIn(source, offset), ...problem });
 }

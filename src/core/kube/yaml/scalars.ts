@@ -1,4 +1,4 @@
-/** What an unquoted scalar means to kubectl, which is neither YAML 1.1 nor 1.2. */
+// What an unquoted scalar means to kubectl, which follows neither YAML 1.1 nor 1.2.
 
 export type ScalarValue = null | boolean | number | bigint | string;
 
@@ -21,7 +21,7 @@ const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|[1-9]\d*|0)$/
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 /** After a leading dot, underscores count only between digits. */
 const FRACTION = /^\.\d+(?:_\d+)*(?:[eE][-+]?\d+(?:_\d+)*)?$/;
-/** Longer text is no number that anyone means, and would be slow to try. */
+/** Longer text is not meant as a number, and would be slow to parse. */
 const LONGEST_NUMBER = 4096;
 const INT64 = 2n ** 63n;
 

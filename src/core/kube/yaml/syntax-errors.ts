@@ -3,7 +3,7 @@ import { lex } from './lexer.js';
 import { type LocatedProblem, problemAt, problems, type YamlProblem } from './problems.js';
 import { startsAsJson } from './source.js';
 
-/** Matched against the package's code and message. Its own words are never shown, since some quote the file. */
+/** Matched against the `yaml` package's code and message. Its messages are never shown, since some quote the file. */
 const EXPLANATIONS: readonly (readonly [RegExp, string, string])[] = [
   [
     /^MISSING_CHAR Missing closing/,

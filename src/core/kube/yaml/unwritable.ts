@@ -1,9 +1,9 @@
 import { isList, type Json, objectAt, type Path } from '../../json.js';
 
-/** A value that does not reach the cluster intact, however it is written. */
+/** A value that would be changed or refused on its way to the cluster, however we write it. */
 export interface Unwritable {
   readonly path: Path;
-  /** A clause about what is at the path. It never shows the value. */
+  /** Completes a message about the path. It never shows the value. */
   readonly reason: string;
 }
 
@@ -37,7 +37,7 @@ export function unwritable(value: Json): Unwritable | undefined {
   return inAnyPart(value) ?? unwritableAnnotation(value);
 }
 
-/** kustomize writes an object's own annotations out and reads them again, and fails on its own block. */
+/** kustomize rewrites an object's annotations, and cannot read back the block that it writes for such a text. */
 export function unwritableAnnotation(value: Json): Unwritable | undefined {
   const annotations = objectAt(value, 'metadata', 'annotations');
   for (const [key, text] of annotations ? Object.entries(annotations) : []) {

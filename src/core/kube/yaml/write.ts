@@ -9,7 +9,6 @@ export { type Unwritable, unwritable };
 
 type Collection = JsonList | JsonObject;
 
-/** Layouts depend on keys alone, so every writer can share them. */
 const keyOrders = new KeyOrders();
 
 /** One document, without a leading `---`. Equal values give equal bytes. */
@@ -17,13 +16,13 @@ export function toYaml(value: Json): string {
   return new Serialiser().yaml(value);
 }
 
-/** Writes values, and reuses the text of what they share with earlier ones. */
+/** Writes values as JSON or YAML, and caches the text of the parts that they share. */
 export class Serialiser {
   private readonly jsonTexts = new RecentCache<Collection | string, string>();
   private readonly yamlStrings = new RecentCache<string, string>();
   /** By depth, since the text holds its indentation. */
   private readonly yamlTexts: RecentCache<Collection, string>[] = [];
-  /** Counts the unwritable parts met. What holds one is never cached, so that it is met each time. */
+  /** Counts the unwritable parts seen. A value that holds one is never cached, so that it is counted every time. */
   private faults = 0;
   private latest = { value: null as Json, text: 'null', isWritable: true };
   private seed = 1;
@@ -38,7 +37,7 @@ export class Serialiser {
     return this.latest.text;
   }
 
-  /** The same as `unwritable`, and free just before or after `json` of the same value. */
+  /** The same as `unwritable`, at no extra cost just before or after `json` of the same value. */
   unwritable(value: Json): Unwritable | undefined {
     this.json(value);
     return this.latest.isWritable ? unwritableAnnotation(value) : unwritable(value);
@@ -124,8 +123,8 @@ export class Serialiser {
   }
 
   /**
-   * Keeping the text of a value that never comes again costs more than writing it. Keeping a scattered one in
-   * sixteen soon catches those that are shared, and the output is the same either way.
+   * True for a pseudo-random one call in 16. Caching a value that is seen only once costs more than writing it, and
+   * shared values are soon cached anyway. The output does not depend on this.
    */
   private shouldCache(): boolean {
     this.seed = (Math.imul(this.seed, 1664525) + 1013904223) | 0;

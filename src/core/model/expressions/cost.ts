@@ -4,7 +4,7 @@ import { ExpressionError } from './problem.js';
 
 export const charactersPerStep = 16;
 
-/** One instance, as an evaluation may meet it many times on its way out. */
+/** Created once, since one evaluation may throw it many times. */
 const exhausted = new ExpressionError(
   `the expression takes more than ${count(limits.expressionCost, 'step')}`,
   'Loop over less, or build a smaller value. Each operation, each item and every 16 characters count as a step.',
@@ -29,7 +29,7 @@ export function spend(steps: number): void {
   if (remaining < 0) throw exhausted;
 }
 
-/** Pays for a value by its whole size, which bounds both the work that can be done on it and the result. */
+/** Charges for a value's whole size, which limits both the work done on it and the size of the result. */
 export function spendOn(value: unknown): void {
   if (typeof value === 'string' || value instanceof Uint8Array) {
     spend(value.length / charactersPerStep);

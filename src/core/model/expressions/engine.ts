@@ -11,7 +11,7 @@ import { type Access, accessesIn } from './syntax.js';
 export interface CelProgram {
   readonly ast: Cel.ASTNode;
   run(variables: ReadonlyMap<string, unknown>): unknown;
-  /** The access in the source as written that an error's node stands for, if it is one. */
+  /** Maps a node of the rewritten expression back to the field access that the user wrote, if it is one. */
   accessFor(node: Cel.ASTNode): Access | undefined;
 }
 
@@ -25,7 +25,7 @@ export function cel(): typeof Cel {
   return library;
 }
 
-/** Checks the source as it was written, so that errors speak of that, and prepares its rewritten form to run. */
+/** Type-checks the source as written, so that errors refer to it, then compiles the rewritten form. */
 export function compileProgram(source: string, variables: readonly string[]): CelProgram {
   const { written, running } = getOrCreate(environments, variables.join(), () => ({
     written: writtenEnvironment(variables),
@@ -88,7 +88,7 @@ const arithmetic: Readonly<Record<string, (a: number, b: number) => number>> = {
   '/': (a, b) => a / b,
 };
 
-/** Adds what `rewrite` calls, under names that the written environment does not know. */
+/** Adds the internal functions that `rewrite` calls. Users cannot call them: the written environment lacks them. */
 function runningEnvironment(variables: readonly string[]): Cel.Environment {
   const environment = writtenEnvironment(variables, { maxDepth: 2000, maxListElements: 2000 });
   for (const [signature, handler] of Object.entries(replacedFunctions)) {
@@ -102,7 +102,7 @@ function runningEnvironment(variables: readonly string[]): Cel.Environment {
   }
   register(environment, `${INTERNAL_PREFIX}map(list): map`, mapOf);
   environment.registerFunction(`${INTERNAL_PREFIX}pay(ast): dyn`, meter(spendOn));
-  // A map is searched by key, at no cost from its size.
+  // Looking up a key costs the same in a map of any size.
   const spendOnSearch = (value: unknown): void => (value instanceof Map ? undefined : spendOn(value));
   environment.registerFunction(`${INTERNAL_PREFIX}search(ast): dyn`, meter(spendOnSearch));
   return environment;
@@ -112,7 +112,7 @@ function register(environment: Cel.Environment, signature: string, handler: (...
   environment.registerFunction(signature, { handler: handler as Cel.RegisteredFunctionHandler, async: false });
 }
 
-/** A macro that passes its argument through, with its type, and pays for the value. */
+/** A macro that charges for its argument's value, and returns it with its type unchanged. */
 function meter(pay: (value: unknown) => void): Cel.RegisteredFunctionHandler {
   return ({ args: [node] }: { args: [Cel.ASTNode] }) => ({
     async: false,

@@ -68,7 +68,7 @@ function plain(summary: string): string {
     .replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
 }
 
-/** The library's words for these hold only types. Its other messages may quote a value, which could be secret. */
+/** The library's messages for these codes name only types. Its others may quote a value, which could be secret. */
 const mismatches = new Set([
   'no_such_overload',
   'no_matching_overload',

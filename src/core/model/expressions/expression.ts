@@ -3,17 +3,17 @@ import type { Json, Path } from '../../json.js';
 import { limits } from '../../limits.js';
 import type { Origin } from '../../origin.js';
 import { count } from '../../words.js';
-import { compileProgram } from './engine.js';
+import { type CelProgram, compileProgram } from './engine.js';
 import { explainFailure, explainSource } from './explain.js';
 import { ExpressionError, type ExpressionProblem } from './problem.js';
-import { distinctReads, maskOf, readsOf, type Scope } from './reads.js';
+import { distinctReads, type Mask, maskOf, readsOf, type Scope } from './reads.js';
 import { fromCel, toCel } from './values.js';
 
 export { project, type Scope } from './reads.js';
 
 export interface Expression {
   readonly source: string;
-  /** The longest paths that cover all it may read. `project` cuts a scope down to them. */
+  /** The paths of all that it may read. `project` cuts a scope down to them. */
   readonly reads: readonly Path[];
   /** Never throws, and a problem never quotes a value from the scope. */
   evaluate(scope: Scope): { value: Json } | ExpressionProblem;
@@ -28,7 +28,10 @@ export function compileExpression(
 ): Expression | undefined {
   try {
     checkLength(source);
-    return compile(source, variables);
+    const program = compileProgram(source, variables);
+    const reads = distinctReads(readsOf(program.ast, variables));
+    const mask = maskOf(reads);
+    return { source, reads, evaluate: (scope) => evaluate(program, scope, mask) };
   } catch (error) {
     const { problem, remedy } = explainSource(error, source, variables);
     diagnostics.error(origin, problem, remedy);
@@ -45,16 +48,10 @@ function checkLength(source: string): void {
   );
 }
 
-function compile(source: string, variables: readonly string[]): Expression {
-  const program = compileProgram(source, variables);
-  const reads = distinctReads(readsOf(program.ast, variables));
-  const mask = maskOf(reads);
-  const evaluate = (scope: Scope): { value: Json } | ExpressionProblem => {
-    try {
-      return { value: fromCel(program.run(toCel(scope, mask) as Map<string, unknown>)) };
-    } catch (error) {
-      return explainFailure(error, program, scope);
-    }
-  };
-  return { source, reads, evaluate };
+function evaluate(program: CelProgram, scope: Scope, mask: Mask): { value: Json } | ExpressionProblem {
+  try {
+    return { value: fromCel(program.run(toCel(scope, mask) as Map<string, unknown>)) };
+  } catch (error) {
+    return explainFailure(error, program, scope);
+  }
 }

@@ -1,10 +1,11 @@
 import { parseDuration } from '../../duration.js';
+import { TIMESTAMP } from '../../time.js';
 import { ExpressionError } from './problem.js';
 import { charAt, contains, indexOf, join, lastIndexOf, matches, replace, split, substring } from './strings.js';
 
 type Functions = Readonly<Record<string, (...args: never[]) => unknown>>;
 
-/** What CEL's usual extensions have and the library lacks. */
+/** Functions of CEL's common extensions that the library lacks. */
 export const addedFunctions: Functions = {
   'string.replace(string, string): string': replace,
   'string.replace(string, string, int): string': replace,
@@ -15,7 +16,7 @@ export const addedFunctions: Functions = {
   'Math.greatest(dyn, dyn): dyn': (_: unknown, a: unknown, b: unknown) => (numeric(b) > numeric(a) ? b : a),
 };
 
-/** Methods that the library has, but without a bound on their cost, or with another meaning beyond ASCII. */
+/** Replacements for library methods that have no cost limit, or that differ from CEL on non-ASCII text. */
 export const replacedFunctions: Functions = {
   'string.matches(string): bool': matches,
   'string.contains(string): bool': contains,
@@ -40,7 +41,7 @@ export const conversions: Readonly<Record<string, { accepts: (text: string) => b
   int: wholeNumber,
   uint: wholeNumber,
   timestamp: {
-    accepts: (text) => /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(text),
+    accepts: (text) => TIMESTAMP.test(text),
     form: 'a time with its zone, such as "2026-01-01T00:00:00Z"',
   },
   duration: {

@@ -5,7 +5,7 @@ export interface ExpressionProblem {
   readonly unsetAttribute?: string;
 }
 
-/** Carries a problem out through the evaluator. Its text never holds a value from the scope. */
+/** Thrown from inside an evaluation. Its text never holds a value from the scope. */
 export class ExpressionError extends Error implements ExpressionProblem {
   constructor(
     readonly problem: string,

@@ -6,7 +6,7 @@ import { bindingOf, childrenOf, literalStep, pathOf } from './syntax.js';
 /** Variables by name. */
 export type Scope = Readonly<Record<string, Json>>;
 
-/** The longest paths under `variables` that hold everything the expression may look at. */
+/** The most specific paths under `variables` that cover all that the expression may read. */
 export function readsOf(node: ASTNode, variables: readonly string[]): Path[] {
   const path = pathOf(node) ?? testedKey(node);
   if (path !== undefined) return variables.includes(String(path[0])) ? [path] : [];

@@ -11,8 +11,8 @@ const replacedMethods = new Set(Object.keys(replacedFunctions).map((signature) =
 const namespaces = new Set(['cel', 'math', 'optional']);
 
 /**
- * Source with the same meaning in which every value is paid for, and our functions stand in for the library's.
- * The library has no cost limit, and lets no function be redefined.
+ * Rewrites an expression so that it charges for every value and calls our replacement functions. The library has no
+ * cost limit, and lets no function be redefined.
  */
 export function rewrite(node: ASTNode): string {
   return `${INTERNAL_PREFIX}pay(${unmetered(node)})`;
@@ -54,7 +54,7 @@ function all(nodes: readonly ASTNode[]): string {
   return nodes.map(rewrite).join(', ');
 }
 
-/** Reaching into a variable costs nothing by the variable's size. */
+/** Reading a field is not charged for the size of the variable that holds it. */
 function container(node: ASTNode): string {
   return node.op === 'id' || isAccess(node) ? unmetered(node) : rewrite(node);
 }
@@ -88,7 +88,7 @@ function method(node: Extract<ASTNode, { op: 'rcall' }>): string {
   return `${target}.${replacedMethods.has(name) ? INTERNAL_PREFIX : ''}${name}(${list})`;
 }
 
-/** A pattern that is written out can be refused before any cluster meets it. */
+/** Checks a literal pattern at compile time. */
 function checkPattern(node: ASTNode | undefined): void {
   const pattern = node && literalStep(node);
   if (typeof pattern === 'string') regexOf(pattern);

@@ -4,7 +4,7 @@ import { ExpressionError } from './problem.js';
 
 // As in CEL's string extension, an index counts characters, not UTF-16 units.
 
-/** A search may compare every character of the text with every one of the part, though very quickly. */
+/** In the worst case a search compares every pair of characters, but each comparison is cheap. */
 function spendOnSearch(text: string, part: string): void {
   spend((text.length * part.length) / 1024);
 }
@@ -87,7 +87,7 @@ export function regexOf(pattern: string): Regex {
 }
 
 export function matches(text: string, pattern: string): boolean {
-  // Paid whether or not the pattern is compiled already, so that no result depends on what ran before.
+  // Charged even if the pattern is cached, so that no result depends on what ran before.
   spend(pattern.length);
   const regex = regexOf(pattern);
   spend(regex.size + (text.length * regex.size) / (4 * charactersPerStep));

@@ -36,7 +36,7 @@ export function accessesIn(node: ASTNode): Access[] {
   return [...(isAccess(node) ? [node] : []), ...childrenOf(node).flatMap(accessesIn)];
 }
 
-/** For `list.all(x, …)` and `cel.bind(x, …, …)`: the new variable, what gives it values, and where it is seen. */
+/** For `list.all(x, …)` and `cel.bind(x, …, …)`: the new variable, the source of its values, and its scope. */
 export function bindingOf(node: ASTNode): { name: string; source: ASTNode; body: readonly ASTNode[] } | undefined {
   if (node.op !== 'rcall') return undefined;
   const [method, receiver, [variable, first, ...rest]] = node.args;
@@ -45,7 +45,7 @@ export function bindingOf(node: ASTNode): { name: string; source: ASTNode; body:
   return loops.has(method) ? { name: variable.args, source: receiver, body: [first, ...rest] } : undefined;
 }
 
-/** The key or index, when it is written out. */
+/** The key or index, if it is a literal. */
 export function literalStep(key: ASTNode | string): string | number | undefined {
   if (typeof key === 'string') return key;
   if (key.op !== 'value') return undefined;
@@ -53,7 +53,7 @@ export function literalStep(key: ASTNode | string): string | number | undefined 
   return typeof key.args === 'string' ? key.args : undefined;
 }
 
-/** The path that a variable followed by written-out keys spells. */
+/** The path of a variable followed by literal keys, such as `cluster.labels["a"]`. */
 export function pathOf(node: ASTNode): Path | undefined {
   if (node.op === 'id') return [node.args];
   if (!isAccess(node)) return undefined;

@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../../diagnostics.js';
 import { isList, isObject, type Json, type JsonList, type JsonObject, type Path } from '../../json.js';
+import { describeType } from '../../kube/schemas/types.js';
 import { limits } from '../../limits.js';
 import { at, type Origin } from '../../origin.js';
 import { count } from '../../words.js';
@@ -108,7 +109,7 @@ function compileString(text: string, origin: Origin, compilation: Compilation): 
   };
 }
 
-/** Each expression has a limit of its own, but a template may hold any number of them. */
+/** Enforces the limit on all of a template's expressions together. */
 function metered(fill: Fill, origin: Origin, compilation: Compilation): Fill {
   return (scope, diagnostics) => {
     if (compilation.stepsLeft < 0) return undefined;
@@ -132,16 +133,12 @@ function fillWith(expression: Expression, origin: Origin, isInText: boolean): Fi
     const { value } = outcome;
     if (!isInText) return value;
     if (typeof value !== 'object') return textOf(value);
-    diagnostics.error(
-      origin,
-      `the expression gives ${value === null ? 'null' : isList(value) ? 'a list' : 'a map'}, which cannot be part of a text`,
-      isList(value) ? 'Join it, as in .join(","), or make the expression the whole value.' : wholeRemedy,
-    );
+    const fix = isList(value) ? 'Join it, as in .join(",")' : 'Give a string, a number or a boolean';
+    const message = `the expression gives ${describeType(value)}, which cannot be part of a text`;
+    diagnostics.error(origin, message, `${fix}, or make the expression the whole value.`);
     return undefined;
   };
 }
-
-const wholeRemedy = 'Give a string, a number or a boolean, or make the expression the whole value.';
 
 /** A whole number is never written with an exponent. */
 function textOf(value: string | number | bigint | boolean): string {

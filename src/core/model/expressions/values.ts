@@ -20,8 +20,8 @@ export function toCel(value: Json, mask: Mask): unknown {
 }
 
 /**
- * Whole numbers become ints. Maps become `Map`s, which inherit no keys, and are sorted,
- * so that equal maps are looped over alike however they were written.
+ * Whole numbers become ints. Maps become `Map`s, which inherit no keys. Their keys are sorted, so that a loop's order
+ * does not depend on how the map was written.
  */
 function convert(value: Json): unknown {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? BigInt(value) : value;
@@ -31,10 +31,9 @@ function convert(value: Json): unknown {
   return new Map(keys.map((key) => [key, convert(value[key] ?? null)]));
 }
 
-/** Throws a `Refusal` for what JSON cannot hold. */
+/** Throws an `ExpressionError` for what JSON cannot hold. */
 export function fromCel(value: unknown, depth = 0): Json {
-  if (value === null || typeof value === 'boolean') return value;
-  if (typeof value === 'string') return value;
+  if (value === null || typeof value === 'boolean' || typeof value === 'string') return value;
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value;
   if (typeof value === 'number') return finite(value);
   if (depth > limits.nesting) {

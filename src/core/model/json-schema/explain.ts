@@ -14,14 +14,9 @@ import {
   type Path,
   stringAt,
 } from '../../json.js';
+import type { SchemaProblem } from '../../kube/schemas/problem.js';
 import { count, listSome, nearest, suggest } from '../../words.js';
 import { describeTypes, describeValue, typeRemedy, typesOf } from './types.js';
-
-export interface Misfit {
-  readonly path: Path;
-  readonly message: string;
-  readonly remedy: string;
-}
 
 /** The value that an error is about. */
 interface Field {
@@ -31,8 +26,10 @@ interface Field {
   readonly schema: JsonObject;
 }
 
-/** ajv's errors in plain words, one for each mistake. No value is quoted, but for a word that misses an enum. */
-export function explainErrors(errors: readonly ErrorObject[], root: Json): Misfit[] {
+/**
+ * ajv's errors in plain words, one for each mistake. The only value ever quoted is a short word that is not in an enum.
+ */
+export function explainErrors(errors: readonly ErrorObject[], root: Json): SchemaProblem[] {
   return rootCauses(errors as DefinedError[]).map((error) => {
     const path = pathOf(error.instancePath, root);
     const schema = isObject(error.parentSchema) ? error.parentSchema : {};
@@ -43,7 +40,9 @@ export function explainErrors(errors: readonly ErrorObject[], root: Json): Misfi
   });
 }
 
-/** Drops errors that only follow from another: a choice's branches, and further faults of a value of the wrong type. */
+/**
+ * Drops errors that follow from another: those in a choice's branches, and further ones on a value of the wrong type.
+ */
 function rootCauses(errors: readonly DefinedError[]): DefinedError[] {
   const mistyped = new Set(errors.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath));
   const choices = groupBy(errors.filter(isChoice), ({ instancePath }) => instancePath);
@@ -55,7 +54,9 @@ function rootCauses(errors: readonly DefinedError[]): DefinedError[] {
   });
 }
 
-/** ajv does not say what led to a `$ref`, so a choice that holds one answers for every error in its value. */
+/**
+ * ajv does not say which branch led to a `$ref`. So if a choice has one, all errors inside its value count as its own.
+ */
 function isFromBranch(error: DefinedError, choices: ReadonlyMap<string, readonly DefinedError[]>): boolean {
   const steps = error.instancePath.split('/');
   return steps.some((_, depth) => {
@@ -92,13 +93,10 @@ function within(path: Path): string {
   return path.length === 0 ? '' : ` in ${formatPath(path)}`;
 }
 
-function explain(error: DefinedError, field: Field): Misfit {
+function explain(error: DefinedError, field: Field): SchemaProblem {
   const { path, name, schema } = field;
-  const must = (rule: string): Misfit => ({
-    path,
-    message: `${name} must ${rule}`,
-    remedy: stringAt(schema, 'description') ?? 'Change it to fit.',
-  });
+  const remedy = stringAt(schema, 'description') ?? 'Change it to fit.';
+  const must = (rule: string): SchemaProblem => ({ path, message: `${name} must ${rule}`, remedy });
   switch (error.keyword) {
     case 'additionalProperties':
       return unknownField(error.params.additionalProperty, field);
@@ -126,13 +124,13 @@ function explain(error: DefinedError, field: Field): Misfit {
       return must(`be ${comparisons[error.params.comparison]} ${error.params.limit}`);
     case 'minLength':
     case 'maxLength':
-      return must(sizeRule(error, 'character'));
+      return must(sizeRule(error.keyword, error.params.limit, 'character'));
     case 'minItems':
     case 'maxItems':
-      return must(sizeRule(error, 'item'));
+      return must(sizeRule(error.keyword, error.params.limit, 'item'));
     case 'minProperties':
     case 'maxProperties':
-      return must(sizeRule(error, 'field'));
+      return must(sizeRule(error.keyword, error.params.limit, 'field'));
     case 'uniqueItems':
       return { ...must('not hold an item twice'), remedy: 'Remove the repeated one.' };
     case 'anyOf':
@@ -140,7 +138,7 @@ function explain(error: DefinedError, field: Field): Misfit {
       return must(choiceRule(error.keyword, schema));
     case 'not':
     case 'false schema':
-      return { path, message: `${name} is not allowed as it is`, remedy: must('').remedy };
+      return { path, message: `${name} is not allowed as it is`, remedy };
     default:
       return must(error.message?.replace(/^must /, '') ?? 'fit its schema');
   }
@@ -153,10 +151,7 @@ const formats = {
   byte: 'base64',
 };
 
-function sizeRule(
-  { keyword, params: { limit } }: { keyword: string; params: { limit: number } },
-  unit: string,
-): string {
+function sizeRule(keyword: string, limit: number, unit: string): string {
   if (keyword.startsWith('max')) return `have at most ${count(limit, unit)}`;
   return limit === 1 ? 'not be empty' : `have at least ${count(limit, unit)}`;
 }
@@ -170,7 +165,7 @@ function choiceRule(keyword: 'anyOf' | 'oneOf', schema: JsonObject): string {
   return `have ${amount} of ${branches.map((each) => listAt(each, 'required').map(word).join(' with ')).join(', ')}`;
 }
 
-function unknownField(key: string, { path, schema }: Field): Misfit {
+function unknownField(key: string, { path, schema }: Field): SchemaProblem {
   const known = fieldsOf(schema);
   const listed = known.length === 0 ? 'Remove it: no fields belong here.' : `Known here: ${listSome(known, 24)}.`;
   const home = likelyParent(key, schema);
@@ -186,29 +181,26 @@ function likelyParent(key: string, schema: JsonObject): string | undefined {
   return parent ?? (isLabel ? 'matchLabels' : undefined);
 }
 
-function missingField(key: string, { path, schema }: Field): Misfit {
+function missingField(key: string, { path, schema }: Field): SchemaProblem {
   const description = stringAt(schema, 'properties', key, 'description');
   return { path, message: `${formatPath([...path, key])} is missing`, remedy: `Add it. ${description ?? ''}`.trim() };
 }
 
-function wrongType({ path, name, value, schema }: Field): Misfit {
+function wrongType({ path, name, value, schema }: Field): SchemaProblem {
   const types = typesOf(schema);
   const message = `${name} must be ${describeTypes(types)}, but is ${describeValue(value)}`;
   return { path, message, remedy: typeRemedy(types, value) ?? stringAt(schema, 'description') ?? 'Change it to fit.' };
 }
 
-function notListed(allowed: readonly Json[], { path, name, value }: Field): Misfit {
+function notListed(allowed: readonly Json[], { path, name, value }: Field): SchemaProblem {
   const words = allowed.map(word);
   const choices = words.length === 1 ? `It must be ${words[0]}.` : `Use one of ${words.join(', ')}.`;
-  // Anything but a short plain word, or a slip for an allowed one, could be a secret put in the wrong place.
+  // Quote only a short plain word or a near miss. Anything else could be a secret in the wrong place.
   const isWord =
     typeof value === 'string' && (/^[A-Za-z][a-z]{0,11}$/.test(value) || nearest(value, words) !== undefined);
   if (!isWord) return { path, message: `${name} has a value that is not allowed`, remedy: choices };
-  return {
-    path,
-    message: `${name} cannot be "${value}"`,
-    remedy: words.length === 1 ? choices : suggest(value, words, choices),
-  };
+  const remedy = words.length === 1 ? choices : suggest(value, words, choices);
+  return { path, message: `${name} cannot be "${value}"`, remedy };
 }
 
 function word(value: Json): string {

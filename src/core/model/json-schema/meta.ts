@@ -35,7 +35,10 @@ function each(keywords: readonly string[], value: JsonObject): JsonObject {
   return Object.fromEntries(keywords.map((keyword) => [keyword, value]));
 }
 
-/** The JSON Schema that users may write. Unlike the standard's own it is closed, so a misspelt keyword is caught. */
+/**
+ * Validates the JSON Schemas that users write. Unlike the standard one, it refuses unknown keywords, to catch
+ * misspellings.
+ */
 export const schemaOfSchemas: JsonObject = {
   ...schema,
   definitions: {

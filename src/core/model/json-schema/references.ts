@@ -16,10 +16,10 @@ export function resolveReference(root: JsonObject, ref: Json | undefined): Json 
 
 /** Reports each `$ref` that leads nowhere, or that would keep validation from ending. */
 export function checkReferences(root: JsonObject, origin: Origin, diagnostics: Diagnostics): boolean {
-  let isSound = true;
+  let isValid = true;
   const refuse = (path: Path, message: string, remedy: string): void => {
     diagnostics.error(at(origin, ...path, '$ref'), message, remedy);
-    isSound = false;
+    isValid = false;
   };
   const visit = (schema: JsonObject, path: Path): void => {
     for (const [steps, child] of subschemas(schema)) visit(child, [...path, ...steps]);
@@ -33,7 +33,7 @@ export function checkReferences(root: JsonObject, origin: Origin, diagnostics: D
     }
   };
   visit(root, []);
-  return isSound;
+  return isValid;
 }
 
 function terminates(start: JsonObject, root: JsonObject): boolean {

@@ -1,14 +1,5 @@
 import { getIn, isList, type Json, own } from '../../json.js';
-
-const typeNames = {
-  string: 'a string',
-  integer: 'a whole number',
-  number: 'a number',
-  boolean: 'true or false',
-  object: 'a map',
-  array: 'a list',
-  null: 'null',
-};
+import { describeType, TYPE_NAMES } from '../../kube/schemas/types.js';
 
 export function typesOf(schema: Json): string[] {
   const type = getIn(schema, ['type']);
@@ -16,17 +7,15 @@ export function typesOf(schema: Json): string[] {
 }
 
 export function describeTypes(types: readonly string[]): string {
-  return types.map((type) => own(typeNames, type) ?? type).join(' or ');
+  return types.map((type) => own(TYPE_NAMES, type) ?? type).join(' or ');
 }
 
 export function describeValue(value: Json | undefined): string {
   if (value === null || value === undefined) return 'empty';
-  if (typeof value === 'object') return isList(value) ? 'a list' : 'a map';
-  if (typeof value === 'number' && !Number.isInteger(value)) return 'a decimal number';
-  return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`;
+  return typeof value === 'number' && !Number.isInteger(value) ? 'a decimal number' : describeType(value);
 }
 
-/** Advice for the slips that YAML invites. */
+/** Remedies for common YAML mistakes. */
 export function typeRemedy(types: readonly string[], value: Json | undefined): string | undefined {
   if (value === null) {
     return `Give it a value${types.includes('object') ? ' ({} is an empty map)' : ''}, or remove it. Check the indentation below it.`;

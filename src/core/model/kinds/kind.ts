@@ -3,7 +3,7 @@ import { shape } from '../../shape.js';
 
 export const API_VERSION = 'fanfold.dev/v1';
 
-/** One of our kinds: all that `load`, `describe` and the editor schemas know of it. */
+/** One of Fanfold's own kinds. Loading, `describe` and the editor schemas all work from this. */
 export interface Kind {
   readonly kind: string;
   readonly description: string;

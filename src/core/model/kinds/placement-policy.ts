@@ -4,7 +4,7 @@ import { selectorShape } from '../selectors.js';
 import { targetShape } from '../targets.js';
 import type { Kind } from './kind.js';
 
-/** Keeps the arithmetic of division within exact integers. */
+/** Small enough that dividing replicas stays within exact integers. */
 const MOST = 1_000_000;
 
 const toleration = shape.object('Lets the policy use clusters that have a matching taint.', {
@@ -93,7 +93,7 @@ export type FlagsSpec = Pick<TypeOf<typeof spec>, keyof typeof flagFields> & {
   readonly wantMultiWECReportedState?: boolean;
 };
 
-/** Picks objects from any workload, and gives them flags of its own. Every part that is there must hold. */
+/** Selects objects from any workload, and sets their flags. Every field that is given must match. */
 export type ObjectRule = FlagsSpec & {
   readonly group?: string;
   /** Lower-case plurals. */
@@ -104,7 +104,7 @@ export type ObjectRule = FlagsSpec & {
   /** One must match the object's labels. */
   readonly objectSelectors?: readonly LabelSelector[];
   readonly names?: readonly string[];
-  /** What it never takes. */
+  /** Groups and resources that never match. */
   readonly except?: { readonly groups: readonly string[]; readonly resources: readonly string[] };
 };
 

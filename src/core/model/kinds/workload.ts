@@ -60,7 +60,7 @@ export type ParameterSpec = TypeOf<typeof parameter>;
 export type WorkloadSpec = Omit<TypeOf<typeof spec>, 'files'> & { readonly files?: readonly ListedFile[] };
 
 export type ListedFile = TypeOf<typeof file> & {
-  /** Set by load: the files that would be plain manifests, were it not that this path may name them. */
+  /** Set when loading: the files that this path may name. They are not read as plain manifests. */
   readonly withheld?: readonly string[];
 };
 

@@ -34,13 +34,11 @@ function translate(documents: readonly Document[], draft: FleetDraft, diagnostic
         return result ?? [];
       });
 
-  for (const document of control.filter((each) => !KINDS.includes(kindOf(each)))) {
-    const remedy = suggest(kindOf(document), KINDS, `Fanfold reads ${KINDS.join(', ')}. Remove this document.`);
-    diagnostics.error(
-      at(document.origin, 'kind'),
-      `"${kindOf(document)}" is not a KubeStellar kind that one writes`,
-      remedy,
-    );
+  for (const document of control) {
+    const kind = kindOf(document);
+    if (KINDS.includes(kind)) continue;
+    const remedy = suggest(kind, KINDS, `Fanfold reads ${KINDS.join(', ')}. Remove this document.`);
+    diagnostics.error(at(document.origin, 'kind'), `"${kind}" is not a KubeStellar kind that one writes`, remedy);
     diagnostics.markIncomplete('policies');
   }
   const properties = documents.filter(({ value }) => isProperties(value));

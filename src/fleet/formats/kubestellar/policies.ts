@@ -40,7 +40,7 @@ const NEVER_SHIPPED: ObjectRule['except'] = {
   resources: ['csinodes', 'csistoragecapacities', 'endpoints', 'events', 'nodes'],
 };
 
-/** Their names for our fields, so that a later message points at the right line. */
+/** KubeStellar's names for our fields, so that a later message points at the right line. */
 const THEIR_FIELDS = new Map(Object.entries({ clusters: 'clusterSelectors', rules: 'downsync' }));
 
 const readDocument = documentReader(
@@ -60,21 +60,14 @@ export function readBindingPolicy(document: Document, diagnostics: Diagnostics):
     workloads: {},
     clusters: clusterSelectors,
     rules: downsync.map(ruleOf),
-    // An empty list is meant; a selector that finds nothing may be a slip.
+    // An empty list is deliberate, but a selector that matches nothing may be a mistake.
     allowEmpty: clusterSelectors.length === 0 || downsync.length === 0,
   };
   return { ...theirs, kind: 'PlacementPolicy', spec, origin: { ...origin, writtenAs: THEIR_FIELDS } };
 }
 
-function ruleOf({
-  apiGroup,
-  resources,
-  namespaces,
-  namespaceSelectors,
-  objectSelectors,
-  objectNames,
-  ...flags
-}: Clause): ObjectRule {
+function ruleOf(clause: Clause): ObjectRule {
+  const { apiGroup, resources, namespaces, namespaceSelectors, objectSelectors, objectNames, ...flags } = clause;
   return compact({
     ...flags,
     group: apiGroup,
@@ -87,7 +80,7 @@ function ruleOf({
   });
 }
 
-/** In a clause an empty list passes everything, as does one entry that does. */
+/** `undefined` if the list matches everything: it is empty, or one of its entries does. */
 function unlessMatchesAll<T>(
   list: readonly T[] | undefined,
   passesAll: (entry: T) => boolean,

@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { type Json, objectAt, type StringMap, stringAt } from '../../../core/json.js';
+import { type Json, mapChildren, objectAt, type StringMap, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import { checkShape } from '../../../core/model/check.js';
 import type { Declared } from '../../../core/model/fleet.js';
@@ -58,8 +58,6 @@ export function addProperties(
 
 function entriesOf(configMap: Json): StringMap {
   const { data, binaryData = {} } = configMap as { data?: StringMap; binaryData?: StringMap };
-  const decoded = Object.entries(binaryData).map(
-    ([key, value]) => [key, Buffer.from(value, 'base64').toString()] as const,
-  );
-  return { ...Object.fromEntries(decoded), ...data };
+  const decoded = mapChildren(binaryData, (value) => Buffer.from(value as string, 'base64').toString());
+  return { ...(decoded as StringMap), ...data };
 }

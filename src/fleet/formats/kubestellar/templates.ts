@@ -1,15 +1,18 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { isList, isObject, type Json, own } from '../../../core/json.js';
+import { type Json, mapChildren, own } from '../../../core/json.js';
 import { EXPAND_ANNOTATION } from '../../../core/kube/marks.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import { at, type Origin } from '../../../core/origin.js';
 
 const ANNOTATION = 'control.kubestellar.io/expand-templates';
 
-/** `{{ .name }}`, with the white space that its trim markers eat, and any `$` that would escape our own opener. */
+/**
+ * `{{ .name }}`, with the white space that its trim markers remove, and any `$` before it, which would escape our
+ * `${{`.
+ */
 const LOOKUP = /(\$*)(?:\s*\{\{-\s|\{\{)\s*\.([\p{L}_][\p{L}\p{N}_]*)(?:\s+-\}\}\s*|\s*\}\})/gu;
 
-/** What each Go construct is in CEL; the first that a template uses is shown. */
+/** A CEL example for each Go template construct. The remedy shows the first that applies. */
 const EQUIVALENTS: readonly (readonly [RegExp, string])[] = [
   [/\{\{-?\s*(if|with)\b/, '${{ cluster.labels.env == "prod" ? "this" : "that" }}'],
   [/\{\{-?\s*range\b/, '${{ cluster.properties.hosts.map(host, "https://" + host).join(",") }}'],
@@ -32,11 +35,7 @@ export function adaptTemplates(source: SourceObject, diagnostics: Diagnostics): 
 
 function rewrite(value: Json, origin: Origin, diagnostics: Diagnostics): Json {
   if (typeof value === 'string') return value.includes('{{') ? rewriteText(value, origin, diagnostics) : value;
-  if (isList(value)) return value.map((item, index) => rewrite(item, at(origin, index), diagnostics));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item = null]) => [key, rewrite(item, at(origin, key), diagnostics)]),
-  );
+  return mapChildren(value, (child, step) => rewrite(child, at(origin, step), diagnostics));
 }
 
 function rewriteText(text: string, origin: Origin, diagnostics: Diagnostics): string {

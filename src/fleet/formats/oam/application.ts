@@ -50,7 +50,7 @@ export function translateApplication(
 export function expandWorkload(source: SourceObject, diagnostics: Diagnostics): SourceObject[] {
   if (!isOam(source.object, 'ContainerizedWorkload')) return [source];
   const spec = checked(source, containerizedShape, diagnostics)?.spec;
-  // Their fields have no lines of their own, so every path leads to the workload's.
+  // The generated objects are in no file, so all their fields get the workload's position.
   const { file, line, column } = positionOf(source.origin);
   const origin = fileOrigin(file, line, column);
   return (spec ? expandContainerized(source.object.metadata, spec) : []).flatMap((value) =>
@@ -79,20 +79,13 @@ function translateEntry(
   const component = components.get(name);
   if (!component) return [];
 
-  const adopt = (value: JsonObject, fallbackName: string, resourceType: string, at: Origin): SourceObject[] => {
+  const adopt = (written: JsonObject, fallbackName: string, resourceType: string, origin: Origin): SourceObject[] => {
     const labels = { 'app.oam.dev/component': name, 'app.oam.dev/resourceType': resourceType };
-    return objectsIn(
-      { value: asChildOf(application, value, fallbackName, labels, definitions), origin: at },
-      false,
-      diagnostics,
-    );
+    const value = asChildOf(application, written, fallbackName, labels, definitions);
+    return objectsIn({ value, origin }, false, diagnostics);
   };
-  const [workload] = adopt(
-    instantiate(component, parameterValues, origin, diagnostics),
-    name,
-    'WORKLOAD',
-    at(component.origin, 'spec', 'workload'),
-  );
+  const instance = instantiate(component, parameterValues, origin, diagnostics);
+  const [workload] = adopt(instance, name, 'WORKLOAD', at(component.origin, 'spec', 'workload'));
   const objects = workload ? expandWorkload(workload, diagnostics) : [];
   const runner = objects[0]?.object;
   if (!workload || !runner) return [];

@@ -17,8 +17,8 @@ export const componentShape = shape.object('', { workload: embedded, parameters:
 export type Component = Checked<TypeOf<typeof componentShape>>;
 
 /**
- * A Component's workload with the values written to its parameters' fields. It knows no kind of workload.
- * `origin` is that of the entry which gives the values.
+ * A Component's workload with the parameter values set at their field paths. `origin` is that of the application's
+ * entry that gives the values.
  */
 export function instantiate(
   component: Component,

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { unique } from '../../../core/collections.js';
-import { compact, type JsonObject } from '../../../core/json.js';
+import { compact, filterFields, type JsonObject } from '../../../core/json.js';
 import { EXPAND_ANNOTATION } from '../../../core/kube/marks.js';
 import type { KubeObject, Metadata } from '../../../core/kube/object.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
@@ -74,22 +74,13 @@ export function expandContainerized(metadata: Metadata, spec: TypeOf<typeof cont
   const selector = { [SELECTOR_LABEL]: metadata.name };
   const expand = metadata.annotations?.[EXPAND_ANNOTATION];
   const { name, namespace, labels } = metadata;
-  const shared = compact({
-    name,
-    namespace,
-    labels,
-    annotations: expand && { [EXPAND_ANNOTATION]: expand },
-  }) as Metadata;
+  const annotations = expand && { [EXPAND_ANNOTATION]: expand };
+  const shared = compact({ name, namespace, labels, annotations }) as Metadata;
 
   const mounts = spec.containers.map((each) => [...configMounts(each, shared), ...volumeMounts(each, shared)]);
-  const distinct = [
-    ...new Map(
-      mounts
-        .flat()
-        .toReversed()
-        .map((each) => [each.volume.name, each]),
-    ).values(),
-  ].reverse();
+  // One mount for each volume: the first, in the position of the last.
+  const reversed = mounts.flat().toReversed();
+  const distinct = [...new Map(reversed.map((each) => [each.volume.name, each])).values()].reverse();
   const nodeSelector = compact({
     'kubernetes.io/os': spec.osType,
     'kubernetes.io/arch': spec.arch === 'i386' ? '386' : spec.arch,
@@ -152,7 +143,7 @@ function configMounts({ name: container, config = [] }: Container, metadata: Met
       return { mount: { name, mountPath: path }, volume: { name, secret } };
     }
     const { dir, base } = posix.parse(path);
-    // Only one volume can cover a folder, and none the root, so there the file alone is mounted.
+    // Two volumes cannot share a folder, and none can be mounted at the root. In those cases only the file is mounted.
     const isAlone =
       dir !== '/' &&
       config.every(
@@ -191,11 +182,7 @@ function volumeMounts({ resources }: Container, metadata: Metadata): Mount[] {
 
 /** The map without its missing values and its empty maps and lists. */
 function withoutEmpty(map: JsonObject): JsonObject {
-  return Object.fromEntries(
-    Object.entries(compact(map)).filter(
-      ([, value]) => typeof value !== 'object' || Object.keys(value ?? {}).length > 0,
-    ),
-  );
+  return filterFields(compact(map), (_key, value) => typeof value !== 'object' || Object.keys(value ?? {}).length > 0);
 }
 
 /** The hash that OAM's runtime names its ConfigMaps by, so that those already on a cluster are taken over. */

@@ -7,7 +7,7 @@ import { resourceOf } from '../../../core/kube/resources.js';
 import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../../core/kube/workload-kinds.js';
 import type { Declared, SourceObject } from '../../../core/model/fleet.js';
-import { fileAndLine } from '../../../core/origin.js';
+import { fileAndLine, type Origin } from '../../../core/origin.js';
 import { type Shape, shape, type TypeOf } from '../../../core/shape.js';
 import { anything, type Checked, checked, flag, isOam, text, texts } from './shapes.js';
 
@@ -47,16 +47,13 @@ export class OamDefinitions {
     diagnostics: Diagnostics,
   ) {
     const read = <Spec>(kind: string, spec: Shape<Spec>): Checked<Spec>[] =>
-      uniqueByName(
-        sources.filter(({ object }) => isOam(object, kind)),
-        diagnostics,
-      ).flatMap((source) => checked(source, spec, diagnostics) ?? []);
+      uniqueByName(sources, kind, diagnostics).flatMap((source) => checked(source, spec, diagnostics) ?? []);
     this.traits = read('TraitDefinition', traitShape);
     this.workloads = read('WorkloadDefinition', workloadShape);
     this.scopes = read('ScopeDefinition', scopeShape);
   }
 
-  /** The definitions of our own kinds that the translation has come to need. */
+  /** The Fanfold definitions that were created while translating. */
   get declared(): Declared[] {
     return [...this.made.values()];
   }
@@ -77,24 +74,24 @@ export class OamDefinitions {
     );
   }
 
-  /** The name of a trait of ours that emits an OAM trait's object, and keeps its reference to the workload true. */
+  /**
+   * Declares a TraitDefinition that emits an OAM trait's object with a reference to its workload, and returns its name.
+   */
   emitterFor({ object, origin, spec }: OamTrait): string {
     const { name } = object.metadata;
-    this.declare(
-      'TraitDefinition',
-      name,
-      { origin },
-      {
-        description: `Emits the OAM trait ${name}, for a controller in the cluster.`,
-        schema: { properties: { object: { type: 'object' } }, required: ['object'] },
-        emit: ['${{ properties.object }}'],
-        workloadRefPath: spec.workloadRefPath ?? '',
-      },
-    );
+    this.declare('TraitDefinition', name, origin, {
+      description: `Emits the OAM trait ${name}, for a controller in the cluster.`,
+      schema: { properties: { object: { type: 'object' } }, required: ['object'] },
+      emit: ['${{ properties.object }}'],
+      workloadRefPath: spec.workloadRefPath ?? '',
+    });
     return name;
   }
 
-  /** Lets our traits reach the pods of a custom kind whose OAM definition says where they are. */
+  /**
+   * Declares a WorkloadDefinition for a custom kind whose OAM definition has `podSpecPath`, so that traits find its
+   * pods.
+   */
   declarePodSpec(object: KubeObject): void {
     const definition = this.find(this.workloads, object);
     const podSpecPath = definition?.spec.podSpecPath;
@@ -102,7 +99,7 @@ export class OamDefinitions {
     const path = parseFieldPath(podSpecPath) ?? [];
     const template = path.length > 1 && path.at(-1) === 'spec' && { podTemplatePath: formatPath(path.slice(0, -1)) };
     const spec = { group: groupOf(object.apiVersion), kind: object.kind, podSpecPath, ...template };
-    this.declare('WorkloadDefinition', groupKindOf(object), definition, spec);
+    this.declare('WorkloadDefinition', groupKindOf(object), definition.origin, spec);
   }
 
   /** Whether our `replicas` trait knows this kind. */
@@ -114,7 +111,7 @@ export class OamDefinitions {
     return this.ours.find(({ spec }) => spec.kind === kind && spec.group === groupOf(apiVersion));
   }
 
-  private declare(kind: string, name: string, { origin }: Pick<SourceObject, 'origin'>, spec: JsonObject): void {
+  private declare(kind: string, name: string, origin: Origin, spec: JsonObject): void {
     getOrCreate(this.made, `${kind} ${name}`, () => ({ kind, name, labels: {}, annotations: {}, spec, origin }));
   }
 
@@ -128,11 +125,11 @@ export class OamDefinitions {
   }
 }
 
-/** Two workloads may each carry a copy of one definition, but not two that differ. */
-export function uniqueByName(sources: readonly SourceObject[], diagnostics: Diagnostics): SourceObject[] {
+/** The OAM objects of one kind. Equal copies of one are allowed; different objects with one name are an error. */
+export function uniqueByName(sources: readonly SourceObject[], kind: string, diagnostics: Diagnostics): SourceObject[] {
   const byName = new Map<string, SourceObject>();
-  for (const source of sources) {
-    const { kind, metadata, spec } = source.object;
+  for (const source of sources.filter(({ object }) => isOam(object, kind))) {
+    const { metadata, spec } = source.object;
     const first = getOrCreate(byName, metadata.name, () => source);
     if (equal(first.object.spec, spec)) continue;
     diagnostics.error(

@@ -1,5 +1,5 @@
 import { Diagnostics } from '../../../core/diagnostics.js';
-import { type Json, stringAt } from '../../../core/json.js';
+import { stringAt } from '../../../core/json.js';
 import { isCrd } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
@@ -16,7 +16,7 @@ import { translateTrait } from './traits.js';
 
 /** The Open Application Model, v1alpha2. Applications become plain objects and uses of our traits. */
 export const oam: Format = {
-  claims: (value) => isOamDocument(value, DEFINITION_KINDS),
+  claims: (value) => isOam(value, ...DEFINITION_KINDS),
   translate(documents, draft, diagnostics) {
     const oamWorkloads = draft.workloads.filter(({ content }) =>
       content.objects.some(({ object }) => object.apiVersion === OAM_VERSION),
@@ -36,17 +36,13 @@ function translateAll(
   draft: FleetDraft,
   diagnostics: Diagnostics,
 ): FleetDraft {
-  const library = draft.libraries().filter(({ value }) => isOamDocument(value, ['Component', ...DEFINITION_KINDS]));
+  const library = draft.libraries().filter(({ value }) => isOam(value, 'Component', ...DEFINITION_KINDS));
   const shared = [...documents, ...library].flatMap((document) => objectsIn(document, false, diagnostics));
   const written = draft.workloads.flatMap(({ content }) => content.objects);
   const crds = written.map(({ object }) => object).filter(isCrd);
   const ours = draft.declared.filter(({ kind }) => kind === 'WorkloadDefinition');
-  const definitions = new OamDefinitions(
-    [...shared, ...written],
-    Catalogue.builtIn().withDefinitions(crds),
-    ours,
-    diagnostics,
-  );
+  const catalogue = Catalogue.builtIn().withDefinitions(crds);
+  const definitions = new OamDefinitions([...shared, ...written], catalogue, ours, diagnostics);
   const components = componentsIn(shared, diagnostics);
 
   const workloads = draft.workloads.map((workload) =>
@@ -95,7 +91,7 @@ function translateWorkload(
   };
 }
 
-/** A scaler outside any application names its workload itself. */
+/** A ManualScalerTrait outside any application names its workload in `workloadRef`. */
 function translateStandaloneScaler(
   scaler: SourceObject,
   runners: readonly SourceObject[],
@@ -116,17 +112,8 @@ function translateStandaloneScaler(
   return {};
 }
 
-/** By name. One that is there but broken has been reported, and maps to nothing. */
+/** Components by name. An invalid one is reported, and maps to `undefined`. */
 function componentsIn(sources: readonly SourceObject[], diagnostics: Diagnostics): Map<string, Component | undefined> {
-  const components = uniqueByName(
-    sources.filter(({ object }) => isOam(object, 'Component')),
-    diagnostics,
-  );
-  return new Map(
-    components.map((source) => [source.object.metadata.name, checked(source, componentShape, diagnostics)]),
-  );
-}
-
-function isOamDocument(value: Json, kinds: readonly string[]): boolean {
-  return isOam({ apiVersion: stringAt(value, 'apiVersion') ?? '', kind: stringAt(value, 'kind') ?? '' }, ...kinds);
+  const components = uniqueByName(sources, 'Component', diagnostics);
+  return new Map(components.map((each) => [each.object.metadata.name, checked(each, componentShape, diagnostics)]));
 }

@@ -1,14 +1,14 @@
 import { groupBy } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { parseFieldPath } from '../../../core/field-path.js';
-import { equal, type Json, listAt, setIn } from '../../../core/json.js';
+import { equal, listAt, setIn } from '../../../core/json.js';
 import { describeObject, type KubeObject, referenceTo } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import type { Origin } from '../../../core/origin.js';
 import type { OamDefinitions } from './definitions.js';
 import { isOam } from './shapes.js';
 
-/** One component's wish to be in one scope. */
+/** An entry of a component's `scopes`. */
 export interface Membership {
   readonly scope: { readonly apiVersion: string; readonly kind: string; readonly name: string };
   readonly member: KubeObject;
@@ -51,12 +51,10 @@ export function joinScopes(
       return source;
     }
     if (!allowComponentOverlap) for (const membership of joining) checkOverlap(membership, memberships, diagnostics);
-    const members = joining
-      .map(({ member }): Json => referenceTo(member))
-      .reduce<readonly Json[]>(
-        (all, next) => (all.some((each) => equal(each, next)) ? all : [...all, next]),
-        listAt(object, ...path),
-      );
+    const members = [...listAt(object, ...path)];
+    for (const reference of joining.map(({ member }) => referenceTo(member))) {
+      if (!members.some((each) => equal(each, reference))) members.push(reference);
+    }
     const joined = setIn(object, path, members);
     return { ...source, object: joined, template: source.template && { value: joined } };
   });

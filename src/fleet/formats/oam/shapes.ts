@@ -1,15 +1,16 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import type { JsonObject } from '../../../core/json.js';
+import { type Json, stringAt } from '../../../core/json.js';
 import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
 import { checkShape } from '../../../core/model/check.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
+import type { TargetSpec } from '../../../core/model/targets.js';
 import { at } from '../../../core/origin.js';
 import { type Shape, shape } from '../../../core/shape.js';
 
 export const OAM_VERSION = 'core.oam.dev/v1alpha2';
 
-export function isOam(object: Pick<KubeObject, 'apiVersion' | 'kind'>, ...kinds: readonly string[]): boolean {
-  return object.apiVersion === OAM_VERSION && kinds.includes(object.kind);
+export function isOam(value: Json, ...kinds: readonly string[]): boolean {
+  return stringAt(value, 'apiVersion') === OAM_VERSION && kinds.includes(stringAt(value, 'kind') ?? '');
 }
 
 /** An OAM object whose spec has passed its shape. */
@@ -33,21 +34,9 @@ export const flag = shape.boolean('');
 export const whole = shape.integer('');
 export const anything = shape.json('');
 
-/** An object inside another, which may leave its name to the one around it. */
-export const embedded: Shape<
-  JsonObject & { apiVersion: string; kind: string; metadata?: Partial<KubeObject['metadata']> }
-> = {
-  type: 'object',
-  required: ['apiVersion', 'kind'],
-  properties: {
-    apiVersion: text,
-    kind: text,
-    metadata: {
-      type: 'object',
-      properties: { name: text, labels: shape.stringMap(''), annotations: shape.stringMap('') },
-    },
-  },
-};
+const metadata = shape.stored({ name: text, labels: shape.stringMap(''), annotations: shape.stringMap('') });
+/** An object inside another. Its name is optional, since it can be derived from the outer one. */
+export const embedded = shape.stored({ apiVersion: text, kind: text, metadata }, ['apiVersion', 'kind']);
 
 export const reference = shape.object('', { apiVersion: text, kind: text, name: text, uid: text }, [
   'apiVersion',
@@ -56,10 +45,6 @@ export const reference = shape.object('', { apiVersion: text, kind: text, name: 
 ]);
 
 /** The target that picks just this object. */
-export function targetOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): {
-  group: string;
-  kind: string;
-  name: string;
-} {
+export function targetOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): TargetSpec {
   return { group: groupOf(apiVersion), kind, name, ...(typeof namespace === 'string' && { namespace }) };
 }

@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { isList, isObject, type Json, type JsonObject, own } from '../../../core/json.js';
+import { type Json, type JsonObject, mapChildren, own } from '../../../core/json.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
@@ -17,18 +17,10 @@ export function translateTrait(
   diagnostics: Diagnostics,
 ): Partial<Content> {
   const { object, origin, template } = trait;
-  const use = (type: string, properties: JsonObject): Partial<Content> => ({
-    traits: [
-      {
-        origin,
-        spec: {
-          type,
-          target: targetOf(runner),
-          properties: template ? properties : (escapeExpressions(properties) as JsonObject),
-        },
-      },
-    ],
-  });
+  const use = (type: string, written: JsonObject): Partial<Content> => {
+    const properties = template ? written : (escapeExpressions(written) as JsonObject);
+    return { traits: [{ origin, spec: { type, target: targetOf(runner), properties } }] };
+  };
   if (isOam(object, 'ManualScalerTrait')) {
     const count = checked(trait, scalerShape, diagnostics)?.spec.replicaCount;
     if (count === undefined) return {};
@@ -40,7 +32,7 @@ export function translateTrait(
   return definition?.spec.workloadRefPath ? use(definitions.emitterFor(definition), { object }) : { objects: [trait] };
 }
 
-/** Holds one component's traits to what their definitions allow. */
+/** Checks one component's traits against their definitions. */
 export function checkTraits(
   traits: readonly SourceObject[],
   workload: KubeObject,
@@ -50,12 +42,12 @@ export function checkTraits(
   for (const [index, { object, origin }] of traits.entries()) {
     const refuse = (cause: string, remedy: string): void =>
       diagnostics.error(origin, `the trait ${object.kind} ${cause}`, remedy);
-    const twin = traits
+    const duplicate = traits
       .slice(0, index)
       .find((other) => other.object.kind === object.kind && other.object.apiVersion === object.apiVersion);
-    if (twin)
+    if (duplicate)
       refuse(
-        `is already given to this component at ${fileAndLine(twin.origin)}`,
+        `is already given to this component at ${fileAndLine(duplicate.origin)}`,
         'Merge the two: OAM allows one trait of each type.',
       );
 
@@ -103,11 +95,7 @@ function satisfies(labels: Readonly<Record<string, string>>, selector: string): 
   });
 }
 
-/** A trait's properties are a template, and this text must not be taken for one. */
-function escapeExpressions(value: Json | undefined): Json {
-  if (typeof value === 'string') return value.replaceAll('${{', () => '$${{');
-  if (isList(value)) return value.map(escapeExpressions);
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, escapeExpressions(each)]))
-    : (value ?? null);
+/** Our traits evaluate `${{` in their properties, but in an OAM trait it is plain text. */
+function escapeExpressions(value: Json): Json {
+  return typeof value === 'string' ? value.replaceAll('${{', () => '$${{') : mapChildren(value, escapeExpressions);
 }

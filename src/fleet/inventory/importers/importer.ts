@@ -14,19 +14,24 @@ export interface InventoryEntry {
   readonly origin: Origin;
   /** The kubeconfig context that identifies the cluster, whatever it is called here. */
   readonly context?: string;
-  /** Whether the source speaks of a field, such as `labels.env`, so that its absence means removal. Default: all. */
+  /**
+   * Whether the source can give a field, such as `labels.env`. If so, a missing value removes the field. Default: all.
+   */
   readonly covers?: (field: string) => boolean;
 }
 
 export interface SourcedEntry extends InventoryEntry {
-  /** Names the annotation that records what this source wrote, so it is stored in users' files. */
+  /** The name of the source. It is part of an annotation in users' files, so it must not change. */
   readonly source: string;
 }
 
-/** Reads one system's documents. It picks the fields that it knows, so that nothing else can be copied. */
+/**
+ * An inventory format. List it in `table.ts`. `read` copies only the fields that it knows, so that no credential can
+ * leak.
+ */
 export interface InventoryImporter {
   readonly source: string;
-  /** Such a document is imported, never kept in the repository. */
+  /** Its documents can be imported, but are refused in the clusters folder. */
   readonly holdsCredentials?: true;
   claims(value: Json): boolean;
   read(document: Document, diagnostics: Diagnostics): InventoryEntry[];

@@ -7,7 +7,7 @@ import { type InventoryImporter, isKind } from './importer.js';
 
 const GROUP = 'cluster.open-cluster-management.io';
 const EFFECTS = { NoSelect: 'NoExecute', NoSelectIfNew: 'NoSchedule' };
-/** The hub sets these while a cluster is silent. They are status, which never moves a workload. */
+/** The hub sets these on an unreachable cluster. They are skipped, since status must never move a workload. */
 const HEALTH_TAINTS = [`${GROUP}/unreachable`, `${GROUP}/unavailable`];
 
 export const managedCluster: InventoryImporter = {

@@ -10,7 +10,7 @@ import type { SourcedEntry } from './importer.js';
 const FORMATS =
   'Give ClusterProfiles, ManagedClusters, kcp SyncTargets and Locations, Argo CD cluster Secrets, a kubeconfig, or CSV with a "name" column.';
 
-/** What a file of any known format says. It is told by its content, since a kubeconfig or a pipe has no extension. */
+/** Reads a file of any known format. The content decides which, since a kubeconfig or a pipe has no extension. */
 export function readEntries(content: Buffer, file: string, diagnostics: Diagnostics): SourcedEntry[] {
   if (content.subarray(0, 4).toString('latin1') === 'PK\x03\x04') {
     diagnostics.error(fileOrigin(file), 'this is a workbook or an archive', 'Save the sheet as CSV, and import that.');
@@ -36,18 +36,18 @@ function readObjects(text: string, file: string, diagnostics: Diagnostics): Sour
   return documents.flatMap((document) => entriesOf(document, diagnostics));
 }
 
-/** The reader's messages can quote the text, so for a file with credentials only their places are kept. */
+/** The reader's messages can quote the text, so for a file that may hold credentials only their positions are kept. */
 function readWithoutQuoting(text: string, file: string, diagnostics: Diagnostics): Document[] {
   const found = new Diagnostics();
   const documents = readDocuments(text, file, found);
   const isSensitive = /secret|users|token|password|credential|:\/\/\S{0,2048}@/i.test(text);
-  const discreet = {
+  const generic = {
     message: 'this is not valid YAML or JSON',
     remedy: 'Correct it, or export the file again. Its text is not shown, since it may hold a credential.',
   };
   for (const problem of found.list()) {
     if (!isSensitive) diagnostics.add(problem);
-    else if (problem.severity === 'error') diagnostics.add({ ...problem, ...discreet });
+    else if (problem.severity === 'error') diagnostics.add({ ...problem, ...generic });
   }
   return documents;
 }

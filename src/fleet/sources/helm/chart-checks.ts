@@ -1,6 +1,16 @@
 import { groupBy } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { equal, formatPath, isList, isObject, type Json, own, type Path, stringAt } from '../../../core/json.js';
+import {
+  equal,
+  formatPath,
+  isList,
+  isObject,
+  type Json,
+  own,
+  type Path,
+  parseJson,
+  stringAt,
+} from '../../../core/json.js';
 import { describeObject, keyOf } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import { fileOrigin, type Origin } from '../../../core/origin.js';
@@ -21,17 +31,13 @@ export function schemasWithExternalRefs(chart: Chart): Origin[] {
   });
 }
 
+function decode(literal = '""'): string {
+  return stringAt(parseJson(literal)) ?? '';
+}
+
 function isExternalRef(keyword: string, value: string): boolean {
   if (keyword === '$schema') return !BUILT_IN_DIALECT.test(value);
   return ['$ref', '$dynamicRef', '$recursiveRef'].includes(keyword) && !value.startsWith('#');
-}
-
-function decode(literal = '""'): string {
-  try {
-    return JSON.parse(literal) as string;
-  } catch {
-    return '';
-  }
 }
 
 export function mayReadClock(chart: Chart): boolean {
@@ -40,7 +46,7 @@ export function mayReadClock(chart: Chart): boolean {
   );
 }
 
-/** A sync can stand for an install or an upgrade. A hook for anything else would run at the wrong time. */
+/** Keeps only install and upgrade hooks. A sync would run any other hook at the wrong time. */
 export function withoutOtherHooks(objects: readonly SourceObject[], problems: Diagnostics): SourceObject[] {
   return objects.filter(({ object, origin }) => {
     const hook = stringAt(object, 'metadata', 'annotations', 'helm.sh/hook');
@@ -71,9 +77,9 @@ export function reportInstability(
   ] as const) {
     const others = groupBy(those, ({ object }) => keyOf(object));
     for (const { object, origin } of these) {
-      const twins = others.get(keyOf(object)) ?? [];
-      if (twins.some((twin) => equal(twin.object, object))) continue;
-      const fields = twins[0] && differences(object, twins[0].object).map(formatPath).sort();
+      const matches = others.get(keyOf(object)) ?? [];
+      if (matches.some((match) => equal(match.object, object))) continue;
+      const fields = matches[0] && differences(object, matches[0].object).map(formatPath).sort();
       report(origin, fields ? `${describeObject(object)}: ${listSome(fields)}` : `the name of a ${object.kind}`);
     }
   }

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
 import { unique } from '../../../core/collections.js';
-import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import { catchFailure, Diagnostics, failure } from '../../../core/diagnostics.js';
 import { getIn, type Json, listAt, stringAt } from '../../../core/json.js';
+import type { Document } from '../../../core/kube/yaml/read.js';
 import { type ChartRequest, type PathReference, resolvePath } from '../../../core/model/sources.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
-import { catchFailure } from '../attempt.js';
 import { digestOfFiles, type FileContents, type SourceFolder } from '../folder.js';
 import { readLeniently } from '../lenient.js';
 import type { Remotes } from '../remotes.js';
@@ -107,16 +107,13 @@ async function fromFiles(files: FileContents, path: string, archive: Buffer | un
   return { path, name, files, archive, subcharts, added: [] };
 }
 
-/** One of a chart's own YAML files. What is wrong with it is left for Helm to say. */
-export function documentOf(
-  { files, path }: Pick<Chart, 'files' | 'path'>,
-  file: string,
-): { value: Json; origin: Origin } {
+/** One of a chart's YAML files. Errors in it are left for Helm to report. */
+export function documentOf({ files, path }: Pick<Chart, 'files' | 'path'>, file: string): Document {
   const [document] = readLeniently(files.get(file) ?? '', `${path}/${file}`, new Diagnostics());
   return document ?? { value: null, origin: fileOrigin(`${path}/${file}`) };
 }
 
-/** Where a chart has a lock of its own, the versions in it stand. */
+/** Uses the versions in the chart's own lock file, where they satisfy the range. */
 function dependenciesOf(chart: Chart): Dependency[] {
   const stem = chart.files.has('requirements.yaml') ? 'requirements' : 'Chart';
   const { value, origin } = documentOf(chart, `${stem}.yaml`);

@@ -27,7 +27,7 @@ interface Loaded {
   readonly externalSchemas: readonly Origin[];
 }
 
-/** Helm's own words on why it gave nothing. Requests that share the run each explain it with their own policies. */
+/** Helm's error output. Requests that share a run each add their own policies to the message. */
 class HelmError extends Error {}
 
 export class ChartRenderer {
@@ -72,7 +72,9 @@ export class ChartRenderer {
     });
   }
 
-  /** The second run shows what is random. Where a chart may read the clock, it comes in another second and day. */
+  /**
+   * Runs twice to detect random output. If the chart may read the clock, the second run has another second and date.
+   */
   private async runTwice(helm: Helm, chart: Chart, release: Release): Promise<string> {
     const copy = await getOrCreate(this.copies, chart, () => this.copy(helm, chart));
     const home = this.context.scratch.make();
@@ -130,7 +132,7 @@ function allFilesOf(chart: Chart): FileContents {
   );
 }
 
-/** As a real cluster tells them to Helm: both `apps/v1` and `apps/v1/Deployment`. */
+/** The APIs in both forms that a real cluster gives Helm: `apps/v1` and `apps/v1/Deployment`. */
 function servedApis({ kubernetesVersion, apis }: ChartRequest): string[] {
   const declared = apis.flatMap((api) => [api, api.replace(/\/[A-Z]\w*$/, '')]);
   return unique([...Catalogue.builtIn(kubernetesVersion).apis, ...declared]).sort();

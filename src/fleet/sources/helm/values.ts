@@ -16,11 +16,11 @@ import type { ChartRequest, PathReference } from '../../../core/model/sources.js
 import type { SourceFolder } from '../folder.js';
 import { type Chart, documentOf } from './chart.js';
 
-/** All that is laid over a chart's own values, as one map. */
+/** The values files and the inline values, merged into one map. */
 export function valuesFor(request: ChartRequest, chart: Chart, fleet: SourceFolder, problems: Diagnostics): JsonObject {
   const layers = [...request.valuesFiles.flatMap((file) => readValuesFile(file, fleet, problems)), ...request.values];
   const merged = layers.reduce(mergeDeep, {});
-  // Helm takes a null for a deletion only where the chart has a default; elsewhere the templates would see it.
+  // Helm reads null as a deletion only where the chart has a default. Elsewhere we must delete the value ourselves.
   return nullsIn(merged)
     .filter((path) => layers.some((layer) => (getIn(layer, path) ?? null) !== null) && !hasDefault(chart, path))
     .reduce((values, path) => setIn(values, path, undefined), merged);
@@ -43,7 +43,7 @@ function nullsIn(value: Json | undefined, path: Path = []): Path[] {
 
 const defaults = new WeakMap<Chart, Json>();
 
-/** A subchart's values are under its name or any alias, and globals are everyone's. */
+/** A subchart's values are under its name or alias. `global` values apply to every subchart. */
 function hasDefault(chart: Chart, path: Path): boolean {
   const values = getOrCreate(defaults, chart, () => documentOf(chart, 'values.yaml').value);
   if (getIn(values, path) !== undefined) return true;

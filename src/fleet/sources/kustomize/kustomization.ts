@@ -1,6 +1,8 @@
 import { isList, isObject, type Json, type Path } from '../../../core/json.js';
 
-/** What a field of a kustomization may name. All but `file` may also be a folder with a kustomization of its own. */
+/**
+ * What a path in a kustomization names. A `resource` or `plugin` may also be a folder with a kustomization of its own.
+ */
 export type Role = 'resource' | 'plugin' | 'file' | 'keyedFile';
 
 export interface Mention {

@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
-import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import { catchFailure, Diagnostics, failure } from '../../../core/diagnostics.js';
 import { type Json, setIn, stringAt } from '../../../core/json.js';
 import { type Document, readDocuments } from '../../../core/kube/yaml/read.js';
 import { toYaml } from '../../../core/kube/yaml/write.js';
 import { type PathReference, resolvePath } from '../../../core/model/sources.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
-import { catchFailure } from '../attempt.js';
 import type { FileContents, SourceFolder } from '../folder.js';
 import { isAddress, type LocalCopy, type Remotes } from '../remotes.js';
 import { isInline, KUSTOMIZATION_NAMES, type Mention, mentionsIn, valuesAt } from './kustomization.js';
@@ -13,7 +12,7 @@ import { isInline, KUSTOMIZATION_NAMES, type Mention, mentionsIn, valuesAt } fro
 /** A kustomization with every file that it reaches, all by path from the fleet's root. */
 export interface Overlay {
   readonly kustomization: string;
-  /** In these, each address has become the path of its vendored copy. */
+  /** Remote addresses in them are replaced by the paths of the vendored copies. */
   readonly files: FileContents;
   /** Some kustomization names a file outside its own folder. */
   readonly readsOutsideFolder: boolean;
@@ -28,6 +27,14 @@ export async function loadOverlay(reference: PathReference, fleet: SourceFolder,
 }
 
 const HELM_FIELDS = ['helmCharts', 'helmChartInflationGenerator'];
+const PATCH_FIELDS = [
+  'patches',
+  'patchesJson6902',
+  'patchesStrategicMerge',
+  'replacements',
+  'transformers',
+  'components',
+];
 const NO_CODE = 'A fleet runs no code of its own. Commit what it makes, or use traits; SOPS files need no plugin.';
 const USE_HELM = 'Make the chart a workload of its own with spec.helm, and patch it with traits.';
 
@@ -42,14 +49,17 @@ class Walk {
     private readonly remotes: Remotes,
   ) {}
 
-  /** Like Kustomize, it takes a link to a folder for that folder. A vendored base keeps no links. */
+  /** Resolves a link to a folder, as Kustomize does, but only in the fleet: a vendored base has no links. */
   follow(folder: SourceFolder, reference: PathReference): LocalCopy {
     const type = folder.typeOf(reference);
     if (type === undefined) throw folder.missing(reference);
     return { folder, path: type === 'folder' && folder === this.fleet ? folder.real(reference.path) : reference.path };
   }
 
-  /** Gives the folder's kustomization file. When its resources configure plugins, `user` is the folder that runs them. */
+  /**
+   * Adds a kustomization and all that it names, and returns its file. If its resources configure plugins,
+   * `pluginFolder` is the folder that runs them.
+   */
   async enter(
     home: LocalCopy,
     from: Origin,
@@ -58,11 +68,11 @@ class Walk {
   ): Promise<string> {
     const { folder, path } = home;
     const names = KUSTOMIZATION_NAMES.map((name) => posix.join(path, name));
-    const [own, twin] = names.filter((each) => folder.typeOf({ path: each, origin: from }) === 'file');
+    const [own, second] = names.filter((each) => folder.typeOf({ path: each, origin: from }) === 'file');
     if (own === undefined)
       throw failure(`${folder.show(path)} has no kustomization.yaml`, 'Name a folder that has one.', from);
     const file = folder.show(own);
-    if (twin) throw failure(`${folder.show(twin)} is a second kustomization`, 'Remove one.', fileOrigin(file));
+    if (second) throw failure(`${folder.show(second)} is a second kustomization`, 'Remove one.', fileOrigin(file));
     if (trail.includes(file)) throw failure(`${file} includes itself`, 'Remove this entry.', from);
     const visit = `${file} ${pluginFolder?.folder.show(pluginFolder.path)}`;
     if (this.entered.has(visit)) return file;
@@ -83,7 +93,7 @@ class Walk {
     return file;
   }
 
-  /** Takes in what a field names, and gives what the field must say for Kustomize to find it. */
+  /** Adds the file or base that a field names, and returns the path that Kustomize must be given for it. */
   private async addMention(
     { text, role }: Mention,
     origin: Origin,
@@ -139,16 +149,9 @@ class Walk {
     for (const { path } of HELM_FIELDS.flatMap((field) => valuesAt(value, [field, '*'])))
       this.problems.error(at(origin, ...path), `${path[0]} would make Kustomize run Helm`, USE_HELM);
     if (!configuresPlugins) return;
-    // What a patched plugin will read cannot be told from its file.
-    const editors = [
-      'patches',
-      'patchesJson6902',
-      'patchesStrategicMerge',
-      'replacements',
-      'transformers',
-      'components',
-    ];
-    for (const { path } of editors.flatMap((field) => valuesAt(value, [field]))) {
+    // If a plugin's settings were patched, we could not tell which files it reads.
+
+    for (const { path } of PATCH_FIELDS.flatMap((field) => valuesAt(value, [field]))) {
       const message = `${path[0]} cannot be applied to the settings of a plugin`;
       this.problems.error(at(origin, ...path), message, 'Write the settings out in their own file.');
     }

@@ -6,7 +6,7 @@ import { parseVersion } from '../../../../core/kube/version.js';
 export interface Column {
   /** Where its cells go in an entry. */
   readonly path: readonly string[];
-  /** Nothing for a cell that is not valid, which `rule` then explains. */
+  /** `undefined` for an invalid cell; `rule` is then the remedy. */
   readonly read: (cell: string) => Json | undefined;
   readonly rule: string;
 }
@@ -61,7 +61,7 @@ function wordsOf(cell: string): string[] {
   return unique(cell.split(/[\s,;|]+/).filter(Boolean));
 }
 
-/** A minor version of one digit is one that lost its last zero. */
+/** Refuses a one-digit minor version: a spreadsheet has probably turned 1.30 into 1.3. */
 function readVersion(cell: string): string | undefined {
   const found = parseVersion(cell.toLowerCase().replace(/^(\d),(\d+)$/, '$1.$2'));
   return found?.major === 1 && found.minor >= 10 && found.minor < 100 ? `1.${found.minor}` : undefined;

@@ -12,17 +12,12 @@ interface Heading extends Column {
   readonly index: number;
 }
 
-/** One cluster for each row. An empty cell says that there is no value; a missing column says nothing. */
+/** One cluster for each row. An empty cell removes a value; a missing column leaves it alone. */
 export function readCsv(text: string, file: string, diagnostics: Diagnostics): SourcedEntry[] {
   const [header, ...rows] = readRows(text, { file, isKey: (title) => columnOf(title).path[0] === 'name' }, diagnostics);
   if (header === undefined) {
-    if (/\.[ct]sv$/i.test(file)) {
-      diagnostics.error(
-        fileOrigin(file),
-        'no header row has a "name" column',
-        "Title the column of the clusters' names so.",
-      );
-    }
+    const remedy = "Title the column of the clusters' names so.";
+    if (/\.[ct]sv$/i.test(file)) diagnostics.error(fileOrigin(file), 'no header row has a "name" column', remedy);
     return [];
   }
   const headings = headingsOf(header, diagnostics);
@@ -34,7 +29,7 @@ export function readCsv(text: string, file: string, diagnostics: Diagnostics): S
     headings.reduce<JsonObject>((entry, heading) => {
       const cell = cells[heading.index];
       const value = cell ? heading.read(cell) : undefined;
-      // Once for a column: one of free text would fail in every row.
+      // Reported once for each column, since a column of free text would fail in every row.
       if (cell && value === undefined && !reported.has(heading)) {
         reported.add(heading);
         diagnostics.error(origin, `the cell under "${heading.title}" is not valid`, heading.rule);
@@ -60,16 +55,16 @@ function headingsOf({ cells, origin }: CsvRow, diagnostics: Diagnostics): Headin
     if (title === '' || title.startsWith('#')) continue;
     const column = columnOf(title);
     const [part, key = ''] = column.path;
-    const twin = headings.find(({ path }) => equal(path, column.path));
+    const duplicate = headings.find(({ path }) => equal(path, column.path));
     if (namesCredential(title) && !/^labels\./i.test(title)) {
       const remedy = `If it holds none, title it "labels.${column.path.at(-1)}".`;
       diagnostics.warning(origin, `the column "${title}" is left out, since it may hold credentials`, remedy);
     } else if (part === 'labels' && !isLabelKey(key)) {
       const remedy = 'Use letters, digits, "-", "_" and ".", or start the title with "#" to leave the column out.';
       diagnostics.error(origin, `the title of column ${index + 1} cannot be a label's key`, remedy);
-    } else if (twin) {
+    } else if (duplicate) {
       const remedy = 'Remove one, or start its title with "labels." to make it a label.';
-      diagnostics.error(origin, `the columns "${twin.title}" and "${title}" mean the same`, remedy);
+      diagnostics.error(origin, `the columns "${duplicate.title}" and "${title}" mean the same`, remedy);
     } else headings.push({ ...column, title, index });
   }
   return headings;
@@ -89,7 +84,7 @@ function matchesHeader({ cells, origin }: CsvRow, header: CsvRow, diagnostics: D
   return stray < 0 && cells.length >= width;
 }
 
-/** Any text can be made a valid name, so what a spreadsheet leaves in that column must be caught first. */
+/** Catches totals and formula errors, which would otherwise be turned into valid names. */
 function namesCluster(name: string, { origin }: CsvRow, diagnostics: Diagnostics): boolean {
   if (/^((grand |sub-?)?totals?|sum):?$/i.test(name)) {
     diagnostics.warning(

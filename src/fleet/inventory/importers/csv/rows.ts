@@ -48,7 +48,7 @@ function startsWithHash([first = '']: readonly string[]): boolean {
   return first.startsWith('#') && !CELL_ERROR.test(first);
 }
 
-/** A title may be a lone "Cluster" too, so the first line that has other columns beside the key wins. */
+/** The sheet's own title may be just "Cluster" too, so a line with more than the name column is preferred. */
 function findHeader(
   lines: readonly string[],
   isKey: (title: string) => boolean,
@@ -66,7 +66,7 @@ function optionsFor(delimiter: string): Options {
   return { delimiter, relax_column_count: true, relax_quotes: true, trim: true };
 }
 
-/** Without stray and invisible spaces, and the `="1.30"` or `'1.30` that keeps a spreadsheet from seeing a number. */
+/** Removes stray and invisible spaces, and unwraps `="1.30"` and `'1.30`, which spreadsheets use to force text. */
 function clean(cell: string): string {
   return cell
     .replace(/[\u200b\ufeff]/g, '')
