@@ -4,7 +4,6 @@ import { diff } from '../../../src/api/diff.js';
 import { publish } from '../../../src/api/publish.js';
 import { setIn } from '../../../src/core/json.js';
 import { reviewAsText } from '../../../src/views/diff/text.js';
-import { fanfold } from '../../support/cli.js';
 import {
   cluster,
   configMap,
@@ -312,26 +311,5 @@ describe('diff --live', () => {
     ['a folder with no dump of ours', { 'other.json': dump() }, /holds no dump/],
   ])('refuses %s', async (_name, dumps, cause) => {
     await expect(liveText(dumps)).rejects.toThrow(cause);
-  });
-});
-
-describe('fanfold diff', () => {
-  it('prints the token without stopping, and writes nothing', async () => {
-    const root = await built();
-    writeFiles(root, withoutUs);
-    const files = readFiles(root);
-    const [json, markdown] = [
-      await fanfold(root, ['diff', '--json', '--format', 'markdown']),
-      await fanfold(root, ['diff', '--format', 'markdown']),
-    ];
-    const { approval, guard, formatted } = JSON.parse(json.stdout);
-    expect([json.code, markdown.code, guard.approved]).toEqual([0, 0, false]);
-    expect(markdown.stdout).toContain(`--approve ${approval}`);
-    expect(formatted).toBe(markdown.stdout);
-    expect(readFiles(root)).toEqual(files);
-  });
-
-  it.each([[['--format', 'pdf']], [['--base', 'main', '--live', 'dumps']]])('refuses %j', async (flags) => {
-    expect(await fanfold(makeFolder(), ['diff', ...flags])).toMatchObject({ code: 2, stdout: '' });
   });
 });

@@ -1,38 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { build } from '../../../src/api/build.js';
 import { status } from '../../../src/api/status.js';
-import { Diagnostics } from '../../../src/core/diagnostics.js';
-import { loadSettings } from '../../../src/fleet/settings.js';
-import { readPublished } from '../../../src/output/find/published.js';
 import { statusAsText } from '../../../src/views/status/text.js';
-import { fanfold } from '../../support/cli.js';
 import { configMap, deployment, ours, placement, smallFleet, yaml } from '../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../support/folders.js';
+import { NOW, reported } from '../../support/reported.js';
 
-const NOW = '2026-01-01T12:00:00Z';
 const now = new Date(NOW);
 const web = { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' };
-
-/** A built fleet whose clusters all report that they are well, but for `changes` (`null` for no report). */
-async function reported(changes = {}, files = {}) {
-  const root = makeFolder(smallFleet(files));
-  await build({ root });
-  const published = await readPublished(root, loadSettings(root, new Diagnostics()), new Diagnostics());
-  for (const name of published.output.clusters.filter((each) => changes[each] !== null)) {
-    const { shop, ...rest } = changes[name] ?? {};
-    const well = { sync: 'Current', health: 'Healthy', since: '2025-12-29T00:00:00Z' };
-    const entry = (workload) => ({
-      revision: published.output.revision(name, workload),
-      ...well,
-      ...(workload === 'shop' && shop),
-    });
-    const workloads = Object.fromEntries(published.output.workloadsOn(name).map((each) => [each, entry(each)]));
-    const head = { apiVersion: 'fanfold.dev/v1', kind: 'ClusterReport', metadata: { name } };
-    const report = { ...head, observedAt: '2026-01-01T11:55:00Z', reachable: true, workloads, ...rest };
-    writeFiles(root, { [`status/clusters/${name}.yaml`]: yaml(report) });
-  }
-  return root;
-}
 
 const textOf = async (root, more = {}) => statusAsText((await status({ root, now, ...more })).status);
 const sick = (state) => ({ shop: { ...state, objects: [{ ...web, sync: 'Current', health: 'Healthy', ...state }] } });
@@ -128,28 +103,5 @@ shop      Current  Healthy   3d   5m ago    dev-1
     expect(await textOf(root)).toMatch(
       /ROLLOUT.*\nshop +dev +1 of 1 cluster +checking: .*dev-1.*\nshop +prod +0 of 2 clusters +queued\n/,
     );
-  });
-});
-
-describe('fanfold status', () => {
-  it('exits with 4 only under --check, and only when the fleet is unwell', async () => {
-    const root = await reported();
-    const run = (time, ...flags) => fanfold(root, ['status', '--now', time, ...flags]);
-    const later = '2026-02-01T00:00:00Z';
-    const runs = [
-      await run(NOW, '--check'),
-      await run(later),
-      await run(later, '--check', '--json'),
-      await run('noon'),
-    ];
-    expect(runs.map(({ code }) => code)).toEqual([0, 0, 4, 2]);
-    const { well, workloads } = JSON.parse(runs[2].stdout);
-    expect(well).toBe(false);
-    expect(workloads[0].clusters[0]).toMatchObject({
-      cluster: 'dev-1',
-      sync: 'Unknown',
-      health: 'Unknown',
-      doubt: 'stale',
-    });
   });
 });

@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest';
 import { diff } from '../../../../src/api/diff.js';
 import { explain } from '../../../../src/api/explain.js';
 import { serviceLines } from '../../../../src/deliver/services/explain.js';
-import { fanfold } from '../../../support/cli.js';
 import { cluster, ours, service, serviceExport, traitPolicy, yaml } from '../../../support/fleets.js';
 import { exportFrom, only, ServiceFleet } from '../../../support/multicluster.js';
 
@@ -117,20 +116,6 @@ describe('explain', () => {
       '  Merged:',
     ]);
   });
-});
-
-it('prints a held type and its token in every command, and exits with 0', async () => {
-  const fleet = new ServiceFleet();
-  await fleet.build(exportFrom('a'));
-  fleet.edit(exportFrom('a', headless));
-  const run = (...args) => fanfold(fleet.root, args);
-  const [held] = JSON.parse((await run('build', '--json', '--approve', 'all')).stdout).heldTypes;
-  expect(held).toMatchObject({ clusterSet: 'default', namespace, name: 'web', from: 'ClusterSetIP', to: 'Headless' });
-  for (const args of [['build', '--check'], ['diff'], ['explain', 'on-a', 'a']]) {
-    expect(await run(...args)).toMatchObject({ code: 0, stdout: expect.stringContaining(held.approval) });
-  }
-  expect(await run('build', '--approve', held.approval)).toMatchObject({ code: 0, stderr: '' });
-  expect(fleet.spec().type).toBe('Headless');
 });
 
 it('goes by the files that a rollout holds, addresses included', async () => {
