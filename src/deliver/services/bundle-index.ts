@@ -1,4 +1,3 @@
-import { namespaceOf } from '../../compile/namespaces.js';
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
@@ -52,6 +51,11 @@ export function isMulticlusterDefinition(object: KubeObject): boolean {
   return isCrd(object) && stringAt(object, 'spec', 'group') === MULTICLUSTER_GROUP;
 }
 
+/** A namespace that is not a string counts as missing. It has been reported, and imports must not repeat that. */
+export function validNamespaceOf({ metadata }: KubeObject): string {
+  return stringAt(metadata, 'namespace') || 'default';
+}
+
 function objectsOf({ objects, sealed }: Bundle): readonly BundleObject[] {
   if (sealed.size === 0) return objects;
   const outlines = [...sealed.values()].flatMap((file) => file.objects);
@@ -68,7 +72,7 @@ function indexOf(bundle: Bundle): BundleIndex {
     if (key.startsWith(EXPORT_KEY)) exports.push(each);
     else if (WATCHED_KINDS.has(object.kind)) watched.set(key, each);
     else if (isMulticlusterDefinition(object)) definitions.push(object);
-    if (isInNamespace(object)) namespaces.add(namespaceOf(object));
+    if (isInNamespace(object)) namespaces.add(validNamespaceOf(object));
   }
   return { workload: bundle.workload, exports, watched, namespaces, definitions };
 }

@@ -1,4 +1,3 @@
-import { namespaceOf } from '../../compile/namespaces.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { stringAt } from '../../core/json.js';
@@ -7,7 +6,7 @@ import { describeObject, identityKey, identityOf } from '../../core/kube/object.
 import type { Cluster } from '../../core/model/fleet.js';
 import { at, fileAndLine } from '../../core/origin.js';
 import type { InvalidReason, ServiceId } from '../../output/state/services.js';
-import { type BundleIndex, type BundleObject, findObject } from './bundle-index.js';
+import { type BundleIndex, type BundleObject, findObject, validNamespaceOf } from './bundle-index.js';
 import type { Export } from './decide.js';
 import { type Offer, offerOf } from './offer.js';
 
@@ -48,7 +47,7 @@ export function findExports(
         });
         diagnostics.include(problems, cluster);
         const exported = getOrCreate(services, `${key} ${clusterSet}`, () => ({
-          id: { clusterSet, namespace: namespaceOf(object), name: object.metadata.name },
+          id: { clusterSet, namespace: validNamespaceOf(object), name: object.metadata.name },
           exports: new Map(),
         }));
         exported.exports.set(cluster, { cluster, workload, origin, ...validity });

@@ -10,7 +10,7 @@ export interface FleetStatus {
   /** The worst first. */
   readonly rows: readonly StatusRow[];
   readonly notices: readonly Notice[];
-  readonly rollouts: readonly WaveProgress[];
+  readonly rollouts: readonly RolloutRow[];
   readonly clusters: readonly LabelledCluster[];
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly WorkloadOnCluster[] }[];
 }
@@ -37,7 +37,7 @@ export interface StatusRow {
 type WorkloadOnCluster = Omit<Instance, 'entry'> & { readonly since?: string };
 
 /** How far one wave of a workload's rollout has come. */
-export interface WaveProgress {
+export interface RolloutRow {
   readonly workload: string;
   readonly wave: string;
   readonly clusters: number;

@@ -5,7 +5,7 @@ import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
 import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
 import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
-import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow, type WaveProgress } from './fleet-status.js';
+import { CONDITIONS, type FleetStatus, type RolloutRow, type RowCondition, type StatusRow } from './fleet-status.js';
 
 type ClusterState = ClusterSummary & LabelledCluster;
 
@@ -15,7 +15,7 @@ export interface StatusInput {
   readonly workloads: readonly Pick<WorkloadSummary, 'name' | 'instances'>[];
   /** Limits the status to this workload, and the clusters that it is published for. */
   readonly only?: string;
-  readonly rollouts?: readonly WaveProgress[];
+  readonly rollouts?: readonly RolloutRow[];
 }
 
 const SILENCE_MESSAGES: Readonly<Record<Silence, string>> = {
