@@ -9,7 +9,7 @@ import type { Splice } from './raw-text.js';
 type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
 
 /** An entry of a map or an item of a list, from its key or dash to the end of its last value. */
-export interface Member {
+export interface YamlMember {
   readonly key: string | number;
   readonly node: ParsedNode | null;
   readonly start: number;
@@ -33,7 +33,7 @@ export function spliceFor(text: string, edit: YamlEdit): Splice | undefined {
     : addition(text, node, key, edit.value);
 }
 
-export function membersOf(node: ParsedNode | null, text: string): Member[] {
+export function membersOf(node: ParsedNode | null, text: string): YamlMember[] {
   if (isSeq(node)) {
     return node.items.map((item, key) => {
       const start = node.flow ? item.range[0] : text.lastIndexOf('-', item.range[0] - 1);
@@ -58,7 +58,7 @@ function endOf(node: ParsedNode, text: string): number {
   return last?.end ?? text.slice(0, node.range[1]).trimEnd().length;
 }
 
-function replacement(text: string, { node, start, end }: Member, value: Json): Splice {
+function replacement(text: string, { node, start, end }: YamlMember, value: Json): Splice {
   const written = startsAsJson(text) ? canonicalJson(value) : flowText(value);
   if (!node || isBlank(node)) return [end, end, ` ${written}`];
   const isBlock = isCollection(node) && !node.flow;
@@ -91,7 +91,7 @@ function flowEntry(text: string, key: string | number, value: Json, indent: stri
 }
 
 /** Also removes the comma in a flow collection, and a line that is left empty. Comments stay. */
-function removal(text: string, member: Member, flowSiblings: readonly Member[] | undefined): Splice {
+function removal(text: string, member: YamlMember, flowSiblings: readonly YamlMember[] | undefined): Splice {
   const comma = flowSiblings && /^\s*,/.exec(text.slice(member.end))?.[0];
   const previous = comma ? undefined : flowSiblings?.[flowSiblings.indexOf(member) - 1];
   if (previous) {

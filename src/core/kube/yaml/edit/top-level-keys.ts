@@ -6,7 +6,7 @@ import { splitSources } from '../source.js';
 import { toYaml } from '../write.js';
 import { jsonText } from './format.js';
 import { applySplice, newlineOf, normaliseRaw, readBack, type Splice } from './raw-text.js';
-import { leadOf, type Member, membersOf } from './splices.js';
+import { leadOf, membersOf, type YamlMember } from './splices.js';
 
 /** The valid documents of a file whose text contains `word`. The others are not parsed. */
 export function* documentsContaining(
@@ -56,7 +56,7 @@ export class TopLevelKeys {
     private readonly text: string,
     private readonly around: readonly [before: string, after: string],
     readonly value: JsonObject,
-    private readonly members: readonly Member[],
+    private readonly members: readonly YamlMember[],
     /** In braces, as JSON is. */
     private readonly isFlow: boolean,
   ) {
@@ -125,7 +125,7 @@ export class TopLevelKeys {
   }
 
   /** In block style, an entry includes the rest of its last line. */
-  private endOf({ end }: Member): number {
+  private endOf({ end }: YamlMember): number {
     return this.isFlow ? end : end + this.text.slice(end).search(/\r?\n|$/);
   }
 
