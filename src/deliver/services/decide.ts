@@ -10,7 +10,7 @@ import {
   type ServiceId,
   type ServiceState,
 } from '../../output/state/services.js';
-import { type Conflict, type Member, type Merged, merge } from './merge.js';
+import { type ClusterOffer, type Conflict, type Merged, merge } from './merge.js';
 
 interface ExportSource {
   readonly cluster: string;
@@ -19,7 +19,7 @@ interface ExportSource {
   readonly origin: Origin;
 }
 
-export interface ValidExport extends ExportSource, Member {}
+export interface ValidExport extends ExportSource, ClusterOffer {}
 
 export interface InvalidExport extends ExportSource {
   readonly reason: InvalidReason;

@@ -4,7 +4,7 @@ import { listSome } from '../../core/words.js';
 import { describePort, type Offer, type Port, type Properties } from './offer.js';
 
 /** One cluster's valid export. */
-export interface Member {
+export interface ClusterOffer {
   readonly cluster: string;
   readonly offer: Offer;
 }
@@ -77,7 +77,7 @@ const RULES: readonly Rule[] = [
 ];
 
 /** Merges a service's valid exports, given oldest first, by the rules of KEP-1645. Nothing when there is none. */
-export function merge(members: readonly Member[]): Merged | undefined {
+export function merge(members: readonly ClusterOffer[]): Merged | undefined {
   const [oldest] = members;
   if (oldest === undefined) return undefined;
   const byOffer = groupBy(members, ({ offer }) => offer);
@@ -97,7 +97,7 @@ function clashes(older: Port, newer: Port): boolean {
   return older.protocol === newer.protocol && older.port === newer.port;
 }
 
-function conflictOver(rule: Rule, byOffer: ReadonlyMap<Offer, readonly Member[]>): Conflict | undefined {
+function conflictOver(rule: Rule, byOffer: ReadonlyMap<Offer, readonly ClusterOffer[]>): Conflict | undefined {
   const sides = groupBy(byOffer, ([offer]) => rule.valueOf(offer));
   sides.delete(undefined);
   if (sides.size < 2) return undefined;
