@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { planFleet } from '../../src/api/plan-fleet.js';
-import { FanfoldError } from '../../src/core/diagnostics.js';
-import { cluster, placement, traitPolicy, yaml } from './fleets.js';
-import { makeFolder } from './folders.js';
 
-// Traits are tried through a whole plan, so that their schemas, their order and the validation of their output count.
+import { FanfoldError } from '../../src/core/diagnostics.js';
+import { planInMemory } from './compile.js';
+import { cluster, placement, traitPolicy, yaml } from './fleets.js';
+
+// Traits are tried through a whole plan in memory, so that their schemas, their order and the validation of their output count.
 
 export const use = (type, properties = undefined, target = undefined) => ({ type, target, properties });
 
@@ -31,14 +31,14 @@ export const withPod = ({ spec: { template, ...spec }, ...rest }, more) => ({
 
 /** What one cluster gets of a workload of these objects under one policy with these traits, by `Kind/name`. */
 export async function applyTraits(objects, traits, { files = {}, coded = [] } = {}) {
-  const root = makeFolder({
+  const fleet = {
     'clusters/all.yaml': yaml(cluster('eu-1', { env: 'prod', region: 'eu' })),
     'templates/shop/all.yaml': yaml(...objects),
     'policies/everywhere.yaml': yaml(placement('everywhere')),
     'policies/traits.yaml': yaml(traitPolicy('traits', { traits })),
     ...files,
-  });
-  const bundle = (await planFleet({ root, traits: coded })).wanted.get('shop').get('eu-1');
+  };
+  const bundle = (await planInMemory(fleet, coded)).wanted.get('shop').get('eu-1');
   const all = [...bundle.objects, ...bundle.namespaces].map((each) => each.object);
   return Object.fromEntries(all.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
 }

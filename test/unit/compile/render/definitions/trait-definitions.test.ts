@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { planFleet } from '../../../../../src/api/plan-fleet.js';
+import { planInMemory } from '../../../../support/compile.js';
 import { configMap, deployment, ours, service, smallFleet, traitPolicy, yaml } from '../../../../support/fleets.js';
-import { makeFolder } from '../../../../support/folders.js';
 import { applyTraits, itRefuses, podOf, use } from '../../../../support/traits.js';
 
 const web = deployment('web', { namespace: 'shop' });
@@ -111,10 +110,8 @@ describe('a TraitDefinition', () => {
       inner: { emit: [note({ env: '${{ cluster.labels.env }}' })] },
       outer: { appliesTo, traits: [use('inner')] },
     });
-    const root = makeFolder(
-      smallFleet({ ...files, 'policies/use.yaml': yaml(traitPolicy('use', { traits: [use('outer')] })) }),
-    );
-    const bundles = (await planFleet({ root })).wanted.get('shop');
+    const fleet = smallFleet({ ...files, 'policies/use.yaml': yaml(traitPolicy('use', { traits: [use('outer')] })) });
+    const bundles = (await planInMemory(fleet)).wanted.get('shop');
     expect(bundles.get('eu-1')).toBe(bundles.get('us-1'));
     expect(bundles.get('dev-1').objects[0].object.data).toEqual({ env: 'dev' });
   });

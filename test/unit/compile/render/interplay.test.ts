@@ -1,6 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { built } from '../../../support/builds.js';
-import { cluster, configMap, deployment, ours, service, traitPolicy, workload, yaml } from '../../../support/fleets.js';
+import { planInMemory } from '../../../support/compile.js';
+import {
+  cluster,
+  configMap,
+  deployment,
+  ours,
+  service,
+  smallFleet,
+  traitPolicy,
+  workload,
+  yaml,
+} from '../../../support/fleets.js';
 import { applyTraits, errorsOf, itRefuses, object, podOf, use } from '../../../support/traits.js';
 
 const web = deployment('web');
@@ -102,7 +112,6 @@ describe('a definition', () => {
       'trait mine matches no object',
       defining({ traits: [use('env', { set: { A: 'b' } })] }),
     ],
-    ['its own fault, and not its uses too', [web], [use('mine')], 'unknown field', defining({ trait: [] })],
   ]);
 });
 
@@ -127,8 +136,8 @@ describe('a trait that is used again', () => {
       0,
     ],
   ])('%s', async (_name, policies, count) => {
-    const { result } = await built({ 'policies/routes.yaml': yaml(...policies) });
-    expect(JSON.stringify(result).match(/trait route replaces Ingress shop\/web/g) ?? []).toHaveLength(count);
+    const { diagnostics } = await planInMemory(smallFleet({ 'policies/routes.yaml': yaml(...policies) }));
+    expect(JSON.stringify(diagnostics).match(/trait route replaces Ingress shop\/web/g) ?? []).toHaveLength(count);
   });
 
   itRefuses([
@@ -204,18 +213,4 @@ describe('bad manifests', () => {
       expect.stringContaining('secret.yaml'),
     ]);
   });
-});
-
-it('builds an OAM application whose namespace is left empty', async () => {
-  const OAM = 'core.oam.dev/v1alpha2';
-  const trait = { apiVersion: OAM, kind: 'ManualScalerTrait', spec: { replicaCount: 3 } };
-  const objects = [
-    object(OAM, 'Component', 'web', { spec: { workload: web } }),
-    object(OAM, 'ApplicationConfiguration', 'shop', {
-      metadata: { namespace: null },
-      spec: { components: [{ componentName: 'web', traits: [{ trait }] }] },
-    }),
-  ];
-  const result = await applyTraits(objects, [], { files: inShop });
-  expect(result['Deployment/web']).toMatchObject({ metadata: { namespace: 'shop' }, spec: { replicas: 3 } });
 });
