@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from '../core/collections.js';
+import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { Catalogue } from '../core/kube/schemas/catalogue.js';
 import type { Content, Fleet, Workload } from '../core/model/fleet.js';
@@ -89,8 +89,8 @@ async function apisOfDependencies(
   const needed = new Set(
     fleet.workloads.flatMap(({ spec }) => (spec.requires?.apis?.length ? (spec.dependsOn ?? []) : [])),
   );
-  for (const name of needed)
-    for (const next of fleet.workloads.find((each) => each.name === name)?.spec.dependsOn ?? []) needed.add(next);
+  const workloads = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
+  for (const name of needed) for (const next of workloads.get(name)?.spec.dependsOn ?? []) needed.add(next);
   const ignored = new Diagnostics();
   const dependencies = fleet.workloads.filter(({ name }) => needed.has(name));
   const jobs = dependencies.flatMap((workload) =>
@@ -104,12 +104,9 @@ async function apisOfDependencies(
       const builtIn = Catalogue.builtIn();
       return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
     });
-  const jobsByWorkload = groupBy(jobs, (job) => job.workload);
-  const apisOf = (workload: Workload): Map<string, string[]> =>
-    new Map(
-      jobsByWorkload
-        .get(workload.name)
-        ?.map((job) => [job.cluster.name, contentsOf(workload, job, sources).flatMap(apisIn)]),
-    );
-  return new Map(dependencies.map((workload) => [workload.name, apisOf(workload)]));
+  const byWorkload = groupBy(jobs, (job) => job.workload);
+  return mapValues(byWorkload, (own, name) => {
+    const apisOf = (job: Job): string[] => contentsOf(workloads.get(name), job, sources).flatMap(apisIn);
+    return new Map(own.map((job) => [job.cluster.name, apisOf(job)]));
+  });
 }

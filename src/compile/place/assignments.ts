@@ -26,10 +26,8 @@ export function assign(allocations: readonly Allocation[]): Map<string, Assignme
         };
         return { assignment, view: seen };
       };
-      drafts.set(
-        view.name,
-        isReachedViaLocation(view) || shares.length > 0 ? extend() : getOrCreate(shared, earlier, extend),
-      );
+      const isUnique = isReachedViaLocation(view) || shares.length > 0;
+      drafts.set(view.name, isUnique ? extend() : getOrCreate(shared, earlier, extend));
     }
   }
   const inOrder = allocations.length > 1 ? sortBy(drafts, ([cluster]) => cluster) : [...drafts];

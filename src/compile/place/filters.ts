@@ -1,7 +1,7 @@
 import { own } from '../../core/json.js';
 import type { Taint } from '../../core/model/kinds/cluster.js';
 import type { Toleration } from '../../core/model/kinds/placement-policy.js';
-import { type ClusterView, isReachedViaLocation, nameLocations } from './cluster-views.js';
+import { type ClusterView, isReachedViaLocation } from './cluster-views.js';
 import type { PlacementPolicy } from './policy.js';
 
 /** The rules that can keep a workload off a cluster, in the order in which they are checked. */
@@ -15,10 +15,6 @@ export interface Rejection {
 }
 
 const CORDONED: Rejection = { rule: 'cordon', reason: 'is cordoned, so it takes nothing new' };
-
-export function outsideLocations({ visible: { locations = [] } }: PlacementPolicy): Rejection {
-  return { rule: 'location', reason: `is not in ${locations.length > 0 ? nameLocations(locations) : 'any Location'}` };
-}
 
 /** Removes even a workload that already runs on the cluster. */
 export function eviction(policy: PlacementPolicy, view: ClusterView): Rejection | undefined {

@@ -6,23 +6,22 @@ import { groupOf, isCrd, isNamespace, type KubeObject } from '../../core/kube/ob
 import { resourceOf } from '../../core/kube/resources.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { hasExpression } from '../../core/model/expressions/template.js';
-import { combineFlags, type Flags, noFlags } from '../../core/model/flags.js';
+import { combineFlags, type Flags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at } from '../../core/origin.js';
-import { namespaceOf, withNamespace } from '../namespaces.js';
+import { isNamespaced, namespaceOf, withNamespace } from '../namespaces.js';
 import { matchesTarget } from '../targets.js';
 import type { ObjectSelection } from './placement.js';
 
 export function flagsOf(spec: FlagsSpec): Flags {
-  const flags = {
+  return {
     createOnly: spec.createOnly ?? false,
     wantSingletonReportedState: spec.wantSingletonReportedState ?? false,
     wantMultiWECReportedState: spec.wantMultiWECReportedState ?? false,
     statusCollectors: unique(spec.statusCollectors ?? []).sort(),
   };
-  return Object.values(flags).includes(true) || flags.statusCollectors.length > 0 ? flags : noFlags;
 }
 
 interface SelectionContext {
@@ -98,8 +97,8 @@ function matchesRule(
   { objects, catalogue }: SelectionContext,
   fleetNamespaces: readonly KubeObject[],
 ): boolean {
-  const { apiVersion, kind, metadata } = object;
-  const namespace = catalogue.kindInfo(apiVersion, kind)?.namespaced === false ? '' : namespaceOf(object);
+  const { apiVersion, metadata } = object;
+  const namespace = isNamespaced(object, { catalogue }) ? namespaceOf(object) : '';
   const isInChosenNamespace = (selectors: readonly LabelSelector[]): boolean =>
     [...objects.filter(isNamespace), ...fleetNamespaces].some(
       (each) =>

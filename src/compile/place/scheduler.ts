@@ -3,8 +3,8 @@ import { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import { count } from '../../core/words.js';
-import { type ClusterView, Inventory } from './cluster-views.js';
-import { admissionBlock, eviction, missingLabel, outsideLocations, type Rejection } from './filters.js';
+import { type ClusterView, Inventory, nameLocations } from './cluster-views.js';
+import { admissionBlock, eviction, missingLabel, type Rejection } from './filters.js';
 import { PlacementHistory } from './history.js';
 import { ObjectSelections } from './object-selection.js';
 import { emptyPick, type PickResult, type PriorPlacement, pickClusters } from './pick/pick.js';
@@ -60,7 +60,12 @@ export class Scheduler {
   /** Why a policy does not place one of its workloads on a cluster; undefined if it does. */
   rejection(policy: PlacementPolicy, workload: Workload, cluster: string): Rejection | undefined {
     const view = policy.visible.byName.get(cluster);
-    if (view === undefined) return outsideLocations(policy);
+    const { locations = [] } = policy.visible;
+    if (view === undefined)
+      return {
+        rule: 'location',
+        reason: `is not in ${locations.length > 0 ? nameLocations(locations) : 'any Location'}`,
+      };
     if (!policy.selector.matches(view)) return { rule: 'selector', reason: `does not match ${policy.selector.text}` };
     const { pick } = policy;
     const result = this.pickOf(policy);

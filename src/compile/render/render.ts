@@ -86,10 +86,10 @@ function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done
  */
 function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly Job[], run: Run): void {
   const { fleet, registry, sources, diagnostics, serialiser, compile } = run;
-  const useCounts = new Map<CompiledStep, number>();
+  const stepCounts = new Map<CompiledStep, number>();
   for (const job of jobs)
-    for (const step of job.steps.map(compile)) useCounts.set(step, (useCounts.get(step) ?? 0) + 1);
-  const isShared = (step: CompiledStep): boolean => (useCounts.get(step) ?? 0) > 1;
+    for (const step of job.steps.map(compile)) stepCounts.set(step, (stepCounts.get(step) ?? 0) + 1);
+  const isShared = (step: CompiledStep): boolean => (stepCounts.get(step) ?? 0) > 1;
 
   const initial = new InitialObjects(workload, catalogue, diagnostics);
   const runner = new StepRunner({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
@@ -148,15 +148,15 @@ function warnOfUnknownKind({ object, lineage }: ObjectState, { unknownKinds, dia
 /** Reports each use that matched no object on any cluster, unless another error may be to blame. */
 function reportUnmatched({ jobs, sources, compile, matched, diagnostics }: Run): void {
   const unmatched = new Set<CompiledUse>();
-  const excused = new Set<CompiledUse>();
+  const uncertain = new Set<CompiledUse>();
   for (const job of jobs) {
     for (const { use } of job.steps.map(compile)) {
       if (use.optional || matched.has(use)) continue;
-      (job.isBroken || job.requests.some(({ key }) => !sources.has(key)) ? excused : unmatched).add(use);
+      (job.isBroken || job.requests.some(({ key }) => !sources.has(key)) ? uncertain : unmatched).add(use);
     }
   }
   for (const use of unmatched) {
-    if (excused.has(use)) continue;
+    if (uncertain.has(use)) continue;
     const { trait, target, origin, title } = use;
     const remedy = [
       trait.appliesTo && `It applies to: ${trait.appliesTo}`,

@@ -22,11 +22,11 @@ export interface Trait<Properties = JsonObject> {
   readonly conflictsWith?: readonly string[];
   /** Without a target, it is an error for several objects of a workload to suit. */
   readonly single?: boolean;
-  /** It is applied once, to the first object that it suits; what it emits belongs to the workload, not to that object. */
+  /** It is applied only to the first object that it suits. What it emits belongs to the workload, not that object. */
   readonly once?: boolean;
   /** It runs after all other traits, because it looks at their result. */
   readonly last?: boolean;
-  /** The paths of `context.scope` that it reads, such as `['cluster', 'labels']`. Each value of them costs one rendering. */
+  /** The paths of `context.scope` that it reads, such as `['cluster', 'labels']`. It runs once for each value. */
   readonly reads?: readonly Path[];
   /** Even in a policy, it sees of a cluster only what the workload itself may see. */
   readonly seesAsWorkload?: boolean;
@@ -43,7 +43,7 @@ export interface TraitContext {
   readonly kinds: WorkloadKinds;
   /** `cluster`, `workload` and `parameters`, cut down to the trait's `reads`. */
   readonly scope: JsonObject;
-  /** All of the workload's objects before this trait, SOPS ones included. Reading it makes the result harder to share. */
+  /** All of the workload's objects before this trait, SOPS ones included. If read, the result is not cached. */
   readonly objects: readonly KubeObject[];
   /** The objects that the trait's target picks, whether or not they suit it; all of them without a target. */
   readonly targets: readonly KubeObject[];

@@ -1,14 +1,14 @@
 import { getOrCreate } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { canonicalJson, type JsonObject, objectAt } from '../../../core/json.js';
+import { canonicalJson, objectAt } from '../../../core/json.js';
 import { describeObject, isKubeObject, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { project, type Scope } from '../../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../../core/model/expressions/template.js';
-import { type Flags, noFlags } from '../../../core/model/flags.js';
-import type { Cluster, Content, SealedFile, SourceObject, Workload } from '../../../core/model/fleet.js';
-import { at, fileOrigin } from '../../../core/origin.js';
-import { createdNamespace, withNamespace } from '../../namespaces.js';
+import { noFlags } from '../../../core/model/flags.js';
+import type { Content, SealedFile, SourceObject, Workload } from '../../../core/model/fleet.js';
+import { at, fileOrigin, type Origin } from '../../../core/origin.js';
+import { createdNamespace, isNamespaced, withNamespace } from '../../namespaces.js';
 import { flagsFor } from '../../place/object-selection.js';
 import type { Job } from '../jobs/jobs.js';
 import { VARIABLES } from '../scopes.js';
@@ -19,7 +19,7 @@ export class InitialObjects {
   private readonly templates = new Map<SourceObject, Template>();
   private readonly templated = new Map<Content, readonly SourceObject[]>();
   private readonly expansions = new Map<SourceObject, Map<string, KubeObject>>();
-  private readonly placed = new Map<KubeObject, Map<string | undefined, KubeObject>>();
+
   private readonly states = new Map<KubeObject, Map<string, ObjectState>>();
   private readonly namespaces = new Map<string, ObjectState>();
 
@@ -45,69 +45,53 @@ export class InitialObjects {
   start(job: Job, contents: readonly Content[], problems: Diagnostics): { states: ObjectState[]; isPartial: boolean } {
     const sources = contents.flatMap(({ objects }) => objects);
     const plain = sources.flatMap((source) => {
-      const object = this.expand(source, job, problems);
-      return object ? { source, object: this.inNamespace(object, job.namespace) } : [];
+      const expanded = this.expand(source, job, problems);
+      return expanded ? { source, expanded, object: withNamespace(expanded, job.namespace, this.catalogue) } : [];
     });
     const sealed = contents.flatMap((content) => content.sealed);
     const objects = [...plain, ...sealed.flatMap((file) => file.objects)].map(({ object }) => object);
-    const flagsOf = (object: KubeObject): Flags | undefined =>
-      flagsFor(job.assignment.selections, object, { objects, catalogue: this.catalogue });
+    const context = { objects, catalogue: this.catalogue };
+    const select = ({ source, expanded, object }: (typeof plain)[number], sealed?: SealedFile): ObjectState | [] => {
+      const flags = flagsFor(job.assignment.selections, object, context);
+      if (!flags) return [];
+      const known = getOrCreate(this.states, expanded, () => new Map());
+      const create = (): ObjectState => initialState(object, { origin: source.origin, source, flags, sealed }, true);
+      return getOrCreate(known, canonicalJson([object.metadata.namespace ?? null, { ...flags }]), create);
+    };
 
-    const states = [
-      ...plain.flatMap(({ source, object }) => this.stateOf(object, source, flagsOf(object))),
-      ...sealed.flatMap((file) => this.sealedStates(file, flagsOf, problems)),
-    ];
+    const states = plain.flatMap((each) => select(each));
+    for (const file of sealed) {
+      const own = file.objects.flatMap((source) =>
+        select({ source, expanded: source.object, object: source.object }, file),
+      );
+      this.checkSealed(file, own, problems);
+      states.push(...own);
+    }
     if (states.length > 0) states.push(...this.namespaceFor(job, states));
     return { states, isPartial: plain.length < sources.length };
   }
 
-  private stateOf(
-    object: KubeObject,
-    source: SourceObject,
-    flags: Flags | undefined,
-    sealed?: SealedFile,
-  ): ObjectState[] {
-    if (!flags) return [];
-    const byFlags = getOrCreate(this.states, object, () => new Map());
-    return [
-      getOrCreate(byFlags, JSON.stringify(flags), () =>
-        initialState(object, { origin: source.origin, source, flags, sealed }, true),
-      ),
-    ];
-  }
-
-  private sealedStates(
-    file: SealedFile,
-    flagsOf: (object: KubeObject) => Flags | undefined,
-    problems: Diagnostics,
-  ): ObjectState[] {
-    const states = file.objects.flatMap((source) => this.stateOf(source.object, source, flagsOf(source.object), file));
+  private checkSealed(file: SealedFile, states: readonly ObjectState[], problems: Diagnostics): void {
     if (states.length > 0 && states.length < file.objects.length) {
-      const remedy = 'Select all of its objects or none, or encrypt them as separate files.';
+      const message = 'placement selects only part of this SOPS file, which cannot be split';
       problems.error(
         fileOrigin(file.file),
-        'placement selects only part of this SOPS file, which cannot be split',
-        remedy,
+        message,
+        'Select all of its objects or none, or encrypt them as separate files.',
       );
     }
     for (const { object, lineage } of states) {
-      const what = `${describeObject(object)} is in a SOPS file, which cannot be changed,`;
-      if (withNamespace(object, 'any', this.catalogue) !== object) {
+      const report = (origin: Origin, cause: string, remedy: string): void =>
         problems.error(
-          at(lineage.origin, 'metadata'),
-          `${what} and it names no namespace`,
-          'Add metadata.namespace with `sops edit`.',
+          origin,
+          `${describeObject(object)} is in a SOPS file, which cannot be changed, ${cause}`,
+          remedy,
         );
-      }
-      if (lineage.flags.createOnly) {
-        problems.error(
-          lineage.origin,
-          `${what} but createOnly would annotate it`,
-          "Leave it out of that policy's objects.",
-        );
-      }
+      if (!object.metadata.namespace && isNamespaced(object, { catalogue: this.catalogue }))
+        report(at(lineage.origin, 'metadata'), 'and it names no namespace', 'Add metadata.namespace with `sops edit`.');
+      if (lineage.flags.createOnly)
+        report(lineage.origin, 'but createOnly would annotate it', "Leave it out of that policy's objects.");
     }
-    return states;
   }
 
   private namespaceFor({ namespace }: Job, states: readonly ObjectState[]): ObjectState[] {
@@ -116,14 +100,6 @@ export class InitialObjects {
     if (states.some(({ object }) => isNamespace(object) && object.metadata.name === namespace)) return [];
     const lineage = { origin: at(workload.origin, 'spec', 'namespace'), flags: noFlags, created: true };
     return [getOrCreate(this.namespaces, namespace, () => initialState(createdNamespace(namespace), lineage, true))];
-  }
-
-  private inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
-    return getOrCreate(
-      getOrCreate(this.placed, object, () => new Map()),
-      namespace,
-      () => withNamespace(object, namespace, this.catalogue),
-    );
   }
 
   private expand(source: SourceObject, job: Job, problems: Diagnostics): KubeObject | undefined {
@@ -155,15 +131,11 @@ export class InitialObjects {
 }
 
 function fullScope(source: SourceObject, { scopes, cluster, assignment }: Job): Scope {
-  return source.template?.usesLookup
-    ? { ...scopes.own, lookup: lookupOf(cluster, assignment.visibleFacts) }
-    : scopes.own;
-}
-
-/** One flat map of a cluster's attributes. Properties win over annotations, and those over labels. */
-function lookupOf(cluster: Cluster, visibleFacts: JsonObject | undefined): JsonObject {
-  const layers = visibleFacts
-    ? [objectAt(visibleFacts, 'labels')]
-    : [cluster.labels, cluster.annotations, cluster.properties];
-  return layers.reduce<JsonObject>((merged, layer) => ({ ...merged, ...layer }), { clusterName: cluster.name });
+  if (!source.template?.usesLookup) return scopes.own;
+  const { visibleFacts } = assignment;
+  // Properties win over annotations, and those over labels.
+  const attributes = visibleFacts
+    ? objectAt(visibleFacts, 'labels')
+    : { ...cluster.labels, ...cluster.annotations, ...cluster.properties };
+  return { ...scopes.own, lookup: { clusterName: cluster.name, ...attributes } };
 }

@@ -65,13 +65,13 @@ export class StepRunner {
     if (chosen.length === 0) return states;
 
     const run = { step, root: step.use, reached: chosen, context, problems, depth: 0, emitted: { before: states } };
-    const known = this.isShared(step) ? getOrCreate(this.results, step, () => new Map()) : undefined;
+    const cache = this.isShared(step) ? getOrCreate(this.results, step, () => new Map()) : undefined;
     const next: ObjectState[] = [];
     let position = 0;
     for (const state of states) {
       if (state === chosen[position]) {
         position++;
-        next.push(...(state.isShared && known ? this.changeShared(state, run, known) : this.change(state, run, false)));
+        next.push(...(state.isShared && cache ? this.changeShared(state, run, cache) : this.change(state, run, false)));
       } else next.push(state);
     }
     return updateEmitted(states, next, step, this.known, problems);
@@ -89,14 +89,14 @@ export class StepRunner {
     return current;
   }
 
-  private changeShared(state: ObjectState, run: StepRun, known: Results): readonly ObjectState[] {
-    const remembered = known.get(state);
+  private changeShared(state: ObjectState, run: StepRun, cache: Results): readonly ObjectState[] {
+    const remembered = cache.get(state);
     if (remembered) return remembered;
     const { context, problems } = run;
     const reported = problems.reports;
     context.readOtherObjects = false;
     const result = this.change(state, run, true);
-    if (!context.readOtherObjects && problems.reports === reported) known.set(state, result);
+    if (!context.readOtherObjects && problems.reports === reported) cache.set(state, result);
     return result;
   }
 
@@ -116,8 +116,7 @@ export class StepRunner {
     if (oversized) return this.refuse(oversized, state, run);
     if (emit && !checkEmitLimit(emit.length, run)) return [state];
     const isShared = mayShare && !context.readOtherObjects;
-    if (object)
-      checkPriorities(state, object, step, (earlier, on) => this.reapply(earlier, on, state, context.states), problems);
+    if (object) checkPriorities(state, object, step, (earlier, on) => this.reapply(earlier, on, context), problems);
 
     let related: readonly ObjectState[] = object ? [nextState(state, object, step, isShared)] : [];
     if (emit) related = [...related, ...this.emit(outcome, state, step, isShared)];
@@ -130,12 +129,8 @@ export class StepRunner {
     return [state];
   }
 
-  private emit(
-    { object, emit = [] }: Outcome,
-    state: ObjectState,
-    step: CompiledStep,
-    isShared: boolean,
-  ): ObjectState[] {
+  private emit(outcome: Outcome, state: ObjectState, step: CompiledStep, isShared: boolean): ObjectState[] {
+    const { object, emit = [] } = outcome;
     const { origin, trait } = step.use;
     const owner = object && !trait.once ? state.lineage : undefined;
     const beside = object ?? state.object;
@@ -192,12 +187,7 @@ export class StepRunner {
     return properties && { use: { trait, target, optional: true, origin, policy }, properties, scopes: step.scopes };
   }
 
-  private reapply(
-    step: CompiledStep,
-    object: KubeObject,
-    state: ObjectState,
-    states: readonly ObjectState[],
-  ): KubeObject {
+  private reapply(step: CompiledStep, object: KubeObject, { state, states }: StepContext): KubeObject {
     const context = new StepContext(this.known, step, states);
     context.state = state;
     const { trait } = step.use;

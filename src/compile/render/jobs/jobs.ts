@@ -14,7 +14,7 @@ import { type Scopes, scopesFor, VARIABLES } from '../scopes.js';
 import { makeStep, makeUse, type Step } from '../step.js';
 import { compileParameters, type ParameterSetting } from './parameters.js';
 import { compileRequests } from './requests.js';
-import { StepTemplate } from './step-template.js';
+import { compileStepTemplate } from './step-template.js';
 import { compileTraitPolicies, type TraitPolicy } from './trait-policies.js';
 
 /** What to render for one workload on one cluster, as plain data, with the expressions of its traits evaluated. */
@@ -52,7 +52,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
     const reaching = byWorkload.get(workload.name) ?? [];
     const uses = (spec.traits ?? []).map((use, index) => ({ spec: use, origin: at(origin, 'spec', 'traits', index) }));
     const ownTemplates = [...workload.content.traits, ...uses].map((use) =>
-      StepTemplate.compile(use, { workload: workload.name }, registry, diagnostics),
+      compileStepTemplate(use, { workload: workload.name }, registry, diagnostics),
     );
     const resolveParameters = compileParameters(workload, diagnostics);
     const resolveNamespace = compileNamespace(workload, diagnostics);
@@ -77,9 +77,8 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       const requests = problems.hasErrors
         ? []
         : requestsFor({ cluster, scopes, namespace, policies: applying }, problems);
-      const traits = [...ownTemplates, ...applying.flatMap(({ traitTemplates }) => traitTemplates)].map((each) =>
-        each?.resolve(scopes, problems),
-      );
+      const templates = [...ownTemplates, ...applying.flatMap((policy) => policy.traitTemplates)];
+      const traits = templates.map((resolve) => resolve?.(scopes, problems));
       const steps = [
         ...removals,
         ...parameters.steps,
@@ -89,7 +88,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
         ...traits.filter((step) => step !== undefined),
         ...(assignment.shares ?? []).flatMap(stepsOfShare),
       ].sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
-      const isBroken = problems.hasErrors || traits.includes(undefined) || applying.some((policy) => policy.isBroken);
+      const isBroken = problems.hasErrors || traits.includes(undefined);
       return { ...job, namespace, requests, steps, isBroken };
     };
   };
@@ -110,14 +109,11 @@ function removalStep(removal: FieldRemoval): Step {
   return makeStep(makeUse({ type: internal.name, internal, optional: true, origin }, [group, resource, paths]), {});
 }
 
-/** The policies that select each name, in their order. */
-function policiesByName(
-  policies: readonly TraitPolicy[],
-  part: 'workloads' | 'clusters',
-): ReadonlyMap<string, readonly TraitPolicy[]> {
-  const reach = new Map<string, TraitPolicy[]>();
-  for (const policy of policies) for (const name of policy[part]) getOrCreate(reach, name, () => []).push(policy);
-  return reach;
+/** The policies that select each workload, or each cluster, in their order. */
+function policiesByName(policies: readonly TraitPolicy[], part: 'workloads' | 'clusters'): Map<string, TraitPolicy[]> {
+  const byName = new Map<string, TraitPolicy[]>();
+  for (const policy of policies) for (const name of policy[part]) getOrCreate(byName, name, () => []).push(policy);
+  return byName;
 }
 
 function compileNamespace(

@@ -8,7 +8,7 @@ import { at, type Origin } from '../../../core/origin.js';
 import { suggest } from '../../../core/words.js';
 import type { Registry } from '../registry.js';
 import { PARAMETER_VARIABLES, VARIABLES } from '../scopes.js';
-import { StepTemplate } from './step-template.js';
+import { compileStepTemplate, type StepTemplate } from './step-template.js';
 
 /** A TraitPolicy, checked and compiled. */
 export interface TraitPolicy {
@@ -18,9 +18,8 @@ export interface TraitPolicy {
   readonly clusters: ReadonlySet<string>;
   readonly parameters: ReadonlyMap<string, ValueTemplate>;
   readonly values: ValueTemplate | undefined;
-  readonly traitTemplates: readonly StepTemplate[];
-  /** One of its traits could not be compiled. */
-  readonly isBroken: boolean;
+  /** Undefined for a trait that could not be compiled. */
+  readonly traitTemplates: readonly (StepTemplate | undefined)[];
 }
 
 export interface ValueTemplate {
@@ -58,7 +57,7 @@ function compilePolicy(
     ([key, value]) => [key, setting(value ?? null, PARAMETER_VARIABLES, at(origin, 'parameters', key))] as const,
   );
   const traitTemplates = (spec.traits ?? []).map((use, index) =>
-    StepTemplate.compile(
+    compileStepTemplate(
       { spec: use, origin: at(origin, 'traits', index) },
       { policy: { name, priority } },
       registry,
@@ -72,8 +71,7 @@ function compilePolicy(
     clusters: new Set(clusters.map((cluster) => cluster.name)),
     parameters: new Map(parameters),
     values: spec.values && setting(spec.values, VARIABLES, at(origin, 'values')),
-    traitTemplates: traitTemplates.filter((each) => each !== undefined),
-    isBroken: traitTemplates.includes(undefined),
+    traitTemplates,
   };
 }
 
@@ -87,13 +85,10 @@ function reportEmptySelection(
   const place = at(origin, 'spec', part);
   const message = `TraitPolicy ${name} selects no ${part.slice(0, -1)}`;
   const hint = emptySelectionHint(spec[part] ?? {}, fleet[part]);
-  if (spec.traits?.some(({ optional }) => !optional)) {
-    diagnostics.error(place, message, `${hint} If that is meant, mark its traits optional: true.`, {
-      absentFrom: part,
-    });
-  } else if (spec.parameters || spec.values) {
-    diagnostics.warning(place, message, hint, { absentFrom: part });
-  }
+  const details = { absentFrom: part };
+  if (spec.traits?.some(({ optional }) => !optional))
+    diagnostics.error(place, message, `${hint} If that is meant, mark its traits optional: true.`, details);
+  else if (spec.parameters || spec.values) diagnostics.warning(place, message, hint, details);
 }
 
 function checkRecipients(
