@@ -57,11 +57,9 @@ function acceptance(scheduler: Scheduler, policy: PlacementPolicy, view: Cluster
   const { pick, spec, selector } = policy;
   const precedence = scheduler.pickOf(policy).chosen.get(view);
   if (pick === undefined || precedence === undefined) {
-    const matches = spec.clusters === undefined ? [] : [`matches ${selector.text}`];
+    const match = selector.isUnconditional ? 'is selected, as every cluster is' : `matches ${selector.text}`;
     const inLocations = isReachedViaLocation(view) ? [`is in ${nameLocations(view.locations)}`] : [];
-    return [...inLocations, ...matches]
-      .join(' and ')
-      .replace('matches every cluster', 'is selected, as every cluster is');
+    return [...inLocations, ...(spec.clusters === undefined ? [] : [match])].join(' and ');
   }
   const preference = pick.preferenceOf(view);
   const domains = pick.labels.map((label) => `${label}=${view.labels[label]}`);

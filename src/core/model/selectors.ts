@@ -35,6 +35,8 @@ export interface Selector {
   readonly reads: readonly Path[];
   /** A short form, for messages. */
   readonly text: string;
+  /** It states no condition, as `{}` does. */
+  readonly isUnconditional: boolean;
 }
 
 type Test = (candidate: Candidate) => boolean;
@@ -73,6 +75,7 @@ export function compileSelector(
     ]),
     reads,
     text: alternatives.map((each) => describe(each) || `every ${subject}`).join(' or ') || `no ${subject}`,
+    isUnconditional: alternatives.length === 1 && alternatives.every((each) => !describe(each)),
   };
 }
 
