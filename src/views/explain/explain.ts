@@ -13,14 +13,14 @@ import { explainServices, type ServiceExplanation } from '../../deliver/services
 import { readRollouts } from '../../output/state/rollouts.js';
 import { SERVICE } from '../../output/state/services.js';
 import { readReports } from '../../status/find.js';
-import type { ExplainContext, Explanation } from './explanation.js';
-import { funnelsOf } from './funnels.js';
-import { historyOf } from './history.js';
-import { parametersOf, traitsOf } from './parameters-and-traits.js';
-import { explainPlacement } from './placement.js';
+import { type Funnel, funnelsOf } from './funnels.js';
+import { historyOf, type ObjectHistory } from './history.js';
+import { type ParameterExplanation, parametersOf, type TraitExplanation, traitsOf } from './parameters-and-traits.js';
+import { explainPlacement, type PlacementExplanation } from './placement.js';
 import { type RolloutExplanation, rolloutOf } from './rollout.js';
 import { SecretRedactor } from './secret-redactor.js';
-import { layersOf } from './values.js';
+import type { ExplainContext } from './section.js';
+import { layersOf, type ValuesLayer } from './values.js';
 
 export interface ExplainOptions {
   /** The fleet's root. */
@@ -35,6 +35,21 @@ export interface ExplainOptions {
   readonly now?: Date;
   /** Traits written in code, in addition to the built-in ones and the fleet's TraitDefinitions. */
   readonly traits?: readonly Trait[];
+}
+
+/** What `explain` found. Each optional key is a section, which `text.ts` lists with its wording. */
+export interface Explanation {
+  readonly workload: string;
+  readonly cluster?: string;
+  /** Without a cluster: each policy that selects the workload. */
+  readonly policies?: readonly Funnel[];
+  readonly placement?: PlacementExplanation;
+  readonly parameters?: readonly ParameterExplanation[];
+  readonly values?: readonly ValuesLayer[];
+  readonly traits?: readonly TraitExplanation[];
+  readonly history?: ObjectHistory;
+  readonly rollout?: RolloutExplanation;
+  readonly services?: readonly ServiceExplanation[];
 }
 
 export interface ExplainResult extends Explanation {

@@ -6,7 +6,7 @@ import { type Position, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import type { PickTerms } from '../../output/state/bindings.js';
 import { columns } from '../formats/columns.js';
-import { type ExplainContext, fileLine, type Section } from './explanation.js';
+import { type ExplainContext, fileLine, type Section } from './section.js';
 
 /** How one policy gets from the whole fleet to its clusters. */
 export interface Funnel extends Position {

@@ -10,8 +10,8 @@ import { at, type Origin, type Position, positionOf } from '../../core/origin.js
 import { listSome, suggest } from '../../core/words.js';
 import { columns } from '../formats/columns.js';
 import { HIDDEN, withoutSecrets } from '../secrets.js';
-import { fileLine, type Section } from './explanation.js';
 import type { SecretRedactor } from './secret-redactor.js';
+import { fileLine, type Section } from './section.js';
 
 /** Every value that one field had; or, without a field, every step that changed the object. */
 export interface ObjectHistory {

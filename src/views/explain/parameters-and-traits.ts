@@ -8,8 +8,8 @@ import { type Position, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import { columns } from '../formats/columns.js';
 import { clip } from '../formats/lines.js';
-import { fileLine, type Section } from './explanation.js';
 import { type SecretRedactor, secretsIn } from './secret-redactor.js';
+import { fileLine, type Section } from './section.js';
 
 export interface ParameterExplanation {
   readonly name: string;

@@ -3,8 +3,8 @@ import { canonicalJson, type JsonObject } from '../../core/json.js';
 import type { Flags } from '../../core/model/flags.js';
 import { type Position, positionOf } from '../../core/origin.js';
 import { columns } from '../formats/columns.js';
-import { type ExplainContext, fileLine, type Section } from './explanation.js';
 import { describeFlags } from './funnels.js';
+import { type ExplainContext, fileLine, type Section } from './section.js';
 
 /** Why a workload is on one cluster, or is not. */
 export interface PlacementExplanation {

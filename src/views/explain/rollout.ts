@@ -5,7 +5,7 @@ import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
 import { revisionIn } from '../../output/revision.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
 import { columns } from '../formats/columns.js';
-import type { Section } from './explanation.js';
+import type { Section } from './section.js';
 
 /** A workload's rollout as the last build left it, judged by the reports. */
 export interface RolloutExplanation extends RolloutProgress {

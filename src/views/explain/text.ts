@@ -3,12 +3,13 @@ import { count, listSome } from '../../core/words.js';
 import { serviceLines } from '../../deliver/services/explain.js';
 import { oneLine } from '../formats/lines.js';
 import { painter } from '../formats/terminal.js';
-import type { Explanation, Section } from './explanation.js';
+import type { Explanation } from './explain.js';
 import { funnelSection } from './funnels.js';
 import { historySection } from './history.js';
 import { parametersSection, traitsSection } from './parameters-and-traits.js';
 import { placementSection } from './placement.js';
 import { rolloutSection } from './rollout.js';
+import type { Section } from './section.js';
 import { valuesSection } from './values.js';
 
 /** The sections, in the order in which they are printed. One with no lines is left out. */

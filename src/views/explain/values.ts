@@ -2,9 +2,9 @@ import type { Json } from '../../core/json.js';
 import type { ChartRequest } from '../../core/model/sources.js';
 import { at, fileOrigin, type Position, positionOf } from '../../core/origin.js';
 import { columns } from '../formats/columns.js';
-import { fileLine, type Section } from './explanation.js';
 import { brief } from './parameters-and-traits.js';
 import type { SecretRedactor } from './secret-redactor.js';
+import { fileLine, type Section } from './section.js';
 
 /** One source of a chart's values. Each overrides those before it, and the chart's defaults. */
 export interface ValuesLayer extends Position {
