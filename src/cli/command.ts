@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
-import type { Context, Outcome } from './outcome.js';
+import type { CommandResult, Context } from './outcome.js';
 
 /**
  * Makes a command's action. `perform` imports its code when it runs, so that no command loads another's. It reads its
  * arguments from `command.args`, and reports wrong usage through `command.error`.
  */
 export function action<Options>(
-  perform: (context: Context, options: Options, command: Command) => Promise<Outcome>,
+  perform: (context: Context, options: Options, command: Command) => Promise<CommandResult>,
 ): (this: Command) => Promise<void> {
   return async function () {
     const { execute } = await import('./execute.js');

@@ -3,10 +3,10 @@ import { type Command, CommanderError } from 'commander';
 import { type Diagnostic, FanfoldError } from '../core/diagnostics.js';
 import { explainSystemError } from '../core/system-errors.js';
 import { count, printable } from '../core/words.js';
-import { type Context, exitCodes, type Outcome } from './outcome.js';
+import { type CommandResult, type Context, exitCodes } from './outcome.js';
 
 /** Runs a command and prints what came of it: results to standard output, diagnostics to standard error. */
-export async function execute(command: Command, perform: (context: Context) => Promise<Outcome>): Promise<void> {
+export async function execute(command: Command, perform: (context: Context) => Promise<CommandResult>): Promise<void> {
   const { directory = '.', json = false } = command.optsWithGlobals<{ directory?: string; json?: boolean }>();
   const context = { root: resolve(directory), json, colour: wantsColour(process.stdout) };
   const outcome = await perform(context).catch(outcomeOfError);
@@ -14,7 +14,10 @@ export async function execute(command: Command, perform: (context: Context) => P
   process.exitCode = outcome.exitCode ?? exitCodes.done;
 }
 
-export function print({ json, text, diagnostics = [], exitCode = exitCodes.done }: Outcome, context: Context): void {
+export function print(
+  { json, text, diagnostics = [], exitCode = exitCodes.done }: CommandResult,
+  context: Context,
+): void {
   const colour = wantsColour(process.stderr);
   for (const diagnostic of diagnostics) process.stderr.write(formatDiagnostic(diagnostic, colour));
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
@@ -24,7 +27,7 @@ export function print({ json, text, diagnostics = [], exitCode = exitCodes.done 
   if (result !== '') process.stdout.write(result.endsWith('\n') ? result : `${result}\n`);
 }
 
-export function outcomeOfError(error: unknown): Outcome {
+export function outcomeOfError(error: unknown): CommandResult {
   if (error instanceof CommanderError) throw error;
   const known = error instanceof FanfoldError ? error : explainSystemError(error);
   const diagnostics: readonly Diagnostic[] = known?.diagnostics ?? [

@@ -4,7 +4,7 @@ import { printable } from '../core/words.js';
 export const exitCodes = { done: 0, failed: 1, usage: 2, needsApproval: 3, checkFailed: 4 } as const;
 
 /** A command's result. `execute` prints `text`, or `json` with the diagnostics added. */
-export interface Outcome {
+export interface CommandResult {
   readonly json: object;
   readonly text: string;
   readonly diagnostics?: readonly Diagnostic[];
@@ -24,7 +24,7 @@ export interface Context {
 export function guarded(
   { diagnostics, ...json }: { readonly outcome: string; readonly diagnostics: readonly Diagnostic[] },
   text: string,
-): Outcome {
+): CommandResult {
   const exitCode = json.outcome === 'needsApproval' ? exitCodes.needsApproval : exitCodes.done;
   return { json, diagnostics, text: printable(text), exitCode };
 }

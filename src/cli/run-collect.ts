@@ -1,7 +1,7 @@
 import { type CollectOptions, type CollectResult, collect, watch } from '../api/collect.js';
 import { count } from '../core/words.js';
 import { outcomeOfError, print } from './execute.js';
-import type { Context, Outcome } from './outcome.js';
+import type { CommandResult, Context } from './outcome.js';
 
 export interface CollectFlags extends Pick<CollectOptions, 'fromDir' | 'commit' | 'push' | 'now' | 'parallel'> {
   readonly cluster?: string[];
@@ -13,7 +13,7 @@ export interface CollectFlags extends Pick<CollectOptions, 'fromDir' | 'commit' 
 const INTERVAL_MS = 60_000;
 const MOST_CHANGES = 30;
 
-export async function runCollect(context: Context, flags: CollectFlags): Promise<Outcome> {
+export async function runCollect(context: Context, flags: CollectFlags): Promise<CommandResult> {
   const { cluster: clusters, timeout: timeoutMs, interval: intervalMs = INTERVAL_MS, ...rest } = flags;
   const options = { ...rest, root: context.root, clusters, timeoutMs };
   if (!flags.watch) return outcomeOf(await collect(options));
@@ -29,7 +29,7 @@ export async function runCollect(context: Context, flags: CollectFlags): Promise
   return { json: { rounds }, text: `Stopped after ${count(rounds, 'round')}.` };
 }
 
-function outcomeOf({ diagnostics, ...result }: CollectResult): Outcome {
+function outcomeOf({ diagnostics, ...result }: CollectResult): CommandResult {
   const { clusters, changes, files, commit, pushed } = result;
   const unreachable = clusters.filter(({ reachable }) => !reachable).length;
   const read = `Collected ${count(clusters.length, 'cluster')}${unreachable > 0 ? ` (${unreachable} unreachable)` : ''}`;

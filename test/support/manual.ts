@@ -8,7 +8,7 @@ import './git.js';
 import { repository } from './tools.js';
 
 /** Every page of the manual, from the top of the repository. */
-export const pages = ['README.md'].concat(
+export const pages = ['README.md', 'CONTRIBUTING.md'].concat(
   ...['docs', 'examples'].map((folder) =>
     readdirSync(join(repository, folder), { recursive: true })
       .filter((path) => path.endsWith('.md'))

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ArgoCdOptions, BootstrapResult, CollectorOptions, FluxOptions } from '../../api/bootstrap.js';
 import { action } from '../command.js';
-import type { Outcome } from '../outcome.js';
+import type { CommandResult } from '../outcome.js';
 
 type Flags<Options> = Omit<Options, 'root' | 'cluster'>;
 
@@ -49,7 +49,7 @@ export function addBootstrap(program: Command): void {
     );
 }
 
-async function printed({ objects, diagnostics }: BootstrapResult): Promise<Outcome> {
+async function printed({ objects, diagnostics }: BootstrapResult): Promise<CommandResult> {
   const { toYaml } = await import('../../core/kube/yaml/write.js');
   return { json: { objects }, text: objects.map((object) => toYaml(object)).join('---\n'), diagnostics };
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { InventoryResult } from '../../api/inventory.js';
 import { count, listSome, printable } from '../../core/words.js';
 import { action, repeated } from '../command.js';
-import type { Outcome } from '../outcome.js';
+import type { CommandResult } from '../outcome.js';
 
 interface Flags {
   readonly cluster?: readonly string[];
@@ -36,7 +36,7 @@ export function addInventory(program: Command): void {
   );
 }
 
-function outcomeOf({ documents, diagnostics }: InventoryResult, dryRun: boolean): Outcome {
+function outcomeOf({ documents, diagnostics }: InventoryResult, dryRun: boolean): CommandResult {
   const lines = documents
     .filter((document) => document.action !== 'unchanged' || document.fields.length > 0)
     .flatMap(({ action, kind, name, sourceName, file, fields }) => [

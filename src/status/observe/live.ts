@@ -6,7 +6,7 @@ import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
 import { findLive, type Observation } from '../../core/model/observation.js';
 import type { Facts } from '../../core/model/reports.js';
-import type { Answer, Kubectl, Refusal } from '../../system/programs/kubectl.js';
+import type { ApiAnswer, ApiFailure, Kubectl } from '../../system/programs/kubectl.js';
 import { apisBeyondBuiltIn, factsOfNodes, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
 import { ALWAYS_LISTED, AUTOSCALER, parseType, type ResourceType } from './kinds.js';
@@ -19,7 +19,7 @@ export interface Search {
 }
 
 /** The problems that concern one kind and leave the rest of the cluster readable. */
-const PER_KIND_PROBLEMS: readonly Refusal['problem'][] = ['forbidden', 'not-found', 'failed'];
+const PER_KIND_PROBLEMS: readonly ApiFailure['problem'][] = ['forbidden', 'not-found', 'failed'];
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
 const PLURAL = /^[a-z0-9][a-z0-9-]*$/;
 
@@ -41,7 +41,7 @@ class ClusterReader {
   readonly unread = new Map<string, string>();
   /** Set by the first error that makes the whole cluster count as unreachable. */
   failure: string | undefined;
-  private readonly discovered = new Map<string, Promise<Answer<JsonObject>>>();
+  private readonly discovered = new Map<string, Promise<ApiAnswer<JsonObject>>>();
 
   constructor(private readonly kubectl: Kubectl) {}
 
@@ -92,7 +92,7 @@ class ClusterReader {
       isGarbled ||= object === undefined || groupKindOf(object) !== groupKindOf(type);
       return object && isWanted(object) ? object : undefined;
     });
-    const garbled: Refusal = { problem: 'garbage', message: 'a list holds something that is not of its kind' };
+    const garbled: ApiFailure = { problem: 'garbage', message: 'a list holds something that is not of its kind' };
     const objects = this.unwrap(isGarbled ? garbled : answer, type);
     for (const object of objects ?? []) this.objects.set(keyOf(object), object);
     return objects !== undefined;
@@ -122,7 +122,7 @@ class ClusterReader {
     return resource && { plural: resource.name, namespaced: resource.namespaced === true };
   }
 
-  private unwrap<T>(answer: Answer<T>, type?: ResourceType): T | undefined {
+  private unwrap<T>(answer: ApiAnswer<T>, type?: ResourceType): T | undefined {
     if ('value' in answer) return answer.value;
     if (!PER_KIND_PROBLEMS.includes(answer.problem)) this.failure ??= answer.message;
     else if (type && answer.problem !== 'not-found') this.unread.set(groupKindOf(type), answer.message);

@@ -1,5 +1,5 @@
 import { failure } from '../../core/diagnostics.js';
-import { isList, isObject, type JsonObject, stringAt } from '../../core/json.js';
+import { isList, isObject, type JsonObject, parseJson, stringAt } from '../../core/json.js';
 import { run } from './run.js';
 
 export interface KubectlOptions {
@@ -12,20 +12,20 @@ export interface KubectlOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface Refusal {
+export interface ApiFailure {
   /** `forbidden`, `not-found` and `failed` concern one path; the others, the whole cluster. */
   readonly problem: 'forbidden' | 'not-found' | 'failed' | 'unauthorised' | 'unreachable' | 'timeout' | 'garbage';
   /** Our own wording, because kubectl's message can quote a credential or whatever the server sent. */
   readonly message: string;
 }
 
-export type Answer<T> = { readonly value: T } | Refusal;
+export type ApiAnswer<T> = { readonly value: T } | ApiFailure;
 
 const PAGE_SIZE = 500;
 const MOST_PAGES = 1000;
 
 /** Patterns in kubectl's error output. The first that matches is used. */
-const COMPLAINTS: readonly (readonly [RegExp, Refusal['problem'], string])[] = [
+const COMPLAINTS: readonly (readonly [RegExp, ApiFailure['problem'], string])[] = [
   [/^Error from server \(Forbidden\)/m, 'forbidden', 'reading it is forbidden'],
   [/^Error from server \(NotFound\)/m, 'not-found', 'the server does not serve it'],
   [/You must be logged in|\(Unauthorized\)|Please enter Username/, 'unauthorised', 'the credentials were refused'],
@@ -39,14 +39,14 @@ const COMPLAINTS: readonly (readonly [RegExp, Refusal['problem'], string])[] = [
   [/timeout|deadline exceeded/i, 'timeout', 'the server did not answer in time'],
 ];
 
-const GARBAGE: Refusal = { problem: 'garbage', message: "the answer is not a Kubernetes API's" };
+const GARBAGE: ApiFailure = { problem: 'garbage', message: "the answer is not a Kubernetes API's" };
 
 /** Reads one cluster's API. It can only GET, and leaves authentication to kubectl. */
 export class Kubectl {
   constructor(private readonly options: KubectlOptions) {}
 
   /** The JSON at a path such as `/version`. Only a missing kubectl throws. */
-  async get(path: string): Promise<Answer<JsonObject>> {
+  async get(path: string): Promise<ApiAnswer<JsonObject>> {
     const { context, deadline = Infinity, signal } = this.options;
     const timeoutMs = Math.max(Math.min(this.options.timeoutMs, deadline - Date.now()), 0);
     const args = ['get', `--context=${context}`, `--raw=${path}`];
@@ -55,7 +55,7 @@ export class Kubectl {
       case 'ok':
         return parse(stdout);
       case 'failed':
-        return refusalOf(stderr);
+        return failureOf(stderr);
       case 'overflow':
         return { problem: 'garbage', message: 'the answer is too large' };
       case 'timeout':
@@ -73,7 +73,7 @@ export class Kubectl {
     path: string,
     query: Readonly<Record<string, string>>,
     keep: (item: JsonObject) => T | undefined,
-  ): Promise<Answer<T[]>> {
+  ): Promise<ApiAnswer<T[]>> {
     const kept: T[] = [];
     const parameters = new URLSearchParams({ ...query, limit: `${PAGE_SIZE}` });
     for (let page = 0; page < MOST_PAGES; page++) {
@@ -91,16 +91,12 @@ export class Kubectl {
   }
 }
 
-function parse(stdout: Buffer): Answer<JsonObject> {
-  try {
-    const value: unknown = JSON.parse(stdout.toString());
-    return isObject(value) ? { value } : GARBAGE;
-  } catch {
-    return GARBAGE;
-  }
+function parse(stdout: Buffer): ApiAnswer<JsonObject> {
+  const value = parseJson(stdout.toString());
+  return isObject(value) ? { value } : GARBAGE;
 }
 
-function refusalOf(stderr: string): Refusal {
+function failureOf(stderr: string): ApiFailure {
   const known = COMPLAINTS.find(([pattern]) => pattern.test(stderr));
   return { problem: known?.[1] ?? 'unreachable', message: known?.[2] ?? 'kubectl could not connect' };
 }

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { unique } from '../../core/collections.js';
-import type { Json } from '../../core/json.js';
+import { parseJson } from '../../core/json.js';
 import { fits } from '../../core/model/check.js';
 import { STAGING_FOLDER } from '../../core/model/tree.js';
 import { shape, type TypeOf } from '../../core/shape.js';
@@ -38,8 +38,8 @@ export function readJournal(folder: string): Journal | undefined {
   const written = lstatOf(journalFile(folder));
   if (!written?.isFile()) return undefined;
   const isLink = (path: string): boolean => lstatOf(`${folder}/${path}`)?.isSymbolicLink() ?? false;
-  const journal = parse(readFileSync(journalFile(folder), 'utf8'));
-  if (journal === undefined || leavesOf(folder, STAGING_FOLDER).some(isLink)) return undefined;
+  const journal = parseJson(readFileSync(journalFile(folder), 'utf8'));
+  if (!fits(journalShape, journal) || leavesOf(folder, STAGING_FOLDER).some(isLink)) return undefined;
   const deletions = new Set(journal.deletions);
   const isUntouched = (path: string): boolean => {
     if (!isSafePath(path) || ancestorsOf(path).some(isLink)) return false;
@@ -86,15 +86,6 @@ function moveAcrossVolumes(from: string, to: string): void {
     move(part, to);
   } finally {
     rmSync(part, { recursive: true, force: true });
-  }
-}
-
-function parse(text: string): Journal | undefined {
-  try {
-    const value = JSON.parse(text) as Json;
-    return fits(journalShape, value) ? value : undefined;
-  } catch {
-    return undefined;
   }
 }
 
