@@ -6,9 +6,9 @@ import { firstMisfit, fits } from '../core/model/check.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
 import {
   type ClusterReport,
-  HEALTH_STATES,
+  objectName,
   REPORTS_FOLDER,
-  SYNC_STATES,
+  reportShape,
   WORKLOADS_FOLDER,
   type WorkloadStatus,
 } from '../core/model/reports.js';
@@ -16,59 +16,16 @@ import type { Tree } from '../core/model/tree.js';
 import { fileOrigin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
 
-// The shapes of the status files. Users' scripts write reports too, so most fields are optional.
-const [text, texts] = [shape.string(''), shape.strings('')];
-const time = shape.string('', { format: 'timestamp' });
-const header = (kind: string): Record<'apiVersion' | 'kind', JsonObject> => ({
-  apiVersion: { const: API_VERSION },
-  kind: { const: kind },
-});
-const objectsWith = (fields: Record<string, JsonObject>, required: readonly string[] = []): JsonObject =>
-  shape.list(
-    '',
-    shape.stored<Record<string, JsonObject>, string>(
-      { group: text, kind: text, namespace: text, name: text, ...fields },
-      ['kind', 'name', ...required],
-    ),
-  );
-const states = { sync: shape.enum('', SYNC_STATES), health: shape.enum('', HEALTH_STATES) };
-const objectReports = objectsWith({ ...states, message: text, fields: texts, status: shape.open('') }, [
-  'sync',
-  'health',
-]);
-const workloadReport = shape.stored({ revision: text, ...states, since: time, objects: objectReports }, [
-  'revision',
-  'sync',
-  'health',
-  'since',
-]);
-
-const clusterReport = shape.stored(
-  {
-    ...header('ClusterReport'),
-    observedAt: time,
-    reachable: shape.boolean(''),
-    message: text,
-    facts: shape.stored({ kubernetesVersion: text, apis: texts, labels: shape.stringMap(''), capabilities: texts }),
-    workloads: shape.map('', workloadReport),
-    namespaces: shape.stored({ revision: text, since: time }, ['revision', 'since']),
-    shared: objectReports,
-    leftOver: objectsWith({ workload: text }, ['workload']),
-    kinds: texts,
-  },
-  ['apiVersion', 'kind', 'observedAt', 'reachable'],
-);
-
+// A WorkloadStatus is derived, so only the fields that `collect` reads back are checked.
+const text = shape.string('');
 const singleton = shape.stored({ outcome: text, file: text, replaced: text }, ['outcome']);
-const workloadStatus = shape.stored({ ...header('WorkloadStatus'), objects: objectsWith({ singleton }) }, [
-  'apiVersion',
-  'kind',
-  'objects',
-]);
+const objects = shape.list('', shape.stored({ ...objectName, singleton }, ['kind', 'name']));
+const header = { apiVersion: { const: API_VERSION }, kind: { const: 'WorkloadStatus' } };
+const workloadStatus = shape.stored({ ...header, objects }, ['apiVersion', 'kind', 'objects']);
 
 /** The reports by cluster. `tree` is the status folder, and `folder` its path from the fleet's root. */
 export function loadReports(tree: Tree, folder: string, diagnostics: Diagnostics): Map<string, ClusterReport> {
-  const kind = { subfolder: REPORTS_FOLDER, schema: clusterReport, read: readReport };
+  const kind = { subfolder: REPORTS_FOLDER, schema: reportShape, read: readReport };
   return mapValues(readFolder(tree, folder, kind, diagnostics), (report) => withDefaults(report as ClusterReport));
 }
 
@@ -81,7 +38,7 @@ export function loadStatuses(tree: Tree, folder: string, diagnostics: Diagnostic
 /** A user's script may write null for a missing field, or an unquoted revision that YAML reads as a number. */
 function readReport(content: string): Json | undefined {
   const value = readOwn(content);
-  if (fits(clusterReport, value)) return value;
+  if (fits(reportShape, value)) return value;
   return withoutNulls(readOwn(content.replace(/(?<=\brevision: +)[0-9a-f]{12}(?=[\s,}]|$)/g, '"$&"')));
 }
 

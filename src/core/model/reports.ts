@@ -1,5 +1,6 @@
-import { type JsonObject, own, type StringMap } from '../json.js';
-import type { API_VERSION } from './kinds/kind.js';
+import { type JsonObject, own } from '../json.js';
+import { shape, type TypeOf } from '../shape.js';
+import { API_VERSION } from './kinds/kind.js';
 
 /** Each from best to worst. Degraded is worse than Unknown, so that a summary never hides a known fault. */
 export const SYNC_STATES = ['Current', 'Behind', 'Drifted', 'Missing', 'Foreign', 'Unknown'] as const;
@@ -15,68 +16,76 @@ export const WORKLOADS_FOLDER = 'workloads';
 /** How far ahead of ours a collector's clock may run, in milliseconds. */
 export const CLOCK_SKEW = 5 * 60 * 1000;
 
-/** An identity as reports store it: the core group and a missing namespace are left out. */
-export type ObjectName = {
-  readonly group?: string;
-  readonly kind: string;
-  readonly namespace?: string;
-  readonly name: string;
-};
+const text = shape.string('');
+const time = shape.string('', { format: 'timestamp' });
+const states = { sync: shape.enum('', SYNC_STATES), health: shape.enum('', HEALTH_STATES) };
 
-export type ClusterReport = {
-  readonly apiVersion: typeof API_VERSION;
-  readonly kind: 'ClusterReport';
-  readonly metadata: { readonly name: string };
-  readonly observedAt: string;
-  readonly reachable: boolean;
-  /** Why it could not be reached. */
-  readonly message?: string;
-  readonly facts: Facts;
-  readonly workloads: Readonly<Record<string, WorkloadReport>>;
-  /** The published Namespaces that the cluster was compared with, which no workload's revision covers. */
-  readonly namespaces?: { readonly revision: string; readonly since: string };
-  /** The Namespaces and ServiceImports that are out of sync or unhealthy. They belong to no single workload. */
-  readonly shared?: readonly ObjectReport[];
-  /** Objects that carry our label and are no longer rendered. */
-  readonly leftOver?: readonly LeftOver[];
-  /** The kinds that held objects of ours, such as `apps/v1/Deployment`: where to look for left-overs next time. */
-  readonly kinds?: readonly string[];
-};
+/** An identity as reports store it: the core group and a missing namespace are left out. */
+export const objectName = { group: text, kind: text, namespace: text, name: text };
+
+const objectReport = shape.stored(
+  {
+    ...objectName,
+    ...states,
+    message: text,
+    fields: shape.strings('The paths that drifted; never their values.'),
+    status: shape.open(''),
+  },
+  ['kind', 'name', 'sync', 'health'],
+);
+
+const leftOver = shape.stored({ ...objectName, workload: text }, ['kind', 'name', 'workload']);
+
+const workloadReport = shape.stored(
+  {
+    revision: shape.string('The published one that the cluster was compared with. It runs only if `sync` is Current.'),
+    ...states,
+    suspendedAsRendered: shape.json('True when `health` is Suspended and the manifests ask for every suspension.'),
+    since: time,
+    objects: shape.list('Those that are out of sync or unhealthy, or whose status a policy asks for.', objectReport),
+  },
+  ['revision', 'sync', 'health', 'since'],
+);
 
 /** What the cluster says of itself. A fact that could not be read keeps its last known value. */
-export type Facts = {
-  /** Major and minor, such as `1.34`. */
-  readonly kubernetesVersion?: string;
-  /** Served beyond the built-in ones, as `group/version`. */
-  readonly apis?: readonly string[];
-  /** The well-known node labels for region, zone and architecture, where all nodes agree. */
-  readonly labels?: StringMap;
-  /** `gpu`, when a node has one. */
-  readonly capabilities?: readonly string[];
-};
+const facts = shape.stored({
+  kubernetesVersion: shape.string('Major and minor, such as `1.34`.'),
+  apis: shape.strings('Served beyond the built-in ones, as `group/version`.'),
+  labels: shape.stringMap('The well-known node labels for region, zone and architecture, where all nodes agree.'),
+  capabilities: shape.strings('`gpu`, when a node has one.'),
+});
 
-export type WorkloadReport = {
-  /** The published revision that the cluster was compared with; it runs that one only when `sync` is Current. */
-  readonly revision: string;
-  readonly sync: Sync;
-  readonly health: Health;
-  /** Set when `health` is Suspended and the manifests ask for every one of the suspensions. */
-  readonly suspendedAsRendered?: true;
-  readonly since: string;
-  /** The objects that are out of sync or unhealthy, and those whose status a policy asks for. */
-  readonly objects: readonly ObjectReport[];
-};
+/** A report as it is stored. Users' scripts write reports too, so most fields are optional. */
+export const reportShape = shape.stored(
+  {
+    apiVersion: shape.enum('', [API_VERSION]),
+    kind: shape.enum('', ['ClusterReport']),
+    observedAt: time,
+    reachable: shape.boolean(''),
+    message: shape.string('Why it could not be reached.'),
+    facts,
+    workloads: shape.map('', workloadReport),
+    // The published Namespaces that the cluster was compared with, which no workload's revision covers.
+    namespaces: shape.stored({ revision: text, since: time }, ['revision', 'since']),
+    shared: shape.list('Out of sync or unhealthy Namespaces and ServiceImports, which no workload owns.', objectReport),
+    leftOver: shape.list('Objects that carry our label and are no longer rendered.', leftOver),
+    kinds: shape.strings('Those that held our objects, such as `apps/v1/Deployment`: where to look for left-overs.'),
+  },
+  ['apiVersion', 'kind', 'observedAt', 'reachable'],
+);
 
-export type ObjectReport = ObjectName & {
-  readonly sync: Sync;
-  readonly health: Health;
-  readonly message?: string;
-  /** The paths that drifted; never their values. */
-  readonly fields?: readonly string[];
-  readonly status?: JsonObject;
-};
+export type ObjectName = Pick<ObjectReport, keyof typeof objectName>;
+export type ObjectReport = TypeOf<typeof objectReport>;
+export type LeftOver = TypeOf<typeof leftOver>;
+export type Facts = TypeOf<typeof facts>;
+export type WorkloadReport = TypeOf<typeof workloadReport> & { readonly objects: readonly ObjectReport[] };
 
-export type LeftOver = ObjectName & { readonly workload: string };
+/** A report with its defaults filled in. */
+export type ClusterReport = Omit<TypeOf<typeof reportShape>, 'workloads'> & {
+  readonly metadata: { readonly name: string };
+  readonly facts: Facts;
+  readonly workloads: Readonly<Record<string, WorkloadReport>>;
+};
 
 /** Derived from the reports. It has no timestamp, so that a heartbeat alone does not change it. */
 export type WorkloadStatus = {
