@@ -1,4 +1,5 @@
-import type { BuildOptions, BuildResult } from '../deliver/plan/result.js';
+import type { BuildOptions } from '../deliver/plan/plan.js';
+import type { BuildResult } from '../deliver/plan/result.js';
 import { planAndWrite } from '../deliver/write.js';
 import { planFleet } from './plan-fleet.js';
 

@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseTime } from '../core/time.js';
 import type { CommandResult, Context } from './outcome.js';
 
 /**
@@ -22,4 +23,11 @@ export function repeated(value: string, earlier: readonly string[] = []): string
 export function approveOption(): Option {
   const description = 'let through what this token stands for; "all" skips the guard (repeatable)';
   return new Option('--approve <token>', description).argParser<string[]>(repeated);
+}
+
+/** Reads the value of `--now`. */
+export function timeArgument(text: string): Date {
+  const milliseconds = parseTime(text);
+  if (milliseconds !== undefined) return new Date(milliseconds);
+  throw new InvalidArgumentError('Write a time with its zone, such as 2026-01-01T00:00:00Z.');
 }

@@ -151,3 +151,17 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** The indexes of a list, or the keys of a map. */
+export function keysOf(value: Json | undefined): Path {
+  return isList(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
+}
+
+/** A whole number is never written with an exponent. */
+export function toText(value: string | number | bigint | boolean): string {
+  return String(typeof value === 'number' && Number.isInteger(value) ? BigInt(value) : value);
+}
+
+export function isStringMap(value: Json): value is StringMap {
+  return isObject(value) && Object.values(value).every((each) => typeof each === 'string');
+}

@@ -24,3 +24,13 @@ export function explainSystemError(error: unknown): FanfoldError | undefined {
   if (known === undefined) return failure(message, 'Check that path, then run the command again.');
   return failure(`cannot ${syscall}${path === undefined ? '' : ` ${path}`}: ${known[0]}`, known[1]);
 }
+
+/** The result of `task`, or nothing if the operating system refuses it. */
+export function ifPossible<T>(task: () => T): T | undefined {
+  try {
+    return task();
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    return undefined;
+  }
+}

@@ -26,7 +26,6 @@ export function loadFleet(
 ): Fleet {
   const root = resolveRoot(folder);
   const settings = loadSettings(root, diagnostics);
-  diagnostics.stopOnErrors();
   const place = { root, paths: settings.paths };
 
   const loadPart = <T>(part: FleetPart, load: (found: Diagnostics) => T): T | undefined => {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
-import type { Diagnostics } from '../core/diagnostics.js';
+import { Diagnostics } from '../core/diagnostics.js';
 import { parseDuration } from '../core/duration.js';
 import { checkShape } from '../core/model/check.js';
 import {
@@ -21,8 +21,14 @@ const FOLDERS: readonly FolderName[] = ['templates', 'clusters', 'policies', 're
 /** Git's folder, and those that hold our lock, cache and staged files. */
 const RESERVED = /^\.(git|fanfold-(lock|cache|staging))$/;
 
-/** Reads `fanfold.yaml`. After an error here nothing else can be trusted, so callers stop. */
-export function loadSettings(folder: string, diagnostics: Diagnostics): Settings {
+/** Reads `fanfold.yaml`. It throws on an error, after which nothing else could be trusted. */
+export function loadSettings(folder: string, diagnostics = new Diagnostics()): Settings {
+  const settings = tryLoadSettings(folder, diagnostics);
+  diagnostics.stopOnErrors();
+  return settings;
+}
+
+export function tryLoadSettings(folder: string, diagnostics: Diagnostics): Settings {
   const root = resolveRoot(folder);
   const { written, origin } = readSettings(root, diagnostics);
   const heartbeat = parseDuration(written.collect?.heartbeat ?? '6h') ?? 0;

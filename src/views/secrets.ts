@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, objectAt, stringAt } from '../core/json.js';
+import { isObject, type Json, type JsonObject, mapChildren, objectAt, stringAt } from '../core/json.js';
 
 export const HIDDEN = '(hidden)';
 
@@ -12,23 +12,17 @@ export function isSecretValue(value: JsonObject): boolean {
 
 /** The value with every Secret in it reduced to its name and keys. */
 export function withoutSecrets(value: Json): Json {
-  if (isList(value)) return value.map(withoutSecrets);
-  if (!isObject(value)) return value;
-  return isSecretValue(value) ? keysOnly(value) : mapFields(value, withoutSecrets);
+  return isObject(value) && isSecretValue(value) ? keysOnly(value) : mapChildren(value, withoutSecrets);
 }
 
 /** Hides annotations too, because `kubectl apply` keeps a copy of the data in one. */
-function keysOnly(secret: JsonObject): JsonObject {
-  const hide = (value: Json): Json => (isObject(value) ? mapFields(value, () => HIDDEN) : HIDDEN);
-  return mapFields(secret, (value, key) => {
+function keysOnly(secret: JsonObject): Json {
+  const hide = (value: Json): Json => (isObject(value) ? mapChildren(value, () => HIDDEN) : HIDDEN);
+  return mapChildren(secret, (value, key) => {
     if (key === 'apiVersion' || key === 'kind' || key === 'type') return value;
     if (key !== 'metadata') return hide(value);
-    return mapFields(objectAt(value) ?? {}, (field, name) =>
+    return mapChildren(objectAt(value) ?? {}, (field, name) =>
       name === 'labels' ? field : (stringAt(field) ?? hide(field)),
     );
   });
-}
-
-function mapFields(map: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
-  return Object.fromEntries(Object.entries(map).map(([key, value = null]) => [key, change(value, key)]));
 }

@@ -2,13 +2,13 @@ import { prepare } from '../../src/compile/compile.js';
 import { groupBy, sortBy } from '../../src/core/collections.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { readDocuments } from '../../src/core/kube/yaml/read.js';
-import { treeOf } from '../../src/core/model/tree.js';
 import { fileOrigin } from '../../src/core/origin.js';
 import { makePlan } from '../../src/deliver/plan/make-plan.js';
 import { resolveClusters } from '../../src/fleet/clusters.js';
 import { declare, ofKind } from '../../src/fleet/declarations.js';
 import { joinContent, readManifests } from '../../src/fleet/workloads/manifests.js';
 import { Output } from '../../src/output/output.js';
+import { treeOf } from './trees.js';
 
 const paths = Object.fromEntries(
   ['templates', 'clusters', 'policies', 'rendered', 'status'].map((name) => [name, name]),

@@ -3,13 +3,13 @@ import { reasonFor } from '../../src/compile/place/reasons.js';
 import { schedulerOf } from '../../src/compile/place/scheduler.js';
 import { sortBy } from '../../src/core/collections.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
-import { treeOf } from '../../src/core/model/tree.js';
 import { at } from '../../src/core/origin.js';
 import { resolveClusters } from '../../src/fleet/clusters.js';
 import { indexFile, Output } from '../../src/output/output.js';
 import { bindingFiles, readBindings } from '../../src/output/state/bindings.js';
 import { cluster } from './fleets.js';
 import { pathOrigin } from './origins.js';
+import { treeOf } from './trees.js';
 
 /** A fleet in memory, from the documents of test/support/fleets.ts. Without a Workload, it has one called `shop`. */
 export function fleetOf(documents) {

@@ -3,11 +3,11 @@ import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';
 import { Serialiser } from '../../src/core/kube/yaml/write.js';
-import { treeOf } from '../../src/core/model/tree.js';
 import { GENERATED } from '../../src/output/files.js';
 import { indexFile, Output } from '../../src/output/output.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
 import { compareOutputs } from '../../src/views/diff/outputs.js';
+import { treeOf } from './trees.js';
 
 /** `c0000` onwards: a fifth are staging, and the regions take turns. */
 export const fleetOf = (size) =>

@@ -1,13 +1,10 @@
 import type { Command } from 'commander';
+import type { BuildOptions } from '../../api/build.js';
 import { action, approveOption } from '../command.js';
 import { exitCodes, guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
 
-interface Options {
-  readonly check?: boolean;
-  readonly dryRun?: boolean;
-  readonly approve?: string[];
-}
+type Options = Pick<BuildOptions, 'dryRun' | 'approve'> & { readonly check?: boolean };
 
 export function addBuild(program: Command): void {
   program
@@ -18,10 +15,8 @@ export function addBuild(program: Command): void {
     .addOption(approveOption())
     .action(
       action<Options>(async ({ root }, { check, dryRun, approve }) => {
-        const [{ build }, { buildText }] = await Promise.all([
-          import('../../api/build.js'),
-          import('../../views/results.js'),
-        ]);
+        const { build } = await import('../../api/build.js');
+        const { buildText } = await import('../../views/results.js');
         const result = await withProgressBar((onProgress) =>
           build({ root, approve, dryRun: check || dryRun, onProgress }),
         );

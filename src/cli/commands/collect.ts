@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/duration.js';
-import { action, repeated } from '../command.js';
+import { action, repeated, timeArgument } from '../command.js';
 import type { CollectFlags } from '../run-collect.js';
-import { timeArgument } from '../time-argument.js';
 
 /** A timer cannot wait much longer. */
 const LONGEST_WAIT = 24 * 60 * 60 * 1000;

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { PromoteOptions } from '../../api/promote.js';
-import { action, approveOption } from '../command.js';
+import { action, approveOption, timeArgument } from '../command.js';
 import { guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
-import { timeArgument } from '../time-argument.js';
 
 export function addPromote(program: Command): void {
   const command = program
@@ -14,10 +13,8 @@ export function addPromote(program: Command): void {
     .addOption(approveOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
-        const [{ promote }, { promoteText }] = await Promise.all([
-          import('../../api/promote.js'),
-          import('../../views/results.js'),
-        ]);
+        const { promote } = await import('../../api/promote.js');
+        const { promoteText } = await import('../../views/results.js');
         const result = await withProgressBar((onProgress) => promote({ ...options, root, workload, onProgress }));
         return guarded(result, promoteText(result));
       }),

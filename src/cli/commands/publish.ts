@@ -29,10 +29,8 @@ export function addPublish(program: Command): void {
           command.error('error: --wave, --force and --now need --promote');
         const promote =
           scope === undefined ? undefined : { workload: scope === true ? undefined : scope, wave, force, now };
-        const [{ publish }, { publishText }] = await Promise.all([
-          import('../../api/publish.js'),
-          import('../../views/results.js'),
-        ]);
+        const { publish } = await import('../../api/publish.js');
+        const { publishText } = await import('../../views/results.js');
         const result = await withProgressBar((onProgress) => publish({ ...options, root, promote, onProgress }));
         return guarded(result, publishText(result));
       }),

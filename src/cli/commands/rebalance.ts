@@ -1,14 +1,9 @@
 import type { Command } from 'commander';
-import type { RebalanceResult } from '../../api/rebalance.js';
+import type { RebalanceOptions, RebalanceResult } from '../../api/rebalance.js';
 import { listSome } from '../../core/words.js';
 import { action, approveOption } from '../command.js';
 import { guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
-
-interface Options {
-  readonly dryRun?: boolean;
-  readonly approve?: string[];
-}
 
 export function addRebalance(program: Command): void {
   program
@@ -18,15 +13,17 @@ export function addRebalance(program: Command): void {
     .option('--dry-run', 'write nothing, and say what would move')
     .addOption(approveOption())
     .action(
-      action<Options>(async ({ root }, { dryRun, approve }, { args: [policy] }) => {
-        const [{ rebalance }, { buildText }] = await Promise.all([
-          import('../../api/rebalance.js'),
-          import('../../views/results.js'),
-        ]);
-        const result = await withProgressBar((onProgress) => rebalance({ root, policy, approve, dryRun, onProgress }));
-        const moves = result.moves.length === 0 ? ['Nothing moves.'] : ['Moves:', ...result.moves.map(describeMove)];
-        return guarded(result, [...moves, '', buildText(result)].join('\n'));
-      }),
+      action<Pick<RebalanceOptions, 'dryRun' | 'approve'>>(
+        async ({ root }, { dryRun, approve }, { args: [policy] }) => {
+          const { rebalance } = await import('../../api/rebalance.js');
+          const { buildText } = await import('../../views/results.js');
+          const result = await withProgressBar((onProgress) =>
+            rebalance({ root, policy, approve, dryRun, onProgress }),
+          );
+          const moves = result.moves.length === 0 ? ['Nothing moves.'] : ['Moves:', ...result.moves.map(describeMove)];
+          return guarded(result, [...moves, '', buildText(result)].join('\n'));
+        },
+      ),
     );
 }
 

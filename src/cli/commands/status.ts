@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { FleetStatus } from '../../views/status/fleet-status.js';
-import { action } from '../command.js';
+import { action, timeArgument } from '../command.js';
 import { type Context, exitCodes } from '../outcome.js';
-import { timeArgument } from '../time-argument.js';
 
 const formats = {
   text: async (status: FleetStatus, { colour }: Context) =>

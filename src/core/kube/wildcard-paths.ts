@@ -1,15 +1,10 @@
-import { getIn, isList, isObject, type Json, type Path } from '../json.js';
+import { getIn, type Json, keysOf, type Path } from '../json.js';
 
 /** The paths in `value` that a pattern leads to. Its step `*` stands for every item of a list or map. */
 export function pathsMatching(value: Json | undefined, pattern: Path): Path[] {
   if (value === undefined) return [];
   const [step, ...rest] = pattern;
   if (step === undefined) return [[]];
-  const steps = step === '*' ? stepsInto(value) : [step];
+  const steps = step === '*' ? keysOf(value) : [step];
   return steps.flatMap((each) => pathsMatching(getIn(value, [each]), rest).map((path) => [each, ...path]));
-}
-
-function stepsInto(value: Json): Path {
-  if (isList(value)) return [...value.keys()];
-  return isObject(value) ? Object.keys(value) : [];
 }

@@ -17,9 +17,5 @@ export interface Change {
   readonly path: string;
 }
 
-export function treeOf(files: ReadonlyMap<string, string>): Tree {
-  return { paths: [...files.keys()].sort(), read: (path) => files.get(path) };
-}
-
 /** New files are written to this subfolder first, until all are ready. No Tree lists it. */
 export const STAGING_FOLDER = '.fanfold-staging';

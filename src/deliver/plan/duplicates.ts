@@ -1,14 +1,10 @@
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
-import { fileAndLine, type Origin } from '../../core/origin.js';
+import { describeObject, keyOf } from '../../core/kube/object.js';
+import { fileAndLine } from '../../core/origin.js';
 
-interface Definition {
-  readonly key: string;
-  readonly object: KubeObject;
-  readonly origin: Origin;
-}
+type Definition = Pick<RenderedObject, 'key' | 'object' | 'origin'>;
 
 /** Reports each object that two workloads, or two of one workload's files, put on one cluster. */
 export function checkDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
+import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { shortHash } from '../../core/hash.js';
 import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
+import { asNamePart } from '../../core/model/names.js';
 import type { FluxSettings, Settings } from '../../core/model/settings.js';
 import { FLUX_UNIT, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout.js';
 
@@ -80,16 +82,14 @@ function kustomization(name: string, flux: FluxSettings, spec: JsonObject): Kube
  */
 function nameFor(unit: string): string {
   const name = `${ROOT_NAME}-${unit.replace(/^_/, '-')}`;
-  if (name.length <= MAX_NAME && !/\.[.-]|-\./.test(name)) return name;
+  if (name.length <= MAX_NAME && asNamePart(name) === name) return name;
   const suffix = `-${shortHash(unit)}`;
   return name.replaceAll('.', '-').slice(0, MAX_NAME - suffix.length) + suffix;
 }
 
 /** Only plain manifests are known before rendering; any other source may bring SOPS files to some clusters. */
 function mayBeSealed(workload: Workload | undefined): boolean {
-  if (workload === undefined) return true;
-  const { files = [], helm, kustomize } = workload.spec;
-  return workload.content.sealed.length > 0 || files.length > 0 || helm !== undefined || kustomize !== undefined;
+  return workload === undefined || workload.content.sealed.length > 0 || hasGeneratedObjects(workload);
 }
 
 function decryption({ sopsSecret }: FluxSettings): JsonObject {

@@ -11,19 +11,25 @@ import type { Rollouts } from '../../output/state/rollouts.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import type { ServicesPlan } from '../services/services.js';
 
-export interface PlanOptions {
+export interface BuildOptions {
+  /** The fleet's root. */
   readonly root: string;
-  /** Coded traits, beside the built-in and the defined ones. */
-  readonly traits?: readonly Trait[];
+  /** Plan, and write nothing. */
+  readonly dryRun?: boolean;
   /** Approval tokens, or `all`. */
   readonly approve?: readonly string[];
+  /** Coded traits, beside the built-in and the defined ones. */
+  readonly traits?: readonly Trait[];
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   /** The previous output, in place of the one that the settings name. */
   readonly previous?: Tree;
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */
   readonly promote?: PromotionOptions & { readonly status?: Tree };
-  readonly onProgress?: (progress: Progress) => void;
 }
 
 /** `planFleet`, as a feature that needs a plan is given it. `previous` is the output that the plan starts from. */

@@ -1,22 +1,8 @@
-import type { Trait } from '../../compile/render/trait.js';
 import type { Diagnostic } from '../../core/diagnostics.js';
 import type { ChangeSet } from '../../core/model/tree.js';
-import type { Progress } from '../../core/progress.js';
 import { type Hold, holdsIn } from '../rollouts/holds.js';
 import type { HeldType } from '../services/decide.js';
 import type { Plan, Removal } from './plan.js';
-
-export interface BuildOptions {
-  /** The fleet's root. */
-  readonly root: string;
-  /** Plan, and write nothing. */
-  readonly dryRun?: boolean;
-  /** Approval tokens, or `all`. */
-  readonly approve?: readonly string[];
-  /** Coded traits, beside the built-in and the defined ones. */
-  readonly traits?: readonly Trait[];
-  readonly onProgress?: (progress: Progress) => void;
-}
 
 export interface BuildResult {
   /** `needsApproval` means that the guard stopped the build. Only `written` changed any file. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
+import { catchFailure, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { ChangeSet, Tree } from '../../core/model/tree.js';
 import { plannedTree } from '../../output/files.js';
@@ -17,7 +17,7 @@ import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 /** What publishing needs from the stages that it may not import. */
 export interface PublishInputs {
   readonly planner: Planner;
-  readonly loadSettings: (root: string, diagnostics: Diagnostics) => Settings;
+  readonly loadSettings: (root: string) => Settings;
   /** The newest status folder. `snapshot` is a scratch folder with the commit that is being published. */
   readonly readStatus: (request: PublishRequest, root: string, snapshot: string) => Promise<Tree>;
 }
@@ -111,11 +111,8 @@ async function refuseOvertaken(
 ): Promise<void> {
   if (successor === undefined) return;
   const { traits } = options;
-  const newer = await inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits })).catch(
-    (error: unknown) => {
-      if (error instanceof FanfoldError) return undefined;
-      throw error;
-    },
+  const newer = await catchFailure(new Diagnostics(), () =>
+    inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits })),
   );
   if (newer?.changes.length === 0) throw olderSource(source, successor);
 }

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
+import { type Diagnostic, failure } from '../../core/diagnostics.js';
 import { commitToBranch } from '../../system/store/git/commit-to-branch.js';
 import { checkBranchName, findCommit, openRepository } from '../../system/store/git/repository.js';
 import { uncommitted } from '../../system/store/git/work-tree.js';
 import { withLock } from '../../system/store/lock.js';
 import { resolveRoot } from '../../system/store/paths.js';
 import { recover } from '../../system/store/transaction.js';
-import type { BuildOptions, BuildResult } from '../plan/result.js';
+import type { BuildOptions } from '../plan/plan.js';
+import type { BuildResult } from '../plan/result.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import { type Attempt, attemptPublish, type PublishInputs } from './attempt.js';
 import { besideSource } from './beside-source.js';
@@ -95,9 +96,7 @@ async function readRequest(root: string, options: PublishOptions, inputs: Publis
     throw failure('the repository has no commit yet', 'Commit the fleet first: `git add . && git commit`.');
   }
   if (branch !== undefined) await checkBranchName(repository, branch);
-  const diagnostics = new Diagnostics();
-  const settings = inputs.loadSettings(root, diagnostics);
-  diagnostics.stopOnErrors();
+  const settings = inputs.loadSettings(root);
   return { repository, settings, head, push, init, branch, supersede };
 }
 

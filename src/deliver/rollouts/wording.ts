@@ -91,18 +91,19 @@ function causeLines(blockers: readonly Blocker[]): string[] {
   return cut > 1 ? [...lines.slice(0, MOST_CAUSES), `  and ${count(cut, 'more cause')}; --json lists all`] : lines;
 }
 
-/** One line of a table. */
-export interface ProgressRow {
+/** How far one wave or handover of a workload's rollout has come. */
+export interface RolloutRow {
   readonly workload: string;
   readonly wave: string;
   readonly clusters: number;
   /** How many of them have been given the update; in a handover, how many destinations are ready. */
   readonly updated: number;
+  /** A few words, such as `soaking, 12m left`. */
   readonly state: string;
 }
 
 /** A row for each wave and handover of the rollouts that are under way. */
-export function progressRows(progress: readonly RolloutProgress[], now: number): ProgressRow[] {
+export function progressRows(progress: readonly RolloutProgress[], now: number): RolloutRow[] {
   return progress.filter(isUnderWay).flatMap(({ workload, waves, handovers }) => [
     ...(waves.some(({ waiting }) => waiting.length > 0) ? waves : []).map((wave) => ({
       workload,

@@ -1,18 +1,14 @@
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
 import { isCrd, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { MULTICLUSTER_GROUP } from '../../core/kube/schemas/multicluster.js';
-import type { Origin } from '../../core/origin.js';
 
 const EXPORT_KEY = `${MULTICLUSTER_GROUP}/ServiceExport/`;
 const WATCHED_KINDS = new Set(['Service', 'ServiceImport', 'EndpointSlice']);
 
-export interface BundleObject {
-  readonly object: KubeObject;
-  readonly key: string;
-  readonly origin: Origin;
+export interface BundleObject extends Pick<RenderedObject, 'key' | 'object' | 'origin'> {
   /** Missing for an object in a SOPS file, of which only the type and metadata can be read. */
   readonly digest?: string;
 }

@@ -55,7 +55,6 @@ export async function updateInventory(
   const update = (): InventoryResult => {
     const diagnostics = new Diagnostics();
     const settings = loadSettings(root, diagnostics);
-    diagnostics.stopOnErrors();
     const inventory = { root, settings, ...readInventoryFolder(root, settings.paths, diagnostics) };
     const desiredDocuments = sortBy(desiredFor(inventory, diagnostics), ({ declared }) => kindAndName(declared));
     diagnostics.stopOnErrors();

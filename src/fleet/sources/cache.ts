@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { getOrCreate } from '../../core/collections.js';
 import { sha256 } from '../../core/hash.js';
 import { canonicalJson, type Json } from '../../core/json.js';
-import { codeOf } from '../../core/system-errors.js';
+import { ifPossible } from '../../core/system-errors.js';
 import { CACHE_FOLDER } from './folder.js';
 
 /** Raise it when the same inputs start to give a different output. */
@@ -58,15 +58,5 @@ export class Cache {
     const part = join(this.folder, randomUUID());
     writeFileSync(part, text);
     renameSync(part, join(this.folder, name));
-  }
-}
-
-/** Ignores file system errors, since a build works without the cache. */
-function ifPossible<T>(task: () => T): T | undefined {
-  try {
-    return task();
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
-    return undefined;
   }
 }

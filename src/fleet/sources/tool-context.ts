@@ -1,8 +1,8 @@
 import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import type { Origin } from '../../core/origin.js';
-import { type Answer, quoting } from '../../system/programs/answer.js';
 import type { Program } from '../../system/programs/locate.js';
+import { type Answer, quoting } from '../../system/programs/run.js';
 import { Cache } from './cache.js';
 import type { SourceFolder } from './folder.js';
 import { Vendored } from './lock.js';

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { Diagnostics, failure } from '../../core/diagnostics.js';
+import { failure } from '../../core/diagnostics.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { loadSettings } from '../../fleet/settings.js';
 import { writeFiles } from '../../system/store/files.js';
@@ -77,9 +77,7 @@ function settingsFor(root: string, chosen: { branch: string; outputBranch: strin
   if (outputBranch === branch) {
     throw failure(`${branch} is the branch that holds the source`, 'Give the output a branch of its own.');
   }
-  const diagnostics = new Diagnostics();
-  const settings = loadSettings(root, diagnostics);
-  diagnostics.stopOnErrors();
+  const settings = loadSettings(root);
   if (!existsSync(join(root, SETTINGS_FILE))) {
     return { ...settings, output: { branch: outputBranch }, collect: { ...settings.collect, branch } };
   }

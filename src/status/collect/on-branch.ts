@@ -27,7 +27,6 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
   const { root, push = false } = options;
   const repository = await openRepository(root);
   const local = loadSettings(root, diagnostics);
-  diagnostics.stopOnErrors();
   const remote = push ? await RemoteFleet.open(repository, local, diagnostics) : undefined;
   const branch = remote?.branches.status ?? (await localStatusBranch(repository, local));
   const ref = `refs/heads/${branch}`;

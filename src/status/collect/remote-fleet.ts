@@ -4,15 +4,8 @@ import { toPublished } from '../../output/find/published.js';
 import type { Published } from '../../output/published.js';
 import { askGit } from '../../system/programs/git.js';
 import { readTree } from '../../system/store/git/objects.js';
-import { fetchBranch, listBranches, requireRemote, trackingRef } from '../../system/store/git/remote.js';
-import {
-  checkBranchName,
-  currentBranch,
-  findCommit,
-  isShallow,
-  pathIn,
-  type Repository,
-} from '../../system/store/git/repository.js';
+import { fetchShallowIfNew, listBranches, requireRemote } from '../../system/store/git/remote.js';
+import { checkBranchName, currentBranch, pathIn, type Repository } from '../../system/store/git/repository.js';
 
 /** The fleet as its remote has it. Source, output and status may each have a branch of their own. */
 export class RemoteFleet {
@@ -75,11 +68,8 @@ export class RemoteFleet {
     return this.latest.published;
   }
 
-  /** In a shallow clone, the first fetch of a branch takes only its tip. */
   private async fetch(branch: string): Promise<string | undefined> {
-    const from = { remote: this.name, branch };
     await checkBranchName(this.repository, branch);
-    const isNew = (await findCommit(this.repository, trackingRef(from))) === undefined;
-    return fetchBranch(this.repository, from, { tipOnly: isNew && (await isShallow(this.repository)) });
+    return fetchShallowIfNew(this.repository, { remote: this.name, branch });
   }
 }

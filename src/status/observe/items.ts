@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/json.js';
+import { isObject, isStringMap, type Json, type JsonObject } from '../../core/json.js';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
 
 /**
@@ -9,10 +9,7 @@ export function toObject(item: Json | undefined, type: JsonObject): KubeObject |
   const object = item.kind === undefined ? { ...type, ...item } : item;
   if (!isKubeObject(object)) return undefined;
   const { namespace = '', labels, annotations } = object.metadata;
-  return typeof namespace === 'string' && isTextMap(labels) && isTextMap(annotations) ? object : undefined;
-}
-
-function isTextMap(value: Json | undefined): boolean {
-  if (value === undefined || value === null) return true;
-  return isObject(value) && Object.values(value).every((each) => typeof each === 'string');
+  return typeof namespace === 'string' && isStringMap(labels ?? {}) && isStringMap(annotations ?? {})
+    ? object
+    : undefined;
 }

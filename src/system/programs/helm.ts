@@ -4,8 +4,8 @@ import { isList, isObject, type Json, type JsonObject, stringAt } from '../../co
 import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Origin } from '../../core/origin.js';
-import { type Answer, ask } from './answer.js';
 import { locate, type Program } from './locate.js';
+import { type Answer, ask } from './run.js';
 
 /** Everything beside the chart that decides what Helm prints. */
 export type Release = {

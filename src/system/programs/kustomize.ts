@@ -1,7 +1,7 @@
 import { failure } from '../../core/diagnostics.js';
 import type { Origin } from '../../core/origin.js';
-import { type Answer, ask } from './answer.js';
 import { locate, type Program } from './locate.js';
+import { type Answer, ask } from './run.js';
 
 /** The `kustomize` program, or else the copy of it that is inside kubectl. */
 export class Kustomize {

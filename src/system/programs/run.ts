@@ -1,4 +1,6 @@
 import { type ExecFileException, execFile } from 'node:child_process';
+import { scrub } from './git.js';
+import type { Program } from './locate.js';
 
 export interface RunOptions {
   readonly cwd?: string;
@@ -46,4 +48,22 @@ export function run(program: string, args: readonly string[], options: RunOption
 
 function outcomeOf(error: ExecFileException | null): RunResult['outcome'] {
   return error === null ? 'ok' : (OUTCOMES[`${error.code}`] ?? (error.killed ? 'timeout' : 'failed'));
+}
+
+/** What a program printed, or its error message. */
+export type Answer = { readonly output: string } | { readonly complaint: string };
+
+export async function ask(program: Program, args: readonly string[], options: RunOptions): Promise<Answer> {
+  const { outcome, stdout, stderr } = await run(program.path, args, options);
+  if (outcome === 'ok') return { output: stdout.toString() };
+  if (outcome === 'timeout')
+    return { complaint: `${program.name} did not finish within ${options.timeoutMs / 1000} s, and was stopped` };
+  if (outcome === 'overflow') return { complaint: `${program.name} printed without end, and was stopped` };
+  const lines = stderr.split(/\r?\n/).filter((line) => line.trim() !== '' && !line.startsWith('Use --debug'));
+  return { complaint: scrub(lines.slice(-20).join('\n')) || `${program.name} failed without a message` };
+}
+
+/** Our message, followed by the program's own, quoted. */
+export function quoting(cause: string, complaint: string): string {
+  return [cause, ...complaint.split('\n').map((line) => `| ${line}`)].join('\n');
 }

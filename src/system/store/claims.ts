@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
-import { codeOf } from '../../core/system-errors.js';
+import { codeOf, ifPossible } from '../../core/system-errors.js';
 
 // A command claims a fleet's lock by making an empty folder, which git never shows or commits. The folder's name
 // identifies the process.
@@ -58,21 +58,12 @@ export function confirmClaims(): void {
 
 /** Process ids mean something only on one host, and in one container. */
 function machine(): string {
-  return shortHash(hostname() + orEmpty(() => readlinkSync('/proc/self/ns/pid')));
+  return shortHash(hostname() + (ifPossible(() => readlinkSync('/proc/self/ns/pid')) ?? ''));
 }
 
 /** On Linux, the process's start time, which shows whether its id has been reused. A zombie process has none. */
 function startOf(pid: number): string {
-  const [state, ...fields] = orEmpty(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
-    .replace(/^.*\) /s, '')
-    .split(' ');
+  const stat = ifPossible(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
+  const [state, ...fields] = stat.replace(/^.*\) /s, '').split(' ');
   return state === 'Z' ? '' : (fields[18] ?? '');
-}
-
-function orEmpty(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
 }

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, rmdirSync, type Stats } from 'node:fs';
-import { codeOf } from '../../core/system-errors.js';
+import { codeOf, ifPossible } from '../../core/system-errors.js';
 
 /** `a` and `a/b`, for `a/b/c`. */
 export function ancestorsOf(path: string): string[] {
@@ -24,10 +24,7 @@ export function leavesOf(folder: string, path: string): string[] {
   return readdirSync(`${folder}/${path}`).flatMap((name) => leavesOf(folder, `${path}/${name}`));
 }
 
+/** Does nothing if it still holds files, or is gone already. */
 export function removeIfEmpty(path: string): void {
-  try {
-    rmdirSync(path);
-  } catch {
-    // It still holds files, or it is gone already.
-  }
+  ifPossible(() => rmdirSync(path));
 }

@@ -5,7 +5,7 @@ import type { Trait } from '../../compile/render/trait.js';
 import { type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnostics.js';
 import { suggest } from '../../core/words.js';
 import { loadFleet } from '../../fleet/load.js';
-import { loadSettings } from '../../fleet/settings.js';
+import { tryLoadSettings } from '../../fleet/settings.js';
 import { type Description, descriptionOf, type FleetDefinitions } from './description.js';
 
 export interface DescribeOptions {
@@ -30,7 +30,7 @@ export function describe({ root, name, traits = [] }: DescribeOptions = {}): Des
 }
 
 function definitionsIn(root: string | undefined, problems: Diagnostics): FleetDefinitions {
-  const isFleet = root !== undefined && existsSync(join(root, loadSettings(root, problems).paths.policies));
+  const isFleet = root !== undefined && existsSync(join(root, tryLoadSettings(root, problems).paths.policies));
   return isFleet
     ? loadFleet(root, problems, { only: ['policies'] })
     : { traitDefinitions: [], workloadDefinitions: [] };

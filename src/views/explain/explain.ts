@@ -2,7 +2,7 @@ import type { Prepared } from '../../compile/compile.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { schedulerOf } from '../../compile/place/scheduler.js';
 import type { Trait } from '../../compile/render/trait.js';
-import { type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
+import { catchFailure, type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { select } from '../../core/model/selectors.js';
@@ -142,13 +142,8 @@ async function servicesOf(
     (previous.stateNames(SERVICE).length > 0 && previous.clusters.some(wasExported)) ||
     (await generatesExport(workload, cluster, prepared));
   if (!mayExport || diagnostics.hasErrors) return [];
-  try {
-    return explainServices((await stages.plan({ root, traits, previous: previous.tree })).services, name, cluster);
-  } catch (error) {
-    if (!(error instanceof FanfoldError)) throw error;
-    for (const each of error.diagnostics) diagnostics.add(each);
-    return [];
-  }
+  const plan = await catchFailure(diagnostics, () => stages.plan({ root, traits, previous: previous.tree }));
+  return plan ? explainServices(plan.services, name, cluster) : [];
 }
 
 /** The exports of a chart or a definition are known only after rendering, so one cluster is rendered. */

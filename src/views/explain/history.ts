@@ -4,7 +4,17 @@ import type { CompiledStep } from '../../compile/render/step.js';
 import { unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
-import { canonicalJson, equal, formatPath, getIn, isList, isObject, type Json, type Path } from '../../core/json.js';
+import {
+  canonicalJson,
+  equal,
+  formatPath,
+  getIn,
+  isList,
+  isObject,
+  type Json,
+  keysOf,
+  type Path,
+} from '../../core/json.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
 import { at, type Origin, type Position, positionOf } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
@@ -137,8 +147,4 @@ function changedPaths(before: Json | undefined, after: Json | undefined, path: P
   return unique([...keysOf(before), ...keysOf(after)]).flatMap((key) =>
     changedPaths(getIn(before, [key]), getIn(after, [key]), [...path, key]),
   );
-}
-
-function keysOf(value: Json | undefined): Path {
-  return isList(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
 }

@@ -2,7 +2,7 @@ import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { statesOf } from '../../compile/render/engine/object-state.js';
 import type { Trace } from '../../compile/render/render.js';
 import { unique } from '../../core/collections.js';
-import { isList, isObject, type Json, type JsonObject, objectAt } from '../../core/json.js';
+import { isList, isObject, type Json, type JsonObject, mapChildren, objectAt } from '../../core/json.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
 
@@ -84,7 +84,5 @@ function leavesOf(value: Json): Json[] {
 }
 
 function mapLeaves(value: Json, change: (leaf: Json) => Json): Json {
-  if (isList(value)) return value.map((entry) => mapLeaves(entry, change));
-  if (!isObject(value)) return change(value);
-  return Object.fromEntries(Object.entries(value).map(([key, entry = null]) => [key, mapLeaves(entry, change)]));
+  return isList(value) || isObject(value) ? mapChildren(value, (child) => mapLeaves(child, change)) : change(value);
 }

@@ -1,4 +1,5 @@
 import type { Health, Sync } from '../../core/model/reports.js';
+import type { RolloutRow } from '../../deliver/rollouts/wording.js';
 import type { Instance } from '../../status/fold/fleet-summary.js';
 import type { ClusterGroup, LabelledCluster, Notice } from '../cluster-groups.js';
 
@@ -35,14 +36,3 @@ export interface StatusRow {
 }
 
 type WorkloadOnCluster = Omit<Instance, 'entry'> & { readonly since?: string };
-
-/** How far one wave of a workload's rollout has come. */
-export interface RolloutRow {
-  readonly workload: string;
-  readonly wave: string;
-  readonly clusters: number;
-  /** How many of them have been given the update. */
-  readonly updated: number;
-  /** A few words, such as `soaking, 12m left`. */
-  readonly state: string;
-}

@@ -3,9 +3,10 @@ import { describeName } from '../../core/model/object-names.js';
 import { type EffectiveState, type ObjectReport, type Silence, worstState } from '../../core/model/reports.js';
 import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
+import type { RolloutRow } from '../../deliver/rollouts/wording.js';
 import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
 import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
-import { CONDITIONS, type FleetStatus, type RolloutRow, type RowCondition, type StatusRow } from './fleet-status.js';
+import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
 
 type ClusterState = ClusterSummary & LabelledCluster;
 

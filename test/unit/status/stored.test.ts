@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
-import { treeOf } from '../../../src/core/model/tree.js';
 import { loadReports } from '../../../src/status/stored.js';
+import { treeOf } from '../../support/trees.js';
 
 const HEAD = `apiVersion: fanfold.dev/v1
 kind: ClusterReport

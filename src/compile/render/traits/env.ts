@@ -1,9 +1,9 @@
-import { type JsonList, type JsonObject, listAt } from '../../../core/json.js';
+import { type JsonList, type JsonObject, listAt, toText } from '../../../core/json.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 import { containerShape, entryName, hasContainer, RUNS_PODS, updateContainers, updateItems } from './shared/pods.js';
 import { refuseSetAndUnset } from './shared/set-and-unset.js';
-import { textShape, toText } from './shared/text.js';
+import { textShape } from './shared/text.js';
 
 const schema = shape.object('', {
   set: shape.map('Variables by name. One that exists keeps its place; new ones go last.', textShape('The value.')),

@@ -1,6 +1,6 @@
 import { unique } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
-import { type Path, setIn, stringAt } from '../../../core/json.js';
+import { type Path, setIn, stringAt, toText } from '../../../core/json.js';
 import {
   formatImage,
   type ImageReference,
@@ -16,7 +16,7 @@ import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
 import { defineTrait, type Refusal } from '../trait.js';
 import type { Kinds } from './shared/pods.js';
-import { textShape, toText } from './shared/text.js';
+import { textShape } from './shared/text.js';
 
 const schema = shape.object('', {
   name: shape.string('The images to change, as they are written but without tag and digest; * and ? are wildcards.'),

@@ -1,12 +1,12 @@
 import { firstResult } from '../../../core/collections.js';
-import { own } from '../../../core/json.js';
+import { own, toText } from '../../../core/json.js';
 import { isLabelValue, matchesLabels } from '../../../core/kube/labels.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import { shape } from '../../../core/shape.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import { podLabelsOf, selectorOf, servicesOf } from './shared/selectors.js';
 import { editMetadata, refuseKey, refuseSetAndUnset } from './shared/set-and-unset.js';
-import { type Text, textShape, toText } from './shared/text.js';
+import { type Text, textShape } from './shared/text.js';
 
 export const labels = defineTrait({
   type: 'labels',

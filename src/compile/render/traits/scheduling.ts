@@ -1,11 +1,21 @@
-import { compact, equal, getIn, type Json, type JsonList, type JsonObject, listAt, setIn } from '../../../core/json.js';
+import {
+  compact,
+  equal,
+  getIn,
+  type Json,
+  type JsonList,
+  type JsonObject,
+  listAt,
+  setIn,
+  toText,
+} from '../../../core/json.js';
 import { strategicMerge } from '../../../core/kube/merge.js';
 import { shape } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 import { tryMerge } from './shared/merging.js';
 import { podSpecSchema, RUNS_PODS, runsPods, updatePodSpec } from './shared/pods.js';
 import { hasSelectablePods, selectPods } from './shared/selectors.js';
-import { textShape, toText } from './shared/text.js';
+import { textShape } from './shared/text.js';
 
 export const scheduling = defineTrait({
   type: 'scheduling',

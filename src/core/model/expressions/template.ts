@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../diagnostics.js';
-import { isList, isObject, type Json, type JsonList, type JsonObject, type Path } from '../../json.js';
+import { isList, isObject, type Json, type JsonList, type JsonObject, type Path, toText } from '../../json.js';
 import { describeType } from '../../kube/schemas/types.js';
 import { limits } from '../../limits.js';
 import { at, type Origin } from '../../origin.js';
@@ -132,15 +132,10 @@ function fillWith(expression: Expression, origin: Origin, isInText: boolean): Fi
     }
     const { value } = outcome;
     if (!isInText) return value;
-    if (typeof value !== 'object') return textOf(value);
+    if (typeof value !== 'object') return toText(value);
     const fix = isList(value) ? 'Join it, as in .join(",")' : 'Give a string, a number or a boolean';
     const message = `the expression gives ${describeType(value)}, which cannot be part of a text`;
     diagnostics.error(origin, message, `${fix}, or make the expression the whole value.`);
     return undefined;
   };
-}
-
-/** A whole number is never written with an exponent. */
-function textOf(value: string | number | bigint | boolean): string {
-  return String(typeof value === 'number' && Number.isInteger(value) ? BigInt(value) : value);
 }

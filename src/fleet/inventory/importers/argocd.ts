@@ -1,8 +1,7 @@
 import { type Json, stringAt } from '../../../core/json.js';
 import { isName } from '../../../core/model/names.js';
 import { at } from '../../../core/origin.js';
-import { nameAndLabelsOf, versionAt } from './fields.js';
-import { type InventoryImporter, isKind } from './importer.js';
+import { type InventoryImporter, isKind, nameAndLabelsOf, versionAt } from './importer.js';
 
 const PREFIX = 'argocd.argoproj.io/';
 

@@ -1,6 +1,5 @@
 import { stringAt } from '../../../core/json.js';
-import { nameAndLabelsOf, propertiesAt, versionAt } from './fields.js';
-import { type InventoryImporter, isKind } from './importer.js';
+import { type InventoryImporter, isKind, nameAndLabelsOf, propertiesAt, versionAt } from './importer.js';
 
 export const clusterProfile: InventoryImporter = {
   source: 'clusterprofile',

@@ -1,8 +1,9 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { type Json, type JsonObject, stringAt } from '../../../core/json.js';
+import { getIn, type Json, type JsonObject, listAt, objectAt, type Path, stringAt } from '../../../core/json.js';
 import { groupOf } from '../../../core/kube/object.js';
+import { minorOf } from '../../../core/kube/version.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
-import type { Origin } from '../../../core/origin.js';
+import { at, type Origin } from '../../../core/origin.js';
 
 /** What another system says of one cluster or location, in the fields of our own kind. */
 export interface InventoryEntry {
@@ -39,4 +40,33 @@ export interface InventoryImporter {
 
 export function isKind(value: Json, kind: string, ...groups: readonly string[]): boolean {
   return stringAt(value, 'kind') === kind && groups.includes(groupOf(stringAt(value, 'apiVersion') ?? ''));
+}
+
+/** The name and labels of a Kubernetes object. Its annotations can hold anything, and are never read. */
+export function nameAndLabelsOf({ value, origin }: Document): Pick<InventoryEntry, 'name' | 'labels' | 'origin'> {
+  return {
+    name: stringAt(value, 'metadata', 'name') ?? '',
+    labels: objectAt(value, 'metadata', 'labels') ?? {},
+    origin,
+  };
+}
+
+/** A list of `{name, value}` as a map. */
+export function propertiesAt({ value }: Document, ...path: Path): JsonObject {
+  return Object.fromEntries(
+    listAt(value, ...path).flatMap((item) => {
+      const name = stringAt(item, 'name');
+      return name === undefined ? [] : [[name, getIn(item, ['value']) ?? '']];
+    }),
+  );
+}
+
+/** Major and minor only, so that a patch release changes no file. */
+export function versionAt({ value, origin }: Document, path: Path, diagnostics: Diagnostics): string | undefined {
+  const written = getIn(value, path) ?? '';
+  const minor = typeof written === 'string' ? minorOf(written) : undefined;
+  if (minor === undefined && written !== '') {
+    diagnostics.error(at(origin, ...path), 'this is not a Kubernetes version', 'Write it as text, such as "1.34".');
+  }
+  return minor;
 }

@@ -1,8 +1,7 @@
 import { unique } from '../../../core/collections.js';
 import { getIn, listAt, stringAt } from '../../../core/json.js';
 import { at } from '../../../core/origin.js';
-import { nameAndLabelsOf } from './fields.js';
-import { type InventoryImporter, isKind } from './importer.js';
+import { type InventoryImporter, isKind, nameAndLabelsOf } from './importer.js';
 
 export const syncTarget: InventoryImporter = {
   source: 'kcp',

@@ -2,8 +2,7 @@ import type { Diagnostics } from '../../../core/diagnostics.js';
 import { compact, getIn, type JsonObject, listAt, own, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import { at } from '../../../core/origin.js';
-import { nameAndLabelsOf, propertiesAt, versionAt } from './fields.js';
-import { type InventoryImporter, isKind } from './importer.js';
+import { type InventoryImporter, isKind, nameAndLabelsOf, propertiesAt, versionAt } from './importer.js';
 
 const GROUP = 'cluster.open-cluster-management.io';
 const EFFECTS = { NoSelect: 'NoExecute', NoSelectIfNew: 'NoSchedule' };

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import satisfies from 'semver/functions/satisfies.js';
+import type { ReadEntry } from 'tar';
 import { unique } from '../../../core/collections.js';
 import { catchFailure, Diagnostics, failure } from '../../../core/diagnostics.js';
 import { getIn, type Json, listAt, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
-import { type ChartRequest, type PathReference, resolvePath } from '../../../core/model/sources.js';
+import { type ChartRequest, type PathReference, type RemoteChart, resolvePath } from '../../../core/model/sources.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
 import { digestOfFiles, type FileContents, type SourceFolder } from '../folder.js';
 import { readLeniently } from '../lenient.js';
 import type { Remotes } from '../remotes.js';
-import { unpack } from './archive.js';
 
 /** A chart with all of its dependencies. */
 export interface Chart {
@@ -30,12 +31,7 @@ interface ChartSources {
   readonly remotes: Remotes;
 }
 
-interface Dependency {
-  readonly name: string;
-  readonly repo: string;
-  readonly version: string;
-  readonly origin: Origin;
-}
+type Dependency = RemoteChart & { readonly origin: Origin };
 
 export async function loadChart(
   { chart, origin }: Pick<ChartRequest, 'chart' | 'origin'>,
@@ -128,4 +124,30 @@ function dependenciesOf(chart: Chart): Dependency[] {
     const repo = stringAt(entry, 'repository') ?? '';
     return { name, repo, version: pinned ?? range, origin: at(origin, 'dependencies', index) };
   });
+}
+
+/** Helm's own limit on an unpacked chart. */
+const MOST_BYTES = 100 * 2 ** 20;
+
+/** The files of a packaged chart, by path from its top folder. They stay in memory. */
+async function unpack(archive: Buffer, file: string): Promise<FileContents> {
+  const { Parser } = await import('tar');
+  const files = new Map<string, Buffer>();
+  try {
+    await new Promise((resolve, reject) => {
+      const parser = new Parser({ strict: true });
+      parser.on('entry', (entry: ReadEntry) => {
+        const chunks: Buffer[] = [];
+        const path = posix.normalize(entry.path.replaceAll('\\', '/').split('/').slice(1).join('/'));
+        entry.on('data', (chunk) => chunks.push(chunk));
+        entry.on('end', () => entry.type !== 'Directory' && files.set(path, Buffer.concat(chunks)));
+      });
+      parser.on('end', resolve).on('error', reject);
+      parser.end(gunzipSync(archive, { maxOutputLength: MOST_BYTES }));
+    });
+  } catch {
+    files.clear();
+  }
+  if (files.has('Chart.yaml')) return files;
+  throw failure('this is not a packaged Helm chart', 'Replace it with what `helm package` makes.', fileOrigin(file));
 }

@@ -1,4 +1,4 @@
-import { type Json, listAt, stringAt } from '../../../core/json.js';
+import { listAt, parseJson, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import {
   conditionsOf,
@@ -43,12 +43,8 @@ export function autoscaler(object: KubeObject): HealthResult {
 }
 
 function annotatedConditions({ metadata }: KubeObject): StatusCondition[] {
-  try {
-    const text = metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'] ?? '[]';
-    return listAt(JSON.parse(text) as Json).map(toCondition);
-  } catch {
-    return [];
-  }
+  const text = metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'] ?? '[]';
+  return listAt(parseJson(text)).map(toCondition);
 }
 
 /** A budget that allows no disruption is still Healthy. */

@@ -3,11 +3,12 @@ import { type Diagnostic, FanfoldError, failure } from '../../../core/diagnostic
 import { explainSystemError } from '../../../core/system-errors.js';
 import { count } from '../../../core/words.js';
 import { askGit, git, gitFailure } from '../../programs/git.js';
+import type { Saved } from '../store.js';
 import { type CommitDraft, makeCommit } from './make-commit.js';
 import { type BranchMove, moveBranch } from './move-branch.js';
 import { differences } from './objects.js';
-import { fetchBranch, pushCommit, type RemoteBranch, relate, remoteBranchName, trackingRef } from './remote.js';
-import { findCommit, isAncestor, isShallow, type Repository } from './repository.js';
+import { fetchBranch, fetchShallowIfNew, pushCommit, type RemoteBranch, relate, remoteBranchName } from './remote.js';
+import { findCommit, isAncestor, type Repository } from './repository.js';
 
 export interface CommitOptions {
   /** The local branch, as `refs/heads/NAME`, or `HEAD` when it is detached. It need not be checked out, or exist. */
@@ -33,14 +34,7 @@ export interface CommitOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface Committed {
-  /** Missing when there was nothing to commit. */
-  readonly commit: string | undefined;
-  /** Whether the remote's branch was moved. */
-  readonly pushed: boolean;
-  readonly attempts: number;
-  readonly warnings: readonly Diagnostic[];
-}
+export type Committed = Saved & { readonly attempts: number };
 
 /** An attempt fails only when someone else's succeeds, so this many commands can push at the same time. */
 const MAX_ATTEMPTS = 32;
@@ -53,7 +47,7 @@ const MAX_CONTENDED = 4;
 export async function commitToBranch(repository: Repository, options: CommitOptions): Promise<Committed> {
   const { ref, upstream, push, maxAttempts = MAX_ATTEMPTS } = options;
   const local = await findCommit(repository, ref);
-  let remote = upstream && (await fetchFirst(repository, upstream, options));
+  let remote = upstream && (await fetchShallowIfNew(repository, upstream, local));
   for (let attempts = 1, contended = 0; ; attempts++) {
     const { parent, movesLocal, warnings } = await chooseParent(repository, options, local, remote);
     const draft = await options.draft(parent, remote);
@@ -81,16 +75,6 @@ export async function commitToBranch(repository: Repository, options: CommitOpti
     else if (movesLocal) warnings.push(...(await catchUp(repository, move)));
     return { commit, pushed, attempts, warnings };
   }
-}
-
-/** A shallow clone that has nothing of a branch needs only its tip, and its history may be large. */
-async function fetchFirst(
-  repository: Repository,
-  upstream: RemoteBranch,
-  { ref }: CommitOptions,
-): Promise<string | undefined> {
-  const known = (await findCommit(repository, ref)) ?? (await findCommit(repository, trackingRef(upstream)));
-  return fetchBranch(repository, upstream, { tipOnly: known === undefined && (await isShallow(repository)) });
 }
 
 interface ParentChoice {

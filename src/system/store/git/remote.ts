@@ -74,6 +74,16 @@ export async function fetchBranch(
   );
 }
 
+/** The same, but a shallow clone with no `local` or fetched copy of the branch takes only its tip, not its history. */
+export async function fetchShallowIfNew(
+  repository: Repository,
+  from: RemoteBranch,
+  local?: string,
+): Promise<string | undefined> {
+  const known = local ?? (await findCommit(repository, trackingRef(from)));
+  return fetchBranch(repository, from, { tipOnly: known === undefined && (await isShallow(repository)) });
+}
+
 export interface Branches {
   readonly tips: ReadonlyMap<string, string>;
   readonly defaultBranch: string | undefined;

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
 import { toYaml } from '../../../../src/core/kube/yaml/write.js';
-import { treeOf } from '../../../../src/core/model/tree.js';
 import { plannedTree } from '../../../../src/output/files.js';
 import { minute } from '../../../support/dumps.js';
 import { deployment, placement, traitPolicy, yaml } from '../../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../../support/folders.js';
 import { inEnv, inventory, waves } from '../../../support/rollouts.js';
+import { treeOf } from '../../../support/trees.js';
 
 // The model knows the rules and what it did itself. Of Fanfold it sees only the files, and who is in which wave.
 

@@ -1,5 +1,5 @@
 import { shortHash } from '../../../../core/hash.js';
-import { equal, type JsonObject, objectAt, type StringMap, setIn } from '../../../../core/json.js';
+import { equal, isStringMap, objectAt, type StringMap, setIn } from '../../../../core/json.js';
 import { isLabelValue, type LabelSelector, matchesLabels } from '../../../../core/kube/labels.js';
 import { groupKindOf, type KubeObject } from '../../../../core/kube/object.js';
 import { namespaceOf } from '../../../namespaces.js';
@@ -16,10 +16,6 @@ export function selectorOf(object: KubeObject, { kinds }: Kinds): LabelSelector 
   const selector = path && objectAt(object, ...path);
   if (selector === undefined || Object.keys(selector).length === 0) return undefined;
   return isStringMap(selector) ? { matchLabels: selector } : selector;
-}
-
-function isStringMap(map: JsonObject): map is StringMap {
-  return Object.values(map).every((value) => typeof value === 'string');
 }
 
 export function podLabelsOf(object: KubeObject, context: Kinds): StringMap | undefined {

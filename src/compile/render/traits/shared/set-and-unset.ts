@@ -1,10 +1,10 @@
-import { objectAt, own, type Path, setIn, updateIn } from '../../../../core/json.js';
+import { objectAt, own, type Path, setIn, toText, updateIn } from '../../../../core/json.js';
 import { isLabelKey } from '../../../../core/kube/labels.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../../../core/kube/marks.js';
 import type { KubeObject } from '../../../../core/kube/object.js';
 import type { Refusal } from '../../trait.js';
 import { type Kinds, podTemplateOf } from './pods.js';
-import { type Text, toText } from './text.js';
+import type { Text } from './text.js';
 
 export interface SetAndUnset {
   readonly set?: Readonly<Record<string, Text>>;

@@ -12,8 +12,3 @@ const LARGEST = 9e18;
 export function textShape(description: string): Shape<Text> {
   return { type: ['string', 'integer'], description, minimum: -LARGEST, maximum: LARGEST };
 }
-
-/** A number comes out as its digits, never with an exponent. */
-export function toText(value: Text): string {
-  return String(typeof value === 'number' ? BigInt(value) : value);
-}

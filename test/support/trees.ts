@@ -1,0 +1,3 @@
+export function treeOf(files) {
+  return { paths: [...files.keys()].sort(), read: (path) => files.get(path) };
+}
