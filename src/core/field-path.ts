@@ -1,4 +1,4 @@
-import type { Path } from './json.js';
+import { getIn, type Json, keysOf, type Path } from './json.js';
 
 const field = /[^.[\]\s'"]+/y;
 const bracketed = /\[(?:'(.*?)'|"(.*?)"|(\d+)|([^[\]'"]+))\]/sy;
@@ -21,4 +21,13 @@ export function parseFieldPath(text: string): Path | undefined {
     at += whole.length;
   }
   return path.length > 0 ? path : undefined;
+}
+
+/** The paths in `value` that a pattern leads to. Its step `*` stands for every item of a list or map. */
+export function pathsMatching(value: Json | undefined, pattern: Path): Path[] {
+  if (value === undefined) return [];
+  const [step, ...rest] = pattern;
+  if (step === undefined) return [[]];
+  const steps = step === '*' ? keysOf(value) : [step];
+  return steps.flatMap((each) => pathsMatching(getIn(value, [each]), rest).map((path) => [each, ...path]));
 }

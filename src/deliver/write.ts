@@ -35,11 +35,7 @@ export async function planAndWrite(
 function previewChanges(fleet: Fleet, next: Tree): ChangeSet {
   const diagnostics = new Diagnostics();
   const preview = Output.read(renderedTree(fleet), fleet.settings.paths.rendered, diagnostics);
-  checkOwnership(
-    preview,
-    fleet.clusters.map(({ name }) => name),
-    diagnostics,
-  );
+  checkOwnership(preview, fleet.clusters, diagnostics);
   diagnostics.stopOnErrors();
   return compare(preview, next);
 }

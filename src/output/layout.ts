@@ -11,3 +11,9 @@ export const FLUX_UNIT = '_flux';
 export function isWorkloadUnit(unit: string): boolean {
   return !unit.startsWith('_');
 }
+
+/** The first part of a path. */
+export function topOf(path: string): string {
+  const slash = path.indexOf('/');
+  return slash < 0 ? path : path.slice(0, slash);
+}

@@ -1,6 +1,5 @@
 import { getIn } from '../core/json.js';
-import type { KubeObject } from '../core/kube/object.js';
-import { keyOfName } from '../core/model/object-names.js';
+import { identityKey, type KubeObject } from '../core/kube/object.js';
 import type { WorkloadReport } from '../core/model/reports.js';
 import type { StoredObject } from './output.js';
 
@@ -18,5 +17,5 @@ export function isSuspendedAsRendered(
 ): boolean {
   if (entry?.sync !== 'Current' || entry.health !== 'Suspended') return false;
   const asking = new Set(rendered().flatMap(({ object, key }) => (asksToStandStill(object) ? key : [])));
-  return asking.size > 0 && entry.objects.every((each) => each.health !== 'Suspended' || asking.has(keyOfName(each)));
+  return asking.size > 0 && entry.objects.every((each) => each.health !== 'Suspended' || asking.has(identityKey(each)));
 }

@@ -7,7 +7,7 @@ import type { PublishResult } from '../deliver/publish/publish.js';
 import { holdLine } from '../deliver/rollouts/holds.js';
 import type { Promotion } from '../deliver/rollouts/promotion.js';
 import { promotionLines } from '../deliver/rollouts/wording.js';
-import { heldTypeLine } from '../deliver/services/wording.js';
+import { heldTypeLine } from '../deliver/services/decide.js';
 import { abbreviate } from '../system/store/git/repository.js';
 
 // What `build`, `promote` and `publish` print.

@@ -1,4 +1,4 @@
-import { toManifest } from '../../src/compile/render/manifest.js';
+import { toManifest } from '../../src/compile/render/bundle.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';

@@ -3,16 +3,14 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { getIn, type StringMap } from '../../core/json.js';
 import { type LabelSelector, matchesLabels } from '../../core/kube/labels.js';
 import { groupOf, isCrd, isNamespace, type KubeObject } from '../../core/kube/object.js';
-import { resourceOf } from '../../core/kube/resources.js';
-import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { Catalogue, resourceOf } from '../../core/kube/schemas/catalogue.js';
 import { hasExpression } from '../../core/model/expressions/template.js';
 import { combineFlags, type Flags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
-import { compileTarget } from '../../core/model/targets.js';
+import { compileTarget, matchesTarget } from '../../core/model/targets.js';
 import { at } from '../../core/origin.js';
 import { isNamespaced, namespaceOf, withNamespace } from '../namespaces.js';
-import { matchesTarget } from '../targets.js';
 import type { ObjectSelection } from './placement.js';
 
 export function flagsOf(spec: FlagsSpec): Flags {

@@ -1,10 +1,10 @@
 import { numberAt, setIn } from '../../core/json.js';
 import { HPA, KEDA, scales } from '../../core/kube/autoscalers.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../core/kube/object.js';
+import { matchesTarget } from '../../core/model/targets.js';
 import { count } from '../../core/words.js';
 import { clustersIn, shareOf, type Weighting } from '../place/division.js';
 import type { Division } from '../place/placement.js';
-import { matchesTarget } from '../targets.js';
 import { makeUse, type Use } from './step.js';
 import type { Refusal, Trait, TraitContext } from './trait.js';
 import { isScalable } from './traits/shared/pods.js';

@@ -1,4 +1,4 @@
-import { setIn, stringAt } from '../json.js';
+import { objectAt, setIn, stringAt } from '../json.js';
 import type { KubeObject } from './object.js';
 
 // The labels and annotations that we, Argo CD and Flux give a meaning to.
@@ -51,4 +51,13 @@ export function isHook({ metadata: { annotations } }: KubeObject): boolean {
 
 export function isCreateOnly({ metadata }: KubeObject): boolean {
   return metadata.annotations?.[FLUX_SSA] === 'IfNotPresent';
+}
+
+/** Without the label and the digest that Fanfold adds. */
+export function withoutMarks(object: KubeObject): KubeObject {
+  const without = (source: KubeObject, map: string, key: string): KubeObject => {
+    const { [key]: _mark, ...rest } = objectAt(source, 'metadata', map) ?? {};
+    return setIn(source, ['metadata', map], Object.keys(rest).length > 0 ? rest : undefined);
+  };
+  return without(without(object, 'labels', WORKLOAD_LABEL), 'annotations', DIGEST_ANNOTATION);
 }

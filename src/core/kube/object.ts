@@ -21,6 +21,9 @@ export type Identity = {
   readonly name: string;
 };
 
+/** An identity as reports store it: the core group and a missing namespace are left out. */
+export type ObjectName = Pick<Identity, 'kind' | 'name'> & Partial<Identity>;
+
 export function groupOf(apiVersion: string): string {
   const slash = apiVersion.indexOf('/');
   return slash < 0 ? '' : apiVersion.slice(0, slash);
@@ -31,7 +34,7 @@ export function identityOf({ apiVersion, kind, metadata }: KubeObject): Identity
 }
 
 /** An identity as a map key. No namespace and `default` give the same key, since both end up in `default`. */
-export function identityKey({ group, kind, namespace, name }: Identity): string {
+export function identityKey({ group = '', kind, namespace = '', name }: ObjectName): string {
   return `${group}/${kind}/${namespace === 'default' ? '' : namespace}/${name}`;
 }
 
@@ -46,7 +49,7 @@ export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' 
 }
 
 /** `Deployment shop/web`, for messages. */
-export function describeIdentity({ kind, namespace, name }: Omit<Identity, 'group'>): string {
+export function describeIdentity({ kind, namespace = '', name }: ObjectName): string {
   return `${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`;
 }
 
@@ -77,4 +80,13 @@ export function isKubeObject(value: Json | undefined): value is KubeObject {
     stringAt(value, 'kind') !== undefined &&
     stringAt(value, 'metadata', 'name') !== undefined
   );
+}
+
+export function nameOf({ group, kind, namespace, name }: Identity): ObjectName {
+  return { ...(group !== '' && { group }), kind, ...(namespace !== '' && { namespace }), name };
+}
+
+export function nameOfKey(key: string): ObjectName {
+  const [group = '', kind = '', namespace = '', ...name] = key.split('/');
+  return nameOf({ group, kind, namespace, name: name.join('/') });
 }

@@ -1,6 +1,6 @@
+import { pathsMatching } from '../field-path.js';
 import { getIn, type Json, type Path, stringAt } from '../json.js';
 import { groupKindOf, type Identity, type KubeObject } from './object.js';
-import { pathsMatching } from './wildcard-paths.js';
 
 /** A field in one object that names the namespace of another. */
 export interface NamespaceReference {

@@ -1,5 +1,6 @@
 import type { Path } from '../json.js';
 import { groupKindOf, type KubeObject } from './object.js';
+import type { Catalogue } from './schemas/catalogue.js';
 
 /** Where one kind keeps the parts that traits change. */
 export interface WorkloadKind {
@@ -43,3 +44,9 @@ export const builtInKinds = new WorkloadKinds(
     ['StatefulSet.apps', scalable],
   ]),
 );
+
+/** What Fanfold knows about kinds: their schemas, and where they keep pods, images and replicas. */
+export interface KnownKinds {
+  readonly catalogue: Catalogue;
+  readonly kinds: WorkloadKinds;
+}

@@ -1,4 +1,5 @@
 import { type JsonObject, own } from '../json.js';
+import type { ObjectName } from '../kube/object.js';
 import { shape, type TypeOf } from '../shape.js';
 import { API_VERSION } from './kinds/kind.js';
 
@@ -20,7 +21,6 @@ const text = shape.string('');
 const time = shape.string('', { format: 'timestamp' });
 const states = { sync: shape.enum('', SYNC_STATES), health: shape.enum('', HEALTH_STATES) };
 
-/** An identity as reports store it: the core group and a missing namespace are left out. */
 export const objectName = { group: text, kind: text, namespace: text, name: text };
 
 const objectReport = shape.stored(
@@ -74,7 +74,6 @@ export const reportShape = shape.stored(
   ['apiVersion', 'kind', 'observedAt', 'reachable'],
 );
 
-export type ObjectName = Pick<ObjectReport, keyof typeof objectName>;
 export type ObjectReport = TypeOf<typeof objectReport>;
 export type LeftOver = TypeOf<typeof leftOver>;
 export type Facts = TypeOf<typeof facts>;

@@ -1,9 +1,10 @@
-import type { Diagnostics } from '../diagnostics.js';
+import { getOrCreate } from '../collections.js';
+import { Diagnostics } from '../diagnostics.js';
 import { compileGlob, isGlob } from '../glob.js';
 import { isList } from '../json.js';
 import { compileLabelSelector, describeRequirement, requirementsOf } from '../kube/labels.js';
 import { groupOf, type KubeObject } from '../kube/object.js';
-import { at, type Origin } from '../origin.js';
+import { at, fileOrigin, type Origin } from '../origin.js';
 import { type Shape, shape, type TypeOf } from '../shape.js';
 import { alternativesOf, checkLabelSelector, labelSelectorFields } from './label-selectors.js';
 
@@ -80,4 +81,12 @@ function describeOne(target: Target): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+const compiled = new WeakMap<TargetSpec, (object: KubeObject) => boolean>();
+
+/** For a target that has already been checked, and is stored as written. No target matches every object. */
+export function matchesTarget(target: TargetSpec | undefined, object: KubeObject): boolean {
+  if (target === undefined) return true;
+  return getOrCreate(compiled, target, () => compileTarget(target, fileOrigin(''), new Diagnostics()))(object);
 }

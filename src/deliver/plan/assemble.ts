@@ -3,7 +3,7 @@ import { compareText, getOrCreate } from '../../core/collections.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { type Documents, kustomizationText, type PlannedFiles } from '../../output/files.js';
-import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
+import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT, topOf } from '../../output/layout.js';
 import { fluxObjects } from './flux.js';
 
 export interface Parts {
@@ -40,7 +40,7 @@ export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles 
     if (fleet.settings.output.flux) {
       // Written even when empty, because Flux prunes nothing if the path is gone.
       const hasSealed = (unit: string): boolean => Boolean(bundles.get(unit)?.get(cluster)?.sealed.size);
-      const objects = fluxObjects(cluster, resources.map(unitOf), fleet, hasSealed);
+      const objects = fluxObjects(cluster, resources.map(topOf), fleet, hasSealed);
       files.set(
         `${cluster}/${FLUX_UNIT}/${MANIFESTS}`,
         objects.map((object) => ({ text: toYaml(object) })),
@@ -53,10 +53,6 @@ export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles 
 /** Namespaces first, then our other units, then the workloads. */
 export function inListOrder(resources: readonly string[]): string[] {
   const rank = (resource: string): number =>
-    unitOf(resource) === NAMESPACES_UNIT ? 0 : isWorkloadUnit(resource) ? 2 : 1;
+    topOf(resource) === NAMESPACES_UNIT ? 0 : isWorkloadUnit(resource) ? 2 : 1;
   return resources.toSorted((a, b) => rank(a) - rank(b) || compareText(a, b));
-}
-
-function unitOf(resource: string): string {
-  return resource.slice(0, resource.indexOf('/'));
 }

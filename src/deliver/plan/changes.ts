@@ -1,8 +1,9 @@
 import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Cluster } from '../../core/model/fleet.js';
 import type { Change, ChangeSet, Tree } from '../../core/model/tree.js';
 import { isIntact, kustomizationText, sameText } from '../../output/files.js';
-import { FLUX_UNIT, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from '../../output/layout.js';
+import { FLUX_UNIT, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { inListOrder } from './assemble.js';
 
@@ -24,21 +25,16 @@ export function compare(previous: Output, next: Tree): ChangeSet {
 }
 
 /** Reports each folder that a new cluster needs and that holds someone else's files. */
-export function checkOwnership(previous: Output, clusters: readonly string[], diagnostics: Diagnostics): void {
+export function checkOwnership(previous: Output, clusters: readonly Cluster[], diagnostics: Diagnostics): void {
   if (previous.isDamaged) return;
   const owned = new Set(previous.clusters);
-  const wanted = new Set(clusters);
+  const wanted = new Set(clusters.map(({ name }) => name));
   for (const top of new Set(previous.tree.paths.map(topOf))) {
     // Two names that differ only in case are one folder on macOS and Windows.
     if (owned.has(top) || !wanted.has(top.toLowerCase())) continue;
     const message = `cluster ${top.toLowerCase()} needs this folder, but Fanfold did not write it`;
     diagnostics.error(previous.originOf(top), message, 'Move it away or delete it, or give the cluster another name.');
   }
-}
-
-function topOf(path: string): string {
-  const slash = path.indexOf('/');
-  return slash < 0 ? path : path.slice(0, slash);
 }
 
 /** Whether the cluster's kustomization lists the file. If so, and it is missing, it was deleted by hand. */

@@ -30,7 +30,7 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   const approvals = [...input.approve, ...fleet.settings.approvals];
 
   // Held changes are checked too, so that a later wave cannot fail to build.
-  checkOwnership(previous, clusters, diagnostics);
+  checkOwnership(previous, fleet.clusters, diagnostics);
   checkDuplicates(wanted, diagnostics);
   warnOfSingletons(wanted, diagnostics);
   checkEmptyPolicies(fleet, placement, wanted, diagnostics);

@@ -1,5 +1,4 @@
-import type { Bundles, Manifest, NamespaceClaim } from '../../compile/render/bundle.js';
-import { toManifest } from '../../compile/render/manifest.js';
+import { type Bundles, type Manifest, type NamespaceClaim, toManifest } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep, own } from '../../core/json.js';

@@ -1,4 +1,4 @@
-import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
+import type { Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, keyOf } from '../../core/kube/object.js';
@@ -10,7 +10,7 @@ import { count, listSome } from '../../core/words.js';
 export function warnOfSingletons(bundles: Bundles, diagnostics: Diagnostics): void {
   for (const byCluster of bundles.values()) {
     const distinct = groupBy(byCluster, ([, bundle]) => bundle);
-    if (![...distinct.keys()].some(asksForSingleton)) continue;
+    if (![...distinct.keys()].some(({ objects }) => objects.some(wantsSingleton))) continue;
 
     // By source, because a trait may give one object another namespace on each cluster.
     const copies = new Map<string, { clusters: string[]; asking?: RenderedObject }>();
@@ -33,10 +33,6 @@ export function warnOfSingletons(bundles: Bundles, diagnostics: Diagnostics): vo
       );
     }
   }
-}
-
-function asksForSingleton({ objects }: Bundle): boolean {
-  return objects.some(wantsSingleton);
 }
 
 function wantsSingleton({ flags }: RenderedObject): boolean {

@@ -6,7 +6,7 @@ import { uncommitted } from '../../system/store/git/work-tree.js';
 import { withLock } from '../../system/store/lock.js';
 import { resolveRoot } from '../../system/store/paths.js';
 import { recover } from '../../system/store/transaction.js';
-import type { BuildOptions } from '../plan/plan.js';
+import type { PlanOptions } from '../plan/plan.js';
 import type { BuildResult } from '../plan/result.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import { type Attempt, attemptPublish, type PublishInputs } from './attempt.js';
@@ -15,12 +15,10 @@ import { onOwnBranch } from './own-branch.js';
 import { checkCommitted } from './source.js';
 import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
-export interface PublishOptions extends Omit<BuildOptions, 'dryRun'> {
+export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'promote'> {
   readonly push?: boolean;
   /** Lets the output branch be started. */
   readonly init?: boolean;
-  /** Picks afresh for one policy, or for all. */
-  readonly rebalance?: true | string;
   /** Also opens the waves, and completes the handovers, that the committed reports show to be due. */
   readonly promote?: PromotionOptions;
   /** The remote's branch that holds the source. Default: the one that is checked out, or the CI job's. */

@@ -1,11 +1,12 @@
+import { pairHash, seedOf } from '../../compile/place/pick/stable-hash.js';
 import type { Bundle } from '../../compile/render/bundle.js';
-import { sortBy } from '../../core/collections.js';
+import { compareText, sortBy } from '../../core/collections.js';
 import { haveSameNamespaces, type Version } from '../../output/revision.js';
 import type { Rollout, Wave } from '../../output/state/rollouts.js';
+import type { WavePolicy } from './policies.js';
 import { withoutShrinking } from './shares.js';
 import type { PlannedHandover, RolloutSubject } from './subjects.js';
 import { versionOfBundle } from './versions.js';
-import { formWaves } from './waves.js';
 
 /** What `promote` opens for one workload. It applies to this plan only, and so to the versions that are wanted now. */
 export interface Opening {
@@ -95,4 +96,29 @@ function keepShares(bundles: Decision['wanted'], { shifts }: PlannedHandover): D
   return new Map(
     [...bundles].map(([cluster, bundle]) => [cluster, withoutShrinking(bundle, shifts.get(cluster) ?? [])]),
   );
+}
+
+/** Sorts a workload's clusters into waves, leaving out the empty ones. `kept` are the previous build's. */
+function formWaves(policy: WavePolicy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {
+  let free = clusters;
+  return policy.waves.flatMap(({ accepts, sizeOf, ...terms }) => {
+    const eligible = free.filter(accepts);
+    const members = new Set(kept.find(({ name }) => name === terms.name)?.clusters);
+    const taken = new Set(
+      sizeOf ? inOrderOfChoice(eligible, members, policy).slice(0, sizeOf(eligible.length)) : eligible,
+    );
+    free = free.filter((cluster) => !taken.has(cluster));
+    return taken.size > 0 ? { ...terms, clusters: [...taken].sort() } : [];
+  });
+}
+
+/**
+ * Current members first, then by a hash. It ignores the workload, so that a policy's workloads share their canaries.
+ */
+function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: WavePolicy): string[] {
+  const seed = seedOf(name);
+  return clusters
+    .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: pairHash(seed, seedOf(cluster)) }))
+    .sort((a, b) => a.isNew - b.isNew || a.lot - b.lot || compareText(a.cluster, b.cluster))
+    .map(({ cluster }) => cluster);
 }

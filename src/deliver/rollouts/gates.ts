@@ -122,6 +122,5 @@ const LAST_TIME = 8.64e15;
 function detailOf({ sync, health, objects }: WorkloadReport): string {
   const culprit = objects.find((each) => (sync === 'Current' ? each.health === health : each.sync === sync));
   if (culprit === undefined) return '';
-  const name = describeIdentity({ ...culprit, namespace: culprit.namespace ?? '' });
-  return ` (${name}${culprit.message === undefined ? '' : `: ${culprit.message}`})`;
+  return ` (${describeIdentity(culprit)}${culprit.message === undefined ? '' : `: ${culprit.message}`})`;
 }

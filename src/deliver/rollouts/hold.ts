@@ -1,5 +1,4 @@
-import type { Bundle, Manifest } from '../../compile/render/bundle.js';
-import { toManifest } from '../../compile/render/manifest.js';
+import { type Bundle, type Manifest, toManifest } from '../../compile/render/bundle.js';
 import { getOrCreate, mapValues, sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep } from '../../core/json.js';

@@ -1,8 +1,6 @@
-import type { Bundle, Manifest, RenderedObject } from '../../compile/render/bundle.js';
+import type { Bundle, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, RecentCache } from '../../core/collections.js';
-import type { StringMap } from '../../core/json.js';
-import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import type { KubeObject } from '../../core/kube/object.js';
+import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { noFlags } from '../../core/model/flags.js';
 import { MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
@@ -59,19 +57,4 @@ export class PreviousBundles {
       flags: noFlags,
     }));
   }
-}
-
-function withoutMarks({ metadata: { labels, annotations, ...metadata }, ...object }: KubeObject): Manifest['object'] {
-  const rest = (field: string, map: StringMap | undefined, mark: string): Record<string, StringMap> => {
-    const entries = Object.entries(map ?? {}).filter(([key]) => key !== mark);
-    return entries.length > 0 ? { [field]: Object.fromEntries(entries) } : {};
-  };
-  return {
-    ...object,
-    metadata: {
-      ...metadata,
-      ...rest('labels', labels, WORKLOAD_LABEL),
-      ...rest('annotations', annotations, DIGEST_ANNOTATION),
-    },
-  };
 }

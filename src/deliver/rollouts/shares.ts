@@ -1,12 +1,11 @@
 import type { Division } from '../../compile/place/placement.js';
-import type { Bundle } from '../../compile/render/bundle.js';
-import { toManifest } from '../../compile/render/manifest.js';
-import { matchesTarget } from '../../compile/targets.js';
+import { type Bundle, toManifest } from '../../compile/render/bundle.js';
 import { numberAt, type Path, setIn } from '../../core/json.js';
 import { HPA, scales } from '../../core/kube/autoscalers.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
+import { matchesTarget } from '../../core/model/targets.js';
 import { revisionOf } from '../../output/revision.js';
 
 /** A field that holds a share of divided replicas, and that an update would change. */

@@ -1,4 +1,4 @@
-import type { Division, Placement } from '../../compile/place/placement.js';
+import type { Division } from '../../compile/place/placement.js';
 import type { Bundle } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
@@ -6,8 +6,8 @@ import { numberAt } from '../../core/json.js';
 import { describeIdentity, identityOf } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Decision } from './decide.js';
-import type { PreviousBundles } from './previous-bundles.js';
 import { dividedFields } from './shares.js';
+import type { SubjectInputs } from './subjects.js';
 
 /**
  * Warns when fewer replicas will run than are asked for. A cluster that leaves, or a smaller share in the first wave,
@@ -16,11 +16,7 @@ import { dividedFields } from './shares.js';
 export function warnOfShortfall(
   { subject: { workload, wanted }, rollout }: Decision,
   onDisk: ReadonlyMap<string, Bundle>,
-  {
-    placement,
-    kinds,
-    previousBundles,
-  }: { placement: Placement; kinds: WorkloadKinds; previousBundles: PreviousBundles },
+  { placement, kinds, previousBundles }: Pick<SubjectInputs, 'placement' | 'kinds' | 'previousBundles'>,
   diagnostics: Diagnostics,
 ): void {
   if (rollout.waiting.size === 0) return;

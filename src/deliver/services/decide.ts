@@ -112,3 +112,12 @@ function heldCondition({ from, to, approval }: HeldType, winner: string): Condit
     message: `type ${from} is unchanged because the oldest export, in ${winner}, is now ${to}, and that change breaks clients; the token ${approval} approves it`,
   };
 }
+
+/** `service shop/web`, with its cluster set unless that is the default one. */
+export function describeService({ clusterSet, namespace, name }: ServiceId): string {
+  return `service ${namespace}/${name}${clusterSet === 'default' ? '' : ` of cluster set ${clusterSet}`}`;
+}
+
+export function heldTypeLine(held: HeldType): string {
+  return `Held: ${describeService(held)} stays ${held.from}; --approve ${held.approval} makes it ${held.to}.`;
+}

@@ -3,12 +3,11 @@ import { canonicalJson, type Json } from '../../core/json.js';
 import { fileAndLine, type Origin } from '../../core/origin.js';
 import { count, listSome } from '../../core/words.js';
 import type { Condition, ServiceId } from '../../output/state/services.js';
-import { type Export, NO_CONFLICTS, type Service } from './decide.js';
+import { describeService, type Export, NO_CONFLICTS, type Service } from './decide.js';
 import { describeMap } from './merge.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
 import { describePort } from './offer.js';
 import type { ServicesPlan } from './services.js';
-import { describeService } from './wording.js';
 
 export type ServiceExplanation = ServiceId & {
   /** The oldest first, then those that are not valid. */
@@ -102,20 +101,20 @@ function propertiesOf({ merged, held }: Service): PropertyExplanation[] {
 }
 
 /** A heading and the lines below it. With many exports, those of the same arrival and validity share a line. */
-export function serviceLines(service: ServiceExplanation): string[] {
+export function serviceSection(service: ServiceExplanation): { heading: string; lines: string[] } {
   const { exports, properties, importers, host } = service;
   const conflict = exports[0]?.conditions.find(({ type, status }) => type === 'Conflict' && status === 'True');
   const importedBy = `${count(importers.length, 'cluster')} (${listSome(importers)})${host ? `, where clients use ${host}` : ''}`;
-  return [
-    `Multi-cluster ${describeService(service)}`,
-    '  Exports, the oldest first:',
-    ...groupExports(exports).map((group) => `    ${exportLine(group)}`),
-    ...(conflict ? [`  They conflict over ${conflict.message}`] : []),
-    ...(properties.length > 0 ? ['  Merged:'] : []),
-    ...properties.map(({ property, value, from }) => `    ${property} ${value}, ${from ? `from ${from}` : 'held'}`),
-    ...service.conditions.map((condition) => `  ${describeCondition(condition)}: ${condition.message}`),
-    importers.length > 0 ? `  Imported by ${importedBy}` : '  Fanfold writes no import for it',
+  const lines = [
+    'Exports, the oldest first:',
+    ...groupExports(exports).map((group) => `  ${exportLine(group)}`),
+    ...(conflict ? [`They conflict over ${conflict.message}`] : []),
+    ...(properties.length > 0 ? ['Merged:'] : []),
+    ...properties.map(({ property, value, from }) => `  ${property} ${value}, ${from ? `from ${from}` : 'held'}`),
+    ...service.conditions.map((condition) => `${describeCondition(condition)}: ${condition.message}`),
+    importers.length > 0 ? `Imported by ${importedBy}` : 'Fanfold writes no import for it',
   ];
+  return { heading: `Multi-cluster ${describeService(service)}`, lines };
 }
 
 const MOST_SINGLE_LINES = 20;

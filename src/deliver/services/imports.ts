@@ -1,7 +1,6 @@
-import type { Manifest } from '../../compile/render/bundle.js';
+import { type Manifest, toManifest } from '../../compile/render/bundle.js';
 import { inspect } from '../../compile/render/engine/inspect.js';
 import { initialState } from '../../compile/render/engine/object-state.js';
-import { toManifest } from '../../compile/render/manifest.js';
 import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
@@ -13,9 +12,8 @@ import { noFlags } from '../../core/model/flags.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
 import { type BundleIndex, isMulticlusterDefinition } from './bundle-index.js';
-import type { Service } from './decide.js';
+import { describeService, type Service } from './decide.js';
 import { carriesTraffic, derivedService, endpointSlices, importedOf, serviceImport } from './objects.js';
-import { describeService } from './wording.js';
 
 /** The objects that a cluster imports. */
 interface ClusterImports {

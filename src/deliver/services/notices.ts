@@ -3,7 +3,7 @@ import { Diagnostics } from '../../core/diagnostics.js';
 import { own } from '../../core/json.js';
 import type { Output } from '../../output/output.js';
 import { byAge, conditionOf, exportersOf, readServices, type ServiceState } from '../../output/state/services.js';
-import { describeService } from './wording.js';
+import { describeService } from './decide.js';
 
 export interface ServiceNotice {
   readonly message: string;

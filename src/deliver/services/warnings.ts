@@ -1,9 +1,8 @@
 import { groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { conditionOf, type ServiceState } from '../../output/state/services.js';
-import type { Service, ValidExport } from './decide.js';
+import { describeService, type Service, type ValidExport } from './decide.js';
 import { carriesTraffic, derivedName, importedOf } from './objects.js';
-import { describeService } from './wording.js';
 
 /** Warns at every export, including the winner, because any of them may be the one to change. */
 export function warnOfConflict({ state, valid, merged }: Service, diagnostics: Diagnostics): void {

@@ -35,6 +35,7 @@ export class Cache {
   /** Writes the new entries, and deletes unused ones older than 30 days. */
   save(): void {
     if (this.fresh.size === 0) return;
+    // File system errors are ignored, here and in `read`, since a build works without the cache.
     ifPossible(() => {
       mkdirSync(this.folder, { recursive: true });
       if (!lstatSync(this.folder).isDirectory()) return;

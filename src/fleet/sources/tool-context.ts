@@ -3,11 +3,11 @@ import { failure } from '../../core/diagnostics.js';
 import type { Origin } from '../../core/origin.js';
 import type { Program } from '../../system/programs/locate.js';
 import { type Answer, quoting } from '../../system/programs/run.js';
+import { Scratch } from '../../system/store/scratch.js';
 import { Cache } from './cache.js';
 import type { SourceFolder } from './folder.js';
 import { Vendored } from './lock.js';
 import { OutputReader } from './output.js';
-import { Scratch } from './scratch.js';
 
 interface Tool {
   readonly program: Program;

@@ -20,7 +20,7 @@ const SAFE_TEXT = /^[\w@+.:/#~%=-]+$/;
 
 export async function installSource(root: string, from: string | undefined): Promise<InstallSource> {
   if (from === undefined) {
-    const { name, bytes } = (await import('./pack.js')).packRunningCopy();
+    const { name, bytes } = await (await import('./pack.js')).packRunningCopy();
     return keptInFleet(name, bytes);
   }
   if (/^(git\+)?https?:\/\/[^/]*@|:\/\/[^/@]*:[^/@]*@|\?/.test(from)) {

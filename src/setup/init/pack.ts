@@ -1,21 +1,21 @@
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { create } from 'tar';
 import { failure } from '../../core/diagnostics.js';
 import { packageFile, packageManifest } from '../../core/package-files.js';
+import { withScratch } from '../../system/store/scratch.js';
 
 /**
  * The running copy as an npm tarball. `npm pack` would run our build, which an installed copy has no tools for.
  * The same files give the same bytes.
  */
-export function packRunningCopy(): { name: string; bytes: Buffer } {
+export function packRunningCopy(): Promise<{ name: string; bytes: Buffer }> {
   const { scripts: _scripts, devDependencies: _tools, ...manifest } = packageManifest();
   if (!existsSync(packageFile('dist/cli/main.js'))) {
     throw failure('this copy of Fanfold is not compiled', 'Run `npm run build` in it, or give --from.');
   }
-  const scratch = mkdtempSync(join(tmpdir(), 'fanfold-'));
-  try {
+  return withScratch((folders) => {
+    const scratch = folders.make();
     const folder = join(scratch, 'package');
     for (const part of [...manifest.files, 'README.md', 'LICENSE']) {
       if (existsSync(packageFile(part))) cpSync(packageFile(part), join(folder, part), { recursive: true });
@@ -27,7 +27,5 @@ export function packRunningCopy(): { name: string; bytes: Buffer } {
     const file = join(scratch, 'package.tgz');
     create({ file, cwd: scratch, sync: true, gzip: { level: 9 }, portable: true, noMtime: true }, paths.sort());
     return { name: `fanfold-${manifest.version}.tgz`, bytes: readFileSync(file) };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }

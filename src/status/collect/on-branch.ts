@@ -6,6 +6,7 @@ import { loadSettings } from '../../fleet/settings.js';
 import { readPublished } from '../../output/find/published.js';
 import { diskTree } from '../../system/store/disk.js';
 import { writeFiles } from '../../system/store/files.js';
+import { branchStore, filesAt } from '../../system/store/git/commit-to-branch.js';
 import {
   checkBranchName,
   currentBranch,
@@ -16,7 +17,6 @@ import {
   type Repository,
 } from '../../system/store/git/repository.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
-import { branchStore, filesAt } from '../../system/store/git/store.js';
 import { loadCollectorConfig } from './config.js';
 import type { CollectOptions } from './options.js';
 import { RemoteFleet } from './remote-fleet.js';
@@ -31,7 +31,7 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
   const branch = remote?.branches.status ?? (await localStatusBranch(repository, local));
   const ref = `refs/heads/${branch}`;
 
-  const tip = await remote?.fetchSource();
+  const tip = await remote?.fetch(remote.branches.source);
   const skip = [local.paths.rendered, local.paths.status, local.paths.templates];
   const config =
     tip === undefined

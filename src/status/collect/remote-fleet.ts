@@ -39,10 +39,6 @@ export class RemoteFleet {
     return new RemoteFleet(repository, name, { source, status }, diagnostics);
   }
 
-  fetchSource(): Promise<string | undefined> {
-    return this.fetch(this.branches.source);
-  }
-
   /** The tip of the status branch, given that of the source branch. */
   async fetchStatus(source: string | undefined): Promise<string | undefined> {
     return this.branches.source === this.branches.status ? source : this.fetch(this.branches.status);
@@ -51,7 +47,7 @@ export class RemoteFleet {
   /** The current output, given the tip of the status branch. */
   async publishedBeside(status: string | undefined, settings: Settings): Promise<Published> {
     const isInOtherBranch = this.branches.source !== this.branches.status && settings.output.branch === undefined;
-    return this.published(settings, isInOtherBranch ? await this.fetchSource() : status);
+    return this.published(settings, isInOtherBranch ? await this.fetch(this.branches.source) : status);
   }
 
   /** The output, given the tip of the source branch. It is read again only if it has changed. */
@@ -68,7 +64,7 @@ export class RemoteFleet {
     return this.latest.published;
   }
 
-  private async fetch(branch: string): Promise<string | undefined> {
+  async fetch(branch: string): Promise<string | undefined> {
     await checkBranchName(this.repository, branch);
     return fetchShallowIfNew(this.repository, { remote: this.name, branch });
   }

@@ -1,6 +1,6 @@
 import { sortBy } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
-import { keyOfName, nameOfKey } from '../../core/model/object-names.js';
+import { identityKey, nameOfKey } from '../../core/kube/object.js';
 import {
   type CollectorResult,
   type EffectiveState,
@@ -60,7 +60,7 @@ function copiesOf({ renderedAs }: Interest, instances: ObjectStatusInputs['insta
     (clusters === 'all' ? [...instances.keys()] : clusters).map((cluster) => {
       const instance = instances.get(cluster);
       const { name } = nameOfKey(key);
-      const report = instance?.entry?.objects.find((each) => each.name === name && keyOfName(each) === key);
+      const report = instance?.entry?.objects.find((each) => each.name === name && identityKey(each) === key);
       return { cluster, key, instance, report };
     }),
   );

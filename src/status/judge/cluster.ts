@@ -1,10 +1,9 @@
 import { sortBy, unique } from '../../core/collections.js';
 import { listAt } from '../../core/json.js';
 import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, identityOf, isCrd, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, identityKey, identityOf, isCrd, type KubeObject, nameOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
-import { keyOfName, nameOf } from '../../core/model/object-names.js';
 import { findLive, type Observation, type Snapshot } from '../../core/model/observation.js';
 import {
   type ClusterReport,
@@ -119,5 +118,5 @@ function leftOverIn(ours: readonly KubeObject[], rendered: readonly StoredObject
       const entry = { ...nameOf(identityOf(object)), workload: object.metadata.labels?.[WORKLOAD_LABEL] ?? '' };
       return Object.fromEntries(Object.entries(entry).map(([key, text]) => [key, boundedLine(text)])) as LeftOver;
     });
-  return sortBy(entries, keyOfName).slice(0, MOST_LEFT_OVER);
+  return sortBy(entries, identityKey).slice(0, MOST_LEFT_OVER);
 }

@@ -1,9 +1,8 @@
 import { formatPath, getIn, objectAt } from '../../core/json.js';
 import { DIGEST_ANNOTATION, isCreateOnly, isHook, OBSERVE_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, identityOf, isSecret, type KubeObject } from '../../core/kube/object.js';
-import { nameOf } from '../../core/model/object-names.js';
+import { groupKindOf, identityOf, isSecret, type KubeObject, nameOf, type ObjectName } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
-import type { ObjectName, ObjectReport, Sync } from '../../core/model/reports.js';
+import type { ObjectReport, Sync } from '../../core/model/reports.js';
 import type { StoredObject } from '../../output/output.js';
 import { boundedLine, boundedStatus } from './bounds.js';
 import { type DriftRules, driftOf } from './drift.js';

@@ -1,7 +1,7 @@
 import { unique } from '../../core/collections.js';
 import { own } from '../../core/json.js';
-import { keyOfName } from '../../core/model/object-names.js';
-import type { ObjectName, ObjectStatus, Singleton, WorkloadStatus } from '../../core/model/reports.js';
+import { identityKey, type ObjectName } from '../../core/kube/object.js';
+import type { ObjectStatus, Singleton, WorkloadStatus } from '../../core/model/reports.js';
 import type { Tree } from '../../core/model/tree.js';
 import type { Published } from '../../output/published.js';
 import { SourceDocument } from './source-document.js';
@@ -30,12 +30,12 @@ export function editSingletons({ statuses, previous, interests, templates, folde
   for (const [workload, { objects }] of previous) {
     for (const name of objects) {
       if (name.singleton?.file)
-        recorded.set(`${workload}/${keyOfName(name)}`, { workload, name, earlier: name.singleton });
+        recorded.set(`${workload}/${identityKey(name)}`, { workload, name, earlier: name.singleton });
     }
   }
 
   const copyStatus = (workload: string, object: ObjectStatus): ObjectStatus => {
-    const key = keyOfName(object);
+    const key = identityKey(object);
     const { singleton } = object;
     const file = own(interests.get(workload), key)?.file;
     if (singleton === undefined) return object;
@@ -65,7 +65,7 @@ interface SourceObject {
 }
 
 function documentKey(file: string, name: ObjectName): string {
-  return `${file}\0${keyOfName(name)}`;
+  return `${file}\0${identityKey(name)}`;
 }
 
 class TemplateEditor {
@@ -116,12 +116,8 @@ class TemplateEditor {
   }
 
   /** A document may have moved to another of its workload's files since the last build. */
-  private find({
-    workload,
-    name,
-    file,
-    earlier,
-  }: SourceObject): { file: string; document: SourceDocument } | undefined {
+  private find(source: SourceObject): { file: string; document: SourceDocument } | undefined {
+    const { workload, name, file, earlier } = source;
     for (const candidate of unique([file, earlier?.file].flatMap((each) => each ?? []))) {
       const document = SourceDocument.find(this.read(candidate), name);
       if (document) return { file: candidate, document };

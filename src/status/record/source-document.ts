@@ -1,8 +1,6 @@
 import { canonicalJson, type JsonObject } from '../../core/json.js';
-import { identityOf, isKubeObject, keyOf } from '../../core/kube/object.js';
+import { identityKey, identityOf, isKubeObject, keyOf, nameOf, type ObjectName } from '../../core/kube/object.js';
 import { documentsContaining, type TopLevelKeys } from '../../core/kube/yaml/edit/top-level-keys.js';
-import { keyOfName, nameOf } from '../../core/model/object-names.js';
-import type { ObjectName } from '../../core/model/reports.js';
 
 const MARK = '# Written by fanfold collect.';
 
@@ -14,7 +12,7 @@ export class SourceDocument {
   static find(file: string, name: ObjectName): SourceDocument | undefined {
     if (/[\0\ufffd]/.test(file)) return undefined;
     for (const document of documentsContaining(file, name.kind)) {
-      if (!isKubeObject(document.value) || keyOf(document.value) !== keyOfName(name)) continue;
+      if (!isKubeObject(document.value) || keyOf(document.value) !== identityKey(name)) continue;
       const keys = document.open();
       return keys && new SourceDocument(keys);
     }

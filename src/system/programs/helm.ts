@@ -5,7 +5,7 @@ import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Origin } from '../../core/origin.js';
 import { locate, type Program } from './locate.js';
-import { type Answer, ask } from './run.js';
+import { type Answer, ask, unsetting } from './run.js';
 
 /** Everything beside the chart that decides what Helm prints. */
 export type Release = {
@@ -90,9 +90,8 @@ export class Helm {
 }
 
 function isolated(home: string): NodeJS.ProcessEnv {
-  const inherited = Object.keys(process.env).filter((key) => /^(HELM_|KUBERNETES_)/i.test(key));
   return {
-    ...Object.fromEntries(inherited.map((key) => [key, undefined])),
+    ...unsetting(/^(HELM_|KUBERNETES_)/i),
     HELM_CACHE_HOME: home,
     HELM_CONFIG_HOME: home,
     HELM_DATA_HOME: home,

@@ -52,8 +52,10 @@ export class Kubectl {
     const args = ['get', `--context=${context}`, `--raw=${path}`];
     const { outcome, stdout, stderr } = await run('kubectl', args, { timeoutMs, signal });
     switch (outcome) {
-      case 'ok':
-        return parse(stdout);
+      case 'ok': {
+        const value = parseJson(stdout.toString());
+        return isObject(value) ? { value } : GARBAGE;
+      }
       case 'failed':
         return failureOf(stderr);
       case 'overflow':
@@ -89,11 +91,6 @@ export class Kubectl {
     }
     return GARBAGE;
   }
-}
-
-function parse(stdout: Buffer): ApiAnswer<JsonObject> {
-  const value = parseJson(stdout.toString());
-  return isObject(value) ? { value } : GARBAGE;
 }
 
 function failureOf(stderr: string): ApiFailure {

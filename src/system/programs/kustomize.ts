@@ -1,7 +1,7 @@
 import { failure } from '../../core/diagnostics.js';
 import type { Origin } from '../../core/origin.js';
 import { locate, type Program } from './locate.js';
-import { type Answer, ask } from './run.js';
+import { type Answer, ask, unsetting } from './run.js';
 
 /** The `kustomize` program, or else the copy of it that is inside kubectl. */
 export class Kustomize {
@@ -28,14 +28,9 @@ export class Kustomize {
   }
 
   private ask(args: readonly string[]): Promise<Answer> {
-    const inherited = Object.keys(process.env).filter((key) => key.startsWith('KUSTOMIZE_'));
     // Stops Kustomize from cloning a path that looks like a git address, and kubectl from adding the user's kuberc
     // flags.
-    const env = {
-      ...Object.fromEntries(inherited.map((key) => [key, undefined])),
-      GIT_ALLOW_PROTOCOL: 'none',
-      KUBERC: 'off',
-    };
+    const env = { ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off' };
     return ask(this.program, args, { cwd: this.cwd, env, timeoutMs: 120_000 });
   }
 }

@@ -67,3 +67,8 @@ export async function ask(program: Program, args: readonly string[], options: Ru
 export function quoting(cause: string, complaint: string): string {
   return [cause, ...complaint.split('\n').map((line) => `| ${line}`)].join('\n');
 }
+
+/** For `env`: removes each variable of ours whose name matches. */
+export function unsetting(names: RegExp): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.keys(process.env).flatMap((key) => (names.test(key) ? [[key, undefined]] : [])));
+}

@@ -3,16 +3,15 @@ import { labelsHiddenFrom, reasonFor } from '../../compile/place/reasons.js';
 import { type Scheduler, schedulerOf } from '../../compile/place/scheduler.js';
 import { definitionsIn } from '../../compile/render/catalogues.js';
 import { createRegistry } from '../../compile/render/registry.js';
-import type { Trait } from '../../compile/render/trait.js';
 import { chooseClusters } from '../../core/cluster-filter.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
-import type { KnownKinds } from '../../core/kube/known-kinds.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count, listSome, suggest } from '../../core/words.js';
 import { afterAllWaves } from '../../deliver/plan/make-plan.js';
-import type { Guard, Plan, Planner, Removal } from '../../deliver/plan/plan.js';
+import type { BuildOptions, Guard, Plan, Planner, Removal } from '../../deliver/plan/plan.js';
 import { holdsIn, wavesIn } from '../../deliver/rollouts/holds.js';
 import { serviceNotices } from '../../deliver/services/notices.js';
 import { plannedTree } from '../../output/files.js';
@@ -21,10 +20,7 @@ import { type Compared, makeReview, type RawNotice } from './make-review.js';
 import { compareOutputs, type DiffContext } from './outputs.js';
 import type { Review } from './review.js';
 
-export interface DiffOptions {
-  readonly root: string;
-  /** Coded traits, beside the built-in ones. */
-  readonly traits?: readonly Trait[];
+export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits'> {
   /** Compares with the output that goes with this git ref, instead of the previous output. */
   readonly base?: string;
   /** Compares with the dumps in this folder, `<cluster>.json` or `.yaml`, instead of the previous output. */

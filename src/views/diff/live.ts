@@ -1,6 +1,6 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { getIn, setIn } from '../../core/json.js';
-import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import { fileOrigin } from '../../core/origin.js';
@@ -12,7 +12,7 @@ import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift
 import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
 import { Findings } from './findings.js';
 import type { Compared } from './make-review.js';
-import { compareObjects, withoutMarks } from './objects.js';
+import { compareObjects } from './objects.js';
 import { type DiffContext, presenceFinding } from './outputs.js';
 
 const SELECTOR = ['spec', 'selector'];

@@ -31,16 +31,16 @@ export function reviewAsMarkdown(review: Review): string {
   if (approval) parts.push(approvalSection(approval));
   if (notices.length > 0) parts.push('#### Notes', fitted(noticeLines(notices), SECTION_BUDGET).text);
 
-  let room = COMMENT_BUDGET - FOOTER_BUDGET - size(parts.join('\n\n'));
+  let room = COMMENT_BUDGET - FOOTER_BUDGET - Buffer.byteLength(parts.join('\n\n'));
   let [shown, cut] = [0, false];
   for (const change of changes) {
     const title = change.risk === changes[shown - 1]?.risk ? '' : `#### ${RISK_TITLES[change.risk]}\n\n`;
     const heading = title + headingLine(change);
-    if (room - size(heading) < 4 * WIDEST) break;
-    const body = fitted(changeLines(change, BRIEF), room - size(heading));
+    if (room - Buffer.byteLength(heading) < 4 * WIDEST) break;
+    const body = fitted(changeLines(change, BRIEF), room - Buffer.byteLength(heading));
     const section = body.text === '' ? heading : `${heading}\n\n${body.text}`;
     parts.push(section);
-    room -= size(section) + 2;
+    room -= Buffer.byteLength(section) + 2;
     shown++;
     // Once a change has been cut short, the less risky ones after it are left out.
     if ((cut = body.cut)) break;
@@ -81,7 +81,7 @@ function leftOut(changes: readonly ReviewedChange[]): string {
 function fitted(lines: readonly Line[], room: number): { text: string; cut: boolean } {
   if (lines.length === 0) return { text: '', cut: false };
   let used = 3 * WIDEST;
-  const fitting = lines.findIndex((each) => (used += size(diffLine(each)) + 1) > room);
+  const fitting = lines.findIndex((each) => (used += Buffer.byteLength(diffLine(each)) + 1) > room);
   const cut = fitting >= 0;
   const kept = cut ? firstLines(lines, Math.min(fitting, lines.length - 2)) : lines;
   const body = kept.map(diffLine).join('\n');
@@ -103,8 +103,4 @@ function span(text: string): string {
 
 function longestBackticks(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-}
-
-function size(text: string): number {
-  return Buffer.byteLength(text);
 }

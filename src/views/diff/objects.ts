@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt, setIn } from '../../core/json.js';
-import type { KnownKinds } from '../../core/kube/known-kinds.js';
-import { DIGEST_ANNOTATION, isProtected, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { isProtected, withoutMarks } from '../../core/kube/marks.js';
 import { describeObject, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
+import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
 import { withoutSecrets } from '../secrets.js';
 import { consequenceOf } from './consequences.js';
@@ -49,15 +49,6 @@ export function pairObjects<T extends { readonly object: KubeObject }>(
 function withoutNameHash(object: KubeObject): KubeObject {
   if (object.apiVersion !== 'v1' || (object.kind !== 'ConfigMap' && object.kind !== 'Secret')) return object;
   return setIn(object, ['metadata', 'name'], object.metadata.name.replace(GENERATED_SUFFIX, '-*'));
-}
-
-/** Without the label and the digest that Fanfold adds. */
-export function withoutMarks(object: KubeObject): KubeObject {
-  const without = (source: KubeObject, map: string, key: string): KubeObject => {
-    const { [key]: _mark, ...rest } = objectAt(source, 'metadata', map) ?? {};
-    return setIn(source, ['metadata', map], Object.keys(rest).length > 0 ? rest : undefined);
-  };
-  return without(without(object, 'labels', WORKLOAD_LABEL), 'annotations', DIGEST_ANNOTATION);
 }
 
 function isSealed(object: KubeObject): boolean {

@@ -1,5 +1,5 @@
 import { getOrCreate, unique } from '../../core/collections.js';
-import type { KnownKinds } from '../../core/kube/known-kinds.js';
+import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import type { Removal } from '../../deliver/plan/plan.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';

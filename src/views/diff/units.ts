@@ -1,15 +1,12 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
-import type { KnownKinds } from '../../core/kube/known-kinds.js';
-import type { KubeObject } from '../../core/kube/object.js';
+import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import { count, listSome } from '../../core/words.js';
-import type { Output, UnitFiles } from '../../output/output.js';
+import type { Output, StoredObject, UnitFiles } from '../../output/output.js';
 import type { Findings } from './findings.js';
 import { withoutEnvValues } from './image-bumps.js';
 import { compareObjects, pairObjects } from './objects.js';
 
-interface Document {
-  readonly object: KubeObject;
-}
+type Document = Pick<StoredObject, 'object'>;
 
 type Recorder = (cluster: string) => void;
 

@@ -1,14 +1,13 @@
 import type { Prepared } from '../../compile/compile.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { schedulerOf } from '../../compile/place/scheduler.js';
-import type { Trait } from '../../compile/render/trait.js';
 import { catchFailure, type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
 import { select } from '../../core/model/selectors.js';
 import { at } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
-import type { Planner, PlanOptions } from '../../deliver/plan/plan.js';
+import type { BuildOptions, Planner, PlanOptions } from '../../deliver/plan/plan.js';
 import { explainServices, type ServiceExplanation } from '../../deliver/services/explain.js';
 import { readRollouts } from '../../output/state/rollouts.js';
 import { SERVICE } from '../../output/state/services.js';
@@ -22,9 +21,7 @@ import { SecretRedactor } from './secret-redactor.js';
 import type { ExplainContext } from './section.js';
 import { layersOf, type ValuesLayer } from './values.js';
 
-export interface ExplainOptions {
-  /** The fleet's root. */
-  readonly root: string;
+export interface ExplainOptions extends Pick<BuildOptions, 'root' | 'traits'> {
   readonly workload: string;
   readonly cluster?: string;
   /** `Kind/name` or `Kind/namespace/name`. Needs `cluster`. */
@@ -33,8 +30,6 @@ export interface ExplainOptions {
   readonly field?: string;
   /** The time at which a rollout's reports are judged. Default: the clock's. */
   readonly now?: Date;
-  /** Traits written in code, in addition to the built-in ones and the fleet's TraitDefinitions. */
-  readonly traits?: readonly Trait[];
 }
 
 /** What `explain` found. Each optional key is a section, which `text.ts` lists with its wording. */

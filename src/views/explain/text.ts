@@ -1,6 +1,6 @@
 import { unique } from '../../core/collections.js';
 import { count, listSome } from '../../core/words.js';
-import { serviceLines } from '../../deliver/services/explain.js';
+import { serviceSection } from '../../deliver/services/explain.js';
 import { oneLine } from '../formats/lines.js';
 import { painter } from '../formats/terminal.js';
 import type { Explanation } from './explain.js';
@@ -21,7 +21,7 @@ const sections: readonly ((explanation: Explanation) => Section | readonly Secti
   ({ values }) => values && valuesSection(values),
   ({ traits }) => traits && traitsSection(traits),
   ({ history }) => history && historySection(history),
-  ({ services }) => services?.map((service) => sectionOf(serviceLines(service))),
+  ({ services }) => services?.map(serviceSection),
 ];
 
 export function explanationText(explanation: Explanation, colour: boolean): string {
@@ -33,10 +33,6 @@ export function explanationText(explanation: Explanation, colour: boolean): stri
       [paint(oneLine(heading), 'bold'), ...lines.map((line) => `  ${oneLine(line)}`)].join('\n'),
     );
   return [headline(explanation), ...texts].join('\n\n');
-}
-
-function sectionOf([heading = '', ...lines]: readonly string[]): Section {
-  return { heading, lines: lines.map((line) => line.replace(/^ {2}/, '')) };
 }
 
 function headline({ workload, cluster, policies = [], placement }: Explanation): string {

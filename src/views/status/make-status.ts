@@ -1,5 +1,5 @@
 import { compareText, getOrCreate, groupBy, splitBy } from '../../core/collections.js';
-import { describeName } from '../../core/model/object-names.js';
+import { describeIdentity } from '../../core/kube/object.js';
 import { type EffectiveState, type ObjectReport, type Silence, worstState } from '../../core/model/reports.js';
 import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
@@ -41,7 +41,7 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
   ].sort(worstFirst);
   const leftOver = reporting.map(({ name, report }): ClusterMessages => {
     const objects = (report?.leftOver ?? []).filter(({ workload }) => wanted(workload));
-    return [name, objects.map((each) => `${describeName(each)} is left over from ${each.workload}`)];
+    return [name, objects.map((each) => `${describeIdentity(each)} is left over from ${each.workload}`)];
   });
   return {
     now: formatTime(now),
@@ -130,7 +130,7 @@ function reasonsOf({ entry, well }: Instance): string[] {
 
 function problemsOf(object: ObjectReport): string[] {
   const { sync, health, message, fields = [] } = object;
-  const name = describeName(object);
+  const name = describeIdentity(object);
   const detail = message ? `: ${message}` : '';
   const ofSync = {
     Current: [],

@@ -3,8 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
 import { loadSettings } from '../../../src/fleet/settings.js';
 import { baseTree, publishedTree } from '../../../src/output/find/in-git.js';
+import { filesAt } from '../../../src/system/store/git/commit-to-branch.js';
 import { openRepository, resolveCommit } from '../../../src/system/store/git/repository.js';
-import { filesAt } from '../../../src/system/store/git/store.js';
 import { clone, commit, git, makeRemote, makeRepository, pushChange } from '../../support/git.js';
 
 const settings = (root) => loadSettings(root, new Diagnostics());

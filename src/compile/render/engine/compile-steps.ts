@@ -1,11 +1,10 @@
 import { getOrCreate } from '../../../core/collections.js';
 import { canSetIn, formatPath, getIn, type Path, setIn } from '../../../core/json.js';
 import { groupOf, type KubeObject } from '../../../core/kube/object.js';
-import { resourceOf } from '../../../core/kube/resources.js';
-import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
+import { type Catalogue, resourceOf } from '../../../core/kube/schemas/catalogue.js';
 import type { FieldRemoval } from '../../../core/model/fleet.js';
+import { matchesTarget } from '../../../core/model/targets.js';
 import { at, type Origin } from '../../../core/origin.js';
-import { matchesTarget } from '../../targets.js';
 import { divideBounds, divideReplicas } from '../division.js';
 import type { Registry } from '../registry.js';
 import type { CompiledStep, CompiledUse, Step, Use } from '../step.js';

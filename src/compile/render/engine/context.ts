@@ -1,8 +1,7 @@
 import type { JsonObject } from '../../../core/json.js';
-import type { KnownKinds } from '../../../core/kube/known-kinds.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
-import type { WorkloadKinds } from '../../../core/kube/workload-kinds.js';
+import type { KnownKinds, WorkloadKinds } from '../../../core/kube/workload-kinds.js';
 import type { CompiledStep } from '../step.js';
 import type { TraitContext } from '../trait.js';
 import { type ObjectState, statesOf } from './object-state.js';

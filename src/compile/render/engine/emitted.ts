@@ -1,8 +1,8 @@
 import { groupBy } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { equal, isObject, type Json, mergeDeep, own } from '../../../core/json.js';
-import type { KnownKinds } from '../../../core/kube/known-kinds.js';
 import { describeObject, type KubeObject, keyOf } from '../../../core/kube/object.js';
+import type { KnownKinds } from '../../../core/kube/workload-kinds.js';
 import { fileAndLine } from '../../../core/origin.js';
 import type { CompiledStep } from '../step.js';
 import { isRefusal } from '../trait.js';

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import type { KnownKinds } from '../../../core/kube/known-kinds.js';
 import { isKubeObject, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import type { KnownKinds } from '../../../core/kube/workload-kinds.js';
 import { limits } from '../../../core/limits.js';
 import { compileTarget } from '../../../core/model/targets.js';
 import { count } from '../../../core/words.js';

@@ -1,8 +1,8 @@
 import { getOrCreate, RecentCache } from '../../../core/collections.js';
+import { pathsMatching } from '../../../core/field-path.js';
 import { shortHash } from '../../../core/hash.js';
 import { canonicalJson, type Json, type Path, setIn, stringAt } from '../../../core/json.js';
 import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
-import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
 import { shape } from '../../../core/shape.js';
 import { namespaceOf } from '../../namespaces.js';
 import { defineTrait } from '../trait.js';

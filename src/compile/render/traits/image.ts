@@ -1,4 +1,5 @@
 import { unique } from '../../../core/collections.js';
+import { pathsMatching } from '../../../core/field-path.js';
 import { compileGlob } from '../../../core/glob.js';
 import { type Path, setIn, stringAt, toText } from '../../../core/json.js';
 import {
@@ -11,7 +12,6 @@ import {
   parseImage,
 } from '../../../core/kube/images.js';
 import type { KubeObject } from '../../../core/kube/object.js';
-import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
 import { defineTrait, type Refusal } from '../trait.js';

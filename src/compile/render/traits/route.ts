@@ -1,6 +1,6 @@
+import { pathsMatching } from '../../../core/field-path.js';
 import { compact, getIn, isObject, type JsonObject, listAt, type Path, setIn } from '../../../core/json.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../../core/kube/object.js';
-import { pathsMatching } from '../../../core/kube/wildcard-paths.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
 import { defineTrait, type Emitted, isRefusal, type Refusal, type TraitContext } from '../trait.js';

@@ -149,3 +149,13 @@ function unservedVersion(defined: CustomKind, apiVersion: string): SchemaProblem
     remedy: served.length > 0 ? `Use ${served.join(' or ')}.` : 'Set "served: true" on one of its versions.',
   };
 }
+
+/** The lower-case plural that names an object's kind in the API. It is guessed if the kind is unknown. */
+export function resourceOf({ apiVersion, kind }: KubeObject, catalogue: Catalogue): string {
+  return catalogue.kindInfo(apiVersion, kind)?.plural ?? guessPlural(kind.toLowerCase());
+}
+
+function guessPlural(singular: string): string {
+  if (/(s|x|ch|sh)$/.test(singular)) return `${singular}es`;
+  return /[^aeiou]y$/.test(singular) ? `${singular.slice(0, -1)}ies` : `${singular}s`;
+}

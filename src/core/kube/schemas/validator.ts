@@ -1,8 +1,16 @@
 import { getOrCreate, RecentCache, unique } from '../../collections.js';
-import { canonicalJson, formatPath, isList, type Json, type JsonList, type JsonObject, own } from '../../json.js';
+import {
+  canonicalJson,
+  formatPath,
+  isList,
+  isObject,
+  type Json,
+  type JsonList,
+  type JsonObject,
+  own,
+} from '../../json.js';
 import { listSome, nearest, suggest } from '../../words.js';
 import { alternatives } from './custom.js';
-import { withCrdDefaults } from './defaults.js';
 import { itemKey } from './list-keys.js';
 import type { SchemaNode } from './node.js';
 import type { OpenApiSchema } from './open-api.js';
@@ -175,4 +183,19 @@ function requiredFault(object: JsonObject, name: string, node: SchemaNode): Faul
   if (node.field(name)?.default !== undefined || (node.isClosed && Object.keys(object).some(isMisspelt)))
     return undefined;
   return { at: [name], says: 'is required', remedy: 'Add it.' };
+}
+
+/** A custom resource's value with its CRD's defaults filled in at every depth, as the API server validates it. */
+function withCrdDefaults(given: Json, node: SchemaNode | undefined): Json {
+  if (node === undefined) return given;
+  const value = given === null && !node.schema.nullable ? (node.default ?? null) : given;
+  if (isList(value)) return value.map((item) => withCrdDefaults(item, node.items));
+  if (!isObject(value)) return value;
+  const defaulted = node.fieldNames.filter((name) => node.field(name)?.default !== undefined);
+  return Object.fromEntries(
+    [...Object.keys(value), ...defaulted].map((name) => {
+      const field = node.field(name);
+      return [name, withCrdDefaults((Object.hasOwn(value, name) ? own(value, name) : field?.default) ?? null, field)];
+    }),
+  );
 }

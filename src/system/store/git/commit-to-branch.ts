@@ -3,12 +3,12 @@ import { type Diagnostic, FanfoldError, failure } from '../../../core/diagnostic
 import { explainSystemError } from '../../../core/system-errors.js';
 import { count } from '../../../core/words.js';
 import { askGit, git, gitFailure } from '../../programs/git.js';
-import type { Saved } from '../store.js';
+import type { Files, Saved, Store } from '../store.js';
 import { type CommitDraft, makeCommit } from './make-commit.js';
 import { type BranchMove, moveBranch } from './move-branch.js';
-import { differences } from './objects.js';
+import { differences, readTree } from './objects.js';
 import { fetchBranch, fetchShallowIfNew, pushCommit, type RemoteBranch, relate, remoteBranchName } from './remote.js';
-import { findCommit, isAncestor, type Repository } from './repository.js';
+import { findCommit, isAncestor, pathIn, type Repository } from './repository.js';
 
 export interface CommitOptions {
   /** The local branch, as `refs/heads/NAME`, or `HEAD` when it is detached. It need not be checked out, or exist. */
@@ -149,4 +149,23 @@ function tooManyRaces(upstream: RemoteBranch, attempts: number): FanfoldError {
     `${remoteBranchName(upstream)} moved during each of ${count(attempts, 'attempt')} to push`,
     'Nothing was pushed. Run the command again; if this recurs, let collectors push less often.',
   );
+}
+
+export function filesAt(repository: Repository, commit: string | undefined): Files {
+  return { commit, read: (folder) => readTree(repository, commit, pathIn(repository, folder)) };
+}
+
+/** Each update is a commit on the branch's tip. It is not made from the work tree, so nobody's edits go into it. */
+export function branchStore(repository: Repository, branch: Omit<CommitOptions, 'draft'>): Store {
+  return {
+    update: (edit) =>
+      commitToBranch(repository, {
+        ...branch,
+        async draft(parent) {
+          const { files, message } = await edit(filesAt(repository, parent));
+          const fromTop = [...files].map(([path, text]) => [pathIn(repository, path), text] as const);
+          return files.size === 0 ? undefined : { files: fromTop, message };
+        },
+      }),
+  };
 }

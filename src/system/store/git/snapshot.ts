@@ -1,9 +1,9 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { failure } from '../../../core/diagnostics.js';
 import { askGit, gitBytes } from '../../programs/git.js';
 import { isSafePath } from '../journal.js';
+import { withScratch } from '../scratch.js';
 import { type GitEntry, listEntries, modes, readBlobs } from './objects.js';
 import { isWithin, pathIn, type Repository } from './repository.js';
 
@@ -18,18 +18,16 @@ export interface SnapshotOptions {
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
 /** Runs `task` on a scratch folder that holds the fleet as it is in a commit. */
-export async function withSnapshot<T>(
+export function withSnapshot<T>(
   repository: Repository,
   options: SnapshotOptions,
   task: (root: string) => Promise<T>,
 ): Promise<T> {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-')));
-  try {
+  return withScratch(async (scratch) => {
+    const root = scratch.make();
     await fill(repository, options, root);
-    return await task(root);
-  } finally {
-    rmSync(root, { recursive: true, force: true });
-  }
+    return task(root);
+  });
 }
 
 async function fill(repository: Repository, options: SnapshotOptions, root: string): Promise<void> {

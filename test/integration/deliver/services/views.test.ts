@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { diff } from '../../../../src/api/diff.js';
 import { explain } from '../../../../src/api/explain.js';
-import { serviceLines } from '../../../../src/deliver/services/explain.js';
+import { serviceSection } from '../../../../src/deliver/services/explain.js';
 import { cluster, ours, service, serviceExport, traitPolicy, yaml } from '../../../support/fleets.js';
 import { exportFrom, only, ServiceFleet } from '../../../support/multicluster.js';
 
@@ -87,20 +87,20 @@ describe('explain', () => {
       only('c', serviceExport('web', { namespace })),
     );
     const { services } = await explain({ root: fleet.root, workload: 'on-a' });
-    expect(services.flatMap(serviceLines)).toEqual([
-      'Multi-cluster service shop/web',
-      '  Exports, the oldest first:',
-      '    1. b (arrival 1, templates/on-b.yaml:14): Valid=True, Conflict=True (PortConflict,LabelsConflict)',
-      '    2. a (arrival 2, templates/on-a.yaml:13): Valid=True, Conflict=True (PortConflict,LabelsConflict)',
-      '    - c (templates/on-c.yaml:1): Valid=False (NoService), Conflict=False',
-      '  They conflict over ports: [http 80/TCP] in b, against [grpc 90/TCP] in a; exportedLabels: {tier: "front"} in b, against {} in a',
-      '  Merged:',
-      '    type ClusterSetIP, from b',
-      '    port http 80/TCP, from b',
-      '    port grpc 90/TCP, from a',
-      '    sessionAffinity None, from b',
-      '    labels {tier: "front"}, from b',
-      '  Imported by 3 clusters (a, b and c), where clients use web-clusterset.shop.svc',
+    expect(services.map((each) => serviceSection(each).heading)).toEqual(['Multi-cluster service shop/web']);
+    expect(serviceSection(services[0]).lines).toEqual([
+      'Exports, the oldest first:',
+      '  1. b (arrival 1, templates/on-b.yaml:14): Valid=True, Conflict=True (PortConflict,LabelsConflict)',
+      '  2. a (arrival 2, templates/on-a.yaml:13): Valid=True, Conflict=True (PortConflict,LabelsConflict)',
+      '  - c (templates/on-c.yaml:1): Valid=False (NoService), Conflict=False',
+      'They conflict over ports: [http 80/TCP] in b, against [grpc 90/TCP] in a; exportedLabels: {tier: "front"} in b, against {} in a',
+      'Merged:',
+      '  type ClusterSetIP, from b',
+      '  port http 80/TCP, from b',
+      '  port grpc 90/TCP, from a',
+      '  sessionAffinity None, from b',
+      '  labels {tier: "front"}, from b',
+      'Imported by 3 clusters (a, b and c), where clients use web-clusterset.shop.svc',
     ]);
   });
 
@@ -110,10 +110,10 @@ describe('explain', () => {
       'templates/base.yaml': yaml(service('web', { namespace }), serviceExport('web', { namespace })),
     });
     const { services } = await explain({ root: fleet.root, workload: 'base', cluster: 'c20' });
-    expect(serviceLines(services[0]).slice(2, 5)).toEqual([
-      expect.stringMatching(/^ {4}1\. c10 /),
-      expect.stringMatching(/^ {4}2-30\. c11, c12, c13 and 26 more /),
-      '  Merged:',
+    expect(serviceSection(services[0]).lines.slice(1, 4)).toEqual([
+      expect.stringMatching(/^ {2}1\. c10 /),
+      expect.stringMatching(/^ {2}2-30\. c11, c12, c13 and 26 more /),
+      'Merged:',
     ]);
   });
 });

@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { FileContents } from './folder.js';
 
 /**
  * Temporary folders. Programs run on a copy of the files that we have read, so they see only what was checked and is
@@ -11,7 +10,7 @@ export class Scratch {
   private root: string | undefined;
 
   /** A new folder that holds `files`. */
-  make(files: FileContents = new Map()): string {
+  make(files: ReadonlyMap<string, Buffer> = new Map()): string {
     this.root ??= realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-')));
     const folder = mkdtempSync(join(this.root, 'x'));
     for (const [path, bytes] of files) {
@@ -23,5 +22,14 @@ export class Scratch {
 
   close(): void {
     if (this.root !== undefined) rmSync(this.root, { recursive: true, force: true });
+  }
+}
+
+export async function withScratch<T>(task: (scratch: Scratch) => T | Promise<T>): Promise<T> {
+  const scratch = new Scratch();
+  try {
+    return await task(scratch);
+  } finally {
+    scratch.close();
   }
 }
