@@ -34,6 +34,8 @@ export function run(program: string, args: readonly string[], options: RunOption
   const settings = { ...limits, cwd, env: { ...process.env, ...options.env }, windowsHide: true };
   return new Promise((resolve) => {
     const child = execFile(program, args, { ...settings, encoding: 'buffer' }, (error, stdout, stderr) => {
+      // On an abort, execFile sends only SIGTERM, which a program may ignore.
+      if (signal?.aborted) child.kill('SIGKILL');
       const didNotStart = error?.syscall !== undefined;
       resolve({
         outcome: outcomeOf(error),
