@@ -13,6 +13,11 @@ export const FILE_TOO_LARGE = [
   `this file is larger than ${limits.fileSize / 2 ** 20} MB`,
   'Split it into several.',
 ] as const;
+/** A file of 0 bytes may be a failed save. */
+export const FILE_EMPTY = [
+  'this file is empty',
+  'Restore it, or remove it. To keep a placeholder, write a comment in it.',
+] as const;
 const DOCUMENT_FILE = /\.(ya?ml|json)$/i;
 const MISNAMED_FILE = /\.((ya?ml|json)\.txt|yam|ymal|yalm|yamll?)$/i;
 
@@ -76,7 +81,9 @@ export function readSource(root: string, file: string, diagnostics: Diagnostics)
 }
 
 export function readSourceDocuments(root: string, file: string, diagnostics: Diagnostics): Document[] {
-  return readDocuments(readSource(root, file, diagnostics) ?? '', file, diagnostics);
+  const bytes = readSource(root, file, diagnostics);
+  if (bytes?.length === 0) diagnostics.warning(fileOrigin(file), ...FILE_EMPTY);
+  return readDocuments(bytes ?? '', file, diagnostics);
 }
 
 /** Stops reading once it is past the size limit, which the caller must then report. */

@@ -15,6 +15,7 @@ import { FILE_TOO_LARGE } from '../files.js';
 export type FileContents = ReadonlyMap<string, Buffer>;
 
 export const CACHE_FOLDER = '.fanfold-cache';
+export const VENDOR_FOLDER = 'vendor';
 
 const digests = new WeakMap<Buffer, string>();
 

@@ -8,11 +8,10 @@ import { checkShape } from '../../core/model/check.js';
 import type { RemoteChart } from '../../core/model/sources.js';
 import { fileOrigin, type Origin } from '../../core/origin.js';
 import { shape, type TypeOf } from '../../core/shape.js';
-import { digestOfFiles, type FileContents, SourceFolder } from './folder.js';
+import { digestOfFiles, type FileContents, SourceFolder, VENDOR_FOLDER } from './folder.js';
 import { type LocalCopy, parseGitAddress, publicAddress, type Remotes } from './remotes.js';
 
 export const LOCK_FILE = 'fanfold.lock';
-export const VENDOR_FOLDER = 'vendor';
 
 const pinShape = shape.object(
   'One remote thing, and its copy.',

@@ -12,18 +12,28 @@ const SHORTEST = 4;
 const QUOTED_BY_PARSER =
   /(unknown anchor |invalid map key: |unsupported map key of type: |cannot unmarshal !!\w+ (?=`)).*/g;
 
+const SECRET_NAME = /(pass(word|wd|phrase)?|pwd|secret|token|credential|key|data)s?$/i;
+
 /** A program that fails may quote its input. This hides the secrets in what it said. */
 export function redact(complaint: string, secrets: readonly string[]): string {
-  return secrets
-    .flatMap((secret) => secret.split('\n').map((line) => line.trim()))
-    .filter((line) => line.length >= SHORTEST)
-    .sort((a, b) => b.length - a.length)
-    .reduce((text, line) => text.replaceAll(line, '***'), complaint.replace(QUOTED_BY_PARSER, '$1***'));
+  return (
+    secrets
+      .filter((secret) => secret.length >= SHORTEST)
+      // A message may quote a value with escapes, or show it as a template encoded it for a Secret.
+      .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), Buffer.from(secret).toString('base64')])
+      .flatMap((secret) => secret.split('\n').map((line) => line.trim()))
+      .filter((line) => line.length >= SHORTEST)
+      .sort((a, b) => b.length - a.length)
+      .reduce((text, line) => text.replaceAll(line, '***'), complaint.replace(QUOTED_BY_PARSER, '$1***'))
+  );
 }
 
 /** We cannot know which values a chart puts into a Secret, so this guesses from their keys. */
 export function secretsInValues(value: Json | undefined, key = ''): string[] {
-  if (/(password|passphrase|secrets?|token|credentials?|key|data)$/i.test(key)) return stringsIn(value);
+  if (SECRET_NAME.test(key)) return stringsIn(value);
+  // An environment variable has its name beside its value.
+  if (isObject(value) && 'value' in value && SECRET_NAME.test(stringAt(value, 'name') ?? ''))
+    return stringsIn(value.value);
   if (isList(value)) return value.flatMap((item) => secretsInValues(item));
   return isObject(value) ? Object.entries(value).flatMap(([name, item]) => secretsInValues(item, name)) : [];
 }

@@ -3,8 +3,10 @@ import { groupBy, mapConcurrently } from '../../core/collections.js';
 import { catchFailure, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
 import type { Demand, FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
+import { fileOrigin } from '../../core/origin.js';
+import { FILE_EMPTY } from '../files.js';
 import { joinContent, readManifestFile } from '../workloads/manifests.js';
-import { SourceFolder } from './folder.js';
+import { SourceFolder, VENDOR_FOLDER } from './folder.js';
 import type { Generator } from './generator.js';
 
 /** Runs each distinct request once. Problems are reported for the clusters that made the request. */
@@ -39,7 +41,20 @@ export async function readSources(
   } finally {
     (await generator)?.context.scratch.close();
   }
+  warnOfEmptyFiles(folder, diagnostics);
   return sources;
+}
+
+/** Helm and Kustomize take most empty files in silence. Vendored ones are not the user's to correct. */
+function warnOfEmptyFiles({ used }: SourceFolder, diagnostics: Diagnostics): void {
+  for (const [path, bytes] of used) {
+    if (
+      bytes.length === 0 &&
+      /\.(ya?ml|json|tpl|env|properties|lock)$/i.test(path) &&
+      !path.startsWith(`${VENDOR_FOLDER}/`)
+    )
+      diagnostics.warning(fileOrigin(path), ...FILE_EMPTY);
+  }
 }
 
 function readListedFile(request: FileRequest, folder: SourceFolder, problems: Diagnostics): Content {

@@ -5,7 +5,7 @@ import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { at, fileOrigin } from '../../core/origin.js';
-import { readSource } from '../files.js';
+import { FILE_EMPTY, readSource } from '../files.js';
 import { formats } from '../formats/table.js';
 import { objectsIn } from './objects.js';
 
@@ -14,7 +14,7 @@ export interface ManifestFile extends Content {
   readonly ours: readonly Document[];
 }
 
-/** An empty file may be a failed save. kubectl accepts one, so by default it is only a warning. */
+/** kubectl accepts an empty file, so by default it is only a warning. */
 export function readManifestFile(
   root: string,
   file: string,
@@ -22,10 +22,7 @@ export function readManifestFile(
   ifEmpty: Diagnostic['severity'] = 'warning',
 ): ManifestFile {
   const bytes = readSource(root, file, diagnostics);
-  if (bytes?.length === 0) {
-    const remedy = 'Restore it, or remove it. To keep a placeholder, write a comment in it.';
-    diagnostics[ifEmpty](fileOrigin(file), 'this file is empty', remedy);
-  }
+  if (bytes?.length === 0) diagnostics[ifEmpty](fileOrigin(file), ...FILE_EMPTY);
   return readManifests(bytes ?? Buffer.alloc(0), file, diagnostics);
 }
 

@@ -3,7 +3,17 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { build } from '../../../src/index.js';
 import { built, errorsOf } from '../../support/builds.js';
-import { cluster, configMap, deployment, ours, placement, traitPolicy, workload, yaml } from '../../support/fleets.js';
+import {
+  cluster,
+  configMap,
+  deployment,
+  ours,
+  placement,
+  smallFleet,
+  traitPolicy,
+  workload,
+  yaml,
+} from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 
 const head = 'apiVersion: fanfold.dev/v1\nkind: Cluster\nmetadata:\n  name: x\n';
@@ -193,3 +203,11 @@ describe('links', () => {
     expect(objects('eu-1')).toHaveProperty(['Deployment/web']);
   });
 });
+
+it.each(['fanfold.yaml', 'clusters/more.yaml', 'policies/more.json', 'templates/shop/more.yaml'])(
+  'warns of %s with 0 bytes',
+  async (file) => {
+    const { diagnostics } = await build({ root: makeFolder(smallFleet({ [file]: '' })) });
+    expect(diagnostics).toMatchObject([{ severity: 'warning', file, message: 'this file is empty' }]);
+  },
+);

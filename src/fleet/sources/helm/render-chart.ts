@@ -12,6 +12,7 @@ import { listSome } from '../../../core/words.js';
 import { Helm, type Release } from '../../../system/programs/helm.js';
 import { type Answer, quoting } from '../../../system/programs/run.js';
 import type { FileContents } from '../folder.js';
+import { readLeniently } from '../lenient.js';
 import { chartSource } from '../lock.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
@@ -59,7 +60,10 @@ export class ChartRenderer {
       .remember(inputs, () => this.runTwice(helm, chart, release))
       .catch((error: unknown) => {
         if (!(error instanceof HelmError)) throw error;
-        throw explain(redact(error.message, secretsInValues(release.values)), request);
+        const defaults = withSubcharts(chart).flatMap(({ files }) =>
+          readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
+        );
+        throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
       });
     return contentOf(this.objectsIn(output, chart, problems), () => allFilesOf(chart), 'Helm', problems);
   }

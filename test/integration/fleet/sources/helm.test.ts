@@ -215,6 +215,36 @@ describeWith(['helm'], 'a chart', () => {
     expect(await errorsOf(root)).toEqual([expect.stringContaining('*** is too short')]);
   });
 
+  it.each([
+    ['its own values', 'db.password', { values: { db: { password: 'hunter"2' } } }, {}],
+    [
+      'a variable',
+      'env | first | values | sortAlpha | last',
+      { values: { env: [{ name: 'DB_PASS', value: 'hunter"2' }] } },
+      {},
+    ],
+    [
+      "a subchart's values",
+      'db.token',
+      {},
+      chartFiles('templates/app/charts/db', { name: 'db', values: { token: 'hunter"2' } }),
+    ],
+    ['a values file', 'apiKey', {}, { 'templates/app/more.yaml': 'apiKey: hunter"2\n' }],
+  ])('hides a password from %s, however it is quoted', async (_name, path, options, more) => {
+    const files = template(`{{ $p := .Values.${path} }}{{ fail (printf "%s %q %s!" $p $p (b64enc $p)) }}`);
+    const helm = 'templates/app/more.yaml' in more ? { valuesFiles: ['more.yaml'] } : {};
+    const root = appFleet({ helm }, { ...chart({ ...options, files }), ...more });
+    expect(await errorsOf(root)).toEqual([expect.stringContaining('*** "***" ***!')]);
+  });
+
+  it('has its empty files named, also when the result comes from the cache', async () => {
+    const empty = ['more.yaml', 'templates/gone.yaml', 'values.yaml'].map((file) => `templates/app/${file}`);
+    const files = Object.fromEntries([...empty, 'templates/app/.gitkeep'].map((file) => [file, '']));
+    const root = appFleet({ helm: { valuesFiles: ['more.yaml'] } }, { ...chart(), ...files });
+    const expected = empty.map((file) => expect.stringMatching(`^${file}:.*this file is empty`));
+    expect([await warningsOf(root), await warningsOf(root)]).toEqual([expected, expected]);
+  });
+
   it('may leave labels and annotations empty', async () => {
     const root = appFleet(undefined, chart({ files: template('a: b', 'name: probe\n  labels:\n  annotations:') }));
     await build({ root });
