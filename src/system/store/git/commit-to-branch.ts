@@ -7,8 +7,16 @@ import type { Files, Saved, Store } from '../store.js';
 import { type CommitDraft, makeCommit } from './make-commit.js';
 import { type BranchMove, moveBranch } from './move-branch.js';
 import { differences, readTree } from './objects.js';
-import { fetchBranch, fetchShallowIfNew, pushCommit, type RemoteBranch, relate, remoteBranchName } from './remote.js';
-import { findCommit, isAncestor, pathIn, type Repository } from './repository.js';
+import {
+  fetchBranch,
+  fetchShallowIfNew,
+  holdsWithdrawn,
+  pushCommit,
+  type RemoteBranch,
+  relate,
+  remoteBranchName,
+} from './remote.js';
+import { abbreviate, currentBranch, findCommit, isAncestor, pathIn, type Repository } from './repository.js';
 
 export interface CommitOptions {
   /** The local branch, as `refs/heads/NAME`, or `HEAD` when it is detached. It need not be checked out, or exist. */
@@ -91,13 +99,22 @@ async function chooseParent(
 ): Promise<ParentChoice> {
   const { upstream, carryUnpushed, push } = options;
   const start = (parent: string | undefined): ParentChoice => ({ parent, movesLocal: true, warnings: [] });
-  if (upstream === undefined || local === undefined || remote === undefined) return start(remote ?? local);
-  const relation = await relate(repository, upstream.remote, [local, remote]);
+  if (upstream === undefined || local === undefined) return start(remote ?? local);
+  const relation = remote && (await relate(repository, upstream.remote, [local, remote]));
   if (relation === 'same' || relation === 'behind') return start(remote);
 
-  const generated = await holdsOnlyOurCommits(repository, options, [local, remote]);
-  if (relation === 'ahead' && (generated || carryUnpushed || !push)) return start(local);
   const name = remoteBranchName(upstream);
+  const generated = remote !== undefined && (await holdsOnlyOurCommits(repository, options, [local, remote]));
+  if (await holdsWithdrawn(repository, upstream, local)) {
+    const message = `${name} was rewound or rewritten, and this clone still has commits that were taken off it`;
+    const isCheckedOut = options.ref === 'HEAD' || (await currentBranch(repository)) === upstream.branch;
+    const follow = isCheckedOut ? `git reset --keep ${name}` : `git branch --force ${upstream.branch} ${name}`;
+    const remedy = `To follow the remote, run \`${follow}\`, and cherry-pick any work of your own from ${abbreviate(local)}. If they were taken off by mistake, push them with git.`;
+    if (carryUnpushed || remote === undefined) throw failure(message, remedy);
+    if (generated) return start(remote);
+    return { parent: remote, movesLocal: false, warnings: [{ severity: 'warning', message, remedy }] };
+  }
+  if (remote === undefined || (relation === 'ahead' && (generated || carryUnpushed || !push))) return start(local);
   if (generated) {
     const message = `${name} has moved on, so Fanfold's earlier commits, which were never pushed, were made again`;
     const remedy = `Repeat any promotion or rebalance that they held. They remain as commit ${local}.`;

@@ -11,6 +11,8 @@ export interface RemoteBranch {
 }
 
 const FETCH = ['fetch', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
+/** `holdsWithdrawn` needs the log of a tracking ref, even where the user has turned such logs off. */
+const LOGGING = { config: ['core.logAllRefUpdates=true'] };
 /** How a shallow clone's history is extended, step by step. */
 const DEEPENING = ['--deepen=64', '--deepen=1024', '--deepen=16384', '--unshallow'];
 
@@ -40,7 +42,39 @@ export async function knownTip(repository: Repository, branch: string): Promise<
   const remote = await findRemote(repository, branch);
   const local = await findCommit(repository, `refs/heads/${branch}`);
   const fetched = remote === undefined ? undefined : await findCommit(repository, trackingRef({ remote, branch }));
-  return fetched && !(local && (await isAncestor(repository, fetched, local))) ? fetched : local;
+  if (remote === undefined || fetched === undefined || fetched === local) return local;
+  const isAhead = local !== undefined && (await isAncestor(repository, fetched, local));
+  return isAhead && !(await holdsWithdrawn(repository, { remote, branch }, local)) ? local : fetched;
+}
+
+/**
+ * Whether `commit` leads to commits that the remote's branch once had, and no longer had at the last fetch. By ancestry
+ * they look like commits that were never pushed. The log of the tracking ref tells them apart, whoever fetched.
+ */
+export async function holdsWithdrawn(repository: Repository, from: RemoteBranch, commit: string): Promise<boolean> {
+  const ref = trackingRef(from);
+  const log = await askGit(repository.top, ['rev-list', '--walk-reflogs', ref, '--']);
+  if (log === undefined) return false;
+  const logged = log.split('\n').filter((line) => line !== '');
+  // A clone logs nothing, so the tip that it saw is only what the oldest entry moved away from.
+  const cloned = await findCommit(repository, `${ref}@{${logged.length}}`);
+  // A job that is run again may be given its old commit without any ref having held it.
+  const job = ciJob();
+  const tips = [...logged, cloned, job.branch === from.branch ? job.commit : undefined].filter((tip) => tip);
+  const countWithout = (others: readonly (string | undefined)[]): Promise<string> =>
+    git(repository.top, ['rev-list', '--count', '--ignore-missing', '--stdin'], {
+      input: `${[commit, ref, ...others].join('\n^')}\n`,
+    });
+  return (await countWithout([])) !== (await countWithout(tips));
+}
+
+/** The branch and the commit that GitHub or GitLab started this job for. */
+export function ciJob(): { branch: string | undefined; commit: string | undefined } {
+  const { GITHUB_REF = '', GITHUB_SHA, CI_COMMIT_BRANCH, CI_COMMIT_SHA } = process.env;
+  return {
+    branch: CI_COMMIT_BRANCH || /^refs\/heads\/(.+)/.exec(GITHUB_REF)?.[1],
+    commit: CI_COMMIT_SHA || GITHUB_SHA,
+  };
 }
 
 export async function requireRemote(repository: Repository, branch?: string): Promise<string> {
@@ -112,11 +146,15 @@ export async function pushCommit(
   const { top, commonFolder } = repository;
   const refspec = `${commit}:refs/heads/${to.branch}`;
   return lockingFiles(repository, [join(commonFolder, trackingRef(to))], async () => {
-    const result = await tryGit(top, ['push', '--no-follow-tags', '--recurse-submodules=no', to.remote, refspec]);
+    const result = await tryGit(
+      top,
+      ['push', '--no-follow-tags', '--recurse-submodules=no', to.remote, refspec],
+      LOGGING,
+    );
     if (result.exitCode !== 0) return scrub(result.stderr);
     // A single-branch clone does not update this ref for other branches, and commands that do not fetch rely on it.
     if ((await findCommit(repository, trackingRef(to))) !== commit) {
-      await tryGit(top, ['update-ref', trackingRef(to), commit]);
+      await tryGit(top, ['update-ref', trackingRef(to), commit], LOGGING);
     }
     return undefined;
   });
@@ -165,5 +203,5 @@ export async function relate(
 
 function runFetch(repository: Repository, args: readonly string[], ref?: string): Promise<GitResult> {
   const locked = ['shallow', ...(ref === undefined ? [] : [ref])].map((file) => join(repository.commonFolder, file));
-  return lockingFiles(repository, locked, () => tryGit(repository.top, [...FETCH, ...args]));
+  return lockingFiles(repository, locked, () => tryGit(repository.top, [...FETCH, ...args], LOGGING));
 }

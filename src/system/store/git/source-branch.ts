@@ -1,5 +1,5 @@
 import { askGit } from '../../programs/git.js';
-import { fetchBranch, listBranches, type RemoteBranch, relate } from './remote.js';
+import { ciJob, fetchBranch, listBranches, type RemoteBranch, relate } from './remote.js';
 import { currentBranch, findCommit, type Repository } from './repository.js';
 
 /** The branch that changes are merged into, as far as this clone can tell without the network. */
@@ -31,10 +31,10 @@ async function branchOfDetached(
   repository: Repository,
   { remote, head, usual }: Checkout,
 ): Promise<RemoteBranch | undefined> {
-  const { GITHUB_REF = '', CI_COMMIT_BRANCH, CI_COMMIT_TAG } = process.env;
+  const { GITHUB_REF = '', CI_COMMIT_TAG } = process.env;
   if (CI_COMMIT_TAG || GITHUB_REF.startsWith('refs/tags/')) return undefined;
   const { tips, defaultBranch } = await listBranches(repository, remote);
-  const named = CI_COMMIT_BRANCH || /^refs\/heads\/(.+)/.exec(GITHUB_REF)?.[1];
+  const named = ciJob().branch;
   if (named !== undefined && tips.has(named)) return { remote, branch: named };
 
   for (const branch of new Set([defaultBranch ?? usual, usual])) {
