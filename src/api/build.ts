@@ -6,6 +6,6 @@ import { planFleet } from './plan-fleet.js';
 export type { BuildOptions, BuildResult };
 
 /** Renders the fleet into its output folder. On any error, and when the guard stops it, nothing is written. */
-export async function build({ root, dryRun, approve, traits, onProgress }: BuildOptions): Promise<BuildResult> {
-  return (await planAndWrite({ root, dryRun, approve, traits, onProgress }, planFleet)).result;
+export async function build({ root, dryRun, afresh, approve, traits, onProgress }: BuildOptions): Promise<BuildResult> {
+  return (await planAndWrite({ root, dryRun, afresh, approve, traits, onProgress }, planFleet)).result;
 }

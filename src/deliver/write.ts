@@ -9,17 +9,18 @@ import { withLock } from '../system/store/lock.js';
 import { resolveRoot } from '../system/store/paths.js';
 import { applyChanges } from '../system/store/transaction.js';
 import { checkOwnership, compare } from './plan/changes.js';
-import type { Plan, Planner, PlanOptions } from './plan/plan.js';
+import type { BuildOptions, Plan, Planner, PlanOptions } from './plan/plan.js';
 import { type BuildResult, summarise } from './plan/result.js';
 
 /** Plans, and brings the rendered folder up to date, unless it is a dry run or the guard objects. */
 export async function planAndWrite(
-  options: PlanOptions & { readonly dryRun?: boolean },
+  options: PlanOptions & Pick<BuildOptions, 'dryRun' | 'afresh'>,
   planner: Planner,
 ): Promise<{ plan: Plan; result: BuildResult }> {
   const root = resolveRoot(options.root);
   const run = async (): Promise<{ plan: Plan; result: BuildResult }> => {
     const plan = await planner(options);
+    if (!options.afresh && plan.rollouts.size > 0) await (await import('./lost-output.js')).checkBuild(plan);
     if (options.dryRun || !plan.guard.approved) return { plan, result: summarise(plan) };
     const { settings } = plan.fleet;
     const next = plannedTree(plan.files);

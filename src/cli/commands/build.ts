@@ -4,7 +4,7 @@ import { action, approveOption } from '../command.js';
 import { exitCodes, guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
 
-type Options = Pick<BuildOptions, 'dryRun' | 'approve'> & { readonly check?: boolean };
+type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve'> & { readonly check?: boolean };
 
 export function addBuild(program: Command): void {
   program
@@ -12,13 +12,14 @@ export function addBuild(program: Command): void {
     .description('render one folder of plain manifests for each cluster')
     .option('--check', 'write nothing, and exit with 4 if the output is stale')
     .option('--dry-run', 'write nothing, and say what would change')
+    .option('--afresh', 'go on although output was lost, which skips the waves that held it')
     .addOption(approveOption())
     .action(
-      action<Options>(async ({ root }, { check, dryRun, approve }) => {
+      action<Options>(async ({ root }, { check, dryRun, afresh, approve }) => {
         const { build } = await import('../../api/build.js');
         const { buildText } = await import('../../views/results.js');
         const result = await withProgressBar((onProgress) =>
-          build({ root, approve, dryRun: check || dryRun, onProgress }),
+          build({ root, afresh, approve, dryRun: check || dryRun, onProgress }),
         );
         return {
           ...guarded(result, buildText(result)),

@@ -20,6 +20,7 @@ export function addPublish(program: Command): void {
   addPromoteOptions(publishing)
     .option('--rebalance [policy]', 'pick clusters afresh, for one policy or for all')
     .option('--init', 'start the output branch if it does not exist')
+    .option('--afresh', 'go on although output was lost, which skips the waves that held it')
     .addOption(approveOption())
     .option('--branch <name>', "the remote's branch that holds the source (default: the current one, or the CI job's)")
     .option('--supersede <commit>', 'replace output that was published from this commit, after history was rewritten')

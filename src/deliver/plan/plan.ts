@@ -16,6 +16,8 @@ export interface BuildOptions {
   readonly root: string;
   /** Plan, and write nothing. */
   readonly dryRun?: boolean;
+  /** Goes on although git shows that output was lost, so the clusters that it held count as new. */
+  readonly afresh?: boolean;
   /** Approval tokens, or `all`. */
   readonly approve?: readonly string[];
   /** Coded traits, beside the built-in and the defined ones. */

@@ -5,6 +5,7 @@ import type { ChangeSet, Tree } from '../../core/model/tree.js';
 import { plannedTree } from '../../output/files.js';
 import type { CommitDraft } from '../../system/store/git/make-commit.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
+import { checkPublish } from '../lost-output.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
 import { type BuildResult, summarise } from '../plan/result.js';
 import type { Promotion } from '../rollouts/promotion.js';
@@ -49,6 +50,8 @@ export async function attemptPublish(task: Task, start: StartingPoint): Promise<
     if (objection) throw objection;
     await refuseOvertaken(task, start);
   }
+  if (!request.afresh)
+    await checkPublish(plan, { ...request, source: start.source, fetches: true }, start.isCarriedOver);
   const { promotion } = plan;
   if (!plan.guard.approved) return { result: summarise(plan), promotion };
   const next = plannedTree(plan.files);
@@ -58,7 +61,10 @@ export async function attemptPublish(task: Task, start: StartingPoint): Promise<
   return { result: { ...summarise(plan), changes }, promotion, draft };
 }
 
-function planFrom({ source, previous, unseen }: StartingPoint, { request, inputs, options }: Task): Promise<Plan> {
+function planFrom(
+  { source, previous, unseen }: StartingPoint,
+  { request, inputs, options }: Task,
+): ReturnType<Planner> {
   // `all`, --wave and --force speak for the source that the user saw. A token names exactly what it approves.
   const approve = options.approve?.filter((token) => !(unseen && token === 'all'));
   return inSnapshot(request, source, async (root) => {

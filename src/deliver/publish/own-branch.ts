@@ -52,7 +52,7 @@ async function previousOutput(
   request: BranchRequest,
   parent: string | undefined,
   remoteTip: string | undefined,
-): Promise<Pick<StartingPoint, 'previous' | 'inParent'> & { published: string | undefined }> {
+): Promise<Pick<StartingPoint, 'previous' | 'inParent' | 'isCarriedOver'> & { published: string | undefined }> {
   const { repository, settings, head, init, remote, outputBranch: branch } = request;
   const stop = (cause: string, remedy: string): FanfoldError =>
     failure(`the output branch ${branch} ${cause}`, remedy, at(settings.origin, 'output', 'branch'));
@@ -81,7 +81,8 @@ async function previousOutput(
     throw stop(tip === undefined ? 'does not exist' : 'holds no output', remedy);
   }
   // When a fleet moves its output to a branch, the state in its rendered folder carries over.
-  return { previous: await renderedAt(repository, head, settings), inParent: false, published: undefined };
+  const previous = await renderedAt(repository, head, settings);
+  return { previous, inParent: false, isCarriedOver: true, published: undefined };
 }
 
 /** The source of the newest commit that Fanfold made. People's commits may lie on top of it. */

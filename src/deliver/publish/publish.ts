@@ -87,7 +87,7 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
 }
 
 async function readRequest(root: string, options: PublishOptions, inputs: PublishInputs): Promise<PublishRequest> {
-  const { push = false, init = false, branch, supersede } = options;
+  const { push = false, init = false, afresh = false, branch, supersede } = options;
   const repository = await openRepository(root);
   const head = await findCommit(repository, 'HEAD');
   if (head === undefined) {
@@ -95,7 +95,7 @@ async function readRequest(root: string, options: PublishOptions, inputs: Publis
   }
   if (branch !== undefined) await checkBranchName(repository, branch);
   const settings = inputs.loadSettings(root);
-  return { repository, settings, head, push, init, branch, supersede };
+  return { repository, settings, head, push, init, afresh, branch, supersede };
 }
 
 /** A local `rebalance` or `promote` leaves its decision in the rendered folder, which a publish does not read. */

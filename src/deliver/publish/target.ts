@@ -11,6 +11,7 @@ export interface PublishRequest {
   readonly head: string;
   readonly push: boolean;
   readonly init: boolean;
+  readonly afresh: boolean;
   /** The remote's branch that holds the source. */
   readonly branch: string | undefined;
   readonly supersede: string | undefined;
@@ -34,6 +35,8 @@ export interface StartingPoint {
   readonly previous: Tree;
   /** Whether `previous` is what the parent holds. If not, every file is committed, changed or not. */
   readonly inParent: boolean;
+  /** Whether `previous` is the rendered folder, from which an output branch is being started. */
+  readonly isCarriedOver?: boolean;
   /** The error to throw if this source would change the output. */
   readonly objection?: FanfoldError;
   /** Newer source on the same branch. */

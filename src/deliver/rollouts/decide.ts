@@ -79,7 +79,7 @@ function withNewNamespaces(published: Rollout['published'], { before, has }: Rol
 }
 
 /** The clusters whose wave is closed. The first wave is always open, unless it is manual. */
-function closedTo(waves: readonly Wave[], opened: string | undefined): Set<string> {
+export function closedTo(waves: readonly Wave[], opened?: string): Set<string> {
   const closed = waves.filter(({ name, manual }, index) => (index > 0 || manual) && name !== opened);
   return new Set(closed.flatMap(({ clusters }) => clusters));
 }

@@ -53,7 +53,9 @@ export function findSubjects(inputs: SubjectInputs): RolloutSubject[] {
     const bindings = handingOver.filter(({ workloads }) => workloads.includes(workload));
     if (policy === undefined && bindings.length === 0) return [];
     const has = new Map<string, Version>();
-    for (const cluster of previousBundles.output.clusters.filter((name) => inventory.has(name))) {
+    // A cluster that the state knows is not new, even if it was taken out of the index.
+    const known = unique([...previousBundles.output.clusters, ...(before?.published.keys() ?? [])]);
+    for (const cluster of known.filter((name) => inventory.has(name))) {
       const version = recorded(cluster, before, inputs) ?? adopt(workload, cluster, inputs.wanted, previousBundles);
       if (version !== undefined) has.set(cluster, version);
     }

@@ -37,7 +37,7 @@ export async function freshHashes(folder) {
   const hashes = {};
   for (const [name, root] of Object.entries(roots)) {
     writeFiles(root, { rendered: null });
-    await build({ root });
+    await build({ root, afresh: true });
     for (const [path, text] of Object.entries(readFiles(join(root, 'rendered')))) {
       hashes[`${name}/${path}`] = createHash('sha256').update(text).digest('hex').slice(0, 16);
     }
