@@ -14,6 +14,7 @@ const environments: Record<string, readonly string[]> = {
     'age',
     'actionlint',
   ],
+  gitops: ['argocd-cli=3.4.3', 'redis-server', 'flux=2.8'],
   helm3: ['kubernetes-helm=3'],
 };
 

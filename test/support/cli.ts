@@ -4,11 +4,12 @@ import { repository } from './tools.js';
 
 export const bin = join(repository, 'dist/cli/main.js');
 
-/** Runs the compiled command, or another copy's `main`, in `folder`, and resolves however it exits. */
-export function fanfold(folder, args, { env = {}, main = bin } = {}) {
+/** Runs the compiled command, or another copy's `main`, in `folder`, `through` a wrapper if given. Resolves however it exits. */
+export function fanfold(folder, args, { env = {}, main = bin, through = [] } = {}) {
   return new Promise((resolve) => {
     const options = { cwd: folder, env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
-    execFile(process.execPath, [main, ...args], options, (error, stdout, stderr) => {
+    const [program, ...rest] = [...through, process.execPath, main, ...args];
+    execFile(program, rest, options, (error, stdout, stderr) => {
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr });
     });
   });

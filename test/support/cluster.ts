@@ -9,6 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startNetwork } from './network.js';
 
 /** The programs that `startClusters` runs, for `describeWith`. */
 export const clusterTools = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'];
@@ -16,6 +17,8 @@ export const clusterTools = ['etcd', 'kube-apiserver', 'kube-controller-manager'
 export interface ClusterOptions {
   /** Also run the workload, namespace and garbage collection controllers. */
   readonly controllers?: boolean;
+  /** Run everything in a network of its own. Other programs reach it only through `enter`. */
+  readonly isolated?: boolean;
   /** The kube-apiserver to run, and further flags for it. */
   readonly apiServer?: readonly string[];
 }
@@ -29,6 +32,12 @@ export interface Call {
 export interface Clusters {
   /** The path of a kubeconfig with an administrator's context for each name. */
   readonly kubeconfig: string;
+  /** The administrator's. */
+  readonly token: string;
+  /** Put before a command to run it in the clusters' network. */
+  readonly enter: readonly string[];
+  /** Starts a further program there, which ends with the clusters. */
+  run(label: string, command: readonly string[], env?: NodeJS.ProcessEnv): void;
   /** Resolves to standard output, or rejects with standard error. */
   kubectl(name: string, args: readonly string[], input?: string): Promise<string>;
   /** A plain HTTP call as the administrator: far cheaper than kubectl when there are hundreds to make. */
@@ -39,7 +48,7 @@ export interface Clusters {
 }
 
 const READY_WITHIN_MS = 170_000;
-const CONTROLLERS = 'deployment,replicaset,statefulset,daemonset,job,namespace,garbagecollector';
+const CONTROLLERS = 'deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,namespace,garbagecollector';
 // Our end of standard input closes however this process ends, even by SIGKILL, and that ends the program.
 const DIE_WITH_PARENT = 'exec 3<&0; (read -r _ <&3; kill -9 $$) & exec "$@"';
 
@@ -54,6 +63,9 @@ export async function startClusters(names: readonly string[], options: ClusterOp
   }
   return {
     kubeconfig: clusters.kubeconfig,
+    token: clusters.token,
+    enter: clusters.enter,
+    run: clusters.run.bind(clusters),
     kubectl: clusters.kubectl.bind(clusters),
     request: clusters.request.bind(clusters),
     server: clusters.server.bind(clusters),
@@ -64,7 +76,8 @@ export async function startClusters(names: readonly string[], options: ClusterOp
 
 class ControlPlanes implements Clusters {
   private readonly folder = mkdtempSync(join(tmpdir(), 'fanfold-clusters-'));
-  private readonly token = randomUUID();
+  readonly token = randomUUID();
+  enter: readonly string[] = [];
   private readonly programs = new Map<string, ChildProcess>();
   readonly kubeconfig = this.file('kubeconfig');
 
@@ -73,9 +86,14 @@ class ControlPlanes implements Clusters {
   async start(
     etcd: string,
     peer: string,
-    { controllers, apiServer = ['kube-apiserver'] }: ClusterOptions,
+    { controllers, isolated, apiServer = ['kube-apiserver'] }: ClusterOptions,
   ): Promise<void> {
     const names = [...this.ports.keys()];
+    if (isolated) {
+      const { enter, keeper } = await startNetwork(this.folder, this.ports.values());
+      this.enter = enter;
+      this.programs.set('network', keeper);
+    }
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
     writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
@@ -110,7 +128,8 @@ class ControlPlanes implements Clusters {
   kubectl(name: string, args: readonly string[], input = ''): Promise<string> {
     const flags = [`--kubeconfig=${this.kubeconfig}`, `--context=${name}`, `--cache-dir=${this.file('cache')}`];
     return new Promise((resolve, reject) => {
-      const child = execFile('kubectl', [...flags, ...args], { maxBuffer: 2 ** 28 }, (error, stdout, stderr) => {
+      const [program = '', ...rest] = [...this.enter, 'kubectl', ...flags, ...args];
+      const child = execFile(program, rest, { maxBuffer: 2 ** 28 }, (error, stdout, stderr) => {
         if (error) reject(new Error(stderr || error.message));
         else resolve(stdout);
       });
@@ -122,7 +141,8 @@ class ControlPlanes implements Clusters {
   request(name: string, path: string, call: Call = {}): Promise<{ status: number; body: string }> {
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': call.contentType ?? 'application/json' };
     return new Promise((resolve, reject) => {
-      const options = { method: call.method, headers, ca: this.certificate(name) };
+      const socketPath = this.enter.length > 0 ? this.file(`${this.ports.get(name)}.sock`) : undefined;
+      const options = { method: call.method, headers, socketPath, ca: this.certificate(name) };
       httpsRequest(this.server(name) + path, options, (response) => {
         text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
       })
@@ -196,9 +216,10 @@ class ControlPlanes implements Clusters {
     return readFileSync(this.file(`${name}.certificates/apiserver.crt`));
   }
 
-  private run(label: string, command: readonly string[]): void {
+  run(label: string, command: readonly string[], env: NodeJS.ProcessEnv = {}): void {
     const log = openSync(this.file(`${label}.log`), 'w');
-    this.programs.set(label, spawn('sh', ['-c', DIE_WITH_PARENT, label, ...command], { stdio: ['pipe', log, log] }));
+    const args = ['-c', DIE_WITH_PARENT, label, ...this.enter, ...command];
+    this.programs.set(label, spawn('sh', args, { stdio: ['pipe', log, log], env: { ...process.env, ...env } }));
     closeSync(log);
   }
 

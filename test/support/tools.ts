@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { describe, it } from 'vitest';
+import { canMakeNetwork } from './network.js';
 
 export const repository = resolve(import.meta.dirname, '../..');
 
@@ -16,12 +17,14 @@ export function findTool(name) {
   return candidates.find((path) => existsSync(path));
 }
 
+const others = { corpus: () => corpus, 'a private network': canMakeNetwork };
+
 /**
- * A suite that needs outside programs, or `corpus`. Without them it is skipped and says so.
+ * A suite that needs outside programs, or one of `others`. Without them it is skipped and says so.
  * Under CI=true a missing program fails instead.
  */
 export function describeWith(needs, title, suite) {
-  const missing = needs.filter((need) => !(need === 'corpus' ? corpus : findTool(need)));
+  const missing = needs.filter((need) => !(others[need] ?? findTool)(need));
   if (missing.length === 0) return describe(title, suite);
   const reason = `needs ${missing.join(', ').replace('corpus', 'FANFOLD_CORPUS')}`;
   it(`${title} (${reason})`, (context) => {
