@@ -15,7 +15,7 @@ const mayImport = {
 };
 
 // These touch no disk, program or network: they are functions from data to data.
-const pure = '^src/(compile|deliver/(plan|rollouts|services)|status/(judge|fold|record)|output(?!/find))/';
+const pure = '^src/(compile|deliver/(plan|rollouts|services|sync)|status/(judge|fold|record)|output(?!/find))/';
 
 module.exports = {
   forbidden: [

@@ -14,6 +14,7 @@ import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
+import { checkSyncSettings } from './sync/settings.js';
 
 export interface CompileInput {
   readonly fleet: Fleet;
@@ -52,6 +53,7 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   };
   const registry = createRegistry(fleet, traits, diagnostics);
   const makeJob = compileJobs(fleet, registry, diagnostics);
+  checkSyncSettings(fleet, diagnostics);
   const kept = readBindings(previous, diagnostics);
   const providedApis = await apisOfDependencies(fleet, makeJob, sourcesFor);
   const placement = place(fleet, { kept, rebalance, providedApis }, diagnostics);

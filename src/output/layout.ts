@@ -6,10 +6,17 @@ export const KUSTOMIZATION = 'kustomization.yaml';
 export const NAMESPACES_UNIT = '_namespaces';
 export const IMPORTS_UNIT = '_imports';
 export const FLUX_UNIT = '_flux';
+/** The dot hides it from an ApplicationSet that makes an Application of each folder. */
+export const ARGOCD_UNIT = '.argocd';
 
-/** A cluster's folders are its sync units. Ours start with `_`; the others are workloads. */
+/** These two hold a sync tool's own objects, which tell it how to sync the other units. */
+export function isToolUnit(unit: string): boolean {
+  return unit === FLUX_UNIT || unit === ARGOCD_UNIT;
+}
+
+/** A cluster's folders are its sync units. Ours start with `_` or a dot; the others are workloads. */
 export function isWorkloadUnit(unit: string): boolean {
-  return !unit.startsWith('_');
+  return !unit.startsWith('_') && unit !== ARGOCD_UNIT;
 }
 
 /** The first part of a path. */

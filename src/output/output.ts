@@ -12,7 +12,7 @@ import type { Tree } from '../core/model/tree.js';
 import { fileOrigin, type Origin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
 import { GENERATED, isIntact } from './files.js';
-import { INDEX_FILE, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
+import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
 
@@ -179,7 +179,9 @@ export class Output {
   /** A unit's SOPS files, as file name to text. */
   sealed(cluster: string, unit: string): Map<string, string> {
     const prefix = `${cluster}/${unit}/`;
-    const paths = (this.units(cluster).get(unit) ?? []).filter((path) => path !== prefix + MANIFESTS);
+    const paths = (this.units(cluster).get(unit) ?? []).filter(
+      (path) => path !== prefix + MANIFESTS && !(isToolUnit(unit) && path === prefix + KUSTOMIZATION),
+    );
     return new Map(paths.map((path) => [path.slice(prefix.length), this.tree.read(path) ?? '']));
   }
 

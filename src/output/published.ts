@@ -1,6 +1,7 @@
 import { mapValues } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import type { Output, StoredObject } from './output.js';
+import { type Removals, readRemovals } from './state/removals.js';
 import { type Interests, readInterests } from './state/reporting.js';
 
 /** The output that the clusters sync, with what the policies want reported of it. */
@@ -8,6 +9,7 @@ export interface Published {
   readonly output: Output;
   /** By workload. */
   readonly interests: ReadonlyMap<string, Interests>;
+  readonly removals: ReadonlyMap<string, Removals>;
   /** All of a unit's objects. One that cannot be read is an error, or the unit would look well without it. */
   objects(cluster: string, unit: string): StoredObject[];
   /** Whether a policy asks for the status of the object that has this key in the output. */
@@ -23,6 +25,7 @@ export function publishedOf(output: Output, diagnostics: Diagnostics): Published
   return {
     output,
     interests,
+    removals: readRemovals(output, diagnostics),
     objects: (cluster, unit) => output.allObjects(cluster, unit, diagnostics),
     wantsStatus: (workload, key) => keys.get(workload)?.has(key) ?? false,
   };

@@ -20,7 +20,11 @@ function readByKubectl(args, input) {
 
 function withoutDifferences({ status, metadata: { creationTimestamp, labels, annotations, ...metadata }, ...object }) {
   const { 'fanfold.dev/workload': _label, ...otherLabels } = labels ?? {};
-  const { 'fanfold.dev/digest': _digest, ...otherAnnotations } = annotations ?? {};
+  const {
+    'fanfold.dev/digest': _digest,
+    'fanfold.dev/unobserved-hash': _hash,
+    ...otherAnnotations
+  } = annotations ?? {};
   return { ...object, metadata: { ...metadata, labels: otherLabels, annotations: otherAnnotations } };
 }
 

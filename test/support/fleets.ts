@@ -49,6 +49,20 @@ export const configMap = (name, data = { key: 'value' }, metadata = {}) => ({
   data,
 });
 
+export const secret = (name, value) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name },
+  stringData: { value },
+});
+
+export const job = (name, image, annotations = undefined) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name, annotations },
+  spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name, image }] } } },
+});
+
 /** The files of a fleet that puts the workload `shop` on three clusters; `more` adds, replaces or (null) removes. */
 export function smallFleet(more = {}) {
   return {

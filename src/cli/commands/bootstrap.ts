@@ -20,6 +20,7 @@ export function addBootstrap(program: Command): void {
     .option('--project <name>', "the Applications' project (default: default)")
     .option('--in-cluster', 'Argo CD runs in the cluster itself')
     .option('--preserve', 'leave objects running when their workload, or the ApplicationSet, is removed')
+    .option('--health-check', 'print only the patch for argocd-cm that output.argocd needs to order Applications')
     .action(
       action<Flags<ArgoCdOptions>>(async ({ root }, options, { args: [cluster] }) => {
         const { bootstrapArgoCd } = await import('../../api/bootstrap.js');

@@ -5,6 +5,7 @@ import type { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import type { Origin } from '../../core/origin.js';
+import { revisionOf } from '../../output/revision.js';
 
 /** By workload, then by cluster, both in name order. Clusters that get the same thing share one Bundle. */
 export type Bundles = ReadonlyMap<string, ReadonlyMap<string, Bundle>>;
@@ -18,6 +19,19 @@ export interface Bundle {
   /** By the name that each has in the workload's output folder. */
   readonly sealed: ReadonlyMap<string, SealedFile>;
   readonly revision: string;
+  /** For a Bundle that carries a hash of its unobserved objects: the same without that hash. */
+  readonly unmarked?: Bundle;
+}
+
+export function withRevision(bundle: Omit<Bundle, 'revision'>): Bundle {
+  const sealedTexts = [...bundle.sealed.values()].map(({ text }) => text);
+  return {
+    ...bundle,
+    revision: revisionOf(
+      bundle.objects.map(({ digest }) => digest),
+      sealedTexts,
+    ),
+  };
 }
 
 /** An object as it is written. */

@@ -1,9 +1,10 @@
-import { groupBy } from '../../core/collections.js';
+import { getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
+import { type SyncSettings, syncSettings } from '../sync/settings.js';
 import type { Bundle, Bundles } from './bundle.js';
 import { cataloguesFor, contentsOf } from './catalogues.js';
 import { Bundler } from './engine/bundler.js';
@@ -39,6 +40,7 @@ interface Run extends RenderInput {
   readonly diagnostics: Diagnostics;
   readonly serialiser: Serialiser;
   readonly compile: (step: Step) => CompiledStep;
+  readonly syncOf: ReturnType<typeof syncSettings>;
   readonly matched: Set<CompiledUse>;
   readonly unknownKinds: Set<string>;
   /** Called for each group of jobs that have the same result. */
@@ -70,7 +72,16 @@ export function trace(input: Omit<RenderInput, 'jobs'>, job: Job, diagnostics: D
 
 function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Run {
   const [serialiser, compile] = [new Serialiser(), stepCompiler(input.registry)];
-  const run: Run = { ...input, diagnostics, done, serialiser, compile, matched: new Set(), unknownKinds: new Set() };
+  const run: Run = {
+    ...input,
+    diagnostics,
+    done,
+    serialiser,
+    compile,
+    syncOf: syncSettings(input.fleet),
+    matched: new Set(),
+    unknownKinds: new Set(),
+  };
   const catalogueOf = cataloguesFor(input.fleet, input.jobs, input.sources, diagnostics);
   const byWorkload = groupBy(input.jobs, (job) => job.workload);
   for (const workload of input.fleet.workloads) {
@@ -94,8 +105,11 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
   const initial = new InitialObjects(workload, catalogue, diagnostics);
   const runner = new StepRunner({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
   const onUnknownKind = (state: ObjectState): void => warnOfUnknownKind(state, run);
-  const { validation } = fleet.settings;
-  const bundler = new Bundler(workload, { catalogue, serialiser, validation, onUnknownKind });
+  const { validation, output } = fleet.settings;
+  const inspection = { catalogue, serialiser, validation, onUnknownKind };
+  const bundlers = new Map<SyncSettings, Bundler>();
+  const bundlerFor = (settings: SyncSettings): Bundler =>
+    getOrCreate(bundlers, settings, () => new Bundler(workload, inspection, { settings, output, catalogue }));
 
   const reportingFor = <T>(group: readonly Job[], work: (problems: Diagnostics) => T): T => {
     const problems = new Diagnostics();
@@ -105,8 +119,10 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
   };
   const finish = (group: readonly Job[], states: readonly ObjectState[]): void => {
     const final = reportingFor(group, (problems) => runner.applyDeferred(states, problems));
-    const bundle = reportingFor(group, (problems) => bundler.bundle(final, problems));
-    run.done(group, final, bundle);
+    for (const [settings, alike] of groupBy(group, ({ cluster }) => run.syncOf(workload.name, cluster.name))) {
+      const bundle = reportingFor(alike, (problems) => bundlerFor(settings).bundle(final, problems));
+      run.done(alike, final, bundle);
+    }
   };
   const advance = (group: readonly Job[], states: readonly ObjectState[], index: number): void => {
     const untouched: Job[][] = [];

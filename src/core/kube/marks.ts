@@ -1,11 +1,18 @@
-import { objectAt, setIn, stringAt } from '../json.js';
-import type { KubeObject } from './object.js';
+import { parseFieldPath } from '../field-path.js';
+import { numberAt, objectAt, type Path, setIn, stringAt } from '../json.js';
+import { groupKindOf, isSecret, type KubeObject } from './object.js';
 
 // The labels and annotations that we, Argo CD and Flux give a meaning to.
 export const WORKLOAD_LABEL = 'fanfold.dev/workload';
 export const DIGEST_ANNOTATION = 'fanfold.dev/digest';
 export const EXPAND_ANNOTATION = 'fanfold.dev/expand';
 export const OBSERVE_ANNOTATION = 'fanfold.dev/observe';
+export const IGNORED_ANNOTATION = 'fanfold.dev/ignore-differences';
+export const UNOBSERVED_ANNOTATION = 'fanfold.dev/unobserved-hash';
+export const TTL_ANNOTATION = 'fanfold.dev/removed-ttl';
+export const ARGO_COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+export const ARGO_SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+export const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
 export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 export const FLUX_SSA = 'kustomize.toolkit.fluxcd.io/ssa';
@@ -16,19 +23,26 @@ export function annotate(object: KubeObject, key: string, value: string | undefi
   return setIn(object, ['metadata', 'annotations', key], value);
 }
 
-function syncOptions(object: KubeObject): string[] {
-  const options = stringAt(object.metadata.annotations, ARGO_SYNC_OPTIONS) ?? '';
-  return options
+/** The items of one of Argo CD's comma-separated annotations. */
+function optionsIn(object: KubeObject, key = ARGO_SYNC_OPTIONS): string[] {
+  return (stringAt(object.metadata.annotations, key) ?? '')
     .split(',')
     .map((option) => option.trim())
     .filter((option) => option !== '');
+}
+
+/** Adds options, such as `Force=true`, to one of those annotations. If it already sets any of them, it is left alone. */
+export function withArgoOptions(object: KubeObject, key: string, options: readonly string[]): KubeObject {
+  const written = optionsIn(object, key);
+  const isSet = written.some((each) => options.some((option) => option.split('=')[0] === each.split('=')[0]));
+  return isSet ? object : annotate(object, key, [...written, ...options].join(','));
 }
 
 /** Tells Argo CD and Flux never to delete the object, keeping its other sync options. */
 export function protect(object: KubeObject): KubeObject {
   // Options that are not text stay as they are, for validation to report.
   if (typeof (object.metadata.annotations?.[ARGO_SYNC_OPTIONS] ?? '') !== 'string') return object;
-  const others = syncOptions(object).filter((option) => !/^(Prune|Delete)=/.test(option));
+  const others = optionsIn(object).filter((option) => !/^(Prune|Delete)=/.test(option));
   return annotate(
     annotate(object, ARGO_SYNC_OPTIONS, [...others, ...ARGO_PROTECTION].join(',')),
     FLUX_PRUNE,
@@ -38,7 +52,7 @@ export function protect(object: KubeObject): KubeObject {
 
 /** We do not know whether Argo CD or Flux syncs a cluster, so both must be told to keep the object. */
 export function isProtected(object: KubeObject): boolean {
-  const options = syncOptions(object);
+  const options = optionsIn(object);
   return (
     object.metadata.annotations?.[FLUX_PRUNE] === 'disabled' && ARGO_PROTECTION.every((each) => options.includes(each))
   );
@@ -60,4 +74,29 @@ export function withoutMarks(object: KubeObject): KubeObject {
     return setIn(source, ['metadata', map], Object.keys(rest).length > 0 ? rest : undefined);
   };
   return without(without(object, 'labels', WORKLOAD_LABEL), 'annotations', DIGEST_ANNOTATION);
+}
+
+/** Whether Argo CD or Flux is told to leave the object on the cluster when it leaves the output. */
+export function mayOutliveOutput(object: KubeObject): boolean {
+  return object.metadata.annotations?.[FLUX_PRUNE] === 'disabled' || optionsIn(object).includes('Prune=false');
+}
+
+/** The collector never reads Secrets. */
+export function isObserved(object: KubeObject): boolean {
+  return !isSecret(object) && object.metadata.annotations?.[OBSERVE_ANNOTATION] !== 'false';
+}
+
+export function ttlOf(object: KubeObject): number | undefined {
+  return groupKindOf(object) === 'Job.batch' ? numberAt(object, 'spec', 'ttlSecondsAfterFinished') : undefined;
+}
+
+/** Hooks, and Jobs with a time to live, are deleted once they have run. */
+export function mayBeGone(object: KubeObject): boolean {
+  return isHook(object) || ttlOf(object) !== undefined;
+}
+
+/** The fields that `sync.ignoreDifferences` names in this object. */
+export function ignoredFields({ metadata }: KubeObject): Path[] {
+  const written = stringAt(metadata.annotations, IGNORED_ANNOTATION)?.split('\n') ?? [];
+  return written.map(parseFieldPath).filter((path) => path !== undefined);
 }

@@ -90,3 +90,8 @@ export function nameOfKey(key: string): ObjectName {
   const [group = '', kind = '', namespace = '', ...name] = key.split('/');
   return nameOf({ group, kind, namespace, name: name.join('/') });
 }
+
+/** A custom kind's group always has a dot. So have some of Kubernetes' own, such as networking.k8s.io. */
+export function mayBeCustom({ apiVersion }: KubeObject): boolean {
+  return groupOf(apiVersion).includes('.');
+}

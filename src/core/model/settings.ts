@@ -1,26 +1,23 @@
 import type { Origin } from '../origin.js';
 import { shape, type TypeOf } from '../shape.js';
+import { syncShape } from './sync.js';
+import { goDuration, objectName } from './sync-overlays.js';
 
 export const SETTINGS_FILE = 'fanfold.yaml';
 
-const objectName = { pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$', maxLength: 63 };
+const outputPath = shape.string(
+  "The output's folder from the top of the repository. Default: paths.rendered, or . with output.branch.",
+  { minLength: 1 },
+);
 
 const fluxShape = shape.object(
   "Also writes each cluster's Flux Kustomizations.",
   {
-    source: shape.string('The name of the GitRepository that they read.', objectName),
-    namespace: shape.string('Where they and the GitRepository live. Default: flux-system.', objectName),
-    path: shape.string(
-      "The output's folder from the top of the repository. Default: paths.rendered, or . with output.branch.",
-      { minLength: 1 },
-    ),
-    interval: shape.string('How often Flux corrects drift. Default: 10m.', {
-      pattern: '^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$',
-    }),
-    sopsSecret: shape.string(
-      "The Secret that holds the SOPS keys. Default: none, so Flux uses its controller's own.",
-      objectName,
-    ),
+    source: objectName('The name of the GitRepository that they read.'),
+    namespace: objectName('Where they and the GitRepository live. Default: flux-system.'),
+    path: outputPath,
+    interval: goDuration('How often Flux corrects drift. Default: 10m.'),
+    sopsSecret: objectName("The Secret that holds the SOPS keys. Default: none, so Flux uses its controller's own."),
   },
   ['source'],
 );
@@ -40,6 +37,8 @@ export const settingsShape = shape.object("A fleet's settings. Every key is opti
       minLength: 1,
     }),
     flux: fluxShape,
+    argocd: shape.object("Also writes each cluster's Argo CD Applications.", { path: outputPath }),
+    sync: syncShape('How every workload syncs, unless it or a TraitPolicy says otherwise.'),
   }),
   validation: shape.enum('What an object that breaks its schema does. Default: strict.', ['strict', 'warn', 'off']),
   approvals: shape.strings('Tokens that a build printed; each lets exactly its own change through.'),
@@ -61,7 +60,7 @@ export type FolderName = 'templates' | 'clusters' | 'policies' | 'rendered' | 's
 export interface Settings {
   /** Relative to the fleet's root, with `/`, and inside it. */
   readonly paths: Readonly<Record<FolderName, string>>;
-  readonly output: { readonly branch?: string; readonly flux?: FluxSettings };
+  readonly output: NonNullable<TypeOf<typeof settingsShape>['output']>;
   readonly validation: 'strict' | 'warn' | 'off';
   readonly approvals: readonly string[];
   readonly services: { readonly imports: 'render' | 'check' };

@@ -1,10 +1,9 @@
 import type { Bundles } from '../../compile/render/bundle.js';
 import { compareText, getOrCreate } from '../../core/collections.js';
-import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { type Documents, kustomizationText, type PlannedFiles } from '../../output/files.js';
-import { FLUX_UNIT, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT, topOf } from '../../output/layout.js';
-import { fluxObjects } from './flux.js';
+import { isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT, topOf } from '../../output/layout.js';
+import { toolFiles } from '../sync/files.js';
 
 export interface Parts {
   readonly fleet: Fleet;
@@ -16,8 +15,9 @@ export interface Parts {
 }
 
 /** Gives each object and each piece of state its file in the output. */
-export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles {
+export function assemble({ fleet, bundles, units, state }: Parts): Map<string, string | Documents> {
   const files = new Map<string, string | Documents>(state);
+  const toolFilesOf = toolFiles(fleet, bundles);
   const kustomizations = new Map<string, string>();
   for (const { name: cluster } of fleet.clusters) {
     const resources: string[] = [];
@@ -37,15 +37,7 @@ export function assemble({ fleet, bundles, units, state }: Parts): PlannedFiles 
       `${cluster}/${KUSTOMIZATION}`,
       getOrCreate(kustomizations, listed.join(), () => kustomizationText(listed)),
     );
-    if (fleet.settings.output.flux) {
-      // Written even when empty, because Flux prunes nothing if the path is gone.
-      const hasSealed = (unit: string): boolean => Boolean(bundles.get(unit)?.get(cluster)?.sealed.size);
-      const objects = fluxObjects(cluster, resources.map(topOf), fleet, hasSealed);
-      files.set(
-        `${cluster}/${FLUX_UNIT}/${MANIFESTS}`,
-        objects.map((object) => ({ text: toYaml(object) })),
-      );
-    }
+    for (const [path, content] of toolFilesOf(cluster, resources.map(topOf))) files.set(path, content);
   }
   return files;
 }

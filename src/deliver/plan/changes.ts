@@ -3,7 +3,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { Change, ChangeSet, Tree } from '../../core/model/tree.js';
 import { isIntact, kustomizationText, sameText } from '../../output/files.js';
-import { FLUX_UNIT, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from '../../output/layout.js';
+import { isToolUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { inListOrder } from './assemble.js';
 
@@ -52,6 +52,6 @@ function wasEdited(path: string, text: string, previous: Output): boolean {
   const cluster = topOf(path);
   if (path.endsWith(`/${MANIFESTS}`) && cluster !== STATE_FOLDER) return !isIntact(text);
   if (path !== `${cluster}/${KUSTOMIZATION}`) return false;
-  const files = [...previous.units(cluster)].flatMap(([unit, paths]) => (unit === FLUX_UNIT ? [] : paths));
+  const files = [...previous.units(cluster)].flatMap(([unit, paths]) => (isToolUnit(unit) ? [] : paths));
   return !sameText(text, kustomizationText(inListOrder(files.map((file) => file.slice(cluster.length + 1)))));
 }

@@ -1,9 +1,11 @@
 import type { Bundles } from '../../compile/render/bundle.js';
+import { sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
 import { indexFile, Output } from '../../output/output.js';
 import { bindingFiles } from '../../output/state/bindings.js';
+import { type Removals, readRemovals } from '../../output/state/removals.js';
 import { rolloutFile } from '../../output/state/rollouts.js';
 import { withHeldNamespaces } from '../rollouts/hold.js';
 import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
@@ -15,8 +17,10 @@ import { checkEmptyPolicies } from './empty-policies.js';
 import { guard } from './guard.js';
 import { mergeNamespaces } from './namespaces.js';
 import type { Plan, Transition } from './plan.js';
+import { removalsFiles } from './removals.js';
 import { reportingFiles } from './reporting.js';
 import { warnOfSingletons } from './singletons.js';
+import { keepingUnmarked } from './unmarked.js';
 
 export interface PlanInput extends RolloutsInput {
   /** Tokens, or `all`, beyond those in the settings. */
@@ -25,7 +29,8 @@ export interface PlanInput extends RolloutsInput {
 
 /** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
 export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
-  const { fleet, placement, wanted, previous } = input;
+  const { fleet, placement, previous } = input;
+  const wanted = keepingUnmarked(input.wanted, previous);
   const clusters = fleet.clusters.map(({ name }) => name);
   const approvals = [...input.approve, ...fleet.settings.approvals];
 
@@ -36,7 +41,7 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   checkEmptyPolicies(fleet, placement, wanted, diagnostics);
   const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
 
-  const { rollouts, bundles, heldNamespaces, promotion } = planRollouts(input, diagnostics);
+  const { rollouts, bundles, heldNamespaces, promotion } = planRollouts({ ...input, wanted }, diagnostics);
   const holds = bundles !== wanted;
   if (holds) checkHeldDuplicates(bundles, diagnostics);
   const contents = holds
@@ -50,10 +55,11 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
     ...[...rollouts.values()].map(rolloutFile),
     ...reportingFiles(fleet, wanted, diagnostics),
   ]);
+  const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
 
   return {
-    ...transitionTo(contents, services, state),
+    ...transitionTo(contents, services, state, removals),
     ...{ fleet, placement, wanted, bundles, services, rollouts, promotion, approvals },
     diagnostics: diagnostics.list(),
   };
@@ -67,18 +73,28 @@ export function afterAllWaves(plan: Plan, previous: Output): Transition {
   const ignored = new Diagnostics();
   const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, ignored) };
   const state = [...plan.files].filter(([path]) => path.startsWith(`${STATE_FOLDER}/`) && !services.files.has(path));
-  return transitionTo(whole, planServices(whole, ignored), new Map(state));
+  return transitionTo(whole, planServices(whole, ignored), new Map(state), readRemovals(previous, ignored));
 }
 
-function transitionTo(contents: ServicesInput, services: ServicesPlan, state: PlannedFiles): Transition {
+function transitionTo(
+  contents: ServicesInput,
+  services: ServicesPlan,
+  state: PlannedFiles,
+  removals: ReadonlyMap<string, Removals>,
+): Transition {
   const { fleet, bundles, namespaces, previous, approvals } = contents;
   const units = new Map([
     [NAMESPACES_UNIT, namespaces],
     [IMPORTS_UNIT, services.imports],
   ]);
   const files = assemble({ fleet, bundles, units, state: new Map([...state, ...services.files]) });
+  // The list of removed objects follows from the other changes, so it is compared after them.
+  const others = compare(previous, plannedTree(files));
+  const lists = new Map(removalsFiles(contents, removals, others));
+  for (const [path, text] of lists) files.set(path, text);
+  const ofLists = lists.size > 0 ? compare(previous, plannedTree(lists)).filter(({ path }) => lists.has(path)) : [];
+  const changes = sortBy([...others.filter(({ path }) => !lists.has(path)), ...ofLists], ({ path }) => path);
   const next = plannedTree(files);
-  const changes = compare(previous, next);
   const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
   return { files, changes, guard: verdict };
 }

@@ -9,8 +9,8 @@ import { checkPublish } from '../lost-output.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
 import { type BuildResult, summarise } from '../plan/result.js';
 import type { Promotion } from '../rollouts/promotion.js';
-import { checkFluxPath } from './flux-path.js';
 import { publishMessage } from './message.js';
+import { checkOutputPath } from './output-path.js';
 import { olderSource } from './own-branch.js';
 import { sourcePaths } from './source.js';
 import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
@@ -45,7 +45,7 @@ export async function attemptPublish(task: Task, start: StartingPoint): Promise<
     throw objection ?? error;
   });
   checkSameTarget(request, plan);
-  checkFluxPath(plan.fleet.settings, target.folder);
+  checkOutputPath(plan.fleet.settings, target.folder);
   if (plan.changes.length > 0) {
     if (objection) throw objection;
     await refuseOvertaken(task, start);

@@ -1,12 +1,11 @@
 import type { Division } from '../../compile/place/placement.js';
-import { type Bundle, toManifest } from '../../compile/render/bundle.js';
+import { type Bundle, toManifest, withRevision } from '../../compile/render/bundle.js';
 import { numberAt, type Path, setIn } from '../../core/json.js';
 import { HPA, scales } from '../../core/kube/autoscalers.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { matchesTarget } from '../../core/model/targets.js';
-import { revisionOf } from '../../output/revision.js';
 
 /** A field that holds a share of divided replicas, and that an update would change. */
 export interface ShareChange {
@@ -62,9 +61,5 @@ export function withoutShrinking(wanted: Bundle, shifts: readonly ShareChange[])
       .reduce((changed, { path, from }) => setIn(changed, path, from), each.object);
     return object === each.object ? each : { ...each, ...toManifest(object, wanted.workload, new Serialiser()) };
   });
-  const revision = revisionOf(
-    objects.map(({ digest }) => digest),
-    [...wanted.sealed.values()].map(({ text }) => text),
-  );
-  return { ...wanted, objects, revision };
+  return withRevision({ ...wanted, objects });
 }

@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { FluxSettings } from '../../core/model/settings.js';
-import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/plan/flux.js';
 import type { Planner } from '../../deliver/plan/plan.js';
-import { checkFluxPath } from '../../deliver/publish/flux-path.js';
+import { checkOutputPath } from '../../deliver/publish/output-path.js';
+import { lazyCatalogue } from '../../deliver/sync/files.js';
+import { fluxNamespace, fluxObjects, fluxRoot } from '../../deliver/sync/flux.js';
+import { syncUnits } from '../../deliver/sync/units.js';
 import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
 import {
@@ -21,7 +23,7 @@ export interface FluxOptions extends BootstrapOptions {
   readonly secret?: string;
 }
 
-/** The GitRepository that `flux bootstrap` makes, through which Flux also reads its own manifests. */
+/** The GitRepository that `flux bootstrap` makes. Flux syncs it from git, and would undo any change of ours. */
 const FLUX_OWN_SOURCE = 'flux-system';
 
 export async function fluxConnection(options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
@@ -29,11 +31,13 @@ export async function fluxConnection(options: FluxOptions, planner: Planner): Pr
   const { settings } = fleet;
   const { flux } = settings.output;
   if (flux === undefined) return withoutRoot(connection, options, planner);
-  checkFluxPath(settings, connection.folder);
-  return {
-    objects: [gitRepository(connection, flux, options), fluxRoot(options.cluster, settings, flux)],
-    diagnostics: [],
-  };
+  checkOutputPath(settings, connection.folder);
+  const root = fluxRoot(options.cluster, settings, flux);
+  if (flux.source !== FLUX_OWN_SOURCE)
+    return { objects: [gitRepository(connection, flux, options), root], diagnostics: [] };
+  const message = `the GitRepository ${FLUX_OWN_SOURCE} is Flux's own, so it is not printed`;
+  const remedy = `Check that it reads the branch ${connection.branch} of ${connection.url}. If not, give output.flux.source another name.`;
+  return { objects: [root], diagnostics: [{ severity: 'warning', message, remedy }] };
 }
 
 /**
@@ -42,14 +46,17 @@ export async function fluxConnection(options: FluxOptions, planner: Planner): Pr
  */
 async function withoutRoot(connection: Connection, options: FluxOptions, planner: Planner): Promise<BootstrapResult> {
   const { root, cluster } = options;
-  const { fleet, files } = await planner({ root });
+  const { fleet, files, bundles } = await planner({ root });
   const flux = { source: 'fleet', path: connection.folder };
   const output = Output.read(plannedTree(files), fleet.settings.paths.rendered, new Diagnostics());
-  const units = [...output.units(cluster).keys()];
+  const units = syncUnits(fleet, bundles)(cluster, output.units(cluster).keys());
   const settings = { ...fleet.settings, output: { ...fleet.settings.output, flux } };
   const message = 'without output.flux, a workload that is added or removed later needs another bootstrap';
   return {
-    objects: [gitRepository(connection, flux, options), ...fluxObjects(cluster, units, { ...fleet, settings })],
+    objects: [
+      gitRepository(connection, flux, options),
+      ...fluxObjects(cluster, units, settings, lazyCatalogue(fleet, bundles)),
+    ],
     diagnostics: [
       { severity: 'warning', message, remedy: 'Set output.flux.source to fleet in fanfold.yaml, and publish.' },
     ],
@@ -68,7 +75,7 @@ function gitRepository(connection: Connection, flux: FluxSettings, { cluster, ..
       ref: { branch: connection.branch },
       interval: '1m',
       ...(secret !== undefined && { secretRef: { name: checkName(secret, '--secret') } }),
-      ...(flux.source !== FLUX_OWN_SOURCE && { ignore: ignoreAllBut(posix.join(connection.folder, cluster)) }),
+      ignore: ignoreAllBut(posix.join(connection.folder, cluster)),
     },
   };
 }

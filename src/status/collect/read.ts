@@ -11,7 +11,7 @@ import { listSome, suggest } from '../../core/words.js';
 import type { Published } from '../../output/published.js';
 import { Kubectl } from '../../system/programs/kubectl.js';
 import type { Reports } from '../fold/fleet-summary.js';
-import { expectedOn, judgeCluster } from '../judge/cluster.js';
+import { expectedOn, judgeCluster, removedKindsOn } from '../judge/cluster.js';
 import { findDumps, readDump } from '../observe/dumps.js';
 import { observeCluster } from '../observe/live.js';
 import type { CollectorConfig } from './config.js';
@@ -67,7 +67,8 @@ export async function reportsFromClusters(stored: Reports, context: ReadContext)
     const observedAt = timeOf(context);
     const deadline = Date.now() + timeoutMs * TIMEOUTS_PER_CLUSTER;
     const kubectl = new Kubectl({ context: kubeContext, timeoutMs, deadline, signal: options.signal });
-    const search = { expected: expectedOn(cluster, published), kinds: stored.get(cluster)?.kinds ?? [] };
+    const kinds = [...(stored.get(cluster)?.kinds ?? []), ...removedKindsOn(cluster, published)];
+    const search = { expected: expectedOn(cluster, published), kinds };
     const observation = await observeCluster(kubectl, search);
     // An aborted read must not be recorded as an unreachable cluster.
     options.signal?.throwIfAborted();

@@ -1,10 +1,10 @@
 import { sortBy, unique } from '../../core/collections.js';
 import { listAt } from '../../core/json.js';
-import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { isObserved, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { groupKindOf, identityKey, identityOf, isCrd, type KubeObject, nameOf } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
-import { findLive, type Observation, type Snapshot } from '../../core/model/observation.js';
+import { findLive, type Observation } from '../../core/model/observation.js';
 import {
   type ClusterReport,
   type LeftOver,
@@ -12,13 +12,14 @@ import {
   type WorkloadReport,
   worstState,
 } from '../../core/model/reports.js';
-import { FLUX_UNIT, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout.js';
+import { isToolUnit, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
 import type { Published } from '../../output/published.js';
 import { boundedLine } from './bounds.js';
 import { autoscaledIn, type DriftRules } from './drift.js';
 import { asksForSuspension, type DefinedRules } from './health/rules.js';
-import { isObserved, type JudgeContext, judgeObject } from './object.js';
+import { type JudgeContext, judgeObject } from './object.js';
+import { notYetRemoved, runningHooks } from './unfinished.js';
 
 const MOST_LEFT_OVER = 200;
 
@@ -30,9 +31,15 @@ export interface JudgeRules extends Pick<DriftRules, 'replicasPathOf'> {
 /** The objects to look for on a cluster. */
 export function expectedOn(cluster: string, published: Published): KubeObject[] {
   return [...published.output.units(cluster).keys()]
-    .filter((unit) => unit !== FLUX_UNIT)
+    .filter((unit) => !isToolUnit(unit))
     .flatMap((unit) => published.objects(cluster, unit).map(({ object }) => object))
     .filter(isObserved);
+}
+
+/** The kinds of the objects that lately left the cluster's workloads, as a report's `kinds` spell them. */
+export function removedKindsOn(cluster: string, { output, removals }: Published): string[] {
+  const objects = output.workloadsOn(cluster).flatMap((name) => removals.get(name)?.objects ?? []);
+  return objects.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`);
 }
 
 /** The report for one observation. Every `since` is `observedAt`; `rewriteOf` carries earlier ones over. */
@@ -62,15 +69,25 @@ export function judgeCluster(
   const autoscaled = autoscaledIn([...objects, ...observation.objects.values()]);
   const context = { snapshot: observation, health, replicasPathOf, catalogue, autoscaled };
   const shared = [...units]
-    .filter(([unit]) => !isWorkloadUnit(unit) && unit !== FLUX_UNIT)
+    .filter(([unit]) => !isWorkloadUnit(unit) && !isToolUnit(unit))
     .flatMap(([, stored]) => judgeUnit(stored, context, () => false).objects);
   const ours = [...observation.objects.values()].filter(isOurs);
-  const leftOver = leftOverIn(ours, rendered, observation);
+  const matched = new Set(rendered.map(({ object, key }) => findLive(observation.objects, object, key)));
+  const unmatched = ours.filter((object) => !matched.has(object));
+  const leftOver = leftOverIn(unmatched);
+  const judgeWorkload = (name: string): UnitState => {
+    const state = judgeUnit(units.get(name) ?? [], context, (key) => published.wantsStatus(name, key));
+    const objects = [...state.objects, ...notYetRemoved(name, cluster, published.removals.get(name), unmatched)];
+    const { sync } = worstState(objects);
+    const hooks = sync === 'Current' ? [] : runningHooks(name, ours);
+    const others = objects.filter((each) => !hooks.some((hook) => identityKey(hook) === identityKey(each)));
+    return { ...state, sync, objects: [...hooks, ...others] };
+  };
   return {
     ...head,
     reachable: true,
     facts: observation.facts,
-    workloads: entries((name) => judgeUnit(units.get(name) ?? [], context, (key) => published.wantsStatus(name, key))),
+    workloads: entries(judgeWorkload),
     ...(units.has(NAMESPACES_UNIT) && { namespaces: revisionOf(NAMESPACES_UNIT) }),
     ...(shared.length > 0 && { shared }),
     ...(leftOver.length > 0 && { leftOver }),
@@ -110,13 +127,10 @@ export function isOurs(object: KubeObject): boolean {
   );
 }
 
-function leftOverIn(ours: readonly KubeObject[], rendered: readonly StoredObject[], snapshot: Snapshot): LeftOver[] {
-  const matched = new Set(rendered.map(({ object, key }) => findLive(snapshot.objects, object, key)));
-  const entries = ours
-    .filter((object) => !matched.has(object))
-    .map((object) => {
-      const entry = { ...nameOf(identityOf(object)), workload: object.metadata.labels?.[WORKLOAD_LABEL] ?? '' };
-      return Object.fromEntries(Object.entries(entry).map(([key, text]) => [key, boundedLine(text)])) as LeftOver;
-    });
+function leftOverIn(unmatched: readonly KubeObject[]): LeftOver[] {
+  const entries = unmatched.map((object) => {
+    const entry = { ...nameOf(identityOf(object)), workload: object.metadata.labels?.[WORKLOAD_LABEL] ?? '' };
+    return Object.fromEntries(Object.entries(entry).map(([key, text]) => [key, boundedLine(text)])) as LeftOver;
+  });
   return sortBy(entries, identityKey).slice(0, MOST_LEFT_OVER);
 }

@@ -1,5 +1,6 @@
 import { isList, isObject, type Json, type JsonList, type JsonObject, own, type Path } from '../../core/json.js';
 import { scaledBy, scaleKeyOf } from '../../core/kube/autoscalers.js';
+import { ignoredFields } from '../../core/kube/marks.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import { sameQuantity } from '../../core/kube/quantity.js';
 import type { Catalogue, ListKey, SchemaNode } from '../../core/kube/schemas/catalogue.js';
@@ -58,6 +59,7 @@ export function autoscaledIn(objects: Iterable<KubeObject>): Set<string> {
 function isSetByOthers(path: Path, rendered: KubeObject, { autoscaled, replicasPathOf }: DriftRules): boolean {
   // A CA injector fills in caBundle, and the API server fills in the rules of an aggregated ClusterRole.
   if (path.at(-1) === 'caBundle') return true;
+  if (ignoredFields(rendered).some((field) => field.every((step, depth) => step === path[depth]))) return true;
   if (rendered.kind === 'ClusterRole' && rendered.aggregationRule !== undefined && path[0] === 'rules') return true;
   const replicas = replicasPathOf?.(rendered) ?? ['spec', 'replicas'];
   return autoscaled.has(scaleKeyOf(rendered)) && path.join('.') === replicas.join('.');

@@ -1,6 +1,6 @@
-import { formatPath, getIn, objectAt } from '../../core/json.js';
-import { DIGEST_ANNOTATION, isCreateOnly, isHook, OBSERVE_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, identityOf, isSecret, type KubeObject, nameOf, type ObjectName } from '../../core/kube/object.js';
+import { formatPath, objectAt } from '../../core/json.js';
+import { DIGEST_ANNOTATION, isCreateOnly, isObserved, mayBeGone, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { groupKindOf, identityOf, type KubeObject, nameOf, type ObjectName } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import type { ObjectReport, Sync } from '../../core/model/reports.js';
 import type { StoredObject } from '../../output/output.js';
@@ -15,10 +15,6 @@ type ObjectState = Omit<ObjectReport, keyof ObjectName>;
 export interface JudgeContext extends DriftRules {
   readonly snapshot: Snapshot;
   readonly health: DefinedRules;
-}
-
-export function isObserved(rendered: KubeObject): boolean {
-  return !isSecret(rendered) && rendered.metadata.annotations?.[OBSERVE_ANNOTATION] !== 'false';
 }
 
 /** Undefined for an object that is not observed, and for a well one whose status no policy asks for. */
@@ -55,12 +51,6 @@ function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boole
     ...(fields && { fields }),
     ...(status && { status }),
   };
-}
-
-/** Hooks, and Jobs with a time to live, are deleted once they have run. */
-function mayBeGone(rendered: KubeObject): boolean {
-  const expires = groupKindOf(rendered) === 'Job.batch' && getIn(rendered, ['spec', 'ttlSecondsAfterFinished']) != null;
-  return expires || isHook(rendered);
 }
 
 function syncOf(

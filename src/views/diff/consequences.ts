@@ -1,5 +1,5 @@
 import { equal, getIn, stringAt } from '../../core/json.js';
-import { ARGO_SYNC_OPTIONS, isCreateOnly, isHook } from '../../core/kube/marks.js';
+import { ARGO_SYNC_OPTIONS, FLUX_FORCE, isCreateOnly, isHook } from '../../core/kube/marks.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { isImmutable } from './immutable.js';
@@ -33,7 +33,7 @@ export function consequenceOf(
 function immutableNotes(object: KubeObject): string[] {
   const { annotations = {} } = object.metadata;
   const byArgo = isHook(object) || annotations[ARGO_SYNC_OPTIONS]?.includes('Force=true');
-  const byFlux = annotations['kustomize.toolkit.fluxcd.io/force']?.toLowerCase() === 'enabled';
+  const byFlux = annotations[FLUX_FORCE]?.toLowerCase() === 'enabled';
   if (byArgo && byFlux) return ['Argo CD and Flux delete it and create it again'];
   if (byArgo || byFlux) return [`${byArgo ? 'Argo CD' : 'Flux'} deletes it and creates it again`];
   return ['the update is refused until the object is deleted or renamed'];

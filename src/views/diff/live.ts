@@ -1,11 +1,11 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { getIn, setIn } from '../../core/json.js';
-import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
+import { annotate, UNOBSERVED_ANNOTATION, WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, listSome, suggest } from '../../core/words.js';
-import { FLUX_UNIT, isWorkloadUnit } from '../../output/layout.js';
+import { isToolUnit, isWorkloadUnit } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
 import { isOurs } from '../../status/judge/cluster.js';
 import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift.js';
@@ -81,7 +81,7 @@ class LiveComparer {
       for (const finding of compareObjects(unit, before, wanted, known)) this.findings.add(finding, cluster);
     };
 
-    for (const { unit, pairs } of units.filter((each) => each.unit !== FLUX_UNIT)) {
+    for (const { unit, pairs } of units.filter((each) => !isToolUnit(each.unit))) {
       const readable = pairs.filter(({ stored }) => isReadable(stored));
       this.skippedSecrets ||= readable.length < pairs.length;
       if (isWorkloadUnit(unit) && readable.length > 0 && readable.every(({ live }) => live === undefined)) {
@@ -91,7 +91,7 @@ class LiveComparer {
       }
       for (const { stored, live } of readable) {
         if (live && !isOurs(live)) this.unmarked++;
-        const wanted = withoutMarks(stored.object);
+        const wanted = withoutMarks(annotate(stored.object, UNOBSERVED_ANNOTATION, undefined));
         const before = live && withLiveValues(wanted, live, rules);
         if (before !== wanted) record(unit, before, wanted);
       }

@@ -1,8 +1,8 @@
 import { type JsonObject, objectAt, setIn } from '../../core/json.js';
-import { isProtected, withoutMarks } from '../../core/kube/marks.js';
+import { annotate, isProtected, UNOBSERVED_ANNOTATION, withoutMarks } from '../../core/kube/marks.js';
 import { describeObject, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
-import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
+import { isToolUnit, NAMESPACES_UNIT } from '../../output/layout.js';
 import { withoutSecrets } from '../secrets.js';
 import { consequenceOf } from './consequences.js';
 import { compareFields, type FieldDifference, hiddenDelta } from './fields.js';
@@ -19,7 +19,12 @@ export function compareObjects(
   after: KubeObject | undefined,
   known: KnownKinds,
 ): Finding[] {
-  if (before && after) return changed(workload, withoutMarks(before), withoutMarks(after), known);
+  if (before && after) {
+    // That hash only repeats the change of another object, so it is shown only when it comes or goes.
+    const [old, now] = [before, after].map((each) => each.metadata.annotations?.[UNOBSERVED_ANNOTATION]);
+    const same = old !== undefined && now !== undefined ? annotate(after, UNOBSERVED_ANNOTATION, old) : after;
+    return changed(workload, withoutMarks(before), withoutMarks(same), known);
+  }
   if (after) return [added(workload, withoutMarks(after))];
   return before ? [removed(workload, before)] : [];
 }
@@ -58,7 +63,7 @@ function isSealed(object: KubeObject): boolean {
 function added(workload: string, object: KubeObject): Finding {
   const finding = { risk: 'other', scope: 'object', action: 'add', workload, subject: describeObject(object) } as const;
   // The content of these is routine. A Namespace is shown only if it has labels, such as Pod Security's.
-  if (workload === FLUX_UNIT || (workload === NAMESPACES_UNIT && object.metadata.labels === undefined)) return finding;
+  if (isToolUnit(workload) || (workload === NAMESPACES_UNIT && object.metadata.labels === undefined)) return finding;
   const shown = isSealed(object) ? sealedKeys(object) : object;
   return { ...finding, field: { path: '', after: withoutSecrets(shown) } };
 }
@@ -71,7 +76,7 @@ function sealedKeys({ apiVersion, kind, metadata, sops: _sops, ...rest }: KubeOb
 
 function removed(workload: string, object: KubeObject): Finding {
   const finding = { scope: 'object', action: 'remove', workload, subject: describeObject(object) } as const;
-  if (!isProtected(object)) return { ...finding, risk: workload === FLUX_UNIT ? 'other' : 'removal' };
+  if (!isProtected(object)) return { ...finding, risk: isToolUnit(workload) ? 'other' : 'removal' };
   return { ...finding, risk: 'other', notes: ['protected: it leaves the output and stays on the cluster'] };
 }
 

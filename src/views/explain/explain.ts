@@ -1,6 +1,7 @@
 import type { Prepared } from '../../compile/compile.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { schedulerOf } from '../../compile/place/scheduler.js';
+import { syncSettings } from '../../compile/sync/settings.js';
 import { catchFailure, type Diagnostic, type Diagnostics, FanfoldError, failure } from '../../core/diagnostics.js';
 import { canonicalJson } from '../../core/json.js';
 import type { Workload } from '../../core/model/fleet.js';
@@ -19,6 +20,7 @@ import { explainPlacement, type PlacementExplanation } from './placement.js';
 import { type RolloutExplanation, rolloutOf } from './rollout.js';
 import { SecretRedactor } from './secret-redactor.js';
 import type { ExplainContext } from './section.js';
+import { type SyncExplanation, syncLayersOf } from './sync.js';
 import { layersOf, type ValuesLayer } from './values.js';
 
 export interface ExplainOptions extends Pick<BuildOptions, 'root' | 'traits'> {
@@ -42,6 +44,7 @@ export interface Explanation {
   readonly parameters?: readonly ParameterExplanation[];
   readonly values?: readonly ValuesLayer[];
   readonly traits?: readonly TraitExplanation[];
+  readonly sync?: readonly SyncExplanation[];
   readonly history?: ObjectHistory;
   readonly rollout?: RolloutExplanation;
   readonly services?: readonly ServiceExplanation[];
@@ -95,7 +98,14 @@ async function onCluster(
     const traits = traitsOf(trace, prepared.registry, redactor);
     const chart = trace.job.requests.find((request) => request.type === 'chart');
     const parameters = parametersOf(trace, redactor);
-    return { ...placed, parameters, ...(chart && { values: layersOf(chart, redactor) }), traits };
+    const sync = syncLayersOf(syncSettings(prepared.fleet)(context.workload.name, cluster), redactor);
+    return {
+      ...placed,
+      parameters,
+      ...(chart && { values: layersOf(chart, redactor) }),
+      traits,
+      ...(sync.length > 0 && { sync }),
+    };
   }
   if (trace.objects.length === 0) prepared.diagnostics.stopOnErrors();
   return { ...placed, history: historyOf(trace, object, field, redactor) };

@@ -10,6 +10,7 @@ import { parametersSection, traitsSection } from './parameters-and-traits.js';
 import { placementSection } from './placement.js';
 import { rolloutSection } from './rollout.js';
 import type { Section } from './section.js';
+import { syncSection } from './sync.js';
 import { valuesSection } from './values.js';
 
 /** The sections, in the order in which they are printed. One with no lines is left out. */
@@ -20,6 +21,7 @@ const sections: readonly ((explanation: Explanation) => Section | readonly Secti
   ({ parameters }) => parameters && parametersSection(parameters),
   ({ values }) => values && valuesSection(values),
   ({ traits }) => traits && traitsSection(traits),
+  ({ sync }) => sync && syncSection(sync),
   ({ history }) => history && historySection(history),
   ({ services }) => services?.map(serviceSection),
 ];

@@ -1,13 +1,15 @@
 import { compareText, getOrCreate, unique } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { annotate, FLUX_SSA } from '../../../core/kube/marks.js';
-import { describeObject, identityKey, identityOf, isNamespace } from '../../../core/kube/object.js';
+import { describeObject, identityKey, identityOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import { applyRank } from '../../../core/kube/order.js';
 import type { Workload } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
-import { revisionOf } from '../../../output/revision.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
-import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest } from '../bundle.js';
+import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
+import { checkDecryptable, checkSyncable } from '../../sync/check.js';
+import { markUnobserved } from '../../sync/unobserved.js';
+import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { ObjectState } from './object-state.js';
 import { nameSealedFiles } from './sealed-names.js';
@@ -28,6 +30,7 @@ export class Bundler {
   constructor(
     private readonly workload: Workload,
     private readonly inspection: Inspection,
+    private readonly sync: SyncContext,
   ) {}
 
   bundle(states: readonly ObjectState[], problems: Diagnostics): Bundle | undefined {
@@ -39,18 +42,21 @@ export class Bundler {
       .sort((a, b) => a.rank - b.rank || compareText(a.rendered.key, b.rendered.key));
     const all = withoutRepeats(sorted, problems);
 
-    const objects = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
     const declared = all.flatMap(({ claim }) => claim ?? []);
     const implied = unique(all.flatMap(({ movedTo }) => movedTo ?? [])).filter(
       ({ object }) => !declared.some((claim) => claim.object.metadata.name === object.metadata.name),
     );
     const sealed = nameSealedFiles(unique(states.flatMap(({ lineage }) => lineage.sealed ?? [])));
+    for (const file of sealed.values()) checkDecryptable(file, this.sync, problems);
+    const objects = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
     if (objects.length === 0 && sealed.size === 0 && declared.every(({ created }) => created)) return undefined;
-    const revision = revisionOf(
-      objects.map(({ digest }) => digest),
-      [...sealed.values()].map(({ text }) => text),
-    );
-    return { workload: this.workload.name, objects, namespaces: [...declared, ...implied], sealed, revision };
+    const bundle = withRevision({
+      workload: this.workload.name,
+      objects,
+      namespaces: [...declared, ...implied],
+      sealed,
+    });
+    return markUnobserved(bundle, this.workload.origin, this.inspection.serialiser);
   }
 
   private finish(state: ObjectState, problems: Diagnostics): Finished {
@@ -58,7 +64,9 @@ export class Bundler {
     inspect(state, this.inspection, problems);
     const { origin, source, flags, created = false } = state.lineage;
     const workload = this.workload.name;
-    const object = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
+    const flagged = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
+    const object = adaptForSync(created ? this.asCreated(flagged) : flagged, this.sync);
+    checkSyncable(object, origin, this.sync, problems);
     const { key, digest, text } = toManifest(object, workload, this.inspection.serialiser);
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
@@ -72,6 +80,11 @@ export class Bundler {
     return finished;
   }
 
+  /** A Namespace that Fanfold creates is always kept. */
+  private asCreated(namespace: KubeObject): KubeObject {
+    return this.sync.output.argocd ? ignoreExtraneous(namespace) : namespace;
+  }
+
   private newNamespaceOf(state: ObjectState): NamespaceClaim | undefined {
     const { namespace } = state.object.metadata;
     let past = state;
@@ -81,7 +94,7 @@ export class Bundler {
     const [workload, origin] = [this.workload.name, past.step.use.origin];
     return getOrCreate(this.created, namespace, () => ({
       workload,
-      object: createdNamespace(namespace),
+      object: this.asCreated(createdNamespace(namespace)),
       origin,
       created: true,
     }));

@@ -88,7 +88,7 @@ function reportEmptySelection(
   const details = { absentFrom: part };
   if (spec.traits?.some(({ optional }) => !optional))
     diagnostics.error(place, message, `${hint} If that is meant, mark its traits optional: true.`, details);
-  else if (spec.parameters || spec.values) diagnostics.warning(place, message, hint, details);
+  else if (spec.parameters || spec.values || spec.sync) diagnostics.warning(place, message, hint, details);
 }
 
 function checkRecipients(

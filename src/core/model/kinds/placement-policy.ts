@@ -62,7 +62,7 @@ const division = shape.object(
 );
 
 const flagFields = {
-  createOnly: shape.boolean('Has Flux create the objects and never update them. Argo CD has no such mode.'),
+  createOnly: shape.boolean('Has Flux create the objects and never update them. Refused with output.argocd.'),
   wantSingletonReportedState: shape.boolean(
     "Copies an object's live status to its source, while it is on one cluster.",
   ),

@@ -1,5 +1,6 @@
 import { shape, type TypeOf } from '../../shape.js';
 import { selectorShape } from '../selectors.js';
+import { syncShape } from '../sync.js';
 import { targetShape } from '../targets.js';
 import type { Kind } from './kind.js';
 
@@ -21,6 +22,7 @@ const spec = shape.object('What differs, and where.', {
   parameters: shape.open('Values for the parameters that the workloads declare.'),
   values: shape.open("Helm values, laid over the workloads' own. Needs workloads."),
   traits: shape.list('Applied in this order.', traitUseShape),
+  sync: syncShape("Overrides the workloads' own sync settings."),
 });
 
 export type TraitUseSpec = TypeOf<typeof traitUseShape>;

@@ -1,5 +1,6 @@
 import { shape, type TypeOf } from '../../shape.js';
 import { selectorShape } from '../selectors.js';
+import { syncShape } from '../sync.js';
 import { targetShape } from '../targets.js';
 import type { Kind } from './kind.js';
 import { traitUseShape } from './trait-policy.js';
@@ -54,6 +55,7 @@ const spec = shape.object('How the workload is made.', {
   traits: shape.list("Applied before any policy's.", traitUseShape),
   requires,
   dependsOn: shape.strings('Workloads that must be on the same cluster, and that sync first.'),
+  sync: syncShape('How Argo CD or Flux syncs it.'),
 });
 
 export type ParameterSpec = TypeOf<typeof parameter>;

@@ -19,7 +19,10 @@ describe.each([
 ])('removing a $kind', (object) => {
   const file = 'templates/shop/data.yaml';
   const output = (root) => readFiles(join(root, 'rendered'));
-  const isRendered = (root) => Object.values(output(root)).join('').includes(`name: ${object.metadata.name}\n`);
+  const isRendered = (root) =>
+    Object.values(readFiles(join(root, 'rendered/eu-1')))
+      .join('')
+      .includes(`name: ${object.metadata.name}\n`);
 
   it('is stopped until its token is given', async () => {
     const { root } = await built({ [file]: yaml(object) });

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { build } from '../../../../src/index.js';
 import { built, errorsOf } from '../../../support/builds.js';
-import { cluster, configMap, deployment, placement, workload, yaml } from '../../../support/fleets.js';
+import { cluster, configMap, deployment, placement, service, workload, yaml } from '../../../support/fleets.js';
 import { readFiles, writeFiles } from '../../../support/folders.js';
 
 const output = (root) => readFiles(join(root, 'rendered'));
@@ -91,7 +91,7 @@ describe('the output', () => {
     ]);
     expect(output(root)).toEqual({ ...clean, 'README.md': 'Ours.', 'notes/a.txt': 'Ours too.' });
 
-    writeFiles(root, { 'templates/shop/web.yaml': yaml(deployment('web', { replicas: 2 })) });
+    writeFiles(root, { 'templates/shop/web.yaml': yaml(deployment('web', { replicas: 2 }), service('web')) });
     expect((await build({ root })).changes.map(({ action }) => action)).toEqual(['update', 'update', 'update']);
   });
 

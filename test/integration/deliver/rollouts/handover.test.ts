@@ -8,7 +8,7 @@ const weight = (name, amount) => ({ clusters: { names: [name] }, weight: amount 
 /** Puts the workloads on these clusters, while a ConfigMap that is everywhere keeps the guard quiet. */
 const on = (names, spec = {}, handover = true) => ({
   'clusters/all.yaml': yaml(...NAMES.map((name) => cluster(name))),
-  'templates/base.yaml': yaml(configMap('base')),
+  'templates/base.yaml': yaml(configMap('base', {}, { namespace: 'default' })),
   'policies/everywhere.yaml': yaml(
     placement('base', { workloads: { names: ['base'] } }),
     placement('moving', {

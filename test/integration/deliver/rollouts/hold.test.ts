@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { errorsOf, objectsIn } from '../../../support/builds.js';
-import { configMap, deployment, ours, traitPolicy, workload, yaml } from '../../../support/fleets.js';
+import { configMap, ours, traitPolicy, workload, yaml } from '../../../support/fleets.js';
 import { drive, inEnv, inventory, release, threeWaves, waves } from '../../../support/rollouts.js';
 
 const STATE = 'rendered/.fanfold/rollouts/shop.yaml';
@@ -313,7 +313,7 @@ describe('waves', () => {
   });
 
   it('warns of a wave that selects no cluster', async () => {
-    const fleet = await drive({ 'templates/other.yaml': yaml(deployment('other')) });
+    const fleet = await drive({ 'templates/other.yaml': yaml(configMap('other', {}, { namespace: 'default' })) });
     const { diagnostics } = await fleet.build(waves([{ name: 'dev', clusters: inEnv('dve') }]));
     expect(diagnostics).toMatchObject([{ severity: 'warning', remedy: 'Did you mean env: dev?' }]);
   });

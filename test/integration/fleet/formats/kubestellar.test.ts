@@ -210,7 +210,9 @@ describeWith(['corpus'], "KubeStellar's own examples", () => {
       'policies/nginx.yaml': example('combined-status/2-bindingpolicy-example-binding-policy'),
       'policies/count.yaml': example('combined-status/1-statuscollector-count-wecs'),
     });
-    expect((await build({ root })).diagnostics).toEqual([]);
+    expect((await build({ root })).diagnostics.map(({ message }) => message)).toEqual([
+      expect.stringContaining('nginx-singleton-deployment names no namespace'),
+    ]);
     const files = readFiles(join(root, 'rendered'));
     expect(Object.keys(files).filter((path) => path.endsWith('/manifests.yaml'))).toEqual([
       'cluster1/_namespaces/manifests.yaml',

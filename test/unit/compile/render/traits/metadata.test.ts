@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ARGO_SYNC_OPTIONS, FLUX_PRUNE } from '../../../../../src/core/kube/marks.js';
+import { ARGO_COMPARE_OPTIONS, ARGO_SYNC_OPTIONS, FLUX_PRUNE } from '../../../../../src/core/kube/marks.js';
 import { cluster, configMap, deployment, ours, placement, service, yaml } from '../../../../support/fleets.js';
 import { applyTraits, itRefuses, object, use, withPod } from '../../../../support/traits.js';
 
@@ -70,7 +70,11 @@ describe('labels', () => {
 describe('annotations and keep', () => {
   const annotationsAfter = async (source, ...traits) =>
     (await applyTraits([source], traits))['ConfigMap/a'].metadata.annotations;
-  const protection = { [ARGO_SYNC_OPTIONS]: 'Replace=true,Prune=false,Delete=false', [FLUX_PRUNE]: 'disabled' };
+  const protection = {
+    [ARGO_COMPARE_OPTIONS]: 'IgnoreExtraneous',
+    [ARGO_SYNC_OPTIONS]: 'Replace=true,Prune=false,Delete=false',
+    [FLUX_PRUNE]: 'disabled',
+  };
 
   it('annotates pods when asked', async () => {
     const result = await applyTraits([web], [use('annotations', { set: { 'Example.com/note': 'a b/c' }, pods: true })]);

@@ -1,13 +1,22 @@
 import { describe, expect, it } from 'vitest';
-import { fluxObjects } from '../../../../src/deliver/plan/flux.js';
+import { fileOrigin } from '../../../../src/core/origin.js';
+import { fluxObjects } from '../../../../src/deliver/sync/flux.js';
+import { syncUnits } from '../../../../src/deliver/sync/units.js';
 
 const workload = (name, spec = {}, sealed = []) => ({ name, spec, content: { sealed } });
 const fleet = (workloads, flux = {}, branch = undefined) => ({
   workloads,
-  settings: { paths: { rendered: 'out' }, output: { branch, flux: { source: 'fleet', ...flux } } },
+  traitPolicies: [],
+  settings: {
+    origin: fileOrigin('fanfold.yaml'),
+    paths: { rendered: 'out' },
+    output: { branch, flux: { source: 'fleet', ...flux } },
+  },
 });
-const specs = (...input) =>
-  Object.fromEntries(fluxObjects('eu-1', ...input).map(({ metadata, spec }) => [metadata.name, spec]));
+const specs = (names, fleet) => {
+  const objects = fluxObjects('eu-1', syncUnits(fleet, new Map())('eu-1', names), fleet.settings);
+  return Object.fromEntries(objects.map(({ metadata, spec }) => [metadata.name, spec]));
+};
 
 describe('fluxObjects', () => {
   it('orders units after the Namespaces and after dependencies that are there, which it waits for', () => {

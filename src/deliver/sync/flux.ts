@@ -1,0 +1,116 @@
+import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
+import { holdsData } from '../../compile/sync/adapt.js';
+import { shortHash } from '../../core/hash.js';
+import { compact, type JsonObject, updateIn } from '../../core/json.js';
+import { isProtected } from '../../core/kube/marks.js';
+import { type Identity, identityOf, type KubeObject } from '../../core/kube/object.js';
+import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { asNamePart } from '../../core/model/names.js';
+import type { FluxSettings, Settings } from '../../core/model/settings.js';
+import { FLUX_UNIT } from '../../output/layout.js';
+import { ignoredIn, pathInRepository, type SyncUnit, withOverlay } from './units.js';
+
+const ROOT_NAME = 'fanfold';
+/** Flux puts a Kustomization's name in a label on each of its objects. */
+const MAX_NAME = 63;
+
+/** A Kustomization for each of a cluster's units. `catalogue` is asked only about objects that name no namespace. */
+export function fluxObjects(
+  cluster: string,
+  units: readonly SyncUnit[],
+  settings: Settings,
+  catalogue: () => Catalogue,
+): KubeObject[] {
+  const { flux } = settings.output;
+  if (flux === undefined) return [];
+  return units.map((unit) => {
+    const { name, sync, objects, sealed, after } = unit;
+    const patches = [...objects, ...sealed]
+      .filter(
+        ({ apiVersion, kind, metadata }) => !metadata.namespace && catalogue().kindInfo(apiVersion, kind)?.namespaced,
+      )
+      .map(intoDefaultNamespace);
+    const ignore = ignoredIn(unit).map(({ identity, pointers }) => ({ target: targetOf(identity), paths: pointers }));
+    const spec = compact({
+      path: `./${pathInRepository(settings, 'flux', `${cluster}/${name}`)}`,
+      prune: sync.prune,
+      timeout: sync.timeout,
+      serviceAccountName: sync.serviceAccountName,
+      // Other objects have Flux's annotation for this. A SOPS file cannot take one.
+      ...(sync.force && !objects.some((each) => holdsData(each) || isProtected(each)) && { force: true }),
+      ...(after.length > 0 && { dependsOn: after.map((other) => ({ name: nameFor(other) })) }),
+      // Without this, a dependant starts as soon as these objects are applied, before they work.
+      ...(unit.isAwaited && { wait: true }),
+      ...(mayBeSealed(unit) && { decryption: decryption(flux) }),
+      ...(patches.length > 0 && { patches }),
+      ...(ignore.length > 0 && { ignore }),
+    });
+    const object = kustomization(nameFor(name), flux, spec);
+    return updateIn(object, ['spec'], (whole) => withOverlay(whole as JsonObject, sync.flux));
+  });
+}
+
+/** Flux refuses an object with no namespace. Its `targetNamespace` would move all the unit's other objects too. */
+function intoDefaultNamespace(object: KubeObject): JsonObject {
+  return {
+    target: targetOf({ ...identityOf(object), namespace: 'default' }),
+    patch: JSON.stringify([{ op: 'add', path: '/metadata/namespace', value: 'default' }]),
+  };
+}
+
+/** Flux reads each part as a regular expression. */
+function targetOf(identity: Identity): JsonObject {
+  const parts = Object.entries(identity).filter(([, text]) => text !== '');
+  return Object.fromEntries(parts.map(([key, text]) => [key, text.replace(/[^\w:-]/g, '\\$&')]));
+}
+
+/** The Kustomization that syncs a cluster's other Kustomizations. Deleting it leaves them all in place. */
+export function fluxRoot(cluster: string, settings: Settings, flux: FluxSettings): KubeObject {
+  return kustomization(ROOT_NAME, flux, {
+    path: `./${pathInRepository(settings, 'flux', `${cluster}/${FLUX_UNIT}`)}`,
+    deletionPolicy: 'Orphan',
+  });
+}
+
+export function fluxNamespace(flux: FluxSettings): string {
+  return flux.namespace ?? 'flux-system';
+}
+
+function kustomization(name: string, flux: FluxSettings, spec: JsonObject): KubeObject {
+  return {
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: { name, namespace: fluxNamespace(flux) },
+    spec: {
+      interval: flux.interval ?? '10m',
+      retryInterval: '1m',
+      timeout: '5m',
+      sourceRef: { kind: 'GitRepository', name: flux.source },
+      prune: true,
+      ...spec,
+    },
+  };
+}
+
+/**
+ * Renaming a Kustomization deletes its objects, so a name depends on the unit alone. Our own units get a double
+ * dash, which no workload's name can produce.
+ */
+function nameFor(unit: string): string {
+  const name = `${ROOT_NAME}-${unit.replace(/^_/, '-')}`;
+  if (name.length <= MAX_NAME && asNamePart(name) === name) return name;
+  const suffix = `-${shortHash(unit)}`;
+  return name.replaceAll('.', '-').slice(0, MAX_NAME - suffix.length) + suffix;
+}
+
+/** Only plain manifests are known before rendering; any other source may bring SOPS files to some clusters. */
+function mayBeSealed({ workload, sealed }: SyncUnit): boolean {
+  return (
+    sealed.length > 0 ||
+    (workload !== undefined && (workload.content.sealed.length > 0 || hasGeneratedObjects(workload)))
+  );
+}
+
+function decryption({ sopsSecret }: FluxSettings): JsonObject {
+  return { provider: 'sops', ...(sopsSecret !== undefined && { secretRef: { name: sopsSecret } }) };
+}

@@ -1,0 +1,80 @@
+import { posix } from 'node:path';
+import type { Bundles } from '../../compile/render/bundle.js';
+import { syncSettings } from '../../compile/sync/settings.js';
+import { unique } from '../../core/collections.js';
+import { isList, isObject, type JsonObject, type Path } from '../../core/json.js';
+import { ignoredFields } from '../../core/kube/marks.js';
+import { type Identity, identityOf, type KubeObject } from '../../core/kube/object.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
+import type { Settings } from '../../core/model/settings.js';
+import type { SyncSpec } from '../../core/model/sync.js';
+import { isToolUnit, NAMESPACES_UNIT } from '../../output/layout.js';
+
+/** What a sync tool must know about one of a cluster's folders. */
+export interface SyncUnit {
+  readonly name: string;
+  /** Missing for our own units, such as the Namespaces. */
+  readonly workload?: Workload;
+  readonly sync: SyncSpec;
+  /** What its files hold, which may be older than the source while a rollout holds them. */
+  readonly objects: readonly KubeObject[];
+  readonly sealed: readonly KubeObject[];
+  /** The cluster's other units that must sync first. */
+  readonly after: readonly string[];
+  /** Another workload depends on it. */
+  readonly isAwaited: boolean;
+}
+
+/** Gives a cluster's units from the names of its folders, in name order. */
+export function syncUnits(fleet: Fleet, bundles: Bundles): (cluster: string, names: Iterable<string>) => SyncUnit[] {
+  const syncOf = syncSettings(fleet);
+  const workloads = new Map(fleet.workloads.map((each) => [each.name, each]));
+  return (cluster, names) => {
+    const present = new Set([...names].filter((name) => !isToolUnit(name)));
+    const needsOf = (name: string): readonly string[] => workloads.get(name)?.spec.dependsOn ?? [];
+    const awaited = new Set([...present].flatMap(needsOf));
+    return [...present].sort().map((name) => {
+      const [workload, bundle] = [workloads.get(name), bundles.get(name)?.get(cluster)];
+      return {
+        name,
+        workload,
+        sync: workload ? syncOf(name, cluster).sync : forOwnUnits(fleet.settings.output.sync),
+        objects: bundle?.objects.map(({ object }) => object) ?? [],
+        sealed: [...(bundle?.sealed.values() ?? [])].flatMap((file) => file.objects.map(({ object }) => object)),
+        after: unique([NAMESPACES_UNIT, ...needsOf(name)])
+          .filter((other) => other !== name && present.has(other))
+          .sort(),
+        isAwaited: awaited.has(name),
+      };
+    });
+  };
+}
+
+/** The fleet's defaults apply to the Namespaces and ServiceImports too, but these are never replaced. */
+function forOwnUnits(defaults: SyncSpec = {}): SyncSpec {
+  return { ...defaults, force: false };
+}
+
+/** Where a path of the output is in the repository. */
+export function pathInRepository({ output, paths }: Settings, tool: 'argocd' | 'flux', path: string): string {
+  return posix.join('.', output[tool]?.path ?? (output.branch === undefined ? paths.rendered : '.'), path);
+}
+
+/** Merges the user's fields into a spec. A list is added to ours, which the unit needs in order to sync. */
+export function withOverlay(spec: JsonObject, overlay: JsonObject = {}): JsonObject {
+  const merged = Object.entries(overlay).map(([key, theirs]) => {
+    const ours = spec[key];
+    if (isList(ours) && isList(theirs)) return [key, [...ours, ...theirs]];
+    return [key, isObject(ours) && isObject(theirs) ? withOverlay(ours, theirs) : theirs];
+  });
+  return { ...spec, ...(Object.fromEntries(merged) as JsonObject) };
+}
+
+/** The objects with fields that `sync.ignoreDifferences` names, and those fields as JSON pointers. */
+export function ignoredIn({ objects }: SyncUnit): { identity: Identity; pointers: string[] }[] {
+  const toPointer = (path: Path): string =>
+    path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+  return objects
+    .map((object) => ({ identity: identityOf(object), pointers: ignoredFields(object).map(toPointer) }))
+    .filter(({ pointers }) => pointers.length > 0);
+}
