@@ -12,6 +12,7 @@ export default defineConfig({
     setupFiles: ['test/support/setup.ts'],
     reporters: ['default', './test/support/tally.ts'],
     maxWorkers: 2,
+    maxConcurrency: 16,
     testTimeout: 120_000,
     hookTimeout: 180_000,
   },

@@ -35,7 +35,7 @@ export async function startArgoCd(names) {
   const clusters = await startClusters(names, { controllers: true, isolated: true });
   const [home, repositories] = [makeFolder(), makeFolder()];
   await clusters.kubectl(hub, ['create', '-f', '-'], definitions());
-  await clusters.kubectl(hub, ['wait', '--for=condition=Established', 'crd', '--all', '--timeout=2m']);
+  await eventually(() => clusters.kubectl(hub, ['get', 'applications,applicationsets,appprojects']));
   await clusters.kubectl(hub, ['create', '-f', '-'], yaml(...settings(clusters, names)));
 
   clusters.run('redis', ['redis-server', '--bind', '127.0.0.1', '--save', '', '--dir', home]);
