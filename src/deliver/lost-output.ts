@@ -24,7 +24,8 @@ interface Arrival {
   readonly cluster: string;
 }
 
-const AFRESH = 'give every cluster that lacks a workload its newest version at once, run again with --afresh.';
+const AFRESH =
+  'give every cluster that lacks a workload its newest version at once, run build or publish with --afresh.';
 
 /** Stops a build that would pass a closed wave because output was lost. It fetches nothing, and needs no git. */
 export async function checkBuild(plan: Planned): Promise<void> {

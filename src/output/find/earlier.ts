@@ -65,17 +65,35 @@ function homeOf(repository: Repository, branch: string | undefined, rendered = '
   return branch === undefined ? { folder: pathIn(repository, rendered.replaceAll('\\', '/')) } : { branch, folder: '' };
 }
 
-/** Every home that the history of the settings names, and the default one. */
+/** Every home that the fleet has had, also before its folder was moved. */
 async function formerHomes({ repository, source }: History): Promise<Home[]> {
+  const renames = ['--follow', '--diff-filter=R', '--name-status', '-z', '--format=', '--no-show-signature'];
+  const log = await git(repository.top, ['log', ...renames, source, '--', pathIn(repository, SETTINGS_FILE)]);
+  const formerFolders = log
+    .split('\0')
+    .filter((path) => posix.basename(path) === SETTINGS_FILE)
+    .map((path) => posix.dirname(path));
+  const prefixes = unique([pathIn(repository, '.') || '.', ...formerFolders]);
+  const homes = (await Promise.all(prefixes.map((prefix) => homesNamedIn({ ...repository, prefix }, source)))).flat();
+  return [...new Map(homes.map((home) => [`${home.branch} ${home.folder}`, home])).values()];
+}
+
+/** Every home that the history of the settings names, and the default one. */
+async function homesNamedIn(repository: Repository, source: string): Promise<Home[]> {
   const raw = ['--format=', '--raw', '--no-abbrev', '--no-renames', '--root', '--no-show-signature', '-m'];
   const log = await git(repository.top, ['log', ...raw, source, '--', pathIn(repository, SETTINGS_FILE)]);
   const ids = [...log.matchAll(/^:\d+ 100\d+ \w+ (\w+)/gm)].map(([, id = '']) => id);
-  const homes = [undefined, ...(await readBlobs(repository, ids)).values()]
-    .map((bytes) => bytes && readOwn(bytes.toString()))
-    .map((written) => homeOf(repository, stringAt(written, 'output', 'branch'), stringAt(written, 'paths', 'rendered')))
-    // Old settings may be ones that no build ever accepted.
-    .filter(({ branch, folder }) => (branch === undefined ? /^(?!\.\.(\/|$)|\/)./.test(folder) : !/[*:]/.test(branch)));
-  return [...new Map(homes.map((home) => [`${home.branch} ${home.folder}`, home])).values()];
+  return (
+    [undefined, ...(await readBlobs(repository, ids)).values()]
+      .map((bytes) => bytes && readOwn(bytes.toString()))
+      .map((written) =>
+        homeOf(repository, stringAt(written, 'output', 'branch'), stringAt(written, 'paths', 'rendered')),
+      )
+      // Old settings may be ones that no build ever accepted.
+      .filter(({ branch, folder }) =>
+        branch === undefined ? /^(?!\.\.(\/|$)|\/)./.test(folder) : !/[*:]/.test(branch),
+      )
+  );
 }
 
 function tipOf({ branch }: Home, { repository, source }: History): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { build, collect, FanfoldError, publish } from '../../../src/index.js';
@@ -59,6 +59,19 @@ async function refusal(root, cause, options = {}, command = publish) {
 const remove = (root, path) => rmSync(join(root, path), { recursive: true });
 
 describeWith(['git'], 'lost output', () => {
+  it('stops a fleet that was moved to another folder without its output', async () => {
+    const { root } = await published({ ...beside, files: { 'fanfold.yaml': 'approvals: []\n' } });
+    commit(root, release('2'));
+    await publish({ root });
+    const moved = join(root, 'fleet');
+    mkdirSync(moved);
+    git(root, 'mv', 'clusters', 'policies', 'templates', 'fanfold.yaml', 'fleet');
+    commit(root);
+    (await refusal(moved, 'this fleet had one', { push: false }))();
+    commit(root);
+    expect(await publish({ root: moved })).toMatchObject({ outcome: 'unchanged', held: [{ wave: 'prod' }] });
+  });
+
   it('stops a build, whether or not the deletion is committed, unless nothing would pass a wave', async () => {
     const { root } = await published();
     remove(root, 'rendered');
