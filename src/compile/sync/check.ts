@@ -1,8 +1,9 @@
 import type { Diagnostic, Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
-import { getIn } from '../../core/json.js';
+import { getIn, type Path, stringAt } from '../../core/json.js';
 import { isCreateOnly, isHook, ttlOf } from '../../core/kube/marks.js';
 import { describeObject, type KubeObject, mayBeCustom } from '../../core/kube/object.js';
+import type { SchemaNode } from '../../core/kube/schemas/node.js';
 import type { SealedFile } from '../../core/model/fleet.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { matchesTarget } from '../../core/model/targets.js';
@@ -20,7 +21,14 @@ export function checkSyncable(
   const { output, catalogue } = context;
   if (!object.metadata.namespace && catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced) {
     const remedy = "Set spec.namespace in the workload's workload.yaml, or give the object a namespace.";
-    diagnostics.warning(origin, `${describeObject(object)} names no namespace, so it goes to "default"`, remedy);
+    const { argocd, flux } = context.settings.sync;
+    const place = stringAt(argocd, 'destination', 'namespace') ?? stringAt(flux, 'targetNamespace') ?? 'default';
+    const unseen = place === 'default' ? '' : ', where collect does not look for it';
+    diagnostics.warning(
+      origin,
+      `${describeObject(object)} names no namespace, so it goes to "${place}"${unseen}`,
+      remedy,
+    );
   }
   if (ttlOf(object) !== undefined && !isHook(object)) {
     diagnostics.warning(
@@ -66,18 +74,23 @@ function severityForArgo({ output }: SyncContext): 'error' | 'warning' {
 /** A misspelt field would be ignored in silence. Only a rule that names a kind says which schema it must fit. */
 function checkIgnoredFields(object: KubeObject, { settings, catalogue }: SyncContext, diagnostics: Diagnostics): void {
   const layer = settings.layers.findLast(({ sync }) => sync.ignoreDifferences);
-  for (const [index, { target, fieldPaths }] of layer?.sync.ignoreDifferences?.entries() ?? []) {
-    if (!layer || !getIn(target, ['kind']) || !matchesTarget(target, object)) continue;
+  for (const [index, { target = [], fieldPaths }] of layer?.sync.ignoreDifferences?.entries() ?? []) {
+    if (!layer || ![target].flat().some((each) => each.kind && matchesTarget(each, object))) continue;
     for (const [place, text] of fieldPaths.entries()) {
-      let node = catalogue.schemaOf(object.apiVersion, object.kind);
-      for (const step of parseFieldPath(text) ?? []) {
-        if (node?.isClosed && step !== '*' && !node.field(`${step}`)) {
-          const remedy = suggest(`${step}`, node.fieldNames, 'Correct the path.');
-          const origin = at(layer.origin, 'ignoreDifferences', index, 'fieldPaths', place);
-          diagnostics.error(origin, `${object.kind} has no field ${text}`, remedy);
-        }
-        node = node?.items ?? node?.field(`${step}`);
-      }
+      const remedy = remedyForPath(catalogue.schemaOf(object.apiVersion, object.kind), parseFieldPath(text) ?? []);
+      const origin = at(layer.origin, 'ignoreDifferences', index, 'fieldPaths', place);
+      if (remedy) diagnostics.error(origin, `${object.kind} has no field ${text}`, remedy);
     }
   }
+}
+
+/** Undefined if the schema allows the path. */
+function remedyForPath(node: SchemaNode | undefined, [step, ...rest]: Path): string | undefined {
+  if (node === undefined || step === undefined) return undefined;
+  const isIndex = step === '*' || typeof step === 'number';
+  if (node.items) return isIndex ? remedyForPath(node.items, rest) : `Write [*] before .${step}, as that is in a list.`;
+  if (['string', 'integer', 'number', 'boolean'].includes(`${node.schema.type}`)) return `End the path before ${step}.`;
+  const field = node.field(`${step}`);
+  if (node.isClosed && step !== '*' && !field) return suggest(`${step}`, node.fieldNames, 'Correct the path.');
+  return remedyForPath(field, rest);
 }

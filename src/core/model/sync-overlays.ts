@@ -5,9 +5,14 @@ import { type Shape, shape } from '../shape.js';
 // compares them with the two projects' CRDs.
 
 export const goDuration = (description: string): Shape<string> =>
-  shape.string(description, { pattern: '^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$' });
+  shape.string(`${description} A duration such as 90s, 5m or 1h30m.`.trim(), {
+    pattern: '^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$',
+  });
 export const objectName = (description: string): Shape<string> =>
-  shape.string(description, { pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$', maxLength: 63 });
+  shape.string(`${description} A name of small letters, digits and dashes.`.trim(), {
+    pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$',
+    maxLength: 63,
+  });
 
 const SOURCE_FIELDS = 'repoURL targetRevision tagPrefix path chart directory helm kustomize name ref';
 
@@ -67,13 +72,16 @@ export const applicationOverlay = overlay('Application', {
   }),
 });
 
+const textUpTo = (maxLength: number): JsonObject => shape.string('', { minLength: 1, maxLength });
 const target = map(each(text, 'group version kind namespace name labelSelector annotationSelector'));
 const reference = map({ name: text }, 'name');
 
 export const kustomizationOverlay = overlay('Kustomization', {
   ...each(goDuration(''), 'interval retryInterval timeout'),
   ...each(flag, 'prune force wait suspend ignoreMissingComponents'),
-  ...each(text, 'serviceAccountName targetNamespace namePrefix nameSuffix'),
+  serviceAccountName: text,
+  targetNamespace: textUpTo(63),
+  ...each(textUpTo(200), 'namePrefix nameSuffix'),
   ...reserved('path sourceRef kubeConfig'),
   buildMetadata: shape.list('', shape.enum('', ['originAnnotations', 'transformerAnnotations'])),
   commonMetadata: metadata,
@@ -89,7 +97,7 @@ export const kustomizationOverlay = overlay('Kustomization', {
   postBuild: map({
     substitute: shape.stringMap(''),
     substituteFrom: listOf(
-      { kind: shape.enum('', ['Secret', 'ConfigMap']), name: text, optional: flag },
+      { kind: shape.enum('', ['Secret', 'ConfigMap']), name: textUpTo(253), optional: flag },
       'kind',
       'name',
     ),

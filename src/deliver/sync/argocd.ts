@@ -11,6 +11,12 @@ export const CLUSTER_LABEL = 'fanfold.dev/cluster';
 /** Marks an Application that others wait for. The health check in assets/argocd/ reads it. */
 const AWAITED_ANNOTATION = 'fanfold.dev/awaited';
 const RESPECT_IGNORED = 'RespectIgnoreDifferences=true';
+/** Common kinds of Kubernetes' own whose group has a dot, and to which the server adds nothing inside a list. */
+const SETTLE_ANYWAY = [
+  'Role.rbac.authorization.k8s.io',
+  'ClusterRole.rbac.authorization.k8s.io',
+  'Ingress.networking.k8s.io',
+];
 
 /**
  * Argo CD imitates server-side apply to compare objects, and misses the defaults that a server adds inside a list. So
@@ -92,10 +98,9 @@ function specOf(unit: SyncUnit, path: string): { spec: JsonObject; comparesOnSer
   const written = listAt(spec, 'syncPolicy', 'syncOptions') as readonly string[];
   const options = [...new Map(written.map((option) => [option.split('=')[0], option])).values()];
 
+  const unsettled = unit.objects.filter((object) => groupKindOf(object) === 'StatefulSet.apps' || mayBeCustom(object));
   const hasHiddenDefaults =
-    unit.workload === undefined
-      ? unit.name === IMPORTS_UNIT
-      : unit.objects.some((object) => groupKindOf(object) === 'StatefulSet.apps' || mayBeCustom(object));
+    unit.name === IMPORTS_UNIT || unsettled.some((object) => !SETTLE_ANYWAY.includes(groupKindOf(object)));
   // With that option, a sync would keep the live value of every field that the rule trusts, and so never update it.
   const canTrust = !options.includes(RESPECT_IGNORED);
   const rules = [

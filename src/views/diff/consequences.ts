@@ -1,5 +1,5 @@
 import { equal, getIn, stringAt } from '../../core/json.js';
-import { ARGO_SYNC_OPTIONS, FLUX_FORCE, isCreateOnly, isHook } from '../../core/kube/marks.js';
+import { ARGO_SYNC_OPTIONS, FLUX_FORCE, ignoredFields, isCreateOnly, isHook } from '../../core/kube/marks.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { isImmutable } from './immutable.js';
@@ -21,8 +21,12 @@ export function consequenceOf(
   kinds: WorkloadKinds,
 ): Consequence {
   const dropsCount = equal(names, kinds.of(after)?.replicas) && getIn(after, names) === undefined;
+  const isIgnored = ignoredFields(after).some((path) =>
+    path.filter((step) => typeof step === 'string').every((step, index) => step === names[index]),
+  );
   const notes = [
     ...(isCreateOnly(after) ? ['create-only: Flux does not update it'] : []),
+    ...(isIgnored ? ['in sync.ignoreDifferences: a cluster that has the object keeps its own value'] : []),
     ...(dropsCount ? ['without a count it drops to one pod, unless an autoscaler has already set it'] : []),
   ];
   if (isImmutable(before, after, names)) return { risk: 'immutable', notes: [...notes, ...immutableNotes(after)] };
