@@ -148,6 +148,7 @@ describeWith([...clusterTools, 'git'], 'collect, against real API servers and a 
     await clusters.kubectl('eu-1', ['create', '-n', 'shop', 'service', 'clusterip', 'web', '--tcp=80']);
     await collect(collector, '--cluster', 'eu-1');
     expect(Object.fromEntries(shop('eu-1').objects.map(({ kind, sync }) => [kind, sync]))).toEqual({
+      ConfigMap: 'Behind',
       Deployment: 'Missing',
       Service: 'Foreign',
     });

@@ -8,6 +8,7 @@ import { reviewAsText } from '../../src/views/diff/text.js';
 import { built, errorsOf, objectsIn } from '../support/builds.js';
 import { makeDumps, minute, ofKind, reportOf } from '../support/dumps.js';
 import {
+  cluster,
   configMap,
   deployment,
   job,
@@ -162,7 +163,12 @@ describe('sync settings', () => {
 
   it.each([
     ['prun: false', /prun.*Did you mean "prune"/],
-    ['timeout: soon', /timeout/],
+    ['timeout: soon', /timeout.*A duration such as/s],
+    ['argocd: {project: Retail}', /project.*small letters/s],
+    ['flux: {namePrefix: ""}', /namePrefix/],
+    ['ignoreDifferences: [{target: [{kind: Deployment}], fieldPaths: [spec.replica]}]', /no field spec.replica/],
+    ['ignoreDifferences: [{target: {kind: Deployment}, fieldPaths: [spec.replicas.a]}]', /End the path before a/],
+    ['ignoreDifferences: [{target: {kind: Service}, fieldPaths: [spec.ports.port]}]', /Write \[\*\] before .port/],
     ['ignoreDifferences: [{fieldPaths: [spec..replicas]}]', /is not a field path/],
     ['ignoreDifferences: [{fieldPaths: [/spec/replicas]}]', /is not a field path/],
     ['ignoreDifferences: [{fieldPaths: [metadata.annotations]}]', /identifies the object/],
@@ -176,7 +182,7 @@ describe('sync settings', () => {
     ['argocd: {source: {path: elsewhere}}', /sync.argocd.source.path would change what the workload syncs/],
     ['argocd: {sources: []}', /would change/],
     ['argocd: {destination: {name: other}}', /would change/],
-    ['flux: {interval: often}', /interval/],
+    ['flux: {interval: often}', /interval.*A duration such as/s],
     ['flux: {deletionPolicy: Never}', /deletionPolicy/],
     ['flux: {path: ./elsewhere}', /sync.flux.path would change/],
     ['flux: {sourceRef: {kind: GitRepository, name: other}}', /would change/],
@@ -184,6 +190,21 @@ describe('sync settings', () => {
     const errors = await errorsOf(makeFolder(smallFleet({ ...fleet(BOTH), ...withSync(line) })));
     expect(errors).toEqual([expect.stringMatching(cause)]);
     expect(errors[0]).toMatch(/^templates\/shop\/workload.yaml:7: /);
+  });
+
+  it('tell a reviewer that a change to an ignored field is not applied, and keep the usual comparison', async () => {
+    const spec = { sync: { ignoreDifferences: [{ fieldPaths: ['spec.replicas'] }] } };
+    const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'viewer' } };
+    const { root, objects } = await built(fleet(ARGO, spec, deployment('web'), role));
+    expect(yaml(applicationOf(objects))).not.toContain('ServerSideDiff');
+    writeFiles(root, fleet(ARGO, spec, deployment('web', { replicas: 9 }), role));
+    expect(reviewAsText((await diff({ root })).review)).toContain('keeps its own value');
+  });
+
+  it('warn when they send an object with no namespace where collect does not look', async () => {
+    const spec = { namespace: undefined, sync: { argocd: { destination: { namespace: 'shop' } } } };
+    const { result } = await built(fleet(ARGO, spec, configMap('a')));
+    expect(warningsOf(result)).toEqual([expect.stringContaining('goes to "shop", where collect does not look')]);
   });
 
   it('refuse an expression', async () => {
@@ -195,10 +216,14 @@ describe('sync settings', () => {
 
   describeWith(['corpus'], "against the tools' CRDs", () => {
     /** Each field with its type and constraints, as one line. */
-    function fieldsOf({ type, properties = {}, items, required = [], enum: choices }, path, reserved) {
+    function fieldsOf(
+      { type, properties = {}, items, required = [], enum: choices, minLength, maxLength },
+      path,
+      reserved,
+    ) {
       if (reserved.includes(path.slice(1))) return [];
       return [
-        `${path}: ${type} ${choices ?? ''} ${path === '' ? '' : required.filter((name) => !reserved.includes(`${path.slice(1)}.${name}`)).sort()}`,
+        `${path}: ${type} ${choices ?? ''} ${path === '.project' ? '' : [minLength, maxLength]} ${path === '' ? '' : required.filter((name) => !reserved.includes(`${path.slice(1)}.${name}`)).sort()}`,
         ...(items ? fieldsOf(items, `${path}[]`, reserved) : []),
         ...Object.entries(properties).flatMap(([name, each]) => fieldsOf(each, `${path}.${name}`, reserved)),
       ].sort();
@@ -268,7 +293,7 @@ describe('a revision counts only once it was applied whole', () => {
   /** The state of a cluster that runs `before` when `after` is published, and then once it has caught up. */
   async function statesAcross(before, after, spec = {}) {
     const { root } = await built(fleet(ARGO, spec, ...before));
-    const old = makeDumps(root);
+    const old = makeDumps(root, (live) => void delete ofKind(live, 'ClusterRole')?.metadata.namespace);
     writeFiles(root, fleet(ARGO, spec, ...after));
     await build({ root });
     expect((await build({ root })).changes).toEqual([]);
@@ -277,6 +302,11 @@ describe('a revision counts only once it was applied whole', () => {
     return [await stateWith(old, 0), await stateWith(makeDumps(root), 1)];
   }
   const [web, hook] = [deployment('web'), (image) => job('hook', image, { 'helm.sh/hook': 'post-upgrade' })];
+  const role = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: 'a', namespace: 'shop' },
+  };
   const kept = configMap('old', {}, { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false' } });
 
   it.each([
@@ -285,6 +315,7 @@ describe('a revision counts only once it was applied whole', () => {
     ['a Secret is added', [web], [web, secret('key', 'a')]],
     ['the last Secret is removed', [web, secret('key', 'a')], [web]],
     ['a hook is added', [web], [web, hook('a')]],
+    ['a cluster-wide object that names a namespace is removed', [web, role], [web]],
     ['an object is removed', [web, configMap('old')], [web]],
   ])('when %s', async (_name, before, after) => {
     expect(await statesAcross(before, after)).toEqual(['Behind', 'Current']);
@@ -295,6 +326,41 @@ describe('a revision counts only once it was applied whole', () => {
     ['of a workload that is not pruned', [web, configMap('old')], { sync: { prune: false } }],
   ])('without waiting for an object %s', async (_name, before, spec) => {
     expect(await statesAcross(before, [web], spec)).toEqual(['Current', 'Current']);
+  });
+
+  it.each([
+    [{ 'argocd.argoproj.io/hook': 'PostSync' }, 'Behind'],
+    [{ 'helm.sh/hook': 'post-install', 'helm.sh/hook-delete-policy': 'before-hook-creation' }, 'Behind'],
+    [{ 'helm.sh/hook': 'post-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' }, 'Current'],
+    [{ 'argocd.argoproj.io/hook': 'PostSync', 'argocd.argoproj.io/hook-delete-policy': 'HookSucceeded' }, 'Current'],
+    [{ 'argocd.argoproj.io/hook': 'PreSync' }, 'Current'],
+  ])('so that, with the hook %j absent, the workload is %s', async (annotations, sync) => {
+    const { root } = await built(fleet({}, {}, web, job('hook', 'a', annotations)));
+    await collect({ root, fromDir: makeDumps(root, (live) => live.filter(({ kind }) => kind !== 'Job')) });
+    expect(reportOf(root, 'eu-1').workloads.shop.sync).toBe(sync);
+  });
+
+  it('on each of many clusters that lose an object of their own', async () => {
+    const own = configMap('of-${{ cluster.name }}', {}, { annotations: { 'fanfold.dev/expand': 'true' } });
+    const clusters = Array.from({ length: 25 }, (_, index) => cluster(`c${index}`));
+    const { root } = await built({ ...fleet({}, {}, web, own), 'clusters/all.yaml': yaml(...clusters) });
+    const fromDir = makeDumps(root);
+    writeFiles(root, fleet({}, {}, web));
+    await build({ root });
+    expect((await build({ root })).changes).toEqual([]);
+    const states = (await collect({ root, fromDir })).clusters.map(({ workloads }) => workloads.shop.sync);
+    expect(states).toEqual(Array(25).fill('Behind'));
+  });
+
+  it('with a mark that is applied no earlier than the Secret', async () => {
+    const annotations = { 'argocd.argoproj.io/sync-wave': '5' };
+    const { objects } = await built(
+      fleet({}, {}, web, { ...secret('key', 'a'), metadata: { name: 'key', annotations } }),
+    );
+    expect(objects('eu-1')['ConfigMap/fanfold-shop'].metadata.annotations).toMatchObject({
+      ...annotations,
+      [HASH]: expect.any(String),
+    });
   });
 
   it('even after a later change', async () => {

@@ -3,6 +3,7 @@ import {
   ARGO_SYNC_WAVE,
   annotate,
   isCreateOnly,
+  isHook,
   isObserved,
   mayBeGone,
   UNOBSERVED_ANNOTATION,
@@ -27,19 +28,28 @@ export function markUnobserved(bundle: Bundle, origin: Origin, serialiser: Seria
   const mark = (object: KubeObject): Manifest =>
     toManifest(annotate(object, UNOBSERVED_ANNOTATION, hash), workload, serialiser);
 
-  const carrier = bestCarrier(objects.filter((each) => !unseen.includes(each)));
+  // Argo CD applies sync waves in turn, so the carrier must not come before what it stands for.
+  const standsFor = [...unseen, ...[...sealed.values()].flatMap((file) => file.objects)].map(({ object }) => object);
+  const wave = Math.max(...standsFor.filter((object) => !isHook(object)).map(waveOf));
+  const carrier = bestCarrier(objects.filter((each) => !unseen.includes(each) && waveOf(each.object) >= wave));
+  const inWave = (object: KubeObject): KubeObject => (wave > 0 ? annotate(object, ARGO_SYNC_WAVE, `${wave}`) : object);
   const marked = carrier
     ? objects.map((each) => (each === carrier ? { ...each, ...mark(each.object) } : each))
-    : [...objects, { ...mark(emptyConfigMap(bundle)), origin, flags: noFlags }];
+    : [...objects, { ...mark(inWave(emptyConfigMap(bundle))), origin, flags: noFlags }];
   return withRevision({ ...bundle, objects: marked, unmarked: bundle });
 }
 
-/** Argo CD applies the last sync wave last. An operator may copy a custom resource's annotations to its pods. */
+function waveOf({ metadata }: KubeObject): number {
+  return Number(metadata.annotations?.[ARGO_SYNC_WAVE]) || 0;
+}
+
+/** The later its sync wave, the more it shows. An operator may copy a custom resource's annotations to its pods. */
 function bestCarrier(objects: readonly RenderedObject[]): RenderedObject | undefined {
-  const waveOf = ({ object }: RenderedObject): number => Number(object.metadata.annotations?.[ARGO_SYNC_WAVE]) || 0;
   return objects
     .filter(({ object }) => !isCreateOnly(object) && !['Job', 'Pod'].includes(object.kind))
-    .sort((a, b) => waveOf(b) - waveOf(a) || Number(mayBeCustom(a.object)) - Number(mayBeCustom(b.object)))[0];
+    .sort(
+      (a, b) => waveOf(b.object) - waveOf(a.object) || Number(mayBeCustom(a.object)) - Number(mayBeCustom(b.object)),
+    )[0];
 }
 
 function emptyConfigMap({ workload, objects, sealed }: Bundle): KubeObject {

@@ -95,6 +95,14 @@ export function mayBeGone(object: KubeObject): boolean {
   return isHook(object) || ttlOf(object) !== undefined;
 }
 
+/** A hook that runs after every other object was applied, and that nothing deletes until the next sync. */
+export function isLastingPostHook(object: KubeObject): boolean {
+  const said = (key: string): string =>
+    [`argocd.argoproj.io/${key}`, `helm.sh/${key}`].map((each) => object.metadata.annotations?.[each]).join();
+  const isDeleted = /succeeded|failed/i.test(said('hook-delete-policy')) || ttlOf(object) !== undefined;
+  return /PostSync|post-(install|upgrade)/.test(said('hook')) && !isDeleted;
+}
+
 /** The fields that `sync.ignoreDifferences` names in this object. */
 export function ignoredFields({ metadata }: KubeObject): Path[] {
   const written = stringAt(metadata.annotations, IGNORED_ANNOTATION)?.split('\n') ?? [];

@@ -2,16 +2,17 @@ import type { Bundles } from '../../compile/render/bundle.js';
 import { syncSettings } from '../../compile/sync/settings.js';
 import { getOrCreate, splitBy } from '../../core/collections.js';
 import { getIn } from '../../core/json.js';
-import { isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
+import { isHook, isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
+import { keyOf } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { SyncSpec } from '../../core/model/sync.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import { keyOfRemoved, type Removals, type RemovedObject, removalsFile } from '../../output/state/removals.js';
+import { asObject, asRemoved, type Removals, type RemovedObject, removalsFile } from '../../output/state/removals.js';
 import type { StateFile } from '../../output/state/state.js';
 
-/** One object that is still there is enough to show that a removal was not applied, so the list can be short. */
+/** One object on each cluster is enough to show that a removal was not applied, so the list can be short. */
 const MOST_OBJECTS = 20;
 
 /** The state that tells `collect` which objects must be gone: what `changes` remove, and what earlier builds did. */
@@ -20,34 +21,35 @@ export function removalsFiles(
   earlier: ReadonlyMap<string, Removals>,
   changes: ChangeSet,
 ): StateFile[] {
-  const removed = new Map<string, RemovedObject[]>();
+  // By workload, a list for each cluster.
+  const removed = new Map<string, RemovedObject[][]>();
   for (const { action, path } of changes) {
     const [cluster = '', workload = '', file] = path.split('/');
     const bundle = action === 'update' && file === MANIFESTS ? bundles.get(workload)?.get(cluster) : undefined;
     if (bundle === undefined) continue;
     const texts = new Set(bundle.objects.map(({ text }) => text));
-    for (const text of previous.documents(cluster, workload).filter((each) => !texts.has(each))) {
-      const { key, object } = previous.parse(text) ?? {};
-      if (!object || bundle.objects.some((each) => each.key === key) || !isObserved(object) || mayOutliveOutput(object))
-        continue;
-      const {
-        apiVersion,
-        kind,
-        metadata: { namespace, name },
-      } = object;
-      getOrCreate(removed, workload, () => []).push({ apiVersion, kind, ...(namespace && { namespace }), name });
-    }
+    const gone = previous
+      .documents(cluster, workload)
+      .flatMap((text) => (texts.has(text) ? [] : (previous.parse(text) ?? [])))
+      .filter(({ key }) => !bundle.objects.some((each) => each.key === key))
+      .map(({ object }) => object)
+      .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object));
+    if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone.map(asRemoved));
   }
   const syncOf = syncSettings(fleet);
   return fleet.workloads.flatMap(({ name }) => {
-    const all = [...(removed.get(name) ?? []), ...(earlier.get(name)?.objects ?? [])];
-    if (all.length === 0) return [];
-    const objects = splitBy(all, keyOfRemoved)
-      .map(([first]) => first)
-      .slice(0, MOST_OBJECTS);
+    const [lists, old] = [removed.get(name) ?? [], earlier.get(name)?.objects ?? []];
+    const oneForEach = distinct(lists.flatMap((list) => list.slice(0, 1)));
+    const most = Math.max(MOST_OBJECTS, oneForEach.length, old.length);
+    const objects = distinct([...oneForEach, ...lists.flat(), ...old]).slice(0, most);
+    if (objects.length === 0) return [];
     const unpruned = [...(bundles.get(name)?.keys() ?? [])].filter((cluster) => !prunes(syncOf(name, cluster).sync));
     return [removalsFile(name, { objects, unpruned })];
   });
+}
+
+function distinct(objects: readonly RemovedObject[]): RemovedObject[] {
+  return splitBy(objects, (each) => keyOf(asObject(each))).map(([first]) => first);
 }
 
 function prunes({ prune, argocd, flux }: SyncSpec): boolean {

@@ -7,7 +7,13 @@ export const VERBS = { create: 'added', update: 'updated', restore: 'restored', 
 
 /** One line for each sync unit and kind of change, with its clusters. */
 export function unitChangeLines(changes: ChangeSet): string[] {
-  const groups = groupBy(inUnits(changes), ({ unit, verb }) => `${unit} ${verb}`);
+  // A unit that gains or loses one file while another is updated was neither added nor removed.
+  const units = [...groupBy(inUnits(changes), ({ cluster, unit }) => `${cluster}/${unit}`).values()].flatMap((files) =>
+    files.some(({ verb }) => verb === VERBS.update)
+      ? files.filter(({ verb }) => verb === VERBS.update || verb === VERBS.restore)
+      : files,
+  );
+  const groups = groupBy(units, ({ unit, verb }) => `${unit} ${verb}`);
   return sortBy(groups, ([key]) => key).map(
     ([key, alike]) => `${key.replace(' ', ': ')} on ${listSome(unique(alike.map(({ cluster }) => cluster)))}`,
   );

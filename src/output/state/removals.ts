@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { keyOf } from '../../core/kube/object.js';
+import type { KubeObject } from '../../core/kube/object.js';
 import { shape, type TypeOf } from '../../core/shape.js';
 import type { Output } from '../output.js';
 import { type StateFile, stateFile, stateKind } from './state.js';
@@ -38,6 +38,10 @@ export function removalsFile(workload: string, { objects, unpruned = [] }: Remov
   });
 }
 
-export function keyOfRemoved({ apiVersion, kind, ...metadata }: RemovedObject): string {
-  return keyOf({ apiVersion, kind, metadata });
+export function asRemoved({ apiVersion, kind, metadata: { namespace, name } }: KubeObject): RemovedObject {
+  return { apiVersion, kind, ...(namespace && { namespace }), name };
+}
+
+export function asObject({ apiVersion, kind, ...metadata }: RemovedObject): KubeObject {
+  return { apiVersion, kind, metadata };
 }

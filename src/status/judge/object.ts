@@ -1,5 +1,12 @@
 import { formatPath, objectAt } from '../../core/json.js';
-import { DIGEST_ANNOTATION, isCreateOnly, isObserved, mayBeGone, WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import {
+  DIGEST_ANNOTATION,
+  isCreateOnly,
+  isLastingPostHook,
+  isObserved,
+  mayBeGone,
+  WORKLOAD_LABEL,
+} from '../../core/kube/marks.js';
 import { groupKindOf, identityOf, type KubeObject, nameOf, type ObjectName } from '../../core/kube/object.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import type { ObjectReport, Sync } from '../../core/model/reports.js';
@@ -9,6 +16,7 @@ import { type DriftRules, driftOf } from './drift.js';
 import { type DefinedRules, healthOf } from './health/rules.js';
 
 const MOST_FIELDS = 10;
+const HOOK_NOT_RUN = 'this hook has not run yet; if it was deleted by hand, sync the workload again';
 
 type ObjectState = Omit<ObjectReport, keyof ObjectName>;
 
@@ -33,6 +41,7 @@ function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boole
   if (live === undefined) {
     const message = context.snapshot.unread.get(groupKindOf(rendered));
     if (message !== undefined) return { sync: 'Unknown', health: 'Unknown', message };
+    if (isLastingPostHook(rendered)) return { sync: 'Behind', health: 'Unknown', message: HOOK_NOT_RUN };
     return mayBeGone(rendered) ? undefined : { sync: 'Missing', health: 'Unknown' };
   }
 

@@ -1,7 +1,9 @@
+import { unique } from '../../core/collections.js';
 import { isHook, mayOutliveOutput, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { identityOf, type KubeObject, keyOf, nameOf } from '../../core/kube/object.js';
+import { findLive } from '../../core/model/observation.js';
 import type { ObjectReport } from '../../core/model/reports.js';
-import { keyOfRemoved, type Removals } from '../../output/state/removals.js';
+import { asObject, type Removals } from '../../output/state/removals.js';
 import { healthOf } from './health/rules.js';
 
 // What shows that a revision was not applied whole, other than the rendered objects themselves.
@@ -14,11 +16,10 @@ export function notYetRemoved(
   leftOver: readonly KubeObject[],
 ): ObjectReport[] {
   if (removals === undefined || removals.unpruned?.includes(cluster)) return [];
-  const keys = new Set(removals.objects.map(keyOfRemoved));
+  const byKey = new Map(leftOver.filter((live) => ownerOf(live) === workload).map((live) => [keyOf(live), live]));
   const message = 'it was removed from the output, and is still on the cluster';
   return (
-    leftOver
-      .filter((live) => ownerOf(live) === workload && keys.has(keyOf(live)))
+    unique(removals.objects.flatMap((each) => findLive(byKey, asObject(each)) ?? []))
       // Argo CD never prunes a hook.
       .filter((live) => !isHook(live) && !mayOutliveOutput(live) && !live.metadata.deletionTimestamp)
       .map((live) => ({ ...nameOf(identityOf(live)), sync: 'Behind', health: 'Healthy', message }))

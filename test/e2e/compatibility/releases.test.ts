@@ -18,6 +18,14 @@ import { SHOP, troubledDumps } from './troubled.js';
 
 const { version } = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
 
+/** The files that a fresh build writes differently from a release. docs/reference/upgrading.md must say why. */
+const CHANGED = {
+  // This workload has a SOPS file, so one of its objects gains fanfold.dev/unobserved-hash.
+  '0.1.0': ['.fanfold/rollouts/shop.yaml', 'dev-1/shop/manifests.yaml', 'eu-1/shop/manifests.yaml'].map(
+    (path) => `troubled/${path}`,
+  ),
+};
+
 const webImage = (root, cluster) =>
   objectsIn(root, cluster, 'shop')['Deployment/web'].spec.template.spec.containers[0].image;
 
@@ -71,7 +79,9 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
     });
 
     it('gives the same bytes when its sources are built afresh', async () => {
-      expect(await freshHashes(folder)).toEqual(parse(textOf(release, 'hashes.yaml')));
+      const [fresh, released] = [await freshHashes(folder), parse(textOf(release, 'hashes.yaml'))];
+      expect(Object.keys(fresh).sort()).toEqual(Object.keys(released).sort());
+      expect(Object.keys(released).filter((path) => fresh[path] !== released[path])).toEqual(CHANGED[release] ?? []);
     });
 
     it('has its killed promotion completed by the next build', async () => {
