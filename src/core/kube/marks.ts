@@ -95,12 +95,22 @@ export function mayBeGone(object: KubeObject): boolean {
   return isHook(object) || ttlOf(object) !== undefined;
 }
 
+/** What Argo CD's and Helm's annotations of this name say. */
+function hookSetting({ metadata }: KubeObject, key: string): string {
+  return [`argocd.argoproj.io/${key}`, `helm.sh/${key}`].map((each) => metadata.annotations?.[each]).join();
+}
+
+/** A hook that must succeed before the other objects are applied, and that is deleted only if it does. */
+export function isPassingPreHook(object: KubeObject): boolean {
+  const policy = hookSetting(object, 'hook-delete-policy');
+  const goesOnlyOnSuccess = /succeeded/i.test(policy) && !/failed/i.test(policy) && ttlOf(object) === undefined;
+  return /PreSync|pre-(install|upgrade)/.test(hookSetting(object, 'hook')) && goesOnlyOnSuccess;
+}
+
 /** A hook that runs after every other object was applied, and that nothing deletes until the next sync. */
 export function isLastingPostHook(object: KubeObject): boolean {
-  const said = (key: string): string =>
-    [`argocd.argoproj.io/${key}`, `helm.sh/${key}`].map((each) => object.metadata.annotations?.[each]).join();
-  const isDeleted = /succeeded|failed/i.test(said('hook-delete-policy')) || ttlOf(object) !== undefined;
-  return /PostSync|post-(install|upgrade)/.test(said('hook')) && !isDeleted;
+  const isDeleted = /succeeded|failed/i.test(hookSetting(object, 'hook-delete-policy')) || ttlOf(object) !== undefined;
+  return /PostSync|post-(install|upgrade)/.test(hookSetting(object, 'hook')) && !isDeleted;
 }
 
 /** The fields that `sync.ignoreDifferences` names in this object. */

@@ -10,6 +10,8 @@ export interface Snapshot {
   readonly objects: ReadonlyMap<string, KubeObject>;
   /** Why a kind, such as `Deployment.apps`, could not be read. Its objects are unknown, not missing. */
   readonly unread: ReadonlyMap<string, string>;
+  /** Whether the server has a `status` subresource for a custom kind. A dump does not say. */
+  readonly statusServed?: ReadonlyMap<string, boolean>;
   readonly facts: Facts;
 }
 

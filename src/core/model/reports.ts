@@ -30,11 +30,26 @@ const objectReport = shape.stored(
     message: text,
     fields: shape.strings('The paths that drifted; never their values.'),
     status: shape.open(''),
+    suggestedHealth: shape.open(
+      "The `health` of a WorkloadDefinition to start from, for a status that can't be judged.",
+    ),
   },
   ['kind', 'name', 'sync', 'health'],
 );
 
 const leftOver = shape.stored({ ...objectName, workload: text }, ['kind', 'name', 'workload']);
+
+const run = shape.stored(
+  {
+    ...objectName,
+    outcome: shape.enum('`open` is absent or still running.', ['failed', 'succeeded', 'open']),
+    of: shape.string("What was run: a hook's revision, or another object's digest."),
+    id: shape.string('Tells this run from a later one.'),
+    stopsSync: shape.boolean('The rest of the workload is applied only once this has succeeded.'),
+    message: text,
+  },
+  ['kind', 'name', 'outcome', 'of'],
+);
 
 const workloadReport = shape.stored(
   {
@@ -43,6 +58,7 @@ const workloadReport = shape.stored(
     suspendedAsRendered: shape.json('True when `health` is Suspended and the manifests ask for every suspension.'),
     since: time,
     objects: shape.list('Those that are out of sync or unhealthy, or whose status a policy asks for.', objectReport),
+    runs: shape.list('The Jobs, hooks and CronJobs that failed, and have not been seen to succeed since.', run),
   },
   ['revision', 'sync', 'health', 'since'],
 );
@@ -75,6 +91,7 @@ export const reportShape = shape.stored(
 );
 
 export type ObjectReport = TypeOf<typeof objectReport>;
+export type Run = TypeOf<typeof run>;
 export type LeftOver = TypeOf<typeof leftOver>;
 export type Facts = TypeOf<typeof facts>;
 export type WorkloadReport = TypeOf<typeof workloadReport> & { readonly objects: readonly ObjectReport[] };

@@ -2,7 +2,7 @@ import { groupBy, sortBy, unique } from '../../core/collections.js';
 import type { JsonObject } from '../../core/json.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
-import { ALWAYS_LISTED, NODE, type ResourceType } from '../../status/observe/kinds.js';
+import { ALWAYS_LISTED, NODE, type ResourceType, STORAGE_CLASS } from '../../status/observe/kinds.js';
 
 /** Granted from the start, so that an ordinary new workload needs no new rights. */
 const COMMON_TYPES: readonly ResourceType[] = Object.entries({
@@ -20,7 +20,7 @@ const COMMON_TYPES: readonly ResourceType[] = Object.entries({
  */
 export function collectorRules(expected: readonly KubeObject[]): JsonObject[] {
   const catalogue = Catalogue.builtIn().withDefinitions(expected.filter(isCrd));
-  const listed = [NODE, ...ALWAYS_LISTED, ...COMMON_TYPES, ...expected];
+  const listed = [NODE, STORAGE_CLASS, ...ALWAYS_LISTED, ...COMMON_TYPES, ...expected];
   const byGroup = groupBy(listed, ({ apiVersion }) => groupOf(apiVersion));
   const rules = sortBy(byGroup, ([group]) => group).map(([group, types]) => {
     const plurals = unique(types.map(({ apiVersion, kind }) => catalogue.kindInfo(apiVersion, kind)?.plural));

@@ -29,7 +29,7 @@ export async function collect(options: CollectOptions): Promise<CollectResult> {
 
   const { recording, commit, pushed } = await withLock(options.root, () => save(fresh, target, options, diagnostics));
   return {
-    clusters: fresh.map(outcomeOf),
+    clusters: recording.reports.map(outcomeOf),
     changes: recording.changes,
     files: [...recording.files.keys()].sort(),
     ...(commit !== undefined && { commit }),
@@ -68,7 +68,7 @@ async function save(
   diagnostics: Diagnostics,
 ): Promise<Saved & { readonly recording: Recording }> {
   const { paths, collect } = target.config.settings;
-  let recording: Recording = { files: new Map(), changes: [], editsOf: () => new Map() };
+  let recording: Recording = { reports: fresh, files: new Map(), changes: [], editsOf: () => new Map() };
   const saved = await target.store.update(async (files) => {
     const published = (await target.publishedBeside?.(files.commit)) ?? target.published;
     const stored = await readStoredStatus(files, paths, diagnostics);

@@ -2,14 +2,17 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { parseFieldPath } from '../../core/field-path.js';
-import { groupKindOf } from '../../core/kube/object.js';
+import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
+import { definedKind } from '../../core/model/health-rule.js';
 import type { Settings } from '../../core/model/settings.js';
 import { compileQuery } from '../../core/model/status-query.js';
 import { loadFleet } from '../../fleet/load.js';
+import { loadPulledSchemas } from '../../fleet/schemas/pulled.js';
 import { staysInside } from '../../system/store/paths.js';
 import type { FoldInputs } from '../fold/workload-status.js';
 import type { JudgeRules } from '../judge/cluster.js';
-import { compileHealthRules, definedKind, withUnknownFallback } from '../judge/health/defined.js';
+import { compileHealthRules, unknownRules } from '../judge/health/defined.js';
+import { shippedRules } from '../shipped.js';
 
 /** What `collect` needs from the source. It does not load the workloads, so the fleet need not build. */
 export interface CollectorConfig extends Omit<JudgeRules, 'published'>, Omit<FoldInputs, 'published'> {
@@ -29,7 +32,7 @@ export function loadCollectorConfig(root: string, diagnostics: Diagnostics): Col
   const hasBrokenDefinition = broken.some((file) => textOf(fleet.root, file).includes('WorkloadDefinition'));
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
-  const health = compileHealthRules(workloadDefinitions, found);
+  const own = compileHealthRules(workloadDefinitions, found);
   const replicasPaths = new Map(
     workloadDefinitions.map((each) => [
       definedKind(each.spec),
@@ -43,12 +46,14 @@ export function loadCollectorConfig(root: string, diagnostics: Diagnostics): Col
   for (const problem of found.list()) {
     if (problem.severity === 'error') diagnostics.add({ ...problem, severity: 'warning' });
   }
+  let pulled: readonly KubeObject[] | undefined;
   return {
     settings,
     inventory: new Set(clusters.keys()),
     contextOf: (name) => clusters.get(name)?.context ?? (isInventoryComplete ? name : undefined),
     factsOf: (name) => clusters.get(name)?.facts ?? { name, labels: {}, properties: {}, capabilities: [] },
-    health: hasBrokenDefinition ? withUnknownFallback(health) : health,
+    health: (object) => own(object) ?? (hasBrokenDefinition ? unknownRules(object) : undefined) ?? shippedRules(object),
+    pulledSchemas: () => (pulled ??= loadPulledSchemas(fleet.root, settings, new Diagnostics())),
     replicasPathOf: (object) => replicasPaths.get(groupKindOf(object)),
     queries: new Map(queries),
   };

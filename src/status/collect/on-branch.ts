@@ -36,9 +36,12 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
   const config =
     tip === undefined
       ? loadCollectorConfig(root, diagnostics)
-      : await withSnapshot(repository, { commit: tip, skip }, (copy) =>
-          Promise.resolve(loadCollectorConfig(copy, diagnostics)),
-        );
+      : await withSnapshot(repository, { commit: tip, skip }, (copy) => {
+          const loaded = loadCollectorConfig(copy, diagnostics);
+          // They are read on demand, but the copy is about to be deleted.
+          loaded.pulledSchemas();
+          return Promise.resolve(loaded);
+        });
   const { settings } = config;
   const { paths } = settings;
   const published = await (remote?.published(settings, tip) ?? readPublished(root, settings, diagnostics));

@@ -17,8 +17,11 @@ import type { StoredObject } from '../../output/output.js';
 import type { Published } from '../../output/published.js';
 import { boundedLine } from './bounds.js';
 import { autoscaledIn, type DriftRules } from './drift.js';
-import { asksForSuspension, type DefinedRules } from './health/rules.js';
+import type { DefinedRules } from './health/defined.js';
+import { asksForSuspension } from './health/rules.js';
+import { surroundingsOf } from './health/surroundings.js';
 import { type JudgeContext, judgeObject } from './object.js';
+import { runsOf } from './runs.js';
 import { notYetRemoved, runningHooks } from './unfinished.js';
 
 const MOST_LEFT_OVER = 200;
@@ -26,6 +29,7 @@ const MOST_LEFT_OVER = 200;
 export interface JudgeRules extends Pick<DriftRules, 'replicasPathOf'> {
   readonly published: Published;
   readonly health: DefinedRules;
+  readonly pulledSchemas: () => readonly KubeObject[];
 }
 
 /** The objects to look for on a cluster. */
@@ -47,7 +51,7 @@ export function judgeCluster(
   cluster: string,
   observation: Observation,
   observedAt: string,
-  { published, health, replicasPathOf }: JudgeRules,
+  { published, health, replicasPathOf, pulledSchemas }: JudgeRules,
 ): ClusterReport {
   const { output } = published;
   const head = { apiVersion: API_VERSION, kind: 'ClusterReport', metadata: { name: cluster }, observedAt } as const;
@@ -67,7 +71,8 @@ export function judgeCluster(
   const objects = rendered.map(({ object }) => object);
   const catalogue = Catalogue.builtIn().withDefinitions(objects.filter(isCrd));
   const autoscaled = autoscaledIn([...objects, ...observation.objects.values()]);
-  const context = { snapshot: observation, health, replicasPathOf, catalogue, autoscaled };
+  const around = surroundingsOf(observation, objects, pulledSchemas);
+  const context = { snapshot: observation, health, around, replicasPathOf, catalogue, autoscaled };
   const shared = [...units]
     .filter(([unit]) => !isWorkloadUnit(unit) && !isToolUnit(unit))
     .flatMap(([, stored]) => judgeUnit(stored, context, () => false).objects);
@@ -81,7 +86,8 @@ export function judgeCluster(
     const { sync } = worstState(objects);
     const hooks = sync === 'Current' ? [] : runningHooks(name, ours);
     const others = objects.filter((each) => !hooks.some((hook) => identityKey(hook) === identityKey(each)));
-    return { ...state, sync, objects: [...hooks, ...others] };
+    const runs = runsOf(units.get(name) ?? [], { revision: output.revision(cluster, name), sync }, context);
+    return { ...state, sync, objects: [...hooks, ...others], runs };
   };
   return {
     ...head,

@@ -13,7 +13,10 @@ import type { ObjectReport, Sync } from '../../core/model/reports.js';
 import type { StoredObject } from '../../output/output.js';
 import { boundedLine, boundedStatus } from './bounds.js';
 import { type DriftRules, driftOf } from './drift.js';
-import { type DefinedRules, healthOf } from './health/rules.js';
+import type { DefinedRules } from './health/defined.js';
+import type { Surroundings } from './health/result.js';
+import { healthOf } from './health/rules.js';
+import { suggestedHealth } from './health/starter.js';
 
 const MOST_FIELDS = 10;
 const HOOK_NOT_RUN = 'this hook has not run yet; if it was deleted by hand, sync the workload again';
@@ -23,6 +26,7 @@ type ObjectState = Omit<ObjectReport, keyof ObjectName>;
 export interface JudgeContext extends DriftRules {
   readonly snapshot: Snapshot;
   readonly health: DefinedRules;
+  readonly around: Surroundings;
 }
 
 /** Undefined for an object that is not observed, and for a well one whose status no policy asks for. */
@@ -47,7 +51,7 @@ function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boole
 
   const { sync, fields } = syncOf(stored, live, context);
   if (sync === 'Foreign') return { sync, health: 'Unknown' };
-  const result = healthOf(live, context.health);
+  const result = healthOf(live, context.health, context.around);
   if (sync === 'Current' && result.health === 'Healthy' && !wantsStatus) return undefined;
   const liveStatus = wantsStatus ? objectAt(live, 'status') : undefined;
   const status = liveStatus && boundedStatus(liveStatus);
@@ -59,6 +63,9 @@ function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boole
     ...(message && { message: boundedLine(message) }),
     ...(fields && { fields }),
     ...(status && { status }),
+    ...(result.gap &&
+      sync === 'Current' &&
+      !context.health(live) && { suggestedHealth: suggestedHealth(live, result) }),
   };
 }
 

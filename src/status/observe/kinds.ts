@@ -4,6 +4,7 @@ export type ResourceType = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
 /** Listed without our label selector, because someone else's autoscaler can own the replicas of our Deployment. */
 export const AUTOSCALER: ResourceType = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
+export const STORAGE_CLASS: ResourceType = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 export const NODE: ResourceType = { apiVersion: 'v1', kind: 'Node' };
 
 /**

@@ -9,7 +9,7 @@ import type { Facts } from '../../core/model/reports.js';
 import type { ApiAnswer, ApiFailure, Kubectl } from '../../system/programs/kubectl.js';
 import { apisBeyondBuiltIn, factsOfNodes, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
-import { ALWAYS_LISTED, AUTOSCALER, parseType, type ResourceType } from './kinds.js';
+import { ALWAYS_LISTED, AUTOSCALER, parseType, type ResourceType, STORAGE_CLASS } from './kinds.js';
 
 export interface Search {
   /** The objects that should be there. */
@@ -32,13 +32,17 @@ export async function observeCluster(kubectl: Kubectl, { expected, kinds }: Sear
   for (const [kind, [type]] of groupBy(types, groupKindOf)) {
     if (type && reader.failure === undefined) await reader.readKind(type, byKind.get(kind) ?? []);
   }
-  const { failure, objects, unread } = reader;
-  return failure === undefined ? { reachable: true, objects, unread, facts } : { reachable: false, message: failure };
+  await reader.readStorageClasses();
+  const { failure, objects, unread, statusServed } = reader;
+  return failure === undefined
+    ? { reachable: true, objects, unread, statusServed, facts }
+    : { reachable: false, message: failure };
 }
 
 class ClusterReader {
   readonly objects = new Map<string, KubeObject>();
   readonly unread = new Map<string, string>();
+  readonly statusServed = new Map<string, boolean>();
   /** Set by the first error that makes the whole cluster count as unreachable. */
   failure: string | undefined;
   private readonly discovered = new Map<string, Promise<ApiAnswer<JsonObject>>>();
@@ -80,6 +84,14 @@ class ClusterReader {
     await this.list(type, path, fieldSelectorFor(missing, namespaced), ({ metadata }) => names.has(metadata.name));
   }
 
+  /** Only its class tells whether a claim is Pending by design. */
+  async readStorageClasses(): Promise<void> {
+    const isPending = (object: KubeObject): boolean =>
+      object.kind === 'PersistentVolumeClaim' && stringAt(object, 'status', 'phase') === 'Pending';
+    if (this.failure !== undefined || ![...this.objects.values()].some(isPending)) return;
+    await this.list(STORAGE_CLASS, '/apis/storage.k8s.io/v1/storageclasses', {});
+  }
+
   private async list(
     type: ResourceType,
     path: string,
@@ -116,9 +128,12 @@ class ClusterReader {
     type: ResourceType,
   ): Promise<{ plural: string; namespaced: boolean } | undefined> {
     const answer = await getOrCreate(this.discovered, base, () => this.kubectl.get(base));
-    const resource = listAt(this.unwrap(answer, type), 'resources').find(
+    const resources = listAt(this.unwrap(answer, type), 'resources');
+    const resource = resources.find(
       (each) => stringAt(each, 'kind') === type.kind && PLURAL.test(stringAt(each, 'name') ?? ''),
     ) as { name: string; namespaced?: boolean } | undefined;
+    const hasStatus = resources.some((each) => stringAt(each, 'name') === `${resource?.name}/status`);
+    this.statusServed.set(groupKindOf(type), hasStatus);
     return resource && { plural: resource.name, namespaced: resource.namespaced === true };
   }
 

@@ -12,6 +12,7 @@ import type { Tree } from '../../core/model/tree.js';
 import { type Reports, summariseFleet } from '../fold/fleet-summary.js';
 import { type FoldInputs, foldStatuses } from '../fold/workload-status.js';
 import { type RewriteRules, rewriteOf } from '../judge/rewrite.js';
+import { withFailedRuns } from '../judge/runs.js';
 import { describeChanges, type Rewritten } from './changes.js';
 import { editSingletons, type SingletonInputs } from './singletons.js';
 
@@ -36,6 +37,8 @@ export interface RecordRules extends FoldInputs, RewriteRules {
 }
 
 export interface Recording {
+  /** The fresh reports, with the earlier failures that still stand. */
+  readonly reports: readonly ClusterReport[];
   /** The files that change, by their path from the fleet's root. `null` deletes. */
   readonly files: ReadonlyMap<string, string | null>;
   readonly changes: readonly string[];
@@ -44,7 +47,8 @@ export interface Recording {
 }
 
 /** Works out the files to write for fresh reports. It is pure, so it can be run again when a push loses a race. */
-export function record(fresh: readonly ClusterReport[], current: StoredStatus, rules: RecordRules): Recording {
+export function record(seen: readonly ClusterReport[], current: StoredStatus, rules: RecordRules): Recording {
+  const fresh = seen.map((report) => withFailedRuns(report, current.reports.get(report.metadata.name)));
   const { published, paths, heartbeat } = rules;
   const rewrites = fresh.flatMap((report) => rewrite(report, current.reports.get(report.metadata.name), rules));
   const reports = new Map([
@@ -71,7 +75,7 @@ export function record(fresh: readonly ClusterReport[], current: StoredStatus, r
   }
   for (const path of obsoleteFiles(current, texts, rules)) files.set(`${paths.status}/${path}`, null);
   const editsOf: Recording['editsOf'] = (templates) => editSingletons({ ...inputs, templates }).files;
-  return { files, changes: describeChanges(rewrites), editsOf };
+  return { reports: fresh, files, changes: describeChanges(rewrites), editsOf };
 }
 
 function rewrite(fresh: ClusterReport, stored: ClusterReport | undefined, rules: RecordRules): Rewritten[] {

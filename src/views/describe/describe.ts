@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createRegistry } from '../../compile/render/registry.js';
 import type { Trait } from '../../compile/render/trait.js';
+import { firstResult } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnostics.js';
 import { suggest } from '../../core/words.js';
 import { loadFleet } from '../../fleet/load.js';
 import { tryLoadSettings } from '../../fleet/settings.js';
-import { type Description, descriptionOf, type FleetDefinitions } from './description.js';
+import { namesCovering } from '../../status/judge/health/defined.js';
+import { type Description, descriptionOf, type FleetDefinitions, type HealthRuleDescription } from './description.js';
 
 export interface DescribeOptions {
   /** A fleet whose definitions to include. Without one, or in a folder that is no fleet, only what is built in. */
@@ -44,8 +46,12 @@ function only(wanted: string, whole: Description, warnings: readonly Diagnostic[
     names.includes(wanted)
       ? name === wanted
       : [name, shortened(name)].some((each) => each.toLowerCase() === wanted.toLowerCase());
-  if (!names.some(matches)) {
-    const remedy = suggest(wanted, names.map(shortened), '`fanfold describe` lists them all.');
+  // `describe cluster` is about our own kind, not about every project's Cluster.
+  const isOurs = [whole.kinds, whole.traits, whole.shapes].flat().some(({ name }) => matches(name));
+  const healthRules = isOurs ? [] : healthRulesFor(wanted, whole.healthRules, names.some(matches));
+  if (!names.some(matches) && healthRules.length === 0) {
+    const known = [...names, ...whole.healthRules.map(({ name }) => name)].map(shortened);
+    const remedy = suggest(wanted, known, '`fanfold describe` lists them all.');
     throw new FanfoldError([
       ...warnings,
       { severity: 'error', message: `there is no kind or trait "${wanted}"`, remedy },
@@ -56,6 +62,29 @@ function only(wanted: string, whole: Description, warnings: readonly Diagnostic[
     kinds: keep(whole.kinds),
     traits: keep(whole.traits),
     workloadKinds: keep(whole.workloadKinds),
+    healthRules,
     shapes: keep(whole.shapes),
   };
+}
+
+/** Finds a rule by `Kind.group`, by its kind, by its group, or by a kind that a rule for a whole group mentions. */
+function healthRulesFor(
+  wanted: string,
+  rules: readonly HealthRuleDescription[],
+  isKnownKind: boolean,
+): HealthRuleDescription[] {
+  const [kind = '', ...labels] = wanted.split('.');
+  const lower = wanted.toLowerCase();
+  const inGroup = rules.filter(({ name }) => `.${name.toLowerCase()}`.endsWith(`.${lower}`));
+  if (labels.length > 0) {
+    const covering = firstResult(namesCovering(labels.join('.'), kind), (each) =>
+      rules.find(({ name }) => name === each),
+    );
+    return inGroup.length > 0 || covering === undefined ? inGroup : [covering];
+  }
+  const mentions = (text: string): boolean =>
+    text.match(/\b[A-Z]\w+/g)?.some((word) => word.toLowerCase() === lower) === true;
+  return rules.filter(({ name, description }) =>
+    name.startsWith('*') ? !isKnownKind && mentions(description) : name.toLowerCase().startsWith(`${lower}.`),
+  );
 }

@@ -3,12 +3,15 @@ import type { Trait } from '../../compile/render/trait.js';
 import { sortBy } from '../../core/collections.js';
 import { formatPath, type JsonObject, type Path, stringAt } from '../../core/json.js';
 import type { WorkloadKind } from '../../core/kube/workload-kinds.js';
-import type { Fleet } from '../../core/model/fleet.js';
+import type { Declared, Fleet } from '../../core/model/fleet.js';
+import { definedKind } from '../../core/model/health-rule.js';
 import { documentShape } from '../../core/model/kinds/kind.js';
 import { kinds } from '../../core/model/kinds/table.js';
+import type { WorkloadDefinitionSpec } from '../../core/model/kinds/workload-definition.js';
 import { SETTINGS_FILE, settingsShape } from '../../core/model/settings.js';
 import { fileAndLine, type Origin } from '../../core/origin.js';
-import { definedKind } from '../../status/judge/health/defined.js';
+import { namesCovering } from '../../status/judge/health/defined.js';
+import { allShipped } from '../../status/shipped.js';
 import { exampleOf } from './examples.js';
 import { sharedShapes } from './fields.js';
 
@@ -17,6 +20,8 @@ export interface Description {
   readonly kinds: readonly KindDescription[];
   readonly traits: readonly TraitDescription[];
   readonly workloadKinds: readonly WorkloadKindDescription[];
+  /** The WorkloadDefinitions that come with Fanfold. They only judge health. */
+  readonly healthRules: readonly HealthRuleDescription[];
   /** The settings file, and the shapes that many kinds share. */
   readonly shapes: readonly ShapeDescription[];
 }
@@ -56,6 +61,16 @@ export interface WorkloadKindDescription {
   readonly definedAt?: string;
 }
 
+export interface HealthRuleDescription {
+  /** `Kind.group`, in which a `*` stands for several. */
+  readonly name: string;
+  readonly description: string;
+  /** The whole WorkloadDefinition, as YAML. */
+  readonly definition: string;
+  /** The `file:line` of the fleet's own definition, if that is used in its place. */
+  readonly replacedAt?: string;
+}
+
 export type FleetDefinitions = Pick<Fleet, 'traitDefinitions' | 'workloadDefinitions'>;
 
 export function descriptionOf(registry: Registry, definitions: FleetDefinitions): Description {
@@ -69,6 +84,12 @@ export function descriptionOf(registry: Registry, definitions: FleetDefinitions)
     workloadKinds: sortBy(registry.kinds.table, ([name]) => name).map(([name, kind]) =>
       describeWorkloadKind(name, kind, definitions),
     ),
+    healthRules: allShipped().map(({ spec, text }) => ({
+      name: definedKind(spec),
+      description: spec.description ?? '',
+      definition: text,
+      replacedAt: definedAt(replacementOf(spec, definitions)),
+    })),
     shapes: Object.entries({ [SETTINGS_FILE]: settingsShape, ...sharedShapes }).map(([name, schema]) => ({
       name,
       description: stringAt(schema, 'description') ?? '',
@@ -118,6 +139,14 @@ function describeWorkloadKind(
     paths: Object.fromEntries(Object.entries(paths).filter(([, path]) => path !== '')),
     definedAt: definedAt(definition),
   };
+}
+
+function replacementOf(
+  { group, kind }: WorkloadDefinitionSpec,
+  { workloadDefinitions }: FleetDefinitions,
+): Declared<WorkloadDefinitionSpec> | undefined {
+  const names = namesCovering(group, kind);
+  return workloadDefinitions.find(({ spec }) => spec.health !== undefined && names.includes(definedKind(spec)));
 }
 
 function definedAt(definition: { readonly origin: Origin } | undefined): string | undefined {

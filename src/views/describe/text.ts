@@ -1,4 +1,5 @@
 import wrapAnsi from 'wrap-ansi';
+import { unique } from '../../core/collections.js';
 import { type JsonObject, objectAt } from '../../core/json.js';
 import { listSome, printable } from '../../core/words.js';
 import { columns } from '../formats/columns.js';
@@ -8,7 +9,7 @@ import { listFields } from './fields.js';
 const WIDTH = 100;
 
 /** Every name, with one line for each. */
-export function formatOverview({ kinds, traits, workloadKinds, shapes }: Description): string {
+export function formatOverview({ kinds, traits, workloadKinds, healthRules, shapes }: Description): string {
   const summaries = (list: readonly { name: string; description: string }[]): string =>
     definitionList(list.map(({ name, description }) => [name, description.split(/(?<=\.)\s/)[0] ?? '']));
   const defined = traits.filter(({ definedAt }) => definedAt !== undefined);
@@ -17,12 +18,13 @@ export function formatOverview({ kinds, traits, workloadKinds, shapes }: Descrip
     `Traits\n${summaries(traits.filter((trait) => !defined.includes(trait)))}`,
     defined.length > 0 ? `This fleet's traits\n${summaries(defined)}` : '',
     `Kinds that traits know\n${definitionList(workloadKinds.map((kind) => [kind.name, abilitiesOf(kind)]))}`,
+    `API groups with health rules of their own\n  ${wrap(unique(healthRules.map(({ name }) => name.replace(/^[^.]+\.(\*\.)?/, ''))).join(', '), 2)}`,
     `Also\n${summaries(shapes)}`,
     'Run `fanfold describe NAME` for the fields and an example.',
   ]);
 }
 
-export function formatDetails({ kinds, traits, workloadKinds, shapes }: Description): string {
+export function formatDetails({ kinds, traits, workloadKinds, healthRules, shapes }: Description): string {
   return paragraphs([
     ...kinds.flatMap(({ name, description, folder, schema, example }) => [
       wrap(`${name}: ${description}`),
@@ -42,6 +44,14 @@ export function formatDetails({ kinds, traits, workloadKinds, shapes }: Descript
       wrap(`${kind.name}: ${abilitiesOf(kind)}. ${kind.description ?? ''}`),
       definitionList(Object.entries(kind.paths)),
       kind.definedAt === undefined ? '' : `Defined at ${kind.definedAt}.`,
+    ]),
+    ...healthRules.flatMap(({ name, definition, replacedAt }) => [
+      wrap(
+        replacedAt === undefined
+          ? `Fanfold judges the health of ${name} by this definition. To change it, copy it into policies/.`
+          : `Fanfold comes with this definition for ${name}, but uses the one at ${replacedAt} in its place.`,
+      ),
+      definition.trimEnd().replace(/^/gm, '  '),
     ]),
     ...shapes.flatMap(({ name, description, schema }) => [
       wrap(`${name}: ${description}`),

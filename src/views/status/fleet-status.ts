@@ -2,6 +2,7 @@ import type { Health, Sync } from '../../core/model/reports.js';
 import type { RolloutRow } from '../../deliver/rollouts/wording.js';
 import type { Instance } from '../../status/fold/fleet-summary.js';
 import type { ClusterGroup, LabelledCluster, Notice } from '../cluster-groups.js';
+import type { UnjudgedKind } from './unjudged.js';
 
 /** The state of the fleet at one time, according to its reports. */
 export interface FleetStatus {
@@ -11,6 +12,8 @@ export interface FleetStatus {
   /** The worst first. */
   readonly rows: readonly StatusRow[];
   readonly notices: readonly Notice[];
+  /** The kinds whose health could not be judged, each with a WorkloadDefinition to start from. */
+  readonly unjudged: readonly UnjudgedKind[];
   readonly rollouts: readonly RolloutRow[];
   readonly clusters: readonly LabelledCluster[];
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly WorkloadOnCluster[] }[];

@@ -2,6 +2,7 @@ import { unique } from '../../core/collections.js';
 import { line, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
 import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
+import { unjudgedLines } from './unjudged.js';
 import { ageOf, reportAge, statusHeadline, unwellClusters } from './wording.js';
 
 const LOOKS: Readonly<Record<RowCondition, Omit<Tone, 'id' | 'amount'>>> = {
@@ -36,7 +37,7 @@ function clustersIn(condition: RowCondition, status: FleetStatus): number {
   return unique(status.rows.flatMap((row) => (row.condition === condition ? row.clusters.names : []))).length;
 }
 
-function bannersOf({ rollouts, notices }: FleetStatus): Banner[] {
+function bannersOf({ rollouts, notices, unjudged }: FleetStatus): Banner[] {
   const progress = rollouts.map((each) =>
     line(
       ' ',
@@ -47,6 +48,11 @@ function bannersOf({ rollouts, notices }: FleetStatus): Banner[] {
   const banners: Banner[] = [
     { colour: 'blue', title: 'Rollouts', lines: progress },
     { colour: 'grey', title: 'Notes', lines: noticeLines(notices) },
+    {
+      colour: 'grey',
+      title: 'Kinds that need a health rule',
+      lines: unjudged.flatMap(unjudgedLines).map((text) => line(' ', 0, text)),
+    },
   ];
   return banners.filter(({ lines }) => lines.length > 0);
 }

@@ -7,6 +7,7 @@ import type { RolloutRow } from '../../deliver/rollouts/wording.js';
 import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
 import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
 import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
+import { unjudgedKinds } from './unjudged.js';
 
 type ClusterState = ClusterSummary & LabelledCluster;
 
@@ -48,6 +49,9 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
     well: rows.every(({ condition }) => condition === 'well'),
     rows,
     notices: toNotices(leftOver, describer, Infinity),
+    unjudged: unjudgedKinds(
+      workloads.flatMap(({ instances }) => instances.flatMap(({ entry }) => entry?.objects ?? [])),
+    ),
     rollouts: rollouts.filter(({ workload }) => wanted(workload)),
     clusters: clusters.map(({ name, labels }) => ({ name, labels })),
     workloads: workloads.map(({ name, instances }) => ({

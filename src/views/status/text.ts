@@ -2,6 +2,7 @@ import { columns } from '../formats/columns.js';
 import { clip, firstLines, note, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
 import { joinBlocks, type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
 import type { FleetStatus, RowCondition } from './fleet-status.js';
+import { unjudgedLines } from './unjudged.js';
 import { ageOf, reportAge, statusHeadline } from './wording.js';
 
 const STYLES: Readonly<Record<RowCondition, Style[]>> = {
@@ -23,6 +24,7 @@ export function statusAsText(status: FleetStatus, colour = false): string {
     stateTable(status, paint),
     rolloutTable(status, paint),
     firstLines(noticeLines(status.notices), MOST_NOTICES).map(({ text }) => `${paint('Note:', 'bold')} ${text}`),
+    ...status.unjudged.slice(0, MOST_NOTICES).map(unjudgedLines),
   ]);
 }
 

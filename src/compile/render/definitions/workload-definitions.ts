@@ -2,8 +2,9 @@ import type { Diagnostics } from '../../../core/diagnostics.js';
 import { stringAt } from '../../../core/json.js';
 import { groupKindOf, groupOf } from '../../../core/kube/object.js';
 import { builtInKinds, type WorkloadKind, type WorkloadKinds } from '../../../core/kube/workload-kinds.js';
-import { compileExpression, type Scope } from '../../../core/model/expressions/expression.js';
+import type { Scope } from '../../../core/model/expressions/expression.js';
 import type { Declared } from '../../../core/model/fleet.js';
+import { compileHealth, definedKind } from '../../../core/model/health-rule.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
 import { at, fileAndLine } from '../../../core/origin.js';
 import { shape } from '../../../core/shape.js';
@@ -27,12 +28,12 @@ export function compileWorkloadDefinitions(
 ): { kinds: WorkloadKinds; expansions: Expansion[] } {
   const byKind = new Map<string, Definition>();
   for (const definition of definitions) {
-    const { group, kind } = definition.spec;
-    const key = group === '' ? kind : `${kind}.${group}`;
+    const key = definedKind(definition.spec);
     if (isUsable(definition, key, byKind.get(key), diagnostics)) byKind.set(key, definition);
-    checkHealth(definition, diagnostics);
+    // Only `collect` runs these expressions, but a mistake should already fail the build of a pull request.
+    compileHealth(definition, diagnostics);
   }
-  const custom = [...byKind].filter(([key]) => !builtInKinds.table.has(key));
+  const custom = [...byKind].filter(([key]) => !builtInKinds.table.has(key) && !key.includes('*'));
   return {
     kinds: builtInKinds.with(custom.map(([key, definition]) => [key, kindOf(definition, diagnostics)])),
     expansions: expansionsOf(new Map(custom.filter(([, { spec }]) => spec.emit !== undefined)), diagnostics),
@@ -56,17 +57,17 @@ function isUsable(
     return refuse('kind', `${key} is also defined at ${fileAndLine(earlier.origin)}`, 'Merge the two definitions.');
   }
   const layout = Object.keys(spec).find((field) => /Paths?$|^emit$/.test(field));
+  if (!/^(\*\.)?[^*]*$/.test(spec.group) || !/^(\*|[^*]+)$/.test(spec.kind)) {
+    const remedy = 'Write kind: "*" for every kind of a group, or group: "*.example.com" for every subgroup.';
+    return refuse(spec.kind.includes('*') ? 'kind' : 'group', `${key} has a * in the wrong place`, remedy);
+  }
+  if (layout !== undefined && key.includes('*')) {
+    return refuse(layout, `${key} covers several kinds, so it takes no ${layout}`, 'Define each kind by itself.');
+  }
   if (layout !== undefined && builtInKinds.table.has(key)) {
     return refuse(layout, `${key} is built in, so it takes no ${layout}`, 'Remove it; only "health" may be given.');
   }
   return true;
-}
-
-/** Only `collect` runs these expressions, but a mistake should already fail the build of a pull request. */
-function checkHealth({ spec, origin }: Definition, diagnostics: Diagnostics): void {
-  for (const [field, source] of Object.entries(spec.health ?? {})) {
-    compileExpression(source, ['object'], at(origin, 'spec', 'health', field), diagnostics);
-  }
 }
 
 function kindOf({ spec, origin }: Definition, diagnostics: Diagnostics): WorkloadKind {

@@ -11,6 +11,7 @@ export const addedFunctions: Functions = {
   'string.replace(string, string, int): string': replace,
   'string.charAt(int): string': charAt,
   'string.reverse(): string': (text: string) => [...text].reverse().join(''),
+  'list.sum(): dyn': (items: unknown[]) => items.map(numeric).reduce(add, 0n),
   'matches(string, string): bool': matches,
   'Math.least(dyn, dyn): dyn': (_: unknown, a: unknown, b: unknown) => (numeric(b) < numeric(a) ? b : a),
   'Math.greatest(dyn, dyn): dyn': (_: unknown, a: unknown, b: unknown) => (numeric(b) > numeric(a) ? b : a),
@@ -51,9 +52,16 @@ export const conversions: Readonly<Record<string, { accepts: (text: string) => b
   },
 };
 
+function add(a: number | bigint, b: number | bigint): number | bigint {
+  return typeof a === 'bigint' && typeof b === 'bigint' ? a + b : Number(a) + Number(b);
+}
+
 function numeric(value: unknown): number | bigint {
   if (typeof value === 'number' || typeof value === 'bigint') return value;
-  throw new ExpressionError('math.least() and math.greatest() need numbers', 'Convert text with int() or double().');
+  throw new ExpressionError(
+    'sum(), math.least() and math.greatest() need numbers',
+    'Convert text with int() or double().',
+  );
 }
 
 /** A map literal, from its keys and values in turn. The library's own drops keys such as "constructor". */

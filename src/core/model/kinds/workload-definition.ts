@@ -1,20 +1,30 @@
-import { shape, type TypeOf } from '../../shape.js';
+import { type Shape, shape, type TypeOf } from '../../shape.js';
 import type { Kind } from './kind.js';
 import { emittedShape } from './trait-definition.js';
 
-const health = shape.object('How to judge a live object. Each is a CEL expression over object.', {
+const statusOptional: Shape<boolean | string> = {
+  type: ['boolean', 'string'],
+  description:
+    'True when it is well with no status, or with one that gives no verdict. False when it must have one. ' +
+    'Default: as its CRD says.',
+};
+
+const health = shape.object('How to judge a live object. Each is a CEL expression over object and conditions.', {
   healthy: shape.string('True when it is well.'),
   progressing: shape.string('True when it is on its way.'),
   degraded: shape.string('True when it has failed.'),
   suspended: shape.string('True when it is paused.'),
   message: shape.string('The text that a report gives with the verdict.'),
+  statusOptional,
 });
 
 const spec = shape.object(
   'The kind, and where it keeps its parts.',
   {
-    group: shape.string('The API group, such as argoproj.io.'),
-    kind: shape.string('The kind, such as Rollout.', { minLength: 1 }),
+    group: shape.string('The API group, such as argoproj.io. For health alone, *.example.com covers its subgroups.'),
+    kind: shape.string('The kind, such as Rollout. For health alone, * covers every kind of the group.', {
+      minLength: 1,
+    }),
     description: shape.string('What `fanfold describe` says of it.'),
     podTemplatePath: shape.string("The map that holds the pods' metadata and spec, such as spec.template."),
     podSpecPath: shape.string('The map that holds containers and volumes. Default: spec under podTemplatePath.'),

@@ -9,6 +9,7 @@ import {
   progressing,
   statusCount,
   suspended,
+  unknown,
   unobserved,
 } from './result.js';
 
@@ -41,8 +42,7 @@ export function statefulSet(object: KubeObject): HealthResult {
   const strategy = objectAt(object, 'spec', 'updateStrategy');
   if (strategy?.type === 'OnDelete') return healthy;
   if (strategy?.type === 'RollingUpdate' && objectAt(strategy, 'rollingUpdate')) {
-    const partition = numberAt(strategy, 'rollingUpdate', 'partition');
-    if (partition === undefined) return healthy;
+    const partition = numberAt(strategy, 'rollingUpdate', 'partition') ?? 0;
     return tooFew(statusCount(object, 'updatedReplicas'), replicasOf(object) - partition, 'updated') ?? healthy;
   }
   const isRolled = stringAt(object, 'status', 'currentRevision') === stringAt(object, 'status', 'updateRevision');
@@ -51,10 +51,10 @@ export function statefulSet(object: KubeObject): HealthResult {
 
 export function daemonSet(object: KubeObject): HealthResult {
   if (isUnobserved(object)) return unobserved;
-  if (stringAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete') return healthy;
   const desired = statusCount(object, 'desiredNumberScheduled');
+  const staysOld = stringAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete';
   return (
-    tooFew(statusCount(object, 'updatedNumberScheduled'), desired, 'updated') ??
+    tooFew(statusCount(object, 'updatedNumberScheduled'), staysOld ? 0 : desired, 'updated') ??
     tooFew(statusCount(object, 'numberAvailable'), desired, 'available') ??
     healthy
   );
@@ -69,7 +69,7 @@ export function replicaSet(object: KubeObject): HealthResult {
 
 /** Unlike in Argo CD, a resumed Job that is still running is Progressing, not Healthy. */
 export function job(object: KubeObject): HealthResult {
-  const failed = findCondition(object, 'Failed', 'True');
+  const failed = findCondition(object, 'Failed', 'True') ?? findCondition(object, 'FailureTarget', 'True');
   if (failed) return degraded(failed.message);
   if (findCondition(object, 'Complete', 'True')) return healthy;
   return findCondition(object, 'Suspended', 'True') ? suspended('it is suspended') : progressing('it has not finished');
@@ -77,7 +77,15 @@ export function job(object: KubeObject): HealthResult {
 
 export function cronJob(object: KubeObject): HealthResult {
   if (getIn(object, ['spec', 'suspend']) === true) return suspended('it is suspended');
-  const time = (field: string): number => Date.parse(stringAt(object, 'status', field) ?? '');
-  const isIdle = listAt(object, 'status', 'active').length === 0;
-  return isIdle && time('lastSuccessfulTime') < time('lastScheduleTime') ? degraded('its last run failed') : healthy;
+  const [scheduled = 0, succeeded = 0] = ['lastScheduleTime', 'lastSuccessfulTime'].map((field) =>
+    getIn(object, ['status', field]) ? Date.parse(stringAt(object, 'status', field) ?? '') : 0,
+  );
+  if (Number.isNaN(scheduled + succeeded)) return unknown('the times in its status cannot be read');
+  if (succeeded >= scheduled) return healthy;
+  if (!isRunning(object)) return degraded(succeeded === 0 ? 'no run has succeeded' : 'its last run failed');
+  return succeeded === 0 ? progressing('it is running, and no run has succeeded yet') : healthy;
+}
+
+export function isRunning(cronJob: KubeObject): boolean {
+  return listAt(cronJob, 'status', 'active').length > 0;
 }

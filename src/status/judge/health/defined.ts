@@ -1,14 +1,32 @@
+import { firstResult } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import type { KubeObject } from '../../../core/kube/object.js';
-import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
-import { compileExpression, type Expression } from '../../../core/model/expressions/expression.js';
+import { type Json, listAt, stringAt } from '../../../core/json.js';
+import { groupOf, type KubeObject } from '../../../core/kube/object.js';
+import type { Expression, Scope } from '../../../core/model/expressions/expression.js';
 import type { Declared } from '../../../core/model/fleet.js';
+import { compileHealth, definedKind } from '../../../core/model/health-rule.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
-import { at } from '../../../core/origin.js';
-import { type HealthResult, hasOutdatedStatus, progressing, unknown, unobserved } from './result.js';
-import type { DefinedRule, DefinedRules } from './rules.js';
+import { generalRule, hasStatus } from './general.js';
+import {
+  type HealthResult,
+  hasOutdatedStatus,
+  isBuiltIn,
+  noStatus,
+  progressing,
+  unknown,
+  unobserved,
+} from './result.js';
 
-type Definition = Declared<WorkloadDefinitionSpec>;
+export type Definition = Pick<Declared<WorkloadDefinitionSpec>, 'name' | 'spec' | 'origin'>;
+
+/** A WorkloadDefinition's `health`. Each function gives undefined to leave the answer to the usual rule. */
+export interface DefinedRule {
+  readonly judge: (object: KubeObject) => HealthResult | undefined;
+  readonly isStatusOptional: (object: KubeObject) => boolean | undefined;
+}
+
+/** Finds the rule for an object's kind. */
+export type DefinedRules = (object: KubeObject) => DefinedRule | undefined;
 
 /** In the order that they are evaluated: the first true one decides. */
 const HEALTH_FIELDS = [
@@ -18,52 +36,84 @@ const HEALTH_FIELDS = [
   ['healthy', 'Healthy'],
 ] as const;
 
-/** Such as `Rollout.argoproj.io`. */
-export function definedKind({ group, kind }: WorkloadDefinitionSpec): string {
-  return group === '' ? kind : `${kind}.${group}`;
+/** `a.example.com`, `example.com`, `com`. */
+export function domainsOf(group: string): string[] {
+  return group.split('.').map((_label, index, labels) => labels.slice(index).join('.'));
+}
+
+/** The names under which a definition may cover this kind, the most exact first. */
+export function namesCovering(group: string, kind: string): string[] {
+  const groups = [group, ...domainsOf(group).flatMap((domain, index) => (index === 0 ? [] : `*.${domain}`))];
+  return groups.flatMap((each) => [definedKind({ group: each, kind }), definedKind({ group: each, kind: '*' })]);
 }
 
 /** The health rules of these WorkloadDefinitions. One that does not compile makes its kind Unknown. */
 export function compileHealthRules(definitions: readonly Definition[], diagnostics: Diagnostics): DefinedRules {
   const ruled = definitions.filter(({ spec }) => spec.health !== undefined);
-  return new Map(ruled.map((definition) => [definedKind(definition.spec), compileRule(definition, diagnostics)]));
+  if (ruled.length === 0) return () => undefined;
+  const rules = new Map(ruled.map((each) => [definedKind(each.spec), compileRule(each, diagnostics)]));
+  return ({ apiVersion, kind }) => firstResult(namesCovering(groupOf(apiVersion), kind), (name) => rules.get(name));
 }
 
-/**
- * Makes every custom kind without a rule Unknown. For when a definition failed to load, as it could be for any kind.
- */
-export function withUnknownFallback(rules: DefinedRules): DefinedRules {
-  const fallback: DefinedRule = ({ apiVersion, kind, status }) =>
-    status === undefined || Catalogue.builtIn().kindInfo(apiVersion, kind)
-      ? undefined
-      : unknown('a file with a WorkloadDefinition has an error');
-  return { get: (kind) => rules.get(kind) ?? fallback };
+/** Makes every custom object with a status Unknown. For when a definition failed to load, as it could be for any kind. */
+export const unknownRules: DefinedRules = (object) =>
+  object.status === undefined || isBuiltIn(object)
+    ? undefined
+    : brokenRule('a file with a WorkloadDefinition has an error');
+
+function brokenRule(message: string): DefinedRule {
+  return { judge: () => unknown(message), isStatusOptional: () => undefined };
 }
 
-function compileRule({ name, spec, origin }: Definition, diagnostics: Diagnostics): DefinedRule {
-  const expressions = new Map<string, Expression | undefined>();
-  for (const [field, source] of Object.entries(spec.health ?? {})) {
-    expressions.set(field, compileExpression(source, ['object'], at(origin, 'spec', 'health', field), diagnostics));
+export function compileRule(definition: Definition, diagnostics: Diagnostics): DefinedRule {
+  const { name, spec } = definition;
+  const expressions = compileHealth(definition, diagnostics);
+  if (expressions === undefined) return brokenRule(`the WorkloadDefinition ${name} has an error`);
+  const optional = spec.health?.statusOptional;
+  return {
+    judge: (object) => (expressions.size === 0 ? undefined : judge(object, name, expressions)),
+    isStatusOptional: (object) =>
+      typeof optional === 'string' ? valueOf(expressions.get('statusOptional'), scopeOf(object)) === true : optional,
+  };
+}
+
+function judge(
+  object: KubeObject,
+  name: string,
+  expressions: ReadonlyMap<string, Expression>,
+): HealthResult | undefined {
+  const scope = scopeOf(object);
+  const messageOf = (): string | undefined => {
+    const own = stringAt(valueOf(expressions.get('message'), scope));
+    const general = own ? undefined : generalRule(object);
+    return own || (general?.gap || general?.health === 'Healthy' ? undefined : general?.message);
+  };
+  // A status of an earlier generation is not believed. But a suspended controller will never write a newer one.
+  const isOutdated = hasOutdatedStatus(object);
+  for (const [field, health] of HEALTH_FIELDS) {
+    const result = isOutdated && field !== 'suspended' ? undefined : expressions.get(field)?.evaluate(scope);
+    if (result === undefined) continue;
+    if ('problem' in result) {
+      // A fault's field is absent while all is well, and every field is absent from a new object.
+      const isFalse = result.unsetAttribute !== undefined && (field !== 'healthy' || !hasStatus(object));
+      if (!isFalse) return unknown(`health.${field} of ${name}: ${result.problem}`);
+    } else if (result.value === true) return health === 'Healthy' ? { health } : { health, message: messageOf() };
+    else if (result.value !== false) return unknown(`health.${field} of ${name} gives neither true nor false`);
   }
-  if ([...expressions.values()].includes(undefined))
-    return () => unknown(`the WorkloadDefinition ${name} has an error`);
+  if (!expressions.has('healthy')) return undefined;
+  if (isOutdated) return unobserved;
+  if (!hasStatus(object)) return noStatus;
+  return progressing(messageOf() ?? `health.healthy of ${name} does not hold yet`);
+}
 
-  const messageOf = (object: KubeObject): string | undefined => {
-    const result = expressions.get('message')?.evaluate({ object });
-    return result && 'value' in result && typeof result.value === 'string' ? result.value : undefined;
-  };
+function scopeOf(object: KubeObject): Scope {
+  const conditions = listAt(object, 'status', 'conditions').map(
+    (each) => [stringAt(each, 'type') ?? '', each] as const,
+  );
+  return { object, conditions: Object.fromEntries(conditions) };
+}
 
-  return (object): HealthResult | undefined => {
-    if (hasOutdatedStatus(object)) return unobserved;
-    // A new object has no status yet, so an expression that fails counts as false.
-    let problem: string | undefined;
-    for (const [field, health] of HEALTH_FIELDS) {
-      const result = expressions.get(field)?.evaluate({ object }) ?? { value: false };
-      if ('problem' in result) problem = `health.${field} of ${name}: ${result.problem}`;
-      else if (result.value === true) return { health, message: messageOf(object) };
-      else if (result.value !== false) return unknown(`health.${field} of ${name} gives neither true nor false`);
-    }
-    if (!expressions.has('healthy')) return undefined;
-    return progressing(messageOf(object) ?? problem ?? `health.healthy of ${name} does not hold yet`);
-  };
+function valueOf(expression: Expression | undefined, scope: Scope): Json | undefined {
+  const result = expression?.evaluate(scope);
+  return result && 'value' in result ? result.value : undefined;
 }

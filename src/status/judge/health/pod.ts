@@ -12,7 +12,7 @@ function isLongRunning(object: KubeObject): boolean {
 export function pod(object: KubeObject): HealthResult {
   const containers = listAt(object, 'status', 'containerStatuses');
   const message = stringAt(object, 'status', 'message');
-  const stuck = containers
+  const stuck = [...listAt(object, 'status', 'initContainerStatuses'), ...containers]
     .map((container) => stringAt(container, 'state', 'waiting', 'reason') ?? '')
     .find((reason) => /^Err|(Error|BackOff)$/.test(reason));
   if (stuck !== undefined && isLongRunning(object)) return degraded(`a container waits with ${stuck}`);

@@ -8,17 +8,36 @@ import {
   healthy,
   progressing,
   type StatusCondition,
+  type Surroundings,
   toCondition,
   unknown,
 } from './result.js';
 
 const SCALING_FAULTS = /^(Failed(Get|Update)Scale|FailedGet\w+Metric|FailedComputeMetricsReplicas|InvalidSelector)$/;
 
-export function volumeClaim(object: KubeObject): HealthResult {
+export function volumeClaim(object: KubeObject, { storageClasses }: Surroundings): HealthResult {
   const phase = stringAt(object, 'status', 'phase');
-  if (phase === 'Bound') return healthy;
-  if (phase === 'Pending') return progressing('it is not bound yet');
-  return phase === 'Lost' ? degraded('its volume is lost') : unknown('its phase is not known');
+  if (phase === 'Pending') return waitsForPod(object, storageClasses()) ? healthy : progressing('it is not bound yet');
+  if (phase !== 'Bound') return phase === 'Lost' ? degraded('its volume is lost') : unknown('its phase is not known');
+  const holding = conditionsOf(object).filter(({ status }) => status === 'True');
+  const fault = holding.find(({ type }) => type?.endsWith('Error'));
+  if (fault) return degraded(fault.message ?? fault.type);
+  // FileSystemResizePending is left out: it lasts until a pod next mounts the volume.
+  const isChanging = holding.some(({ type }) => type === 'Resizing' || type === 'ModifyingVolume');
+  return isChanging ? progressing('its volume is being changed') : healthy;
+}
+
+/** Whether its class binds on first use, and no pod has asked for it. The scheduler names a node once one has. */
+function waitsForPod(claim: KubeObject, classes: readonly KubeObject[]): boolean {
+  const { annotations } = claim.metadata;
+  if (stringAt(claim, 'spec', 'volumeName') || annotations?.['volume.kubernetes.io/selected-node']) return false;
+  const name = annotations?.['volume.beta.kubernetes.io/storage-class'] ?? stringAt(claim, 'spec', 'storageClassName');
+  const itsClass = classes.find(({ metadata }) =>
+    name === undefined
+      ? metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true'
+      : metadata.name === name,
+  );
+  return itsClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
 export function loadBalanced(object: KubeObject): HealthResult {

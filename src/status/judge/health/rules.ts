@@ -1,17 +1,20 @@
 import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { asksToStandStill } from '../../../output/suspension.js';
 import * as controllers from './controllers.js';
+import type { DefinedRules } from './defined.js';
+import { generalRule } from './general.js';
 import { pod } from './pod.js';
 import * as resources from './resources.js';
 import {
-  degraded,
-  findCondition,
   type HealthResult,
   type HealthRule,
-  hasOutdatedStatus,
+  hasMapAsStatus,
   healthy,
+  isBuiltIn,
+  noStatus,
   progressing,
-  unobserved,
+  type Surroundings,
+  unknown,
 } from './result.js';
 
 /** The rule for each of Kubernetes' own kinds, after Argo CD's. To add one, write a HealthRule and list it here. */
@@ -29,35 +32,35 @@ const BUILT_IN = new Map<string, HealthRule>([
   ['Pod', pod],
   ['PodDisruptionBudget.policy', resources.podDisruptionBudget],
   ['ReplicaSet.apps', controllers.replicaSet],
+  ['ReplicationController', controllers.replicaSet],
   ['Service', resources.service],
   ['StatefulSet.apps', controllers.statefulSet],
 ]);
 
-/** A WorkloadDefinition's rule. It returns undefined to fall back on the usual rule for the kind. */
-export type DefinedRule = (object: KubeObject) => HealthResult | undefined;
-/** By kind, such as `Rollout.argoproj.io`. */
-export type DefinedRules = Pick<ReadonlyMap<string, DefinedRule>, 'get'>;
+const NO_RULES: DefinedRules = () => undefined;
+const NOTHING_KNOWN: Surroundings = { declaresStatus: () => undefined, storageClasses: () => [] };
 
-export function healthOf(object: KubeObject, defined: DefinedRules = new Map()): HealthResult {
+/** A definition's rule decides first, then the rule for a built-in kind, then the general rule. */
+export function healthOf(object: KubeObject, defined = NO_RULES, around = NOTHING_KNOWN): HealthResult {
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
   if (object.metadata.annotations?.['argocd.argoproj.io/ignore-healthcheck'] === 'true') return healthy;
-  const kind = groupKindOf(object);
-  return defined.get(kind)?.(object) ?? (BUILT_IN.get(kind) ?? byConvention)(object);
+  const rule = defined(object);
+  const verdict = rule?.judge(object);
+  if (verdict !== undefined) return verdict;
+  const builtIn = BUILT_IN.get(groupKindOf(object));
+  if (builtIn) return hasMapAsStatus(object) ? builtIn(object, around) : unknown('its status is not a map');
+
+  const result = generalRule(object);
+  if (result !== undefined && result.gap === undefined) return result;
+  const isOptional = rule?.isStatusOptional(object) ?? (isBuiltIn(object) || undefined);
+  if (isOptional) return healthy;
+  if (result !== undefined) return result;
+  // With no CRD at hand, a rule for the kind or an empty status shows that one is to come.
+  const isExpected = around.declaresStatus(object) ?? (isOptional === false || (object.status ?? null) !== null);
+  return isExpected ? { ...noStatus, gap: 'silent' } : healthy;
 }
 
 /** Whether the manifest itself pauses or suspends the object. */
 export function asksForSuspension(rendered: KubeObject, defined: DefinedRules): boolean {
-  return asksToStandStill(rendered) || defined.get(groupKindOf(rendered))?.(rendered)?.health === 'Suspended';
-}
-
-/** kstatus's rule, for every other kind. An object without a status or conditions is assumed to be Healthy. */
-function byConvention(object: KubeObject): HealthResult {
-  if (object.status === undefined) return healthy;
-  if (hasOutdatedStatus(object)) return unobserved;
-  const reconciling = findCondition(object, 'Reconciling', 'True');
-  if (reconciling) return progressing(reconciling.message);
-  const stalled = findCondition(object, 'Stalled', 'True');
-  if (stalled) return degraded(stalled.message);
-  const ready = findCondition(object, 'Ready');
-  return ready && ready.status !== 'True' ? progressing(ready.message ?? 'it is not ready') : healthy;
+  return asksToStandStill(rendered) || healthOf(rendered, defined).health === 'Suspended';
 }

@@ -1,0 +1,60 @@
+import { firstResult } from '../../../core/collections.js';
+import { getIn, type Json, type JsonObject, numberAt, stringAt } from '../../../core/json.js';
+import type { KubeObject } from '../../../core/kube/object.js';
+import { truthOf } from './conditions.js';
+import { degraded, type HealthResult, healthy, isEmpty, progressing, unreadable } from './result.js';
+import { meaningOfState } from './vocabulary.js';
+
+const STATE = /^(phase|state|status|health|result)$/;
+/** Such as `printableStatus`. One of these may describe only a part, or something optional. */
+const LESSER_STATE = /^(?!desired|target|previous).+(Phase|State|Status|Health)$|^compliant$/;
+const FLAG = /^(ready|readyToUse|healthy|available|synced|applied|pass|passed)$/;
+const FAULT = /^(errors?|errorMessage|errMsg|failureMessage|failureReason)$/;
+/** Kinds that are meant to finish, so that `Running` is not the goal. */
+const RUNS_ONCE = /^(?!.*(Cron|Schedule)).*(Job|Run|Backup|Restore|Snapshot|Workflow|Experiment|Migration)$/;
+
+export interface Part {
+  /** Such as `status`, or `status.health`. */
+  readonly path: string;
+  readonly fields: JsonObject;
+}
+
+/** What a part of a status says through its phase, its flags and its errors. */
+export function judgeFields({ path, fields }: Part, kind: string, isSummed: boolean): HealthResult[] {
+  const detail = firstResult(['message', 'reason', 'description'], (key) => stringAt(fields, key) || undefined);
+  return Object.entries(fields).flatMap(([key, value]) => {
+    if (isEmpty(value)) return [];
+    const name = `${path}.${key}`;
+    if (FAULT.test(key)) return value ? degraded(textOf(value) ?? `${name} is set`) : [];
+    if (FLAG.test(key)) {
+      const truth = truthOf(value);
+      if (truth !== 'False') return truth === 'True' ? healthy : [];
+      return (/^(healthy|pass)/.test(key) ? degraded : progressing)(detail ?? `${name} is false`);
+    }
+    if (typeof value !== 'string' || !(STATE.test(key) || (!isSummed && LESSER_STATE.test(key)))) return [];
+    const health =
+      /^(running|created|initialized)$/i.test(value) && RUNS_ONCE.test(kind) ? 'Progressing' : meaningOfState(value);
+    if (health !== undefined) return { health, message: `${name} is ${value}${detail ? `: ${detail}` : ''}` };
+    return STATE.test(key) && !isSummed ? unreadable(`Fanfold does not know what its ${name} means`) : [];
+  });
+}
+
+function textOf(fault: Json | undefined): string | undefined {
+  return firstResult([[], ['message'], [0], [0, 'message']], (path) => stringAt(fault, ...path));
+}
+
+/** What the counts of replicas say, for a kind that names them as a Deployment does. */
+export function judgeReplicas(object: KubeObject): HealthResult[] {
+  const wanted = numberAt(object, 'spec', 'replicas') ?? numberAt(object, 'status', 'replicas');
+  const strategy = getIn(object, ['spec', 'updateStrategy']);
+  const staysOld =
+    stringAt(strategy, 'type') === 'OnDelete' ||
+    getIn(strategy, ['partition']) ||
+    getIn(strategy, ['rollingUpdate', 'partition']);
+  return ['ready', 'available', ...(staysOld ? [] : ['updated'])].flatMap((state) => {
+    const have = numberAt(object, 'status', `${state}Replicas`);
+    if (have === undefined || wanted === undefined) return [];
+    if (have < wanted) return progressing(`${have} of ${wanted} replicas are ${state}`);
+    return state === 'updated' ? [] : healthy;
+  });
+}

@@ -1,0 +1,111 @@
+import { firstResult } from '../../../core/collections.js';
+import { isList, isObject, type Json, type JsonObject, listAt, numberAt, stringAt } from '../../../core/json.js';
+import type { KubeObject } from '../../../core/kube/object.js';
+import { asksToStandStill } from '../../../output/suspension.js';
+import { areOld, hasSummary, judgeConditions, readConditions } from './conditions.js';
+import { judgeFields, judgeReplicas, type Part } from './fields.js';
+import {
+  type HealthResult,
+  hasOutdatedStatus,
+  isEarlier,
+  isEmpty,
+  progressing,
+  suspended,
+  unknown,
+  unobserved,
+  unreadable,
+} from './result.js';
+
+/** The first of these that any part of a status gives is the verdict. */
+const PRECEDENCE = ['Degraded', 'Suspended', 'Progressing', 'Unknown', 'Healthy'] as const;
+const DEEPEST = 2;
+const PAST = /history|^last|^previous|^deprecated/i;
+const NAMED_STATUS = /Status(es)?(\[\d+\])?$/;
+const PAUSE_ANNOTATION = /\/(paused|paused-replicas|pause-reconciliation)$/;
+const MALFORMED = unknown('its status.conditions is not a list of conditions');
+
+/** The rule for every kind that has none of its own. Undefined for an object that has no status yet. */
+export function generalRule(object: KubeObject): HealthResult | undefined {
+  // This comes first because a paused controller leaves the status as it was.
+  if (asksToPause(object)) return suspended('it is paused');
+  if (!hasStatus(object)) return undefined;
+  const { status } = object;
+  if (!isObject(status)) return unknown('its status is not a map');
+  const generation = numberAt(object, 'metadata', 'generation') ?? 0;
+  if (hasOutdatedStatus(object)) return unobserved;
+  const conditions = readConditions(status.conditions, generation);
+  if (conditions === undefined) return MALFORMED;
+
+  const judgePart = (part: Part): HealthResult[] => [
+    ...judgeConditions(readConditions(part.fields.conditions, generation) ?? []),
+    ...judgeFields(part, object.kind, false),
+  ];
+  let parts: readonly Part[] = [{ path: 'status', fields: status }];
+  let results = [
+    ...judgeConditions(conditions),
+    ...judgeItems(status, generation),
+    ...parts.flatMap((part) => judgeFields(part, object.kind, hasSummary(conditions))),
+    ...judgeReplicas(object),
+  ];
+  // A fault in a part such as `jobStatus` counts whatever the top says.
+  const named = parts.flatMap(partsOf).filter(({ path }) => NAMED_STATUS.test(path));
+  const fault = named.flatMap(judgePart).find(({ health }) => health === 'Degraded');
+  if (fault) return results.find(({ health }) => health === 'Degraded') ?? fault;
+  // Other parts often describe something else, so they are read only while nothing above them has spoken.
+  for (let depth = 0; depth < DEEPEST && results.length === 0; depth++) {
+    parts = parts.flatMap(partsOf);
+    results = parts.flatMap(judgePart);
+  }
+  const verdict = firstResult(PRECEDENCE, (health) => results.find((each) => each.health === health));
+  if (verdict !== undefined) return verdict;
+  return isList(status.conditions) && conditions.length === 0
+    ? { ...progressing('it has no conditions yet'), gap: 'silent' }
+    : unreadable('its status has no condition, phase or state that Fanfold knows');
+}
+
+/** A status that holds only what a CRD's defaults put there is none. */
+export function hasStatus({ status }: KubeObject): boolean {
+  if (!isObject(status)) return status !== undefined && status !== null;
+  return Object.entries(status).some(([key, value]) =>
+    key === 'observedGeneration' ? !isEarlier(value, 1) : !isEmpty(value),
+  );
+}
+
+function asksToPause(object: KubeObject): boolean {
+  const annotations = Object.entries(object.metadata.annotations ?? {});
+  return (
+    asksToStandStill(object) || annotations.some(([key, value]) => PAUSE_ANNOTATION.test(key) && value !== 'false')
+  );
+}
+
+/** The conditions of each parent, listener or the like. An item that is left from an earlier generation is skipped. */
+function judgeItems(status: JsonObject, generation: number): HealthResult[] {
+  return Object.entries(status).flatMap(([key, items]) => {
+    if (key === 'conditions' || PAST.test(key)) return [];
+    const lists = listAt(items).flatMap((item) => {
+      const conditions = isObject(item) && readConditions(item.conditions, generation);
+      return conditions && conditions.length > 0 ? { conditions, name: nameOf(item) } : [];
+    });
+    const current = lists.filter(({ conditions }) => !areOld(conditions));
+    if (current.length === 0 && lists.length > 0) return unobserved;
+    return current.flatMap(({ conditions, name }) =>
+      judgeConditions(conditions).map((each) =>
+        name && each.message ? { ...each, message: `${name}: ${each.message}` } : each,
+      ),
+    );
+  });
+}
+
+function nameOf(item: Json): string | undefined {
+  return firstResult([[], ['parentRef'], ['ancestorRef']], (path) => stringAt(item, ...path, 'name'));
+}
+
+function partsOf({ path, fields }: Part): Part[] {
+  return Object.entries(fields).flatMap(([key, value]) => {
+    if (key === 'conditions' || PAST.test(key)) return [];
+    if (isObject(value)) return { path: `${path}.${key}`, fields: value };
+    return listAt(value).flatMap((item, index) =>
+      isObject(item) ? { path: `${path}.${key}[${index}]`, fields: item } : [],
+    );
+  });
+}

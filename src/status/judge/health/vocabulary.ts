@@ -1,0 +1,67 @@
+import { getOrCreate, RecentCache } from '../../../core/collections.js';
+import type { Health } from '../../../core/model/reports.js';
+
+// The words that controllers use in phases, and in the types and reasons of conditions.
+
+const setOf = (text: string): ReadonlySet<string> => new Set(text.trim().split(/\s+/));
+
+const FAILED = setOf(`
+  aborted backoff blocked broken canceled cancelled conflict conflicted crash crashed critical degraded denied err
+  error errored errors exceeded exception expired fail failed failing failure failures fatal faulted forbidden invalid
+  lost misconfigured noncompliant orphan orphaned refused rejected stalled stuck timedout timeout unauthorized
+  unhealthy unreachable unrecoverable unschedulable unsuccessful`);
+const PAUSED = setOf('halted hibernated hibernation paused stopped suspended');
+const BUSY = setOf(`
+  applying awaiting bootstrapping building configuring creating deleting deploying finalising finalizing initialising
+  initializing inprogress installing issuing migrating pending preparing processing progress progressing promoting
+  provisioning queued reconciling recovering remediating resizing restarting restoring retrying rolling scaling
+  starting stopping submitted syncing terminating updating upgrading waiting`);
+const WELL = setOf(`
+  accepted active admitted applied approved available bound complete completed compliant configured connected created
+  deployed done established exists finished healthy initialized installed ok online programmed promoted provisioned
+  ready reconciled running succeeded success successful synced synchronized uptodate valid`);
+const NEGATIONS = setOf('no non not never partial partially without');
+
+/** Words that are a verdict as the value of a field, but too loose for one in a type or a reason. */
+const STATES: ReadonlyMap<string, Health> = new Map([
+  ...[...setOf('down offline red unavailable warn warning warnings')].map((word) => [word, 'Degraded'] as const),
+  ...[...setOf('new outofsync unready yellow')].map((word) => [word, 'Progressing'] as const),
+  ['green', 'Healthy'],
+]);
+
+const LONGEST = 200;
+const split = new RecentCache<string, readonly string[]>(1024);
+
+/** `example.com/TLSNotReady` gives tls, not, ready. */
+export function wordsOf(text: string): readonly string[] {
+  const start = text.slice(0, LONGEST);
+  return getOrCreate(split, start, () =>
+    (start.replace(/^[a-z0-9.-]+\//, '').match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? [])
+      .join(' ')
+      .toLowerCase()
+      .replace(/\b(up to date|out of sync|back off|timed out)\b/g, (phrase) => phrase.replaceAll(' ', ''))
+      .split(' '),
+  );
+}
+
+/** What the words say, if they are known ones. `NotReady` is Progressing, and `NoErrors` says nothing. */
+export function meaningOf(words: readonly string[]): Health | undefined {
+  const says = (set: ReadonlySet<string>): boolean =>
+    words.some((word, index) => set.has(word) && !NEGATIONS.has(words[index - 1] ?? ''));
+  if (says(FAILED) || /\b(not found|non compliant)\b/.test(words.join(' '))) return 'Degraded';
+  if (says(PAUSED)) return 'Suspended';
+  // The last word is the verdict: `ProvisioningSucceeded` is done, but `WaitingForReady` is not.
+  const endsWell = WELL.has(words.at(-1) ?? '') && !words.some((word) => /^(a?waiting|pending)$/.test(word));
+  if (endsWell) return isNegated(words) ? 'Progressing' : 'Healthy';
+  return says(BUSY) ? 'Progressing' : undefined;
+}
+
+export function isNegated(words: readonly string[]): boolean {
+  return words.some((word) => NEGATIONS.has(word));
+}
+
+/** What the value of a field such as `phase` says. */
+export function meaningOfState(text: string): Health | undefined {
+  const words = wordsOf(text);
+  return meaningOf(words) ?? (isNegated(words) ? undefined : STATES.get(words.at(-1) ?? ''));
+}
