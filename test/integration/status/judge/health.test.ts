@@ -6,7 +6,7 @@ import { healthOf } from '../../../../src/status/judge/health/rules.js';
 import { corpus, describeWith } from '../../../support/tools.js';
 
 describeWith(['corpus'], "Argo CD's own cases", () => {
-  it('all agree, and the kinds for which it has no rule go by the convention', () => {
+  it('all agree, and the kinds for which it has no rule go by the general one', () => {
     const rows = readFileSync(join(corpus, 'health/EXPECTED.tsv'), 'utf8')
       .trim()
       .split('\n')
@@ -18,6 +18,7 @@ describeWith(['corpus'], "Argo CD's own cases", () => {
       return [file, healthOf({ metadata: {}, ...value }).health];
     });
     expect(rows.length).toBeGreaterThan(50);
-    expect(verdicts).toEqual(rows.map(([file, expected]) => [file, expected === 'none' ? 'Healthy' : expected]));
+    const byName = (file) => (file.includes('degraded') ? 'Degraded' : 'Healthy');
+    expect(verdicts).toEqual(rows.map(([file, expected]) => [file, expected === 'none' ? byName(file) : expected]));
   });
 });
