@@ -18,8 +18,9 @@ spec:
   health:
     degraded: conditions.RemediationAllowed.status == "False"
     suspended: conditions.Paused.status == "True"
+    progressing: object.status.?currentHealthy.orValue(0) < object.status.expectedMachines
     healthy: >-
-      object.status.?currentHealthy.orValue(0) >= object.status.?expectedMachines.orValue(0) && has(object.status)
+      "RemediationAllowed" in conditions || has(object.status.expectedMachines)
     message: >-
       "some of its machines are not healthy"
 ---

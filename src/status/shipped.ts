@@ -15,6 +15,7 @@ import {
   domainsOf,
   namesCovering,
 } from './judge/health/defined.js';
+import { malformation } from './judge/health/general.js';
 
 // The WorkloadDefinitions that come with Fanfold. A file is named after an API group, and may hold its subgroups too,
 // so that only the files for the kinds that a fleet runs are ever read.
@@ -32,7 +33,10 @@ const byKind = new Map<string, DefinedRule | null>();
 export const shippedRules: DefinedRules = (object) =>
   getOrCreate(byKind, groupKindOf(object), () => {
     const definition = findShipped(groupOf(object.apiVersion), object.kind);
-    return definition ? compileRule(definition, new Diagnostics()) : null;
+    if (definition === undefined) return null;
+    // A user's rule may be written for a status of any shape, but ours are not.
+    const rule = compileRule(definition, new Diagnostics());
+    return { ...rule, judge: (each) => malformation(each) ?? rule.judge(each) };
   }) ?? undefined;
 
 export function findShipped(group: string, kind: string): ShippedDefinition | undefined {

@@ -157,6 +157,55 @@ describeWith([...clusterTools, 'git'], 'collect, against real API servers and a 
     ]);
   });
 
+  it('learns from the server which kinds get a status, and which claims wait for a pod', async () => {
+    const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+    const crd = (kind, plural, subresources) => ({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.example.com` },
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { kind, plural },
+        versions: [{ name: 'v1', served: true, storage: true, subresources, schema: { openAPIV3Schema: open } }],
+      },
+    });
+    const zonal = {
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'StorageClass',
+      metadata: { name: 'zonal' },
+      provisioner: 'disks.example.com',
+      volumeBindingMode: 'WaitForFirstConsumer',
+    };
+    const platform = yaml(crd('Widget', 'widgets', { status: {} }), crd('Note', 'notes'), zonal);
+    await clusters.kubectl('eu-1', ['apply', '-f', '-'], platform);
+    await clusters.kubectl('eu-1', ['wait', '--for=condition=Established', 'crd', '--all']);
+    const custom = (kind) => ({ apiVersion: 'example.com/v1', kind, metadata: { name: 'a' } });
+    const claim = (name) => ({
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name },
+      spec: { storageClassName: name, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    });
+    await change({
+      'templates/odd.yaml': yaml(
+        ...[custom('Widget'), custom('Note'), claim('zonal'), claim('absent')].map((each) => ({
+          ...each,
+          metadata: { ...each.metadata, namespace: 'shop' },
+        })),
+      ),
+      'policies/odd.yaml': yaml(placement('odd', { workloads: { names: ['odd'] }, clusters: { names: ['eu-1'] } })),
+    });
+    await clusters.kubectl('eu-1', ['apply', '--server-side', '-f', join(person, 'rendered/eu-1/odd/manifests.yaml')]);
+    env = await connectCollector(person);
+    await collect(collector, '--cluster', 'eu-1');
+    const { objects } = reportOf(collector, 'eu-1').workloads.odd;
+    expect(objects.map(({ kind, name, health }) => `${kind} ${name} ${health}`).sort()).toEqual([
+      'PersistentVolumeClaim absent Progressing',
+      'Widget a Progressing',
+    ]);
+  });
+
   it('calls a forbidden kind Unknown, never Missing', async () => {
     await change({
       'templates/shop/limits.yaml': yaml({

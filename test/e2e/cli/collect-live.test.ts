@@ -108,7 +108,10 @@ describeWith(['kubectl'], 'reading clusters', () => {
     await collect({ root });
     const { facts, workloads } = reportOf(root, 'a');
     expect(facts).toMatchObject({ kubernetesVersion: '1.34', apis: ['example.com/v1'] });
-    expect(workloads.shop.objects).toMatchObject([{ kind: 'Cat', sync: 'Missing' }]);
+    expect(workloads.shop.objects).toMatchObject([
+      { kind: 'Cat', sync: 'Missing' },
+      { kind: 'Mouse', sync: 'Current', health: 'Progressing' },
+    ]);
     expect(requests.filter((each) => !each.startsWith('GET ') || /secret/i.test(each))).toEqual([]);
     expect(
       ['configmaps', 'deployments', 'pods'].map((kind) => requests.filter((each) => each.includes(`/${kind}?`)).length),

@@ -95,7 +95,7 @@ function judgeCondition(condition: Condition, isSummed: boolean): HealthResult |
     case 'Progressing':
       // As in a Deployment, `Progressing` stays True once the work is done, and turns False when it has failed.
       // `NotReady` fails the other way round.
-      if (type === 'Progressing' && cause === 'Healthy') return undefined;
+      if (type === 'Progressing' && cause === 'Healthy' && !/(Creat|Initializ)ed$/.test(reason)) return undefined;
       if (cause === 'Degraded' && holds === isNegated(words)) return degraded(message);
       return status === 'True' ? progressing(message) : undefined;
     default:

@@ -1,6 +1,6 @@
 import { firstResult } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { type Json, listAt, stringAt } from '../../../core/json.js';
+import { listAt, stringAt } from '../../../core/json.js';
 import { groupOf, type KubeObject } from '../../../core/kube/object.js';
 import type { Expression, Scope } from '../../../core/model/expressions/expression.js';
 import type { Declared } from '../../../core/model/fleet.js';
@@ -22,7 +22,8 @@ export type Definition = Pick<Declared<WorkloadDefinitionSpec>, 'name' | 'spec' 
 /** A WorkloadDefinition's `health`. Each function gives undefined to leave the answer to the usual rule. */
 export interface DefinedRule {
   readonly judge: (object: KubeObject) => HealthResult | undefined;
-  readonly isStatusOptional: (object: KubeObject) => boolean | undefined;
+  /** Gives a verdict if its expression fails. */
+  readonly isStatusOptional: (object: KubeObject) => boolean | HealthResult | undefined;
 }
 
 /** Finds the rule for an object's kind. */
@@ -73,8 +74,25 @@ export function compileRule(definition: Definition, diagnostics: Diagnostics): D
   return {
     judge: (object) => (expressions.size === 0 ? undefined : judge(object, name, expressions)),
     isStatusOptional: (object) =>
-      typeof optional === 'string' ? valueOf(expressions.get('statusOptional'), scopeOf(object)) === true : optional,
+      typeof optional === 'string' ? test('statusOptional', name, expressions, scopeOf(object)) : optional,
   };
+}
+
+/** Whether one expression holds, or the Unknown verdict if it fails. Reading a field that is not set is just false. */
+function test(
+  field: string,
+  name: string,
+  expressions: ReadonlyMap<string, Expression>,
+  scope: Scope,
+  needsItsFields = false,
+): boolean | HealthResult {
+  const result = expressions.get(field)?.evaluate(scope) ?? { value: false };
+  if ('problem' in result) {
+    const isFalse = result.unsetAttribute !== undefined && !needsItsFields;
+    return isFalse ? false : unknown(`health.${field} of ${name}: ${result.problem}`);
+  }
+  const { value } = result;
+  return typeof value === 'boolean' ? value : unknown(`health.${field} of ${name} gives neither true nor false`);
 }
 
 function judge(
@@ -84,21 +102,19 @@ function judge(
 ): HealthResult | undefined {
   const scope = scopeOf(object);
   const messageOf = (): string | undefined => {
-    const own = stringAt(valueOf(expressions.get('message'), scope));
-    const general = own ? undefined : generalRule(object);
+    const result = expressions.get('message')?.evaluate(scope);
+    const own = result && 'value' in result ? stringAt(result.value) : undefined;
+    const general = own ? undefined : (generalRule(object) ?? noStatus);
     return own || (general?.gap || general?.health === 'Healthy' ? undefined : general?.message);
   };
   // A status of an earlier generation is not believed. But a suspended controller will never write a newer one.
   const isOutdated = hasOutdatedStatus(object);
   for (const [field, health] of HEALTH_FIELDS) {
-    const result = isOutdated && field !== 'suspended' ? undefined : expressions.get(field)?.evaluate(scope);
-    if (result === undefined) continue;
-    if ('problem' in result) {
-      // A fault's field is absent while all is well, and every field is absent from a new object.
-      const isFalse = result.unsetAttribute !== undefined && (field !== 'healthy' || !hasStatus(object));
-      if (!isFalse) return unknown(`health.${field} of ${name}: ${result.problem}`);
-    } else if (result.value === true) return health === 'Healthy' ? { health } : { health, message: messageOf() };
-    else if (result.value !== false) return unknown(`health.${field} of ${name} gives neither true nor false`);
+    if (isOutdated && field !== 'suspended') continue;
+    // A fault's field is absent while all is well, and every field is absent from a new object.
+    const holds = test(field, name, expressions, scope, field === 'healthy' && hasStatus(object));
+    if (holds === true) return health === 'Healthy' ? { health } : { health, message: messageOf() };
+    if (holds !== false) return holds;
   }
   if (!expressions.has('healthy')) return undefined;
   if (isOutdated) return unobserved;
@@ -111,9 +127,4 @@ function scopeOf(object: KubeObject): Scope {
     (each) => [stringAt(each, 'type') ?? '', each] as const,
   );
   return { object, conditions: Object.fromEntries(conditions) };
-}
-
-function valueOf(expression: Expression | undefined, scope: Scope): Json | undefined {
-  const result = expression?.evaluate(scope);
-  return result && 'value' in result ? result.value : undefined;
 }

@@ -8,7 +8,7 @@ import { meaningOfState } from './vocabulary.js';
 const STATE = /^(phase|state|status|health|result)$/;
 /** Such as `printableStatus`. One of these may describe only a part, or something optional. */
 const LESSER_STATE = /^(?!desired|target|previous).+(Phase|State|Status|Health)$|^compliant$/;
-const FLAG = /^(ready|readyToUse|healthy|available|synced|applied|pass|passed)$/;
+const FLAG = /^(ready|readyToUse|healthy|available|synced|applied|valid|pass|passed)$/;
 const FAULT = /^(errors?|errorMessage|errMsg|failureMessage|failureReason)$/;
 /** Kinds that are meant to finish, so that `Running` is not the goal. */
 const RUNS_ONCE = /^(?!.*(Cron|Schedule)).*(Job|Run|Backup|Restore|Snapshot|Workflow|Experiment|Migration)$/;

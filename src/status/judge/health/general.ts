@@ -1,5 +1,5 @@
 import { firstResult } from '../../../core/collections.js';
-import { isList, isObject, type Json, type JsonObject, listAt, numberAt, stringAt } from '../../../core/json.js';
+import { getIn, isList, isObject, type Json, type JsonObject, listAt, numberAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { asksToStandStill } from '../../../output/suspension.js';
 import { areOld, hasSummary, judgeConditions, readConditions } from './conditions.js';
@@ -22,7 +22,6 @@ const DEEPEST = 2;
 const PAST = /history|^last|^previous|^deprecated/i;
 const NAMED_STATUS = /Status(es)?(\[\d+\])?$/;
 const PAUSE_ANNOTATION = /\/(paused|paused-replicas|pause-reconciliation)$/;
-const MALFORMED = unknown('its status.conditions is not a list of conditions');
 
 /** The rule for every kind that has none of its own. Undefined for an object that has no status yet. */
 export function generalRule(object: KubeObject): HealthResult | undefined {
@@ -30,11 +29,11 @@ export function generalRule(object: KubeObject): HealthResult | undefined {
   if (asksToPause(object)) return suspended('it is paused');
   if (!hasStatus(object)) return undefined;
   const { status } = object;
-  if (!isObject(status)) return unknown('its status is not a map');
+  if (!isObject(status)) return malformation(object);
   const generation = numberAt(object, 'metadata', 'generation') ?? 0;
   if (hasOutdatedStatus(object)) return unobserved;
   const conditions = readConditions(status.conditions, generation);
-  if (conditions === undefined) return MALFORMED;
+  if (conditions === undefined) return malformation(object);
 
   const judgePart = (part: Part): HealthResult[] => [
     ...judgeConditions(readConditions(part.fields.conditions, generation) ?? []),
@@ -61,6 +60,13 @@ export function generalRule(object: KubeObject): HealthResult | undefined {
   return isList(status.conditions) && conditions.length === 0
     ? { ...progressing('it has no conditions yet'), gap: 'silent' }
     : unreadable('its status has no condition, phase or state that Fanfold knows');
+}
+
+/** Unknown if the status or its conditions have the wrong shape. */
+export function malformation(object: KubeObject): HealthResult | undefined {
+  if (!isObject(object.status ?? {})) return unknown('its status is not a map');
+  const conditions = readConditions(getIn(object, ['status', 'conditions']), 0);
+  return conditions ? undefined : unknown('its status.conditions is not a list of conditions');
 }
 
 /** A status that holds only what a CRD's defaults put there is none. */

@@ -13,7 +13,7 @@ import {
   unknown,
 } from './result.js';
 
-const SCALING_FAULTS = /^(Failed(Get|Update)Scale|FailedGet\w+Metric|FailedComputeMetricsReplicas|InvalidSelector)$/;
+const SCALING_FAULTS = /^(Failed|Invalid|Ambiguous)/;
 
 export function volumeClaim(object: KubeObject, { storageClasses }: Surroundings): HealthResult {
   const phase = stringAt(object, 'status', 'phase');

@@ -1,4 +1,4 @@
-import { getIn, isObject, type Json, keysOf, listAt, numberAt, stringAt } from '../../../core/json.js';
+import { getIn, type Json, keysOf, listAt, numberAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Health } from '../../../core/model/reports.js';
@@ -84,10 +84,6 @@ export function isEarlier(observed: Json | undefined, generation: number): boole
 
 export function isEmpty(value: Json | undefined): boolean {
   return value === undefined || value === '' || (typeof value === 'object' && keysOf(value).length === 0);
-}
-
-export function hasMapAsStatus({ status }: KubeObject): boolean {
-  return isObject(status ?? {});
 }
 
 export function isBuiltIn({ apiVersion, kind }: KubeObject): boolean {

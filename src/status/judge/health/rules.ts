@@ -2,19 +2,17 @@ import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
 import { asksToStandStill } from '../../../output/suspension.js';
 import * as controllers from './controllers.js';
 import type { DefinedRules } from './defined.js';
-import { generalRule } from './general.js';
+import { generalRule, malformation } from './general.js';
 import { pod } from './pod.js';
 import * as resources from './resources.js';
 import {
   type HealthResult,
   type HealthRule,
-  hasMapAsStatus,
   healthy,
   isBuiltIn,
   noStatus,
   progressing,
   type Surroundings,
-  unknown,
 } from './result.js';
 
 /** The rule for each of Kubernetes' own kinds, after Argo CD's. To add one, write a HealthRule and list it here. */
@@ -48,12 +46,13 @@ export function healthOf(object: KubeObject, defined = NO_RULES, around = NOTHIN
   const verdict = rule?.judge(object);
   if (verdict !== undefined) return verdict;
   const builtIn = BUILT_IN.get(groupKindOf(object));
-  if (builtIn) return hasMapAsStatus(object) ? builtIn(object, around) : unknown('its status is not a map');
+  if (builtIn) return malformation(object) ?? builtIn(object, around);
+  if (object.status === undefined && isBuiltIn(object)) return healthy;
 
   const result = generalRule(object);
   if (result !== undefined && result.gap === undefined) return result;
   const isOptional = rule?.isStatusOptional(object) ?? (isBuiltIn(object) || undefined);
-  if (isOptional) return healthy;
+  if (isOptional) return isOptional === true ? healthy : isOptional;
   if (result !== undefined) return result;
   // With no CRD at hand, a rule for the kind or an empty status shows that one is to come.
   const isExpected = around.declaresStatus(object) ?? (isOptional === false || (object.status ?? null) !== null);

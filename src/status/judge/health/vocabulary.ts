@@ -8,8 +8,8 @@ const setOf = (text: string): ReadonlySet<string> => new Set(text.trim().split(/
 const FAILED = setOf(`
   aborted backoff blocked broken canceled cancelled conflict conflicted crash crashed critical degraded denied err
   error errored errors exceeded exception expired fail failed failing failure failures fatal faulted forbidden invalid
-  lost misconfigured noncompliant orphan orphaned refused rejected stalled stuck timedout timeout unauthorized
-  unhealthy unreachable unrecoverable unschedulable unsuccessful`);
+  lost misconfigured noncompliant orphan orphaned recoverable refused rejected stalled stuck terminal timedout timeout
+  unauthorized unhealthy unreachable unrecoverable unschedulable unsuccessful`);
 const PAUSED = setOf('halted hibernated hibernation paused stopped suspended');
 const BUSY = setOf(`
   applying awaiting bootstrapping building configuring creating deleting deploying finalising finalizing initialising
@@ -20,7 +20,7 @@ const WELL = setOf(`
   accepted active admitted applied approved available bound complete completed compliant configured connected created
   deployed done established exists finished healthy initialized installed ok online programmed promoted provisioned
   ready reconciled running succeeded success successful synced synchronized uptodate valid`);
-const NEGATIONS = setOf('no non not never partial partially without');
+const NEGATIONS = setOf('no non not never without');
 
 /** Words that are a verdict as the value of a field, but too loose for one in a type or a reason. */
 const STATES: ReadonlyMap<string, Health> = new Map([
@@ -57,7 +57,7 @@ export function meaningOf(words: readonly string[]): Health | undefined {
 }
 
 export function isNegated(words: readonly string[]): boolean {
-  return words.some((word) => NEGATIONS.has(word));
+  return words.some((word) => NEGATIONS.has(word) || word.startsWith('partial'));
 }
 
 /** What the value of a field such as `phase` says. */

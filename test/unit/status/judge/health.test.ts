@@ -71,6 +71,30 @@ describe('health', () => {
     ],
     ['a ReplicaSet that cannot make pods', replicaSet({}, { ...seen, ...is('ReplicaFailure') }), 'Degraded'],
     ['a Job that was resumed and still runs', job({}, is('Suspended', 'False')), 'Progressing'],
+    ['a Job that is ending its pods after a failure', job({}, is('FailureTarget')), 'Degraded'],
+    ['a CronJob that has never succeeded', cronJob({}, { lastScheduleTime: '2026-01-02T00:00:00Z' }), 'Degraded'],
+    [
+      'a CronJob on its first run',
+      cronJob({}, { lastScheduleTime: '2026-01-02T00:00:00Z', active: [{}] }),
+      'Progressing',
+    ],
+    ['a CronJob with no readable time', cronJob({}, { lastScheduleTime: 7 }), 'Unknown'],
+    ['a built-in object whose status is no map', budget({}, 'fine'), 'Unknown'],
+    [
+      'a DaemonSet that is updated by hand, and short of pods',
+      daemonSet({ updateStrategy: { type: 'OnDelete' } }, { ...seen, desiredNumberScheduled: 2, numberAvailable: 1 }),
+      'Progressing',
+    ],
+    [
+      'a Pod whose init container is in a crash loop',
+      pod(
+        { restartPolicy: 'Always' },
+        { phase: 'Pending', initContainerStatuses: [{ state: { waiting: { reason: 'CrashLoopBackOff' } } }] },
+      ),
+      'Degraded',
+    ],
+    ['a claim that cannot grow', claim({}, { phase: 'Bound', ...is('ControllerResizeError') }), 'Degraded'],
+    ['a claim that grows at its next use', claim({}, { phase: 'Bound', ...is('FileSystemResizePending') }), 'Healthy'],
     ['a CronJob that has never run', cronJob({}, {}), 'Healthy'],
     [
       'a CronJob whose last run failed',
@@ -116,7 +140,7 @@ describe('health', () => {
     [
       'a status of the wrong shape',
       deployment({ replicas: 1 }, { ...seen, conditions: 'none', updatedReplicas: [] }),
-      'Progressing',
+      'Unknown',
     ],
   ])('%s', (_title, object, health) => {
     expect(healthOf(object).health).toBe(health);
@@ -154,6 +178,27 @@ describe("a WorkloadDefinition's health", () => {
     ['puts a fault first', { healthy: 'true', degraded: 'true' }, {}, { health: 'Degraded' }],
     ['leaves the rest to the convention', { degraded: 'false' }, is('Ready', 'False'), { health: 'Progressing' }],
     ['is Unknown when it gives no boolean', { healthy: 'object.status.phase' }, { phase: 'Up' }, { health: 'Unknown' }],
+    [
+      'is Unknown when it throws',
+      { degraded: '1 / 0 == 1', healthy: 'true' },
+      {},
+      { health: 'Unknown', message: expect.stringContaining('divides by zero') },
+    ],
+    [
+      'is Unknown when a status lacks what it reads',
+      phases,
+      { state: 'Up' },
+      { health: 'Unknown', message: 'health.healthy of widgets: object.status.phase is not set' },
+    ],
+    [
+      'takes an absent fault for none',
+      { degraded: 'object.status.error != ""', healthy: 'true' },
+      {},
+      { health: 'Healthy' },
+    ],
+    ['sees the conditions by type', { healthy: 'conditions.Up.status == "True"' }, is('Up'), { health: 'Healthy' }],
+    ['can ask for a status', { statusOptional: false }, undefined, { health: 'Progressing' }],
+    ['is Unknown when statusOptional throws', { statusOptional: '1 / 0 == 1' }, undefined, { health: 'Unknown' }],
     ['is Unknown when it does not compile', { healthy: 'object.(' }, {}, { health: 'Unknown' }],
   ])('%s', (_title, health, status, verdict) => {
     expect(healthOf(widget({}, status), rules(health))).toMatchObject(verdict);

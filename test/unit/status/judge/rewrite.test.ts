@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { effectiveState } from '../../../../src/core/model/reports.js';
 import { rewriteOf } from '../../../../src/status/judge/rewrite.js';
+import { withFailedRuns } from '../../../../src/status/judge/runs.js';
 import { minute } from '../../../support/dumps.js';
 
 const MINUTE = 60_000;
@@ -17,6 +18,16 @@ const report = (minutes, entry = {}, more = {}) => ({
   ...more,
 });
 const withStatus = (status) => ({ objects: [{ kind: 'Deployment', name: 'web', status }] });
+
+describe('a failed run', () => {
+  it('is kept while its cluster cannot be reached', () => {
+    const run = { kind: 'Job', name: 'migrate', of: 'r1' };
+    const failed = report(0, { health: 'Degraded', runs: [{ ...run, outcome: 'failed', id: 'a' }] });
+    const silent = withFailedRuns(report(1, { sync: 'Unknown', health: 'Unknown' }, { reachable: false }), failed);
+    const back = withFailedRuns(report(2, { runs: [{ ...run, outcome: 'open' }] }), silent);
+    expect([silent, back].map(({ workloads }) => workloads.shop.health)).toEqual(['Unknown', 'Degraded']);
+  });
+});
 
 describe('rewriting a report', () => {
   it.each([
