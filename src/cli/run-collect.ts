@@ -3,19 +3,20 @@ import { count } from '../core/words.js';
 import { outcomeOfError, print } from './execute.js';
 import type { CommandResult, Context } from './outcome.js';
 
-export interface CollectFlags extends Pick<CollectOptions, 'fromDir' | 'commit' | 'push' | 'now' | 'parallel'> {
+export interface CollectFlags extends Omit<CollectOptions, 'root' | 'clusters' | 'signal' | `${string}Ms`> {
   readonly cluster?: string[];
   readonly watch?: boolean;
   readonly interval?: number;
   readonly timeout?: number;
+  readonly staleAfter?: number;
 }
 
 const INTERVAL_MS = 60_000;
 const MOST_CHANGES = 30;
 
 export async function runCollect(context: Context, flags: CollectFlags): Promise<CommandResult> {
-  const { cluster: clusters, timeout: timeoutMs, interval: intervalMs = INTERVAL_MS, ...rest } = flags;
-  const options = { ...rest, root: context.root, clusters, timeoutMs };
+  const { cluster: clusters, timeout: timeoutMs, interval: intervalMs = INTERVAL_MS, staleAfter, ...rest } = flags;
+  const options = { ...rest, root: context.root, clusters, timeoutMs, staleAfterMs: staleAfter };
   if (!flags.watch) return outcomeOf(await collect(options));
 
   // A second signal finds no handler, and ends the process at once.

@@ -273,6 +273,6 @@ function holdsOurFiles(tree: Tree): boolean {
 /** Finds the digest annotations without parsing: nothing else that we write has this key at this depth. */
 const DIGEST_LINE = /^metadata:\r?\n(?: .*\r?\n|\r?\n)*? {4}fanfold\.dev\/digest: "?([0-9a-f]{12})/gm;
 
-function digestsIn(text: string): string[] {
+export function digestsIn(text: string): string[] {
   return [...text.matchAll(DIGEST_LINE)].map((match) => match[1] ?? '');
 }

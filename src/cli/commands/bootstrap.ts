@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { ArgoCdOptions, BootstrapResult, CollectorOptions, FluxOptions } from '../../api/bootstrap.js';
 import { action } from '../command.js';
 import type { CommandResult } from '../outcome.js';
@@ -38,7 +38,9 @@ export function addBootstrap(program: Command): void {
       }),
     );
 
-  subcommand('collector <cluster>', 'a CronJob with which one cluster reports on itself')
+  subcommand('collector [cluster]', "a CronJob with which one cluster reports on itself, or Argo CD's on all")
+    .addOption(new Option('--from <tool>', "report on the fleet from Argo CD's Applications").choices(['argocd']))
+    .option('--argocd-namespace <name>', 'with --from: where the Applications are (default: argocd)')
     .option('--image <image>', "an image built from Fanfold's Dockerfile")
     .option('--namespace <name>', 'where it runs (default: fanfold-system)')
     .option('--secret <name>', "the Secret with the repository's credentials (default: fanfold-git)")

@@ -12,6 +12,18 @@ export function addCollect(program: Command): void {
     .description('compare the clusters with the published output, and record their status')
     .option('--cluster <glob>', 'read only these clusters; may be repeated', repeated)
     .option('--from-dir <dir>', 'read <cluster>.json or .yaml dumps from this folder, and no cluster')
+    .addOption(
+      new Option('--from <tool>', 'read the Applications of one Argo CD, and no other cluster')
+        .choices(['argocd'])
+        .conflicts('fromDir'),
+    )
+    .option('--context <name>', "with --from: the context of Argo CD's cluster (default: the current one)")
+    .option('--namespace <name>', 'with --from: where the Applications are (default: argocd)')
+    .option(
+      '--stale-after <duration>',
+      'with --from: distrust an Application this long unrefreshed (default: 15m)',
+      duration,
+    )
     .option('--commit', 'commit what changed')
     .option('--push', "commit on the remote's newest tip, and push")
     .option('--watch', 'collect again and again, until stopped')

@@ -33,6 +33,7 @@ const objectReport = shape.stored(
     suggestedHealth: shape.open(
       "The `health` of a WorkloadDefinition to start from, for a status that can't be judged.",
     ),
+    witness: shape.boolean("`message` is the sync tool's word on the whole unit, and stands by itself."),
   },
   ['kind', 'name', 'sync', 'health'],
 );
@@ -57,6 +58,7 @@ const workloadReport = shape.stored(
     ...states,
     suspendedAsRendered: shape.json('True when `health` is Suspended and the manifests ask for every suspension.'),
     since: time,
+    unconfirmed: shape.strings('What the collector had no way to see. It holds no wave.'),
     objects: shape.list('Those that are out of sync or unhealthy, or whose status a policy asks for.', objectReport),
     runs: shape.list('The Jobs, hooks and CronJobs that failed, and have not been seen to succeed since.', run),
   },
@@ -77,6 +79,7 @@ export const reportShape = shape.stored(
     apiVersion: shape.enum('', [API_VERSION]),
     kind: shape.enum('', ['ClusterReport']),
     observedAt: time,
+    from: shape.string('`argocd`, if it was made from Applications and not from the cluster.'),
     reachable: shape.boolean(''),
     message: shape.string('Why it could not be reached.'),
     facts,
@@ -205,9 +208,9 @@ export function effectiveState(
   return { sync: entry.sync, health: entry.health, entry, well: isWell(entry) };
 }
 
-/** A published Namespace that the cluster lacks, or has in an earlier version. */
+/** A published Namespace that the cluster lacks, has in an earlier version, or cannot be seen to have. */
 export function findLateNamespace({ shared = [] }: ClusterReport): ObjectReport | undefined {
-  return shared.find(({ kind, sync }) => kind === 'Namespace' && (sync === 'Behind' || sync === 'Missing'));
+  return shared.find(({ kind, sync }) => kind === 'Namespace' && ['Behind', 'Missing', 'Unknown'].includes(sync));
 }
 
 export function isWell({ sync, health, suspendedAsRendered }: Omit<WorkloadReport, 'since'>): boolean {

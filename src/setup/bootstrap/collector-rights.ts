@@ -3,6 +3,7 @@ import type { JsonObject } from '../../core/json.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { ALWAYS_LISTED, NODE, type ResourceType, STORAGE_CLASS } from '../../status/observe/kinds.js';
+import { APPLICATION, SYNC_KINDS } from '../../status/observe/sync-tools.js';
 
 /** Granted from the start, so that an ordinary new workload needs no new rights. */
 const COMMON_TYPES: readonly ResourceType[] = Object.entries({
@@ -13,6 +14,15 @@ const COMMON_TYPES: readonly ResourceType[] = Object.entries({
   'policy/v1': ['PodDisruptionBudget'],
   'rbac.authorization.k8s.io/v1': ['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'],
 }).flatMap(([apiVersion, kinds]) => kinds.map((kind) => ({ apiVersion, kind })));
+
+const ruleFor = ({ group, plural }: typeof APPLICATION): JsonObject => ({
+  apiGroups: [group],
+  resources: [plural],
+  verbs: ['list'],
+});
+
+/** All that `collect --from argocd` needs, in Argo CD's namespace. */
+export const HUB_RULES = [ruleFor(APPLICATION)];
 
 /**
  * RBAC rules for listing what the collector reads. RBAC cannot say "all but Secrets", so the core group is always
@@ -30,5 +40,9 @@ export function collectorRules(expected: readonly KubeObject[]): JsonObject[] {
     const resources = group !== '' && plurals.includes(undefined) ? ['*'] : known.sort();
     return { apiGroups: [group], resources, verbs: ['list'] };
   });
-  return [...rules, { nonResourceURLs: ['/api/v1', '/apis', '/apis/*', '/version'], verbs: ['get'] }];
+  return [
+    ...rules,
+    ...SYNC_KINDS.map(ruleFor),
+    { nonResourceURLs: ['/api/v1', '/apis', '/apis/*', '/version'], verbs: ['get'] },
+  ];
 }

@@ -9,10 +9,14 @@ import { packageManifest } from '../../core/package-files.js';
 import { readPublished } from '../../output/find/published.js';
 import { expectedOn } from '../../status/judge/cluster.js';
 import { findRepository } from '../../system/store/git/repository.js';
-import { collectorRules } from './collector-rights.js';
+import { collectorRules, HUB_RULES } from './collector-rights.js';
 import { type BootstrapOptions, type BootstrapResult, checkName, loadConnection } from './connection.js';
 
 export interface CollectorOptions extends BootstrapOptions {
+  /** The collector runs in Argo CD's cluster, and reports from its Applications: on all clusters, unless one is named. */
+  readonly from?: 'argocd';
+  /** The namespace of those Applications. Default: argocd. */
+  readonly argocdNamespace?: string;
   /** An image built from Fanfold's Dockerfile. */
   readonly image?: string;
   /** Default: fanfold-system. */
@@ -34,55 +38,54 @@ const GIT_CONFIG = `[core]
   helper = "!f() { for key in username password; do printf '%s=%s\\\\n' $key \\"$(cat ${CREDENTIALS}/$key)\\"; done; }; f"
 `;
 
-/** A CronJob, and what it needs, with which a cluster collects its own status and pushes it to git. */
+/** What tells one collector from another. */
+interface Assignment {
+  readonly name: string;
+  /** The kubeconfig context by which it asks for the cluster that it runs in. */
+  readonly context: string;
+  readonly flags: readonly string[];
+  readonly schedule: string;
+  readonly rules: readonly JsonObject[];
+  /** The one namespace in which the rules hold. Default: all. */
+  readonly within?: string;
+}
+
+/** A CronJob, and what it needs, with which a cluster collects status and pushes it to git. */
 export async function bootstrapCollector(options: CollectorOptions): Promise<BootstrapResult> {
   const { fleet, connection } = await loadConnection(options);
-  const cluster = fleet.clusters.find(({ name }) => name === options.cluster);
-  if (cluster === undefined) {
-    throw failure(
-      'a collector inside a cluster reports on that one alone',
-      'Name it: `fanfold bootstrap collector CLUSTER`.',
-    );
-  }
   const diagnostics = new Diagnostics();
+  const assignment =
+    options.from === undefined ? await ofOneCluster(options, fleet, diagnostics) : ofHub(options, fleet);
+  const { name, context, flags, schedule, rules, within } = assignment;
   const namespace = checkName(options.namespace ?? 'fanfold-system', '--namespace');
-  const metadata = { name: NAME, namespace };
-  const pod = podSpec({
-    cluster: cluster.name,
+  const metadata = { name, namespace };
+  const pod = podSpec(flags, {
+    account: name,
     url: connection.url,
     folder: (await findRepository(fleet.root))?.prefix ?? '',
     image: options.image ?? defaultImage(diagnostics),
     secret: checkName(options.secret ?? 'fanfold-git', '--secret'),
   });
   const rbac = 'rbac.authorization.k8s.io';
+  const [role, ofRole] = within === undefined ? ['ClusterRole', { name }] : ['Role', { name, namespace: within }];
   const objects: KubeObject[] = [
     createdNamespace(namespace),
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    { apiVersion: `${rbac}/v1`, kind: role, metadata: ofRole, rules },
     {
       apiVersion: `${rbac}/v1`,
-      kind: 'ClusterRole',
-      metadata: { name: NAME },
-      rules: collectorRules(await expectedObjects(cluster.name, fleet, diagnostics)),
-    },
-    {
-      apiVersion: `${rbac}/v1`,
-      kind: 'ClusterRoleBinding',
-      metadata: { name: NAME },
-      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: NAME },
+      kind: `${role}Binding`,
+      metadata: ofRole,
+      roleRef: { apiGroup: rbac, kind: role, name },
       subjects: [{ kind: 'ServiceAccount', ...metadata }],
     },
-    {
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata,
-      data: { gitconfig: GIT_CONFIG, kubeconfig: kubeconfig(cluster.context) },
-    },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { gitconfig: GIT_CONFIG, kubeconfig: kubeconfig(context) } },
     {
       apiVersion: 'batch/v1',
       kind: 'CronJob',
       metadata,
       spec: {
-        schedule: scheduleOf(fleet.clusters.indexOf(cluster), fleet.settings.collect.heartbeat),
+        schedule,
         concurrencyPolicy: 'Forbid',
         startingDeadlineSeconds: 300,
         successfulJobsHistoryLimit: 1,
@@ -93,15 +96,47 @@ export async function bootstrapCollector(options: CollectorOptions): Promise<Boo
   return { objects, diagnostics: diagnostics.list() };
 }
 
+async function ofOneCluster(options: CollectorOptions, fleet: Fleet, diagnostics: Diagnostics): Promise<Assignment> {
+  const cluster = fleet.clusters.find(({ name }) => name === options.cluster);
+  if (cluster === undefined) {
+    throw failure(
+      'a collector inside a cluster reports on that one alone',
+      'Name it: `fanfold bootstrap collector CLUSTER`. Or report on all from Argo CD, with --from argocd.',
+    );
+  }
+  if (options.argocdNamespace !== undefined) throw failure('--argocd-namespace needs --from argocd', 'Add it.');
+  return {
+    name: NAME,
+    context: cluster.context,
+    flags: ['--cluster', cluster.name],
+    schedule: scheduleOf(fleet.clusters.indexOf(cluster), fleet.settings.collect.heartbeat, [10, 5, 2]),
+    rules: collectorRules(await expectedObjects(cluster.name, fleet, diagnostics)),
+  };
+}
+
+/** It is the fleet's only collector, so it can run more often. */
+function ofHub({ cluster, argocdNamespace = 'argocd' }: CollectorOptions, { settings }: Fleet): Assignment {
+  const within = checkName(argocdNamespace, '--argocd-namespace');
+  const only = cluster === undefined ? [] : ['--cluster', cluster];
+  return {
+    name: `${NAME}-argocd`,
+    context: 'argocd',
+    flags: ['--from', 'argocd', '--context', 'argocd', '--namespace', within, ...only],
+    schedule: scheduleOf(0, settings.collect.heartbeat, [2]),
+    rules: HUB_RULES,
+    within,
+  };
+}
+
 /** Staggered by the cluster's position in the inventory, so that pushes seldom collide. */
-function scheduleOf(position: number, heartbeat: number): string {
-  const period = [10, 5, 2].find((minutes) => 2 * minutes * 60_000 <= heartbeat) ?? 1;
+function scheduleOf(position: number, heartbeat: number, periods: readonly number[]): string {
+  const period = periods.find((minutes) => 2 * minutes * 60_000 <= heartbeat) ?? 1;
   return `${position % period}-59/${period} * * * *`;
 }
 
-type PodOptions = Readonly<Record<'cluster' | 'url' | 'folder' | 'image' | 'secret', string>>;
+type PodOptions = Readonly<Record<'account' | 'url' | 'folder' | 'image' | 'secret', string>>;
 
-function podSpec({ cluster, url, folder, image, secret }: PodOptions): JsonObject {
+function podSpec(flags: readonly string[], { account, url, folder, image, secret }: PodOptions): JsonObject {
   const clone = `${WORK}/fleet`;
   const container = (name: string): JsonObject => ({
     name,
@@ -121,16 +156,14 @@ function podSpec({ cluster, url, folder, image, secret }: PodOptions): JsonObjec
     ],
   });
   return {
-    serviceAccountName: NAME,
+    serviceAccountName: account,
     restartPolicy: 'Never',
     securityContext: { runAsNonRoot: true, runAsUser: USER, fsGroup: USER, seccompProfile: { type: 'RuntimeDefault' } },
     initContainers: [{ ...container('clone'), command: ['git', 'clone', '--depth=1', '--', url, clone] }],
-    containers: [
-      { ...container('collect'), args: ['collect', '-C', posix.join(clone, folder), '--cluster', cluster, '--push'] },
-    ],
+    containers: [{ ...container('collect'), args: ['collect', '-C', posix.join(clone, folder), ...flags, '--push'] }],
     volumes: [
       { name: 'work', emptyDir: {} },
-      { name: 'config', configMap: { name: NAME } },
+      { name: 'config', configMap: { name: account } },
       { name: 'credentials', secret: { secretName: secret, defaultMode: 0o440 } },
     ],
   };

@@ -1,30 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Diagnostics } from '../../core/diagnostics.js';
+import { Diagnostics, failure } from '../../core/diagnostics.js';
 import type { ClusterReport } from '../../core/model/reports.js';
 import type { Settings } from '../../core/model/settings.js';
 import { readRollouts, soaksIn } from '../../output/state/rollouts.js';
 import { withLock } from '../../system/store/lock.js';
 import type { Files, Saved } from '../../system/store/store.js';
-import type { Reports } from '../fold/fleet-summary.js';
 import { commitMessage } from '../record/changes.js';
 import { type Recording, record, type StoredStatus } from '../record/record.js';
 import { loadReports, loadStatuses } from '../stored.js';
-import type { ClusterOutcome, CollectOptions, CollectResult } from './options.js';
+import { reportsFromArgoCd } from './from-argocd.js';
+import type { ClusterOutcome, CollectOptions, CollectResult, ReadContext } from './options.js';
 import { reportsFromClusters, reportsFromDumps } from './read.js';
 import { type CollectTarget, inFolder } from './target.js';
 
 /** Compares each cluster with the published output, and records what changed. An unreachable cluster is no error. */
 export async function collect(options: CollectOptions): Promise<CollectResult> {
+  checkOptions(options);
   const diagnostics = new Diagnostics();
   const target = await openTarget(options, diagnostics);
   const { paths } = target.config.settings;
-  const context = { ...target.config, published: target.published, options, diagnostics };
-  const storedReports = async (): Promise<Reports> =>
-    loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
-  const fresh =
-    options.fromDir === undefined
-      ? await reportsFromClusters(await storedReports(), context)
-      : reportsFromDumps(options.fromDir, context);
+  const stored = loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
+  const fresh = await readReports({ ...target.config, published: target.published, stored, options, diagnostics });
   diagnostics.stopOnErrors();
 
   const { recording, commit, pushed } = await withLock(options.root, () => save(fresh, target, options, diagnostics));
@@ -45,6 +41,7 @@ export async function* watch(
   options: Omit<CollectOptions, 'now'> & { readonly signal: AbortSignal; readonly intervalMs: number },
 ): AsyncGenerator<Round> {
   const { signal, intervalMs } = options;
+  checkOptions(options);
   while (!signal.aborted) {
     const round = await collect(options).then(
       (result) => ({ result }),
@@ -53,6 +50,21 @@ export async function* watch(
     if ('result' in round || !signal.aborted) yield round;
     await sleep(intervalMs, undefined, { signal }).catch(() => undefined);
   }
+}
+
+function checkOptions({ from, fromDir, context, namespace, staleAfterMs }: CollectOptions): void {
+  if (from !== undefined && (String(from) !== 'argocd' || fromDir !== undefined))
+    throw failure('status is collected from the clusters, from dumps or from argocd', 'Choose one of them.');
+  if (from === undefined && (context ?? namespace ?? staleAfterMs) !== undefined) {
+    const remedy = "Add --from argocd. A cluster's own context goes in its Cluster's spec.context.";
+    throw failure('--context, --namespace and --stale-after describe an Argo CD', remedy);
+  }
+}
+
+function readReports(context: ReadContext): Promise<ClusterReport[]> {
+  const { from, fromDir } = context.options;
+  if (from !== undefined) return reportsFromArgoCd(context);
+  return fromDir === undefined ? reportsFromClusters(context) : reportsFromDumps(fromDir, context);
 }
 
 async function openTarget(options: CollectOptions, diagnostics: Diagnostics): Promise<CollectTarget> {

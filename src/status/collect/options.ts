@@ -1,5 +1,8 @@
-import type { Diagnostic } from '../../core/diagnostics.js';
+import type { Diagnostic, Diagnostics } from '../../core/diagnostics.js';
 import type { Health, Sync } from '../../core/model/reports.js';
+import type { Published } from '../../output/published.js';
+import type { Reports } from '../fold/fleet-summary.js';
+import type { CollectorConfig } from './config.js';
 
 export interface CollectOptions {
   /** The fleet's root. */
@@ -8,6 +11,14 @@ export interface CollectOptions {
   readonly clusters?: readonly string[];
   /** A folder of `<cluster>.json` or `.yaml` dumps to read in place of the clusters. */
   readonly fromDir?: string;
+  /** Reads the Applications of one Argo CD in place of the clusters. The next three options go with it. */
+  readonly from?: 'argocd';
+  /** The kubeconfig context of the cluster that Argo CD runs in. Default: the current one. */
+  readonly context?: string;
+  /** The namespace of its Applications. Default: argocd. */
+  readonly namespace?: string;
+  /** An Application that Argo CD has not refreshed for so long counts as Unknown. Default: 15 minutes. */
+  readonly staleAfterMs?: number;
   readonly commit?: boolean;
   /** Implies `commit`. */
   readonly push?: boolean;
@@ -19,6 +30,15 @@ export interface CollectOptions {
   readonly timeoutMs?: number;
   /** Stops the reading, with nothing recorded. A write that has begun is finished. */
   readonly signal?: AbortSignal;
+}
+
+/** What every way of reading the clusters is given. */
+export interface ReadContext extends CollectorConfig {
+  readonly options: CollectOptions;
+  readonly published: Published;
+  /** The reports from before this run. */
+  readonly stored: Reports;
+  readonly diagnostics: Diagnostics;
 }
 
 export interface CollectResult {

@@ -8,28 +8,21 @@ import type { ClusterReport } from '../../core/model/reports.js';
 import { fileOrigin } from '../../core/origin.js';
 import { formatTime } from '../../core/time.js';
 import { listSome, suggest } from '../../core/words.js';
-import type { Published } from '../../output/published.js';
 import { Kubectl } from '../../system/programs/kubectl.js';
-import type { Reports } from '../fold/fleet-summary.js';
 import { expectedOn, judgeCluster, removedKindsOn } from '../judge/cluster.js';
 import { findDumps, readDump } from '../observe/dumps.js';
 import { observeCluster } from '../observe/live.js';
-import type { CollectorConfig } from './config.js';
-import type { CollectOptions } from './options.js';
+import { observeSyncTools } from '../observe/sync-tools.js';
+import type { ReadContext } from './options.js';
+import { questioner } from './witnesses.js';
 
 const PARALLEL = 16;
 const TIMEOUT_MS = 30_000;
 /** Limits a slow cluster's total time, as a multiple of the time-out for one call. */
 const TIMEOUTS_PER_CLUSTER = 6;
 
-export interface ReadContext extends CollectorConfig {
-  readonly options: CollectOptions;
-  readonly published: Published;
-  readonly diagnostics: Diagnostics;
-}
-
 /** Judges each dump as soon as it is read, so that only one is ever in memory. */
-export function reportsFromDumps(folder: string, context: ReadContext): ClusterReport[] {
+export async function reportsFromDumps(folder: string, context: ReadContext): Promise<ClusterReport[]> {
   const { published, diagnostics } = context;
   const dumps = findDumps(resolve(folder), diagnostics, folder);
   const chosen = clustersToRead(context);
@@ -47,16 +40,24 @@ export function reportsFromDumps(folder: string, context: ReadContext): ClusterR
     else diagnostics.warning(undefined, cause, 'A report that is not renewed for two heartbeats counts as Unknown.');
   }
   const observedAt = timeOf(context);
-  return chosen.flatMap((cluster) => {
+  const question = questioner(context);
+  const reports: ClusterReport[] = [];
+  for (const cluster of chosen) {
     const dump = dumps.get(cluster);
     const observation = dump && readDump(dump, diagnostics);
-    return observation ? judgeCluster(cluster, observation, observedAt, context) : [];
-  });
+    if (observation === undefined) continue;
+    const report = judgeCluster(cluster, observation, observedAt, context);
+    reports.push(
+      await question(report, (reduce) => Promise.resolve({ found: [...observation.objects.values()].flatMap(reduce) })),
+    );
+  }
+  return reports;
 }
 
-export async function reportsFromClusters(stored: Reports, context: ReadContext): Promise<ClusterReport[]> {
-  const { options, contextOf, published, diagnostics } = context;
-  const { parallel = PARALLEL, timeoutMs = TIMEOUT_MS } = options;
+export async function reportsFromClusters(context: ReadContext): Promise<ClusterReport[]> {
+  const { options, contextOf, published, stored, diagnostics } = context;
+  const { parallel = PARALLEL } = options;
+  const question = questioner(context);
   const reports = await mapConcurrently(clustersToRead(context), parallel, async (cluster) => {
     const kubeContext = contextOf(cluster);
     if (kubeContext === undefined) {
@@ -65,17 +66,23 @@ export async function reportsFromClusters(stored: Reports, context: ReadContext)
     }
     // Taken before the first call, so that nothing in the report is older than this time.
     const observedAt = timeOf(context);
-    const deadline = Date.now() + timeoutMs * TIMEOUTS_PER_CLUSTER;
-    const kubectl = new Kubectl({ context: kubeContext, timeoutMs, deadline, signal: options.signal });
+    const kubectl = kubectlFor(kubeContext, context);
     const kinds = [...(stored.get(cluster)?.kinds ?? []), ...removedKindsOn(cluster, published)];
     const search = { expected: expectedOn(cluster, published), kinds };
     const observation = await observeCluster(kubectl, search);
+    const judged = judgeCluster(cluster, observation, observedAt, context);
+    const report = await question(judged, (reduce) => observeSyncTools(kubectl, judged.facts.apis, reduce));
     // An aborted read must not be recorded as an unreachable cluster.
     options.signal?.throwIfAborted();
     warnOfUnread(cluster, observation, search.expected.map(groupKindOf), diagnostics);
-    return judgeCluster(cluster, observation, observedAt, context);
+    return report;
   });
   return reports.flat();
+}
+
+export function kubectlFor(context: string | undefined, { options }: ReadContext): Kubectl {
+  const { timeoutMs = TIMEOUT_MS, signal } = options;
+  return new Kubectl({ context, timeoutMs, deadline: Date.now() + timeoutMs * TIMEOUTS_PER_CLUSTER, signal });
 }
 
 function warnOfUnread(
@@ -100,7 +107,7 @@ function timeOf({ options }: ReadContext): string {
   return formatTime(options.now?.getTime() ?? Date.now());
 }
 
-function clustersToRead({ options, published }: ReadContext): readonly string[] {
+export function clustersToRead({ options, published }: ReadContext): readonly string[] {
   return chooseClusters(published.output.clusters, options.clusters, (glob, known) => {
     const remedy = suggest(glob, known, 'A new cluster can be collected once a build with it is published.');
     throw failure(`no cluster in the published output matches "${glob}"`, remedy);

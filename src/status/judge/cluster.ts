@@ -54,7 +54,7 @@ export function judgeCluster(
   { published, health, replicasPathOf, pulledSchemas }: JudgeRules,
 ): ClusterReport {
   const { output } = published;
-  const head = { apiVersion: API_VERSION, kind: 'ClusterReport', metadata: { name: cluster }, observedAt } as const;
+  const head = reportHead(cluster, observedAt);
   const revisionOf = (unit: string): { revision: string; since: string } => ({
     revision: output.revision(cluster, unit),
     since: observedAt,
@@ -104,7 +104,14 @@ export function judgeCluster(
   };
 }
 
-type UnitState = Omit<WorkloadReport, 'revision' | 'since'>;
+export function reportHead(
+  name: string,
+  observedAt: string,
+): Pick<ClusterReport, 'apiVersion' | 'kind' | 'metadata' | 'observedAt'> {
+  return { apiVersion: API_VERSION, kind: 'ClusterReport', metadata: { name }, observedAt };
+}
+
+export type UnitState = Omit<WorkloadReport, 'revision' | 'since'>;
 
 /** A unit's state is that of its worst object. */
 function judgeUnit(

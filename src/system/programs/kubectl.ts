@@ -3,8 +3,8 @@ import { isList, isObject, type JsonObject, parseJson, stringAt } from '../../co
 import { run } from './run.js';
 
 export interface KubectlOptions {
-  /** The kubeconfig context. The current one is never used. */
-  readonly context: string;
+  /** The kubeconfig context, or undefined for the current one. */
+  readonly context: string | undefined;
   /** For each call. */
   readonly timeoutMs: number;
   /** When, by `Date.now()`, all calls must have ended. */
@@ -49,7 +49,7 @@ export class Kubectl {
   async get(path: string): Promise<ApiAnswer<JsonObject>> {
     const { context, deadline = Infinity, signal } = this.options;
     const timeoutMs = Math.max(Math.min(this.options.timeoutMs, deadline - Date.now()), 0);
-    const args = ['get', `--context=${context}`, `--raw=${path}`];
+    const args = ['get', ...(context === undefined ? [] : [`--context=${context}`]), `--raw=${path}`];
     const { outcome, stdout, stderr } = await run('kubectl', args, { timeoutMs, signal });
     switch (outcome) {
       case 'ok': {

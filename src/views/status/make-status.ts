@@ -42,7 +42,8 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
   ].sort(worstFirst);
   const leftOver = reporting.map(({ name, report }): ClusterMessages => {
     const objects = (report?.leftOver ?? []).filter(({ workload }) => wanted(workload));
-    return [name, objects.map((each) => `${describeIdentity(each)} is left over from ${each.workload}`)];
+    const notes = objects.map((each) => `${describeIdentity(each)} is left over from ${each.workload}`);
+    return [name, [...notes, ...unconfirmedIn(report, wanted)]];
   });
   return {
     now: formatTime(now),
@@ -59,6 +60,16 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
       clusters: instances.map(({ entry, ...instance }) => ({ ...instance, since: entry?.since })),
     })),
   };
+}
+
+/** One line for all the workloads of a cluster that have the same doubt. */
+function unconfirmedIn(report: ClusterState['report'], wanted: (workload: string) => boolean): string[] {
+  const doubts = Object.entries(report?.workloads ?? {}).flatMap(([workload, { unconfirmed = [] }]) =>
+    wanted(workload) ? unconfirmed.map((doubt) => ({ workload, doubt })) : [],
+  );
+  return splitBy(doubts, ({ doubt }) => doubt).map(
+    (alike) => `${listSome(alike.map(({ workload }) => workload))}: ${alike[0].doubt}`,
+  );
 }
 
 /** A silent cluster is one row, rather than one for each workload on it. */
@@ -134,6 +145,7 @@ function reasonsOf({ entry, well }: Instance): string[] {
 
 function problemsOf(object: ObjectReport): string[] {
   const { sync, health, message, fields = [] } = object;
+  if (object.witness && message) return [message];
   const name = describeIdentity(object);
   const detail = message ? `: ${message}` : '';
   const ofSync = {

@@ -160,9 +160,9 @@ export async function pushCommit(
   });
 }
 
-/** Fetches one commit that no local ref leads to. A remote may refuse, or no longer have it. */
-export async function fetchCommit(repository: Repository, remote: string, commit: string): Promise<void> {
-  await runFetch(repository, [...((await isShallow(repository)) ? ['--depth=1'] : []), remote, commit]);
+/** Fetches commits that no local ref leads to, all or none. A remote may refuse, or no longer have one. */
+export async function fetchCommit(repository: Repository, remote: string, ...commits: string[]): Promise<void> {
+  await runFetch(repository, [...((await isShallow(repository)) ? ['--depth=1'] : []), remote, ...commits]);
 }
 
 /** Calls `answer`, and fetches more of the history of `commits` until it returns something or all is fetched. */

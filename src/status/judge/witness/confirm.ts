@@ -1,0 +1,92 @@
+import { unique } from '../../../core/collections.js';
+import { isHook, isObserved, mayBeGone } from '../../../core/kube/marks.js';
+import { isSecret, type KubeObject } from '../../../core/kube/object.js';
+import { type ClusterReport, type ObjectReport, type WorkloadReport, worstState } from '../../../core/model/reports.js';
+import { listSome } from '../../../core/words.js';
+import { IMPORTS_UNIT, NAMESPACES_UNIT } from '../../../output/layout.js';
+import type { Published } from '../../../output/published.js';
+import { type Evidence, type Unit, unitOf } from './unit.js';
+import { causeAtRoot, causeOf, chooseWitnesses, describeRivals, statement, verdictOn } from './verdict.js';
+import { witnessesOf } from './witness.js';
+
+// Adds the sync tool's word to a report that was made from the cluster's objects. It can only make a report worse.
+
+export interface ClusterEvidence extends Evidence {
+  /** A kind of witness that the cluster has, and that could not be listed. */
+  readonly unread?: { readonly kind: string; readonly message: string; readonly isForbidden: boolean };
+}
+
+/** The workloads that look Current, but have objects that the collector cannot see. */
+export function needingProof({ metadata, workloads }: ClusterReport, published: Published): string[] {
+  const hasUnseen = (name: string): boolean =>
+    published.objects(metadata.name, name).some(({ object }) => unseenAs(object) !== undefined);
+  return Object.entries(workloads).flatMap(([name, { sync }]) => (sync === 'Current' && hasUnseen(name) ? name : []));
+}
+
+export function isOutOfSync({ workloads, shared = [] }: ClusterReport): boolean {
+  return [...Object.values(workloads), ...shared].some(({ sync }) => sync !== 'Current');
+}
+
+/** `unproved` is what `needingProof` gave. */
+export function withWitnesses(
+  report: ClusterReport,
+  unproved: readonly string[],
+  evidence: ClusterEvidence,
+): ClusterReport {
+  const unit = (name: string): Unit => unitOf(report.metadata.name, name, evidence);
+  const causes = (name: string, { sync }: Pick<ObjectReport, 'sync'>): ObjectReport[] =>
+    sync === 'Current' || evidence.witnesses.length === 0 ? [] : causesOf(unit(name), sync, evidence);
+  const workloads = Object.entries(report.workloads).map(([name, entry]): [string, WorkloadReport] => [
+    name,
+    unproved.includes(name)
+      ? confirmed(entry, unit(name), evidence)
+      : { ...entry, objects: [...causes(name, entry), ...entry.objects] },
+  ]);
+  const { shared } = report;
+  const ofShared = (name: string, isNamespace: boolean): ObjectReport[] =>
+    causes(name, worstState(shared?.filter(({ kind }) => (kind === 'Namespace') === isNamespace) ?? []));
+  return {
+    ...report,
+    workloads: Object.fromEntries(workloads),
+    ...(shared && { shared: [...ofShared(NAMESPACES_UNIT, true), ...ofShared(IMPORTS_UNIT, false), ...shared] }),
+  };
+}
+
+function causesOf(unit: Unit, sync: ObjectReport['sync'], { witnesses }: Evidence): ObjectReport[] {
+  const own = witnessesOf(unit.name, witnesses).map((each) => [each, causeOf(unit, each)] as const);
+  const atRoot = own.length === 0 ? causeAtRoot(unit, witnesses) : undefined;
+  return (atRoot ? [atRoot] : own).flatMap(([witness, cause]) => (cause ? statement(witness, sync, cause) : []));
+}
+
+function confirmed(entry: WorkloadReport, unit: Unit, { witnesses, unread }: ClusterEvidence): WorkloadReport {
+  const held = (word: ObjectReport): WorkloadReport => ({
+    ...entry,
+    sync: word.sync,
+    objects: [word, ...entry.objects],
+  });
+  const unconfirmed = (why: string): WorkloadReport => {
+    const unseen = unique(unit.objects.flatMap(({ object }) => unseenAs(object) ?? [])).sort();
+    return { ...entry, unconfirmed: [`${listSome(unseen)} were not confirmed, as ${why}`] };
+  };
+  const chosen = chooseWitnesses(unit, witnesses);
+  const [witness, rival] = chosen;
+  if (witness === undefined) {
+    if (unread === undefined) return unconfirmed('no Argo CD Application or Flux Kustomization was found for them');
+    const { kind, message, isForbidden } = unread;
+    // An older collector was never given the right, and must keep working. But losing it must not lift an objection.
+    if (isForbidden && !unit.earlier.some((each) => each.witness))
+      return unconfirmed(`the collector may not list ${kind}s`);
+    return held(statement({ name: { kind, name: unit.name } }, 'Unknown', `${kind}s cannot be listed: ${message}`));
+  }
+  if (rival) return held(statement(witness, 'Unknown', describeRivals(chosen)));
+  const verdict = verdictOn(unit, witness);
+  if (verdict === 'applied') return entry;
+  if (verdict === 'unrecorded') return unconfirmed(`${witness.tool} records no sync of a commit that this clone has`);
+  return held(statement(witness, 'Behind', verdict.objection));
+}
+
+function unseenAs(object: KubeObject): string | undefined {
+  if (isSecret(object)) return 'Secrets';
+  if (!isObserved(object)) return 'unobserved objects';
+  return isHook(object) ? 'hooks' : mayBeGone(object) ? 'Jobs with a TTL' : undefined;
+}
