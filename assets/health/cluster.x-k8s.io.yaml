@@ -21,8 +21,7 @@ spec:
     progressing: object.status.?currentHealthy.orValue(0) < object.status.expectedMachines
     healthy: >-
       "RemediationAllowed" in conditions || has(object.status.expectedMachines)
-    message: >-
-      "some of its machines are not healthy"
+    message: '"some of its machines are not healthy"'
 ---
 apiVersion: fanfold.dev/v1
 kind: WorkloadDefinition

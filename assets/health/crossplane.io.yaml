@@ -22,5 +22,4 @@ spec:
     statusOptional: >-
       !(object.kind in ["Provider", "Function", "Configuration"])
     progressing: conditions.Installed.status == "True" && !("Healthy" in conditions)
-    message: >-
-      "it is installed, but not yet healthy"
+    message: '"it is installed, but not yet healthy"'

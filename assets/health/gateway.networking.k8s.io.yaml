@@ -8,8 +8,7 @@ spec:
   health:
     statusOptional: false
     progressing: conditions.Accepted.status == "True" && !("Programmed" in conditions || "Ready" in conditions)
-    message: >-
-      "it is not programmed yet"
+    message: '"it is not programmed yet"'
 ---
 apiVersion: fanfold.dev/v1
 kind: WorkloadDefinition
@@ -22,12 +21,11 @@ spec:
     and a GatewayClass one from its controller. A policy or a ReferenceGrant needs none.
   health:
     statusOptional: object.kind != "GatewayClass" && size(object.?spec.?parentRefs.orValue([])) == 0
-    progressing: >-
+    progressing: |-
       object.kind.endsWith("Route") && object.spec.parentRefs.exists(wanted,
-      !object.status.parents.exists(parent,
-      ["name", "namespace"].all(key,
-      !(key in wanted && key in parent.parentRef) || wanted[key] == parent.parentRef[key])
-      && parent.conditions.exists(each,
-      !has(each.observedGeneration) || each.observedGeneration >= object.metadata.?generation.orValue(0))))
-    message: >-
-      "one of its parents has not answered yet"
+        !object.status.parents.exists(parent,
+          ["name", "namespace"].all(key,
+            !(key in wanted && key in parent.parentRef) || wanted[key] == parent.parentRef[key])
+          && parent.conditions.exists(each, each.type == "Accepted"
+            && (!has(each.observedGeneration) || each.observedGeneration >= object.metadata.?generation.orValue(0)))))
+    message: '"one of its parents has not answered yet"'

@@ -8,5 +8,4 @@ spec:
   health:
     statusOptional: false
     suspended: object.spec.runStrategy == "Halted" || !object.spec.running
-    message: >-
-      "it is switched off"
+    message: '"it is switched off"'

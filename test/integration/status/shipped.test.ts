@@ -89,6 +89,7 @@ describe('the shipped definitions', () => {
       ['Degraded', { parents: [parent('edge', 'Accepted=True@2 ResolvedRefs=False:BackendNotFound@2')] }, edge],
       ['Progressing', { parents: [parent('other', 'Accepted=True@2')] }, edge],
       ['Progressing', { parents: [parent('other', 'Accepted=True@2'), parent('edge', 'Accepted=True@1')] }, edge],
+      ['Progressing', { parents: [parent('edge', 'ResolvedRefs=True@2')] }, edge],
       ['Progressing', undefined, edge],
       ['Healthy', undefined, {}],
     ],

@@ -22,6 +22,7 @@ const DEEPEST = 2;
 const PAST = /history|^last|^previous|^deprecated/i;
 const NAMED_STATUS = /Status(es)?(\[\d+\])?$/;
 const PAUSE_ANNOTATION = /\/(paused|paused-replicas|pause-reconciliation)$/;
+const NO_CONDITIONS = progressing('it has no conditions yet');
 
 /** The rule for every kind that has none of its own. Undefined for an object that has no status yet. */
 export function generalRule(object: KubeObject): HealthResult | undefined {
@@ -58,7 +59,7 @@ export function generalRule(object: KubeObject): HealthResult | undefined {
   const verdict = firstResult(PRECEDENCE, (health) => results.find((each) => each.health === health));
   if (verdict !== undefined) return verdict;
   return isList(status.conditions) && conditions.length === 0
-    ? { ...progressing('it has no conditions yet'), gap: 'silent' }
+    ? { ...NO_CONDITIONS, gap: 'silent' }
     : unreadable('its status has no condition, phase or state that Fanfold knows');
 }
 
@@ -89,13 +90,14 @@ function judgeItems(status: JsonObject, generation: number): HealthResult[] {
   return Object.entries(status).flatMap(([key, items]) => {
     if (key === 'conditions' || PAST.test(key)) return [];
     const lists = listAt(items).flatMap((item) => {
-      const conditions = isObject(item) && readConditions(item.conditions, generation);
-      return conditions && conditions.length > 0 ? { conditions, name: nameOf(item) } : [];
+      const list = getIn(item, ['conditions']);
+      const conditions = isList(list) && readConditions(list, generation);
+      return conditions ? { conditions, name: nameOf(item) } : [];
     });
     const current = lists.filter(({ conditions }) => !areOld(conditions));
     if (current.length === 0 && lists.length > 0) return unobserved;
     return current.flatMap(({ conditions, name }) =>
-      judgeConditions(conditions).map((each) =>
+      (conditions.length === 0 ? [NO_CONDITIONS] : judgeConditions(conditions)).map((each) =>
         name && each.message ? { ...each, message: `${name}: ${each.message}` } : each,
       ),
     );

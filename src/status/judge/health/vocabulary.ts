@@ -7,19 +7,19 @@ const setOf = (text: string): ReadonlySet<string> => new Set(text.trim().split(/
 
 const FAILED = setOf(`
   aborted backoff blocked broken canceled cancelled conflict conflicted crash crashed critical degraded denied err
-  error errored errors exceeded exception expired fail failed failing failure failures fatal faulted forbidden invalid
-  lost misconfigured noncompliant orphan orphaned recoverable refused rejected stalled stuck terminal timedout timeout
-  unauthorized unhealthy unreachable unrecoverable unschedulable unsuccessful`);
+  error errored errors exceeded exception expired fail failed failing failure failures fatal faulted forbidden
+  invalid lost misconfigured noncompliant orphan orphaned recoverable refused rejected stalled stuck terminal
+  timedout timeout unauthorized unhealthy unreachable unrecoverable unschedulable unsuccessful`);
 const PAUSED = setOf('halted hibernated hibernation paused stopped suspended');
 const BUSY = setOf(`
-  applying awaiting bootstrapping building configuring creating deleting deploying finalising finalizing initialising
-  initializing inprogress installing issuing migrating pending preparing processing progress progressing promoting
-  provisioning queued reconciling recovering remediating resizing restarting restoring retrying rolling scaling
-  starting stopping submitted syncing terminating updating upgrading waiting`);
+  applying awaiting bootstrapping building configuring creating deleting deploying expanding finalising finalizing
+  initialising initializing inprogress installing issuing migrating pending preparing processing progress
+  progressing promoting provisioning queued reconciling recovering remediating resizing restarting restoring
+  retrying rolling scaling starting stopping submitted syncing terminating updating upgrading waiting`);
 const WELL = setOf(`
-  accepted active admitted applied approved available bound complete completed compliant configured connected created
-  deployed done established exists finished healthy initialized installed ok online programmed promoted provisioned
-  ready reconciled running succeeded success successful synced synchronized uptodate valid`);
+  accepted active admitted applied approved available bound complete completed compliant configured connected
+  created deployed done established exists finished healthy initialized installed ok online operational programmed
+  promoted provisioned ready reconciled running succeeded success successful synced synchronized uptodate valid`);
 const NEGATIONS = setOf('no non not never without');
 
 /** Words that are a verdict as the value of a field, but too loose for one in a type or a reason. */

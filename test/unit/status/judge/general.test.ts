@@ -81,6 +81,7 @@ describe('the general rule', () => {
     [{ ...ready, listeners: [conditions('Accepted=True'), conditions('Conflicted=True')] }, 'Degraded'],
     [{ ancestors: [conditions('Accepted=True@2'), conditions('Accepted=False@1')] }, 'Healthy'],
     [{ ancestors: [conditions('Accepted=True@1')] }, 'Progressing'],
+    [{ ancestors: [conditions('Accepted=True@2'), { conditions: [] }] }, 'Progressing'],
     [{ zones: { a: { state: 'Accepted' }, b: { state: 'Rejected' } } }, 'Degraded'],
     [{ zones: { a: { state: 'Accepted' }, b: { state: 'Odd' } } }, 'Unknown'],
     [{ mood: 'purple' }, 'Unknown'],
