@@ -57,15 +57,15 @@ function stateOf(stored: StoredObject, context: JudgeContext, wantsStatus: boole
   const status = liveStatus && boundedStatus(liveStatus);
   const problem = result.health === 'Healthy' ? undefined : result.message;
   const message = problem ?? (liveStatus && !status ? 'its status is too large or too odd to keep' : undefined);
+  // A kind that has a rule is known to get a status, so nothing is suggested while that is only late.
+  const wantsRule = sync === 'Current' && (result.gap === 'silent' ? !context.health(live) : result.gap !== undefined);
   return {
     sync,
     health: result.health,
     ...(message && { message: boundedLine(message) }),
     ...(fields && { fields }),
     ...(status && { status }),
-    ...(result.gap &&
-      sync === 'Current' &&
-      !context.health(live) && { suggestedHealth: suggestedHealth(live, result) }),
+    ...(wantsRule && { suggestedHealth: suggestedHealth(live, result) }),
   };
 }
 

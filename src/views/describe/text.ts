@@ -45,11 +45,11 @@ export function formatDetails({ kinds, traits, workloadKinds, healthRules, shape
       definitionList(Object.entries(kind.paths)),
       kind.definedAt === undefined ? '' : `Defined at ${kind.definedAt}.`,
     ]),
-    ...healthRules.flatMap(({ name, definition, replacedAt }) => [
+    ...healthRules.flatMap(({ definition, replacedAt }) => [
       wrap(
         replacedAt === undefined
-          ? `Fanfold judges the health of ${name} by this definition. To change it, copy it into policies/.`
-          : `Fanfold comes with this definition for ${name}, but uses the one at ${replacedAt} in its place.`,
+          ? 'Fanfold judges health by this definition. To change it, copy it into policies/.'
+          : `Fanfold comes with this definition, but uses the one at ${replacedAt} in its place.`,
       ),
       definition.trimEnd().replace(/^/gm, '  '),
     ]),

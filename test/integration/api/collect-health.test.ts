@@ -105,6 +105,12 @@ describe('a status that no rule understands', () => {
   });
 });
 
+it('suggests a rule for a kind that the rule for its group leaves unjudged', async () => {
+  const fleet = await fleetWith([{ ...widget, apiVersion: 'argoproj.io/v1' }]);
+  await fleet.see({ status: { mood: 'purple' } });
+  expect((await fleet.status()).unjudged).toMatchObject([{ kind: 'Widget.argoproj.io', cause: 'unreadable' }]);
+});
+
 describe("a fleet's own definition", () => {
   const rollout = { ...widget, apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' };
   const kind = { group: 'argoproj.io', kind: 'Rollout' };
