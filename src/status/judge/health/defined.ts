@@ -1,4 +1,4 @@
-import { firstResult } from '../../../core/collections.js';
+import { firstResult, mapValues } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { listAt, stringAt } from '../../../core/json.js';
 import { groupOf, type KubeObject } from '../../../core/kube/object.js';
@@ -7,6 +7,7 @@ import type { Declared } from '../../../core/model/fleet.js';
 import { compileHealth, definedKind } from '../../../core/model/health-rule.js';
 import type { WorkloadDefinitionSpec } from '../../../core/model/kinds/workload-definition.js';
 import { generalRule, hasStatus } from './general.js';
+import { remembering } from './remembering.js';
 import {
   type HealthResult,
   hasOutdatedStatus,
@@ -68,8 +69,9 @@ function brokenRule(message: string): DefinedRule {
 
 export function compileRule(definition: Definition, diagnostics: Diagnostics): DefinedRule {
   const { name, spec } = definition;
-  const expressions = compileHealth(definition, diagnostics);
-  if (expressions === undefined) return brokenRule(`the WorkloadDefinition ${name} has an error`);
+  const compiled = compileHealth(definition, diagnostics);
+  if (compiled === undefined) return brokenRule(`the WorkloadDefinition ${name} has an error`);
+  const expressions = mapValues(compiled, (each, field) => (field === 'message' ? each : remembering(each)));
   const optional = spec.health?.statusOptional;
   return {
     judge: (object) => (expressions.size === 0 ? undefined : judge(object, name, expressions)),

@@ -31,6 +31,7 @@ const STATES: ReadonlyMap<string, Health> = new Map([
 
 const LONGEST = 200;
 const split = new RecentCache<string, readonly string[]>(1024);
+const meanings = new WeakMap<readonly string[], Health | null>();
 
 /** `example.com/TLSNotReady` gives tls, not, ready. */
 export function wordsOf(text: string): readonly string[] {
@@ -46,6 +47,10 @@ export function wordsOf(text: string): readonly string[] {
 
 /** What the words say, if they are known ones. `NotReady` is Progressing, and `NoErrors` says nothing. */
 export function meaningOf(words: readonly string[]): Health | undefined {
+  return getOrCreate(meanings, words, () => findMeaning(words) ?? null) ?? undefined;
+}
+
+function findMeaning(words: readonly string[]): Health | undefined {
   const says = (set: ReadonlySet<string>): boolean =>
     words.some((word, index) => set.has(word) && !NEGATIONS.has(words[index - 1] ?? ''));
   if (says(FAILED) || /\b(not found|non compliant)\b/.test(words.join(' '))) return 'Degraded';

@@ -204,6 +204,13 @@ describe("a WorkloadDefinition's health", () => {
     expect(healthOf(widget({}, status), rules(health))).toMatchObject(verdict);
   });
 
+  it('tells objects apart that differ only in a time that it reads', () => {
+    const defined = rules({ healthy: 'object.status.conditions.all(c, c.lastTransitionTime > "2026")' });
+    const since = (lastTransitionTime) =>
+      healthOf(widget({}, is('Up', 'True', { lastTransitionTime })), defined).health;
+    expect(['2025-06-01T00:00:00Z', '2026-06-01T00:00:00Z'].map(since)).toEqual(['Progressing', 'Healthy']);
+  });
+
   it('tells a suspension that the manifest asks for', () => {
     const defined = rules({ suspended: 'object.spec.hold' });
     expect([true, false].map((hold) => asksForSuspension(widget({ hold }, undefined), defined))).toEqual([true, false]);
