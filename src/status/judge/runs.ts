@@ -65,6 +65,14 @@ function idOf(live: KubeObject, digest: string): string {
   return boundedLine(id ?? digest);
 }
 
+/** For when Argo CD has synced the whole revision, which it does only if every hook succeeds. */
+export function withHooksPassed(entry: WorkloadReport): WorkloadReport {
+  const runs = entry.runs?.map((run) =>
+    run.of === entry.revision && run.outcome === 'open' ? { ...run, outcome: 'succeeded' as const } : run,
+  );
+  return runs ? { ...entry, runs } : entry;
+}
+
 /** The fresh report as it is to be stored: with only the failed runs, including earlier ones that still stand. */
 export function withFailedRuns(fresh: ClusterReport, stored: ClusterReport | undefined): ClusterReport {
   const workloads = Object.entries(fresh.workloads).map(([name, entry]) => {

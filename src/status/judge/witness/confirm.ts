@@ -5,6 +5,7 @@ import { type ClusterReport, type ObjectReport, type WorkloadReport, worstState 
 import { listSome } from '../../../core/words.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT } from '../../../output/layout.js';
 import type { Published } from '../../../output/published.js';
+import { withHooksPassed } from '../runs.js';
 import { type Evidence, type Unit, unitOf } from './unit.js';
 import { causeAtRoot, causeOf, chooseWitnesses, describeRivals, statement, verdictOn } from './verdict.js';
 import { witnessesOf } from './witness.js';
@@ -80,7 +81,7 @@ function confirmed(entry: WorkloadReport, unit: Unit, { witnesses, unread }: Clu
   }
   if (rival) return held(statement(witness, 'Unknown', describeRivals(chosen)));
   const verdict = verdictOn(unit, witness);
-  if (verdict === 'applied') return entry;
+  if (verdict === 'applied') return witness.tool === 'Argo CD' ? withHooksPassed(entry) : entry;
   if (verdict === 'unrecorded') return unconfirmed(`${witness.tool} records no sync of a commit that this clone has`);
   return held(statement(witness, 'Behind', verdict.objection));
 }

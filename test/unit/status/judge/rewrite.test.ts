@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { effectiveState } from '../../../../src/core/model/reports.js';
 import { rewriteOf } from '../../../../src/status/judge/rewrite.js';
-import { withFailedRuns } from '../../../../src/status/judge/runs.js';
+import { withFailedRuns, withHooksPassed } from '../../../../src/status/judge/runs.js';
 import { minute } from '../../../support/dumps.js';
 
 const MINUTE = 60_000;
@@ -26,6 +26,16 @@ describe('a failed run', () => {
     const silent = withFailedRuns(report(1, { sync: 'Unknown', health: 'Unknown' }, { reachable: false }), failed);
     const back = withFailedRuns(report(2, { runs: [{ ...run, outcome: 'open' }] }), silent);
     expect([silent, back].map(({ workloads }) => workloads.shop.health)).toEqual(['Unknown', 'Degraded']);
+  });
+
+  it("is over once Argo CD has synced the hook's revision, which says nothing of a plain Job", () => {
+    const healthAfterSync = (of) => {
+      const run = { kind: 'Job', name: 'migrate', of };
+      const failed = report(0, { health: 'Degraded', runs: [{ ...run, outcome: 'failed', id: 'a' }] });
+      const synced = withHooksPassed(report(1, { runs: [{ ...run, outcome: 'open' }] }).workloads.shop);
+      return withFailedRuns(report(1, synced), failed).workloads.shop.health;
+    };
+    expect(['r1', 'digest'].map(healthAfterSync)).toEqual(['Healthy', 'Degraded']);
   });
 });
 
