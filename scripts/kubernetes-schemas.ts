@@ -8,7 +8,8 @@ import { sortBy } from '../src/core/collections.js';
 import type { OpenApiSchema, ShippedKind } from '../src/core/kube/schemas/open-api.js';
 import { SHIPPED_MINORS } from '../src/core/kube/schemas/shipped.js';
 import { packageFile } from '../src/core/package-files.js';
-import { startClusters } from '../test/support/cluster.js';
+import { type Clusters, startClusters } from '../test/support/cluster.js';
+import { markEmptyValues } from './kubernetes-schemas/empty-values.js';
 import { definitionName, reduceDefinition } from './kubernetes-schemas/reduce.js';
 
 interface GroupVersionKind {
@@ -27,16 +28,16 @@ const EVERYTHING_ON = ['--runtime-config=api/all=true', '--feature-gates=AllAlph
 const GROUP_VERSION = /^(api|apis\/[^/]+)\/v\d\w*$/;
 const COLLECTION = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(namespaces\/\{namespace\}\/)?([a-z]+)$/;
 
-async function readDocuments(apiServer: readonly string[]): Promise<OpenApiDocument[]> {
+async function withServer<T>(apiServer: readonly string[], use: (clusters: Clusters) => Promise<T>): Promise<T> {
   const clusters = await startClusters(['source'], { apiServer });
+  return use(clusters).finally(() => clusters.stop());
+}
+
+async function readDocuments(clusters: Clusters): Promise<OpenApiDocument[]> {
   const get = async <T>(path: string): Promise<T> => JSON.parse((await clusters.request('source', path)).body) as T;
-  try {
-    const { paths } = await get<{ paths: object }>('/openapi/v3');
-    const groupVersions = Object.keys(paths).filter((path) => GROUP_VERSION.test(path));
-    return await Promise.all(groupVersions.sort().map((path) => get<OpenApiDocument>(`/openapi/v3/${path}`)));
-  } finally {
-    await clusters.stop();
-  }
+  const { paths } = await get<{ paths: object }>('/openapi/v3');
+  const groupVersions = Object.keys(paths).filter((path) => GROUP_VERSION.test(path));
+  return Promise.all(groupVersions.sort().map((path) => get<OpenApiDocument>(`/openapi/v3/${path}`)));
 }
 
 function apiOf({ group, version, kind }: GroupVersionKind): string {
@@ -65,11 +66,11 @@ function kindsIn(documents: readonly OpenApiDocument[]): Map<string, ShippedKind
 }
 
 /** The definitions that the kinds lead to, which leaves out lists, options and the like. */
-function definitionsFor(kinds: Iterable<ShippedKind>, documents: readonly OpenApiDocument[]): Map<string, unknown> {
+function definitionsFor(kinds: Iterable<ShippedKind>, documents: readonly OpenApiDocument[]): Map<string, object> {
   const entries = documents.flatMap(({ components }) => Object.entries(components.schemas ?? {}));
   const all = new Map(entries.map(([name, definition]) => [definitionName(name), definition]));
   const wanted = new Set([...kinds].map(({ definition }) => definition));
-  const definitions = new Map<string, unknown>();
+  const definitions = new Map<string, object>();
   for (const name of wanted) {
     const definition = all.get(name);
     if (definition === undefined) throw new Error(`${name} is referred to but not defined`);
@@ -91,11 +92,17 @@ async function generate(minor: string, prefix: string): Promise<string> {
   const options = ['--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
   execFileSync('micromamba', ['create', ...options, `kubernetes-server=${minor}`], { stdio: 'inherit' });
   const program = join(prefix, 'bin/kube-apiserver');
-  const byDefault = kindsIn(await readDocuments([program]));
-  const documents = await readDocuments([program, ...EVERYTHING_ON]);
-  const kinds = kindsIn(documents);
-  for (const [api, kind] of kinds) if (!byDefault.has(api)) kinds.set(api, { ...kind, optIn: true });
-  return `{"kinds":${table(kinds)},"definitions":${table(definitionsFor(kinds.values(), documents))}}\n`;
+  const byDefault = kindsIn(await withServer([program], readDocuments));
+  return withServer([program, ...EVERYTHING_ON], async (clusters) => {
+    const documents = await readDocuments(clusters);
+    const kinds = kindsIn(documents);
+    for (const [api, kind] of kinds) if (!byDefault.has(api)) kinds.set(api, { ...kind, optIn: true });
+    const definitions = await markEmptyValues(clusters, 'source', {
+      kinds: Object.fromEntries(kinds),
+      definitions: Object.fromEntries(definitionsFor(kinds.values(), documents)),
+    });
+    return `{"kinds":${table(kinds)},"definitions":${table(Object.entries(definitions))}}\n`;
+  });
 }
 
 process.env.PATH = `${packageFile('.tools/main/bin')}${delimiter}${process.env.PATH}`;

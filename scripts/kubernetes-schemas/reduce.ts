@@ -6,6 +6,7 @@ const KEPT = [
   'format',
   'enum',
   'x-kubernetes-list-map-keys',
+  'x-kubernetes-map-type',
   'x-kubernetes-patch-merge-key',
   'x-kubernetes-patch-strategy',
 ] as const;
@@ -16,6 +17,8 @@ const SPECIAL: Readonly<Record<string, OpenApiSchema>> = {
   'util.intstr.IntOrString': { 'x-kubernetes-int-or-string': true },
 };
 
+const SCALAR = /\.(Quantity|IntOrString|Time|MicroTime)$/;
+
 /** `#/components/schemas/io.k8s.api.apps.v1.Deployment` becomes `apps.v1.Deployment`. */
 export function definitionName(reference: string): string {
   return reference.replace(/^.*\//, '').replace(/^io\.k8s\.(api\.|[\w-]+\.pkg\.(apis\.)?)/, '');
@@ -23,8 +26,10 @@ export function definitionName(reference: string): string {
 
 /** A definition with only what validation, merging and comparison use. `refer` hears of each one it needs. */
 export function reduceDefinition(name: string, definition: OpenApiSchema, refer: (name: string) => void): object {
-  const reduce = (schema: OpenApiSchema): object => {
+  const reduce = (schema: OpenApiSchema, isField = false): object => {
     const reference = schema.$ref ?? schema.allOf?.[0]?.$ref;
+    // A nested type with no default is a pointer in Go, so the server tells `{}` from no value.
+    const isPointer = isField && reference !== undefined && schema.default === undefined && !SCALAR.test(reference);
     if (reference !== undefined) refer(definitionName(reference));
     const { properties, additionalProperties, items, 'x-kubernetes-list-type': listType } = schema;
     return {
@@ -34,9 +39,10 @@ export function reduceDefinition(name: string, definition: OpenApiSchema, refer:
       default: schema.default && !isObject(schema.default) ? schema.default : undefined,
       'x-kubernetes-list-type': listType === 'atomic' && !schema['x-kubernetes-patch-strategy'] ? undefined : listType,
       properties:
-        properties && Object.fromEntries(Object.entries(properties).map(([key, each]) => [key, reduce(each)])),
+        properties && Object.fromEntries(Object.entries(properties).map(([key, each]) => [key, reduce(each, true)])),
       additionalProperties: typeof additionalProperties === 'object' ? reduce(additionalProperties) : undefined,
       items: items && reduce(items),
+      'x-keeps-empty': isPointer || undefined,
     };
   };
   return own(SPECIAL, name) ?? reduce(definition);

@@ -49,8 +49,10 @@ const BLANK: Readonly<Record<keyof OpenApiSchema, undefined>> = {
   'x-kubernetes-embedded-resource': undefined,
   'x-kubernetes-list-type': undefined,
   'x-kubernetes-list-map-keys': undefined,
+  'x-kubernetes-map-type': undefined,
   'x-kubernetes-patch-merge-key': undefined,
   'x-kubernetes-patch-strategy': undefined,
+  'x-keeps-empty': undefined,
 };
 
 /** The schema of one field of an object. Nested nodes are created on first use. */
@@ -108,6 +110,16 @@ export class SchemaNode {
   /** Whether this is a list of distinct values that merges as a set does, such as `finalizers`. */
   get isSet(): boolean {
     return this.schema['x-kubernetes-list-type'] === 'set' || (this.patches('merge') && this.listKeys.length === 0);
+  }
+
+  /** Whether this object is one value, which an apply replaces whole, as a selector is. */
+  get isAtomic(): boolean {
+    return this.schema['x-kubernetes-map-type'] === 'atomic';
+  }
+
+  /** Whether this object's keys are the user's to choose, as those of labels are. */
+  get isMap(): boolean {
+    return this.children().values !== undefined;
   }
 
   /** Whether this object, or each item of this list, holds just one of several members, as a volume does. */

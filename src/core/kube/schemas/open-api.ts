@@ -34,8 +34,11 @@ export interface OpenApiSchema {
   readonly 'x-kubernetes-embedded-resource'?: boolean;
   readonly 'x-kubernetes-list-type'?: string;
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-map-type'?: string;
   readonly 'x-kubernetes-patch-merge-key'?: string;
   readonly 'x-kubernetes-patch-strategy'?: string;
+  /** Our own: the API server tells `false`, `0`, `""` or `{}` in this field from no value. Never in a CRD. */
+  readonly 'x-keeps-empty'?: boolean;
 }
 
 export interface ShippedKind {
