@@ -9,6 +9,12 @@ const units = new Map<string, number>([...wholeUnits, ['us', 1e-3], ['µs', 1e-3
 
 /** Whole milliseconds in a duration as Go writes it (`1h30m`, `1.5s`, `0`), with `d` for 24 hours. Never negative. */
 export function parseDuration(text: string): number | undefined {
+  const milliseconds = Math.round(exactDuration(text) ?? Number.NaN);
+  return Number.isSafeInteger(milliseconds) ? milliseconds : undefined;
+}
+
+/** The same, with the fraction of a millisecond. */
+export function exactDuration(text: string): number | undefined {
   if (text === '0') return 0;
   let total = 0;
   let read = 0;
@@ -16,8 +22,7 @@ export function parseDuration(text: string): number | undefined {
     total += Number(amount) * (units.get(unit) ?? Number.NaN);
     read += term.length;
   }
-  const milliseconds = Math.round(total);
-  return read > 0 && read === text.length && Number.isSafeInteger(milliseconds) ? milliseconds : undefined;
+  return read > 0 && read === text.length && Number.isFinite(total) ? total : undefined;
 }
 
 /** `1h30m`, `2d`, `0s`: exact to the millisecond, and read back by `parseDuration`. Below zero is `0s`. */

@@ -21,15 +21,29 @@ export function parseQuantity(value: Json | undefined): Quantity | undefined {
   if (whole + fraction === '') return undefined;
 
   const factor = binary === undefined ? 1n : 1024n ** BigInt(BINARY.indexOf(binary) + 1);
-  let digits = BigInt(whole + fraction) * factor * (sign === '-' ? -1n : 1n);
+  const digits = BigInt(whole + fraction) * factor * (sign === '-' ? -1n : 1n);
+  return shortest({ digits, exponent: BigInt(power ?? DECIMAL[decimal] ?? 0) - BigInt(fraction.length) });
+}
+
+function shortest({ digits, exponent }: Quantity): Quantity {
   if (digits === 0n) return { digits, exponent: 0n };
-  let exponent = BigInt(power ?? DECIMAL[decimal] ?? 0) - BigInt(fraction.length);
   for (; digits % 10n === 0n; digits /= 10n) exponent++;
   return { digits, exponent };
 }
 
-/** Whether both are quantities, and of the same amount: `1Gi` and `1024Mi`, or `0.5` and `500m`. */
-export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean {
-  const [first, second] = [parseQuantity(a), parseQuantity(b)];
-  return first !== undefined && first.digits === second?.digits && first.exponent === second.exponent;
+/** Whether the API server may store `given` as `stored`. It rounds resources up to `1m`, and other quantities to `1n`. */
+export function isStoredAs(given: Json | undefined, stored: Json | undefined): boolean {
+  const [exact, kept] = [parseQuantity(given), parseQuantity(stored)];
+  if (exact === undefined || kept === undefined) return false;
+  const forms = [exact, roundedUp(exact, -3n), roundedUp(exact, -9n)];
+  return forms.some(({ digits, exponent }) => digits === kept.digits && exponent === kept.exponent);
+}
+
+/** Away from zero, to a multiple of `10^exponent`. */
+function roundedUp(quantity: Quantity, exponent: bigint): Quantity {
+  const places = exponent - quantity.exponent;
+  if (places <= 0n) return quantity;
+  // The last digit is never 0, so there is always a remainder.
+  const whole = places > 2 * LONGEST ? 0n : quantity.digits / 10n ** places;
+  return shortest({ digits: whole + (quantity.digits < 0n ? -1n : 1n), exponent });
 }

@@ -1,8 +1,7 @@
 import { sortBy, unique } from '../../core/collections.js';
 import { listAt } from '../../core/json.js';
 import { isObserved, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { groupKindOf, identityKey, identityOf, isCrd, type KubeObject, nameOf } from '../../core/kube/object.js';
-import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { groupKindOf, identityKey, identityOf, type KubeObject, nameOf } from '../../core/kube/object.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import { findLive, type Observation } from '../../core/model/observation.js';
 import {
@@ -16,7 +15,7 @@ import { isToolUnit, isWorkloadUnit, NAMESPACES_UNIT } from '../../output/layout
 import type { StoredObject } from '../../output/output.js';
 import type { Published } from '../../output/published.js';
 import { boundedLine } from './bounds.js';
-import { autoscaledIn, type DriftRules } from './drift.js';
+import { type DriftRules, driftRulesFor } from './drift.js';
 import type { DefinedRules } from './health/defined.js';
 import { asksForSuspension } from './health/rules.js';
 import { surroundingsOf } from './health/surroundings.js';
@@ -69,10 +68,9 @@ export function judgeCluster(
   const units = new Map([...output.units(cluster).keys()].map((unit) => [unit, published.objects(cluster, unit)]));
   const rendered = [...units.values()].flat();
   const objects = rendered.map(({ object }) => object);
-  const catalogue = Catalogue.builtIn().withDefinitions(objects.filter(isCrd));
-  const autoscaled = autoscaledIn([...objects, ...observation.objects.values()]);
+  const driftRules = driftRulesFor(objects, observation.objects.values(), replicasPathOf);
   const around = surroundingsOf(observation, objects, pulledSchemas);
-  const context = { snapshot: observation, health, around, replicasPathOf, catalogue, autoscaled };
+  const context = { snapshot: observation, health, around, ...driftRules };
   const shared = [...units]
     .filter(([unit]) => !isWorkloadUnit(unit) && !isToolUnit(unit))
     .flatMap(([, stored]) => judgeUnit(stored, context, () => false).objects);

@@ -81,6 +81,6 @@ function syncOf(
   if (liveDigest === undefined && owner === undefined) return { sync: 'Foreign' };
   const hasMoved = owner !== undefined && owner !== object.metadata.labels?.[WORKLOAD_LABEL];
   if (liveDigest !== digest || hasMoved) return { sync: 'Behind' };
-  const fields = driftOf(object, live, context).map(({ path }) => formatPath(path));
+  const fields = driftOf(object, live, context).map(({ path }) => boundedLine(formatPath(path)));
   return fields.length === 0 ? { sync: 'Current' } : { sync: 'Drifted', fields: fields.slice(0, MOST_FIELDS) };
 }

@@ -1,21 +1,20 @@
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
-import { getIn, setIn } from '../../core/json.js';
+import { type Json, mapChildren } from '../../core/json.js';
 import { annotate, UNOBSERVED_ANNOTATION, WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../core/kube/object.js';
+import { limits } from '../../core/limits.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, listSome, suggest } from '../../core/words.js';
 import { isToolUnit, isWorkloadUnit } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
 import { isOurs } from '../../status/judge/cluster.js';
-import { autoscaledIn, type DriftRules, driftOf } from '../../status/judge/drift.js';
+import { type DriftRules, driftOf, driftRulesFor, withDrift } from '../../status/judge/drift.js';
 import { type Dump, findDumps, readDump } from '../../status/observe/dumps.js';
 import { Findings } from './findings.js';
 import type { Compared } from './make-review.js';
 import { compareObjects } from './objects.js';
 import { type DiffContext, presenceFinding } from './outputs.js';
-
-const SELECTOR = ['spec', 'selector'];
 
 /** Compares the planned output with the live objects in a folder of dumps. */
 export function compareWithLive(folder: Dump, context: DiffContext, diagnostics: Diagnostics): Compared {
@@ -72,11 +71,8 @@ class LiveComparer {
         .map((stored) => ({ stored, live: findLive(objects, stored.object, stored.key) })),
     }));
     const pairs = units.flatMap((each) => each.pairs);
-    const rules: DriftRules = {
-      catalogue: known.catalogue,
-      autoscaled: autoscaledIn([...pairs.map(({ stored }) => stored.object), ...objects.values()]),
-      replicasPathOf: (object) => known.kinds.of(object)?.replicas,
-    };
+    const rendered = pairs.map(({ stored }) => stored.object);
+    const rules = driftRulesFor(rendered, objects.values(), (object) => known.kinds.of(object)?.replicas);
     const record = (unit: string, before: KubeObject | undefined, wanted: KubeObject | undefined): void => {
       for (const finding of compareObjects(unit, before, wanted, known)) this.findings.add(finding, cluster);
     };
@@ -108,17 +104,16 @@ function isReadable({ object, digest }: StoredObject): boolean {
   return digest !== '' && !isSecret(object);
 }
 
-/**
- * The wanted object, with the live values where they differ. Fields that only the live object has are left out, because
- * an apply does not touch them.
- */
+/** The wanted object, with the live values wherever the collector would find drift. */
 function withLiveValues(wanted: KubeObject, live: KubeObject, rules: DriftRules): KubeObject {
-  // In reverse, so that removing a list item does not shift the remaining paths.
-  const running = driftOf(wanted, live, rules).reduceRight(
-    (object, each) => setIn(object, each.path, each.live),
+  const drift = driftOf(wanted, live, rules);
+  return withDrift(
     wanted,
+    drift.map((each) => ({ ...each, live: each.live && cutOff(each.live, limits.nesting) })),
   );
-  // A selector is the exception: an apply replaces it whole, which a controller refuses.
-  const replacesSelector = getIn(wanted, SELECTOR) !== undefined && ['v1', 'apps/v1'].includes(wanted.apiVersion);
-  return replacesSelector ? setIn(running, SELECTOR, getIn(live, SELECTOR)) : running;
+}
+
+/** A dump can nest values deeply enough to overflow the stack. */
+function cutOff(value: Json, levels: number): Json {
+  return levels === 0 ? '…' : mapChildren(value, (child) => cutOff(child, levels - 1));
 }

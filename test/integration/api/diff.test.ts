@@ -297,6 +297,15 @@ describe('diff --live', () => {
     );
   });
 
+  it('shows what the collector calls drift, however deeply it is nested', async () => {
+    const narrowed = setIn(service('web', inShop), ['spec', 'selector', 'track'], 'debug');
+    const web = setIn(deployment('web', inShop), ['spec', 'replicas'], 'DEEP');
+    const deep = '['.repeat(20_000) + ']'.repeat(20_000);
+    const text = await liveText({ 'eu-1.json': dump(narrowed, web).replace('"DEEP"', deep) });
+    expect(text).toContain('- spec.selector.track: debug');
+    expect(text).toContain('~ spec.replicas');
+  });
+
   it("lists what carries our label and is no longer rendered, and nobody else's objects", async () => {
     const left = configMap('left', {}, { ...inShop, labels: { 'fanfold.dev/workload': 'shop' } });
     const text = await liveText({

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseQuantity, sameQuantity } from '../../../../src/core/kube/quantity.js';
+import { isStoredAs, parseQuantity } from '../../../../src/core/kube/quantity.js';
 
-describe('sameQuantity', () => {
+describe('isStoredAs', () => {
   it.each([
     [0.5, '500m'],
     ['1Gi', '1024Mi'],
@@ -16,7 +16,7 @@ describe('sameQuantity', () => {
     [9007199254740993n, '9007199254740993'],
     ['10e999999999999999999999', '1e1000000000000000000000'],
   ])('finds %s equal to %s', (a, b) => {
-    expect(sameQuantity(a, b)).toBe(true);
+    expect(isStoredAs(a, b)).toBe(true);
   });
 
   it.each([
@@ -28,7 +28,7 @@ describe('sameQuantity', () => {
     ['much', 'much'],
     [undefined, undefined],
   ])('tells %s from %s', (a, b) => {
-    expect(sameQuantity(a, b)).toBe(false);
+    expect(isStoredAs(a, b)).toBe(false);
   });
 
   it('goes by the amount, however it is written', () => {
@@ -37,9 +37,9 @@ describe('sameQuantity', () => {
       .tuple(fc.bigInt(-(10n ** 25n), 10n ** 25n), fc.constantFrom(...Object.keys(thousandths)))
       .map(([amount, suffix]) => ({ text: `${amount}${suffix}`, amount: amount * thousandths[suffix] }));
     const property = fc.property(written, ({ text, amount }) => {
-      expect(sameQuantity(text, `${amount}m`)).toBe(true);
-      expect(sameQuantity(text, `${amount}000.0u`)).toBe(true);
-      expect(sameQuantity(text, `${amount + 1n}m`)).toBe(false);
+      expect(isStoredAs(text, `${amount}m`)).toBe(true);
+      expect(isStoredAs(text, `${amount}000.0u`)).toBe(true);
+      expect(isStoredAs(text, `${amount + 1n}m`)).toBe(false);
     });
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });
