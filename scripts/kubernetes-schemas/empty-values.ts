@@ -32,7 +32,7 @@ export async function markEmptyValues(
     // No webhook sees this kind, but another kind may hold the same type.
     if (given === undefined) continue;
     const isKept = (key: string): boolean =>
-      empty[key] !== undefined && [empty[key], '0'].includes(given[key]) && !equal(given[key], omitted?.[key]);
+      empty[key] !== undefined && [empty[key], '0'].includes(given[key] ?? null) && !equal(given[key], omitted?.[key]);
     const entries = Object.entries(properties).map(([key, field]): [string, OpenApiSchema] => [
       key,
       isKept(key) ? { ...field, 'x-keeps-empty': true } : field,
