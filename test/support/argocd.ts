@@ -2,6 +2,7 @@
 // cluster. Argo CD runs in the first cluster. There is no argocd-server; tests use the Kubernetes API.
 import { readFileSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { vi } from 'vitest';
 import { fanfold } from './cli.js';
 import { clusterTools, startClusters } from './cluster.js';
@@ -14,7 +15,7 @@ import { corpus } from './tools.js';
 export const argoTools = [...clusterTools, 'argocd', 'redis-server', 'git', 'kustomize', 'a private network'];
 
 /** Waits for a condition that controllers must bring about. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 150_000, interval: 500 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 150_000, interval: 400 });
 
 const APPLICATIONS = '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications';
 const REPO_SERVER = ['127.0.0.1:8081', '--repo-server-plaintext'];
@@ -51,7 +52,7 @@ export async function startArgoCd(names) {
     ARGOCD_APPLICATIONSET_CONTROLLER_REQUEUE_AFTER: '5s',
   };
   for (const [name, flags] of Object.entries(CONTROLLERS)) {
-    clusters.run(name, ['argocd', ...flags], { ...env, ARGOCD_BINARY_NAME: name });
+    clusters.run(name, ['argocd', ...flags, '--loglevel=warn'], { ...env, ARGOCD_BINARY_NAME: name });
   }
   const kubelet = playKubelet(clusters, names);
 
@@ -65,7 +66,13 @@ export async function startArgoCd(names) {
     const call = { method: 'PATCH', contentType: 'application/merge-patch+json', body: JSON.stringify(change) };
     return clusters.request(cluster, path, call);
   }
-  const applications = async () => (await get(hub, APPLICATIONS)).items;
+  // Many tests poll this list at once, and it is costly to serve. Those that ask within a moment share one answer.
+  let listing;
+  const applications = () =>
+    (listing ??= sleep(150).then(async () => {
+      listing = undefined;
+      return (await get(hub, APPLICATIONS)).items;
+    }));
   const patchApplication = ({ metadata }, change) => patch(hub, `${APPLICATIONS}/${metadata.name}`, change);
 
   return {
@@ -75,6 +82,8 @@ export async function startArgoCd(names) {
     patch,
     applications,
     patchApplication,
+    /** A Secret by which Argo CD knows one of the clusters by a further name. */
+    alias: (name, cluster) => clusterSecret(clusters, name, cluster),
     /** Runs kubectl where Argo CD runs. */
     kubectl: (args, input = '') => clusters.kubectl(hub, ['--namespace=argocd', ...args], input),
     /** Runs the command where it can reach the clusters. */
@@ -136,21 +145,24 @@ export const project = (name, spec = {}) => ({
   },
 });
 
-function settings(clusters, names) {
-  const inArgo = (kind, name, labels, rest) => ({
-    ...{ apiVersion: 'v1', kind, metadata: { name, namespace: 'argocd', labels } },
-    ...rest,
-  });
-  const partOf = { 'app.kubernetes.io/part-of': 'argocd' };
+const inArgo = (kind, name, labels, rest) => ({
+  ...{ apiVersion: 'v1', kind, metadata: { name, namespace: 'argocd', labels } },
+  ...rest,
+});
+
+function clusterSecret(clusters, name, cluster = name) {
   const config = JSON.stringify({ bearerToken: clusters.token, tlsClientConfig: { insecure: true } });
+  const stringData = { name, server: clusters.server(cluster), config };
+  return inArgo('Secret', `cluster-${name}`, { 'argocd.argoproj.io/secret-type': 'cluster' }, { stringData });
+}
+
+function settings(clusters, names) {
+  const partOf = { 'app.kubernetes.io/part-of': 'argocd' };
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } },
     inArgo('ConfigMap', 'argocd-cm', partOf, {}),
     inArgo('Secret', 'argocd-secret', partOf, { stringData: { 'server.secretkey': 'test' } }),
     project('default'),
-    ...names.map((name) => {
-      const stringData = { name, server: clusters.server(name), config };
-      return inArgo('Secret', `cluster-${name}`, { 'argocd.argoproj.io/secret-type': 'cluster' }, { stringData });
-    }),
+    ...names.map((name) => clusterSecret(clusters, name)),
   ];
 }

@@ -19,12 +19,15 @@ export function syncedFleet(argo, root) {
     expect(code, stdout + stderr).toBe(0);
     return stdout;
   }
+  const isOurs = (each) => each.spec.source.repoURL === url;
   const isOf = (cluster, unit) => (each) => each.spec.source.path === `rendered/${cluster}/${unit}`;
   const application = async (cluster, unit) => (await argo.applications()).find(isOf(cluster, unit));
 
   const fleet = {
     url,
     application,
+    applications: async () => (await argo.applications()).filter(isOurs),
+    refresh: () => argo.refresh(isOurs),
     run: (...args) => inTurn(() => run(...args)),
     json: async (...args) => JSON.parse(await fleet.run(...args, '--json')),
     /** Commits these files (`null` removes one), publishes, and tells Argo CD. */
@@ -37,7 +40,7 @@ export function syncedFleet(argo, root) {
           commit(root);
           git(root, 'push', '--set-upstream', 'origin', 'main');
           await run('publish', '--push', '--approve=all');
-          await argo.refresh();
+          await fleet.refresh();
         }),
       };
       Object.assign(waiting.files, files);
@@ -58,7 +61,11 @@ export function syncedFleet(argo, root) {
     async synced(cluster, unit) {
       const treeAt = (commit) => git(remote, 'rev-parse', `${commit}:rendered/${cluster}/${unit}`);
       return eventually(async () => {
-        const found = await application(cluster, unit);
+        const all = await argo.applications();
+        const found = all.find(isOf(cluster, unit));
+        // A root waits for a dependency by trying again, after ever longer pauses.
+        const root = found ? undefined : all.find(isOf(cluster, '.argocd'));
+        if (root?.status?.operationState?.retryCount > 1) await argo.hurry(root);
         const { sync, operationState, conditions } = found?.status ?? {};
         const why = `${cluster}/${unit}: ${operationState?.message} ${JSON.stringify(conditions)}`;
         expect([sync?.status, found?.operation], why).toEqual(['Synced', undefined]);

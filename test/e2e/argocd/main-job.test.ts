@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { argoTools, eventually, project, startArgoCd } from '../../support/argocd.js';
 import {
   configMap,
@@ -16,6 +16,7 @@ import {
 import { makeRepository } from '../../support/git.js';
 import { syncedFleet } from '../../support/synced-fleet.js';
 import { describeWith, repository } from '../../support/tools.js';
+import { collectsFromArgoCd } from './from-argocd.js';
 
 // One fleet's life under Argo CD. Each test goes on from where the one before has left it.
 
@@ -30,8 +31,23 @@ const without = (name) => ({ [`templates/${name}`]: null, [`policies/${name}.yam
 const deploymentIn = (namespace) => `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
 const settingsIn = (namespace, name = 'settings') => `/api/v1/namespaces/${namespace}/configmaps/${name}`;
 
-describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
-  let argo, fleet, root;
+let argo;
+
+describeWith(argoTools, 'under one Argo CD', () => {
+  beforeAll(async () => {
+    argo = await startArgoCd([STAGING, PROD]);
+  });
+  afterAll(() => argo?.stop());
+
+  // The two fleets run side by side, and the tests of each in order.
+  const inOrder = (title, suite) =>
+    describe.concurrent(title, () => describe('', { concurrent: false, timeout: 300_000 }, suite));
+  inOrder('a fleet that init made', livesItsLife);
+  inOrder('a fleet that is collected from Argo CD', () => collectsFromArgoCd(() => argo, [STAGING, PROD]));
+});
+
+function livesItsLife() {
+  let fleet, root;
   const onBoth = (task) => Promise.all([STAGING, PROD].map(task));
   const imageOn = async (cluster) =>
     (await argo.get(cluster, deploymentIn('hello'))).spec.template.spec.containers[0].image;
@@ -44,7 +60,7 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
         (await fleet.synced(cluster, 'hello')).metadata.uid,
         (await fleet.synced(cluster, 'once')).metadata.uid,
         (await argo.get(cluster, deploymentIn('hello'))).metadata.uid,
-        argo.kubelet.started.filter((pod) => pod.cluster === cluster).length,
+        argo.kubelet.started.filter((pod) => pod.cluster === cluster && pod.namespace !== 'second').length,
       ]);
     const before = await identities();
     await change();
@@ -57,12 +73,10 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
       expect(metadata.ownerReferences?.[0].name).toBe(nameOf(cluster));
 
   beforeAll(async () => {
-    argo = await startArgoCd([STAGING, PROD]);
     root = makeRepository();
     fleet = syncedFleet(argo, root);
     await fleet.run('init');
   });
-  afterAll(() => argo?.stop());
 
   it('is synced to two clusters by the ApplicationSet that 0.1.0 printed', async () => {
     const waves = [{ name: 'staging', clusters: { names: [STAGING] } }];
@@ -80,7 +94,7 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
       eventually(async () => expect(await fleet.collect(cluster)).toEqual({ extra: WELL, hello: WELL, once: WELL })),
     );
     expect((await argo.get(PROD, deploymentIn('hello'))).status.readyReplicas).toBe(3);
-  }, 300_000);
+  });
 
   it("takes today's ApplicationSet in its place", async () => {
     await expectNothingRecreated(
@@ -102,14 +116,14 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
     expect((await fleet.collect(STAGING)).hello).toEqual({ sync: 'Current', health: 'Progressing' });
     expect([await promote(), await onBoth(imageOn)]).toEqual([[], ['nginx:1.29', 'nginx:1.28']]);
 
-    argo.kubelet.stuck.clear();
+    argo.kubelet.stuck.delete('nginx:1.29');
     await eventually(async () => expect((await fleet.collect(STAGING)).hello).toEqual(WELL));
     expect(await promote()).toEqual(['rest']);
-    await argo.refresh();
+    await fleet.refresh();
     await eventually(async () => expect((await fleet.collect(PROD)).hello).toEqual(WELL));
     expect(await imageOn(PROD)).toBe('nginx:1.29');
     await fleet.run('status', '--check');
-  }, 300_000);
+  });
 
   it('has a workload removed', async () => {
     await fleet.publish(without('extra'));
@@ -130,14 +144,14 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
       () => orphan(`fanfold-${STAGING}`, `fanfold-${PROD}`).then(() => fleet.bootstrap()),
       ownedBy(() => 'fanfold'),
     );
-  }, 300_000);
+  });
 
   it('turns output.argocd on', async () => {
     await expectNothingRecreated(
       async () => {
         await fleet.publish({ 'fanfold.yaml': yaml({ output: { argocd: {} } }) });
         await fleet.synced(STAGING, '_namespaces');
-        expect(await argo.applications(), 'the old set takes no notice').toHaveLength(6);
+        expect(await fleet.applications(), 'the old set takes no notice').toHaveLength(6);
         await fleet.addHealthCheck();
         await orphan('fanfold');
         await fleet.bootstrap();
@@ -145,7 +159,7 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
       },
       ({ metadata }) => expect(metadata.annotations['argocd.argoproj.io/tracking-id']).toContain('-argocd-'),
     );
-  }, 300_000);
+  });
 
   it('installs a Namespace, then a dependency, and only when that is healthy what depends on it', async () => {
     argo.kubelet.stuck.add('db:1');
@@ -162,10 +176,10 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
     });
     expect(await fleet.application(PROD, 'app')).toBeUndefined();
 
-    argo.kubelet.stuck.clear();
+    argo.kubelet.stuck.delete('db:1');
     const { status } = await fleet.synced(PROD, 'app');
     expect(status.operationState.retryCount).toBeUndefined();
-  }, 300_000);
+  });
 
   it("honours a workload's prune, ignoreDifferences, force and project", async () => {
     const web = (image) => deployment('web', { image });
@@ -206,7 +220,7 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
     expect((await argo.get(PROD, deploymentIn('scaled'))).spec.replicas).toBe(2);
     expect((await argo.get(PROD, deploymentIn('forced'))).spec.selector.matchLabels).toEqual({ app: 'two' });
     expect(await argo.get(PROD, settingsIn('stays', 'old'))).toBeDefined();
-  }, 300_000);
+  });
 
   it('removes workloads, but leaves the objects of one that is not pruned', async () => {
     await fleet.publish({ ...without('stays'), ...without('scaled') });
@@ -220,5 +234,5 @@ describeWith(argoTools, 'a fleet that init made, under Argo CD', () => {
     await fleet.staysSynced(PROD, '_namespaces');
     expect(await argo.get(PROD, settingsIn('stays'))).toBeDefined();
     await fleet.staysSynced(PROD, '.argocd');
-  }, 300_000);
-});
+  });
+}

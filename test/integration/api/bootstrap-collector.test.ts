@@ -46,6 +46,22 @@ describe('bootstrap collector', () => {
       'services',
     ]);
     expect(resources['example.com']).toEqual(['*']);
+    expect(resources).toMatchObject({
+      'argoproj.io': ['applications'],
+      'kustomize.toolkit.fluxcd.io': ['kustomizations'],
+    });
+  });
+
+  it("gives the collector in Argo CD's cluster one right, in one namespace", async () => {
+    const hub = { ...options, cluster: undefined, from: 'argocd', argocdNamespace: 'gitops' };
+    const { objects } = await bootstrapCollector({ root: makeFolder(smallFleet()), ...hub });
+    expect(objects.flatMap((object) => Catalogue.builtIn().validate(object).problems)).toEqual([]);
+    expect(objects.filter(({ rules }) => rules)).toMatchObject([
+      { kind: 'Role', metadata: { namespace: 'gitops' }, rules: [{ resources: ['applications'], verbs: ['list'] }] },
+    ]);
+    const { containers } = ofKind(objects, 'CronJob').spec.jobTemplate.spec.template.spec;
+    const [{ name }] = parse(ofKind(objects, 'ConfigMap').data.kubeconfig).contexts;
+    expect(containers[0].args.join(' ')).toContain(`--from argocd --context ${name} --namespace gitops --push`);
   });
 
   it.each([

@@ -1,13 +1,26 @@
 import { unique } from '../../../core/collections.js';
 import { isHook, isObserved, mayBeGone } from '../../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../../core/kube/object.js';
-import { type ClusterReport, type ObjectReport, type WorkloadReport, worstState } from '../../../core/model/reports.js';
+import {
+  type ClusterReport,
+  type ObjectReport,
+  type WorkloadReport,
+  worstState,
+} from '../../../core/model/reports.js';
 import { listSome } from '../../../core/words.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT } from '../../../output/layout.js';
 import type { Published } from '../../../output/published.js';
 import { withHooksPassed } from '../runs.js';
 import { type Evidence, type Unit, unitOf } from './unit.js';
-import { causeAtRoot, causeOf, chooseWitnesses, describeRivals, statement, verdictOn } from './verdict.js';
+import {
+  causeAtRoot,
+  causeOf,
+  chooseWitnesses,
+  describeRivals,
+  hasFailedHook,
+  statement,
+  verdictOn,
+} from './verdict.js';
 import { witnessesOf } from './witness.js';
 
 // Adds the sync tool's word to a report that was made from the cluster's objects. It can only make a report worse.
@@ -81,9 +94,14 @@ function confirmed(entry: WorkloadReport, unit: Unit, { witnesses, unread }: Clu
   }
   if (rival) return held(statement(witness, 'Unknown', describeRivals(chosen)));
   const verdict = verdictOn(unit, witness);
-  if (verdict === 'applied') return witness.tool === 'Argo CD' ? withHooksPassed(entry) : entry;
+  if (verdict === 'applied') return witness.tool === 'Argo CD' && !witness.failure ? withHooksPassed(entry) : entry;
   if (verdict === 'unrecorded') return unconfirmed(`${witness.tool} records no sync of a commit that this clone has`);
-  return held(statement(witness, 'Behind', verdict.objection));
+  if (entry.health !== 'Degraded' && !hasFailedHook(unit, witness))
+    return held(statement(witness, 'Behind', verdict.objection));
+  // Every object is this revision's, so the fault is too. Behind would pass it off as the fault of the one before.
+  const word = statement(witness, 'Current', verdict.objection, hasFailedHook(unit, witness) ? 'Degraded' : 'Healthy');
+  const { suspendedAsRendered: _, ...rest } = held(word);
+  return { ...rest, health: 'Degraded' };
 }
 
 function unseenAs(object: KubeObject): string | undefined {

@@ -11,7 +11,7 @@ import type { DefinedRules } from '../health/defined.js';
 import { asksForSuspension } from '../health/rules.js';
 import { describeTrouble } from './trouble.js';
 import { findCompared, type Unit } from './unit.js';
-import { causeOf, statement, verdictOn } from './verdict.js';
+import { causeOf, hasFailedHook, isInPlace, statement, verdictOn } from './verdict.js';
 import type { Comparison, Witness } from './witness.js';
 
 // The state of one unit according to its Application alone.
@@ -37,7 +37,12 @@ export function judgeByApplication(unit: Unit, application: Application, rules: 
   if (fault) return unknownUnit(application, describeTrouble(fault, application.unit ? unit.objects : undefined));
   if (unit.at(application, commit) === undefined)
     return unknownUnit(application, 'Argo CD compared a commit that is not in this clone, and could not be fetched');
-  const [ofSync, ofHealth] = [syncOf(unit, application, rules), healthOf(unit, application, rules)];
+  const ofHealth = healthOf(unit, application, rules);
+  const isHookAtFault = hasFailedHook(unit, application);
+  const ofSync = syncOf(unit, application, rules, isHookAtFault || ofHealth.health === 'Degraded');
+  const [word] = ofSync.objects;
+  if (isHookAtFault && word)
+    return { sync: ofSync.sync, health: 'Degraded', objects: [{ ...word, health: 'Degraded' }] };
   const unconfirmed = [...(ofSync.unconfirmed ?? []), ...(ofHealth.unconfirmed ?? [])];
   // An object's health is worth listing beside the state of the whole, and is no statement on its own sync.
   const objects = [...ofSync.objects, ...ofHealth.objects.map((each) => ({ ...each, sync: ofSync.sync }))];
@@ -48,6 +53,7 @@ function syncOf(
   unit: Unit,
   application: Application,
   { removals }: UnitRules,
+  isDegraded: boolean,
 ): Pick<UnitState, 'sync' | 'objects' | 'unconfirmed'> {
   const { comparison } = application;
   const not = (sync: Sync, message: string, objects: readonly ObjectReport[] = []): ReturnType<typeof syncOf> => ({
@@ -58,7 +64,11 @@ function syncOf(
   if (unit.at(application, comparison.commit) !== 'same')
     return not('Behind', cause ?? 'Argo CD has not yet applied this revision');
   const verdict = verdictOn(unit, application);
-  if (typeof verdict === 'object') return not('Behind', verdict.objection);
+  if (typeof verdict === 'object') {
+    // Once every object is this revision's, a fault is too, although it keeps the sync from ever ending well.
+    const hasReached = (application.isBusy || application.failure) && isInPlace(unit, application);
+    return not(hasReached && isDegraded ? 'Current' : 'Behind', verdict.objection);
+  }
 
   const compared = unit.objects
     .map(({ object }) => object)
@@ -114,10 +124,8 @@ function healthOf(unit: Unit, application: Application, rules: UnitRules): Omit<
     .filter(({ metadata }) => metadata.annotations?.['argocd.argoproj.io/ignore-healthcheck'] !== 'true');
   const isCustom = ({ apiVersion, kind }: KubeObject): boolean => !Catalogue.builtIn().kindInfo(apiVersion, kind);
   const asks = (object: KubeObject): boolean => asksForSuspension(object, rules.health);
-  const word = (health: Health, message: string, object?: KubeObject): ObjectReport => ({
-    ...statement(object ? { name: nameOf(identityOf(object)) } : application, 'Current', message),
-    health,
-  });
+  const word = (health: Health, message: string, object?: KubeObject): ObjectReport =>
+    statement(object ? { name: nameOf(identityOf(object)) } : application, 'Current', message, health);
 
   const unjudged = judged.filter((object) => isCustom(object) && !findCompared(comparison, object)?.health);
   const unwell = judged.flatMap((object) => {

@@ -1,7 +1,8 @@
 import { groupBy, mapValues, unique } from '../../../core/collections.js';
 import { formatDuration } from '../../../core/duration.js';
+import { isHook, mayBeGone } from '../../../core/kube/marks.js';
 import { identityKey, identityOf, nameOf } from '../../../core/kube/object.js';
-import type { ClusterReport, ObjectReport, WorkloadReport } from '../../../core/model/reports.js';
+import type { ClusterReport, ObjectReport, Run, WorkloadReport } from '../../../core/model/reports.js';
 import { formatTime } from '../../../core/time.js';
 import { isToolUnit, isWorkloadUnit, NAMESPACES_UNIT } from '../../../output/layout.js';
 import { type JudgeRules, judgeCluster, reportHead, type UnitState } from '../cluster.js';
@@ -79,7 +80,8 @@ export function judgeFromHub(cluster: string, evidence: HubEvidence): ClusterRep
     const unit = unitOf(cluster, name, evidence);
     const state = judgeUnit(cluster, unit, evidence);
     if (!isWorkloadUnit(name)) shared.push(...asShared(unit, state));
-    else workloads[name] = { ...revisionOf(name), ...withStoredStatuses(unit, state, evidence) };
+    else
+      workloads[name] = { ...revisionOf(name), ...withStoredStatuses(unit, state, evidence), runs: expiringRuns(unit) };
   }
   return {
     ...reportHead(cluster, observedAt),
@@ -129,6 +131,13 @@ function judgeUnit(cluster: string, unit: Unit, evidence: HubEvidence): UnitStat
   const removals = evidence.published.removals.get(unit.name);
   const rules = { health: evidence.health, removals: removals?.unpruned?.includes(cluster) ? undefined : removals };
   return judgeByApplication(unit, application, rules);
+}
+
+/** Argo CD forgets a Job that has expired. A failure that was seen on the cluster stands until the Job changes. */
+function expiringRuns({ objects }: Unit): Run[] {
+  return objects
+    .filter(({ object }) => mayBeGone(object) && !isHook(object))
+    .map(({ object, digest }) => ({ ...nameOf(identityOf(object)), of: digest, outcome: 'open' }));
 }
 
 /** A rollout looks for a Namespace that is late, so the word on that unit is put in the name of one. */

@@ -1,6 +1,6 @@
 import { isHook, mayBeGone } from '../../../core/kube/marks.js';
-import { describeIdentity } from '../../../core/kube/object.js';
-import type { ObjectReport, Sync } from '../../../core/model/reports.js';
+import { describeIdentity, type KubeObject } from '../../../core/kube/object.js';
+import type { Health, ObjectReport, Sync } from '../../../core/model/reports.js';
 import { listSome } from '../../../core/words.js';
 import { ARGOCD_UNIT, FLUX_UNIT } from '../../../output/layout.js';
 import { boundedLine } from '../bounds.js';
@@ -34,22 +34,36 @@ export function verdictOn(unit: Unit, witness: Witness): Verdict {
   return objection(`${tool} has not yet applied this revision`);
 }
 
-function isInPlace({ objects }: Unit, { comparison, unit }: Witness): boolean {
+/** Whether one of this revision's hooks has failed. That stands while Argo CD tries it again. */
+export function hasFailedHook(unit: Unit, witness: Witness): boolean {
+  const { failure, isBusy } = witness;
+  if (failure === undefined) return isBusy && earlierFailure(unit, witness)?.health === 'Degraded';
+  const { kind, name } = failure.object ?? {};
+  const isCulprit = (object: KubeObject): boolean => object.kind === kind && object.metadata.name === name;
+  return (
+    unit.at(witness, failure.commit) === 'same' &&
+    unit.objects.some(({ object }) => isHook(object) && isCulprit(object))
+  );
+}
+
+export function isInPlace({ objects }: Unit, { comparison, unit }: Witness): boolean {
   if (comparison === undefined) return unit === undefined;
   return objects.every(({ object }) => mayBeGone(object) || findCompared(comparison, object)?.state === 'synced');
 }
 
 /** Why the tool is not getting on, if it says. */
 export function causeOf(unit: Unit, witness: Witness): string | undefined {
-  const { tool, failure, obstacle, isBusy } = witness;
+  const { failure, obstacle, isBusy } = witness;
   const trouble = failure ?? obstacle;
   // Of the objects in a cluster's whole folder, we have only this unit's at hand.
   const isKnown = witness.unit === unit.name || trouble?.object !== undefined;
   if (trouble) return describeTrouble(trouble, isKnown ? unit.objects : undefined);
-  // Each new try wipes the last one's error. A report that followed suit would be rewritten at every try.
-  const isFailure = ({ witness, message }: ObjectReport): boolean =>
-    witness === true && message?.startsWith(`${tool}'s last sync failed`) === true;
-  return isBusy ? unit.earlier.find(isFailure)?.message : undefined;
+  return isBusy ? earlierFailure(unit, witness)?.message : undefined;
+}
+
+/** Each new try wipes the last one's error. A report that followed suit would be rewritten at every try. */
+function earlierFailure({ earlier }: Unit, { tool }: Witness): ObjectReport | undefined {
+  return earlier.find(({ witness, message }) => witness && message?.startsWith(`${tool}'s last sync failed`));
 }
 
 /** A unit that has no witness may be waiting for the root that makes one. */
@@ -71,6 +85,11 @@ export function describeRivals(witnesses: readonly Witness[]): string {
 }
 
 /** A witness's word, as a report lists it among the objects. */
-export function statement({ name }: Pick<Witness, 'name'>, sync: Sync, message: string): ObjectReport {
-  return { ...name, sync, health: 'Healthy', message: boundedLine(message), witness: true };
+export function statement(
+  { name }: Pick<Witness, 'name'>,
+  sync: Sync,
+  message: string,
+  health: Health = 'Healthy',
+): ObjectReport {
+  return { ...name, sync, health, message: boundedLine(message), witness: true };
 }
