@@ -55,7 +55,7 @@ export async function bootstrapCollector(options: CollectorOptions): Promise<Boo
   const { fleet, connection } = await loadConnection(options);
   const diagnostics = new Diagnostics();
   const assignment =
-    options.from === undefined ? await ofOneCluster(options, fleet, diagnostics) : ofHub(options, fleet);
+    options.from === undefined ? await ofOneCluster(options, fleet, diagnostics) : ofHub(options, fleet, diagnostics);
   const { name, context, flags, schedule, rules, within } = assignment;
   const namespace = checkName(options.namespace ?? 'fanfold-system', '--namespace');
   const metadata = { name, namespace };
@@ -115,7 +115,16 @@ async function ofOneCluster(options: CollectorOptions, fleet: Fleet, diagnostics
 }
 
 /** It is the fleet's only collector, so it can run more often. */
-function ofHub({ cluster, argocdNamespace = 'argocd' }: CollectorOptions, { settings }: Fleet): Assignment {
+function ofHub(
+  { cluster, argocdNamespace = 'argocd' }: CollectorOptions,
+  { settings }: Fleet,
+  diagnostics: Diagnostics,
+): Assignment {
+  diagnostics.warning(
+    undefined,
+    'Argo CD says Healthy of a cluster that is down until it rebuilds its cache, by default every 12 hours',
+    'Set ARGOCD_CLUSTER_CACHE_RESYNC_DURATION on its application controller to less than your shortest soak.',
+  );
   const within = checkName(argocdNamespace, '--argocd-namespace');
   const only = cluster === undefined ? [] : ['--cluster', cluster];
   return {

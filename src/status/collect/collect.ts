@@ -5,6 +5,7 @@ import type { Settings } from '../../core/model/settings.js';
 import { readRollouts, soaksIn } from '../../output/state/rollouts.js';
 import { withLock } from '../../system/store/lock.js';
 import type { Files, Saved } from '../../system/store/store.js';
+import type { Reports } from '../fold/fleet-summary.js';
 import { commitMessage } from '../record/changes.js';
 import { type Recording, record, type StoredStatus } from '../record/record.js';
 import { loadReports, loadStatuses } from '../stored.js';
@@ -19,8 +20,17 @@ export async function collect(options: CollectOptions): Promise<CollectResult> {
   const diagnostics = new Diagnostics();
   const target = await openTarget(options, diagnostics);
   const { paths } = target.config.settings;
-  const stored = loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
-  const fresh = await readReports({ ...target.config, published: target.published, stored, options, diagnostics });
+  const load = async (): Promise<Reports> =>
+    loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
+  let loading: Promise<Reports> | undefined;
+  const storedReports = (): Promise<Reports> => (loading ??= load());
+  const fresh = await readReports({
+    ...target.config,
+    published: target.published,
+    storedReports,
+    options,
+    diagnostics,
+  });
   diagnostics.stopOnErrors();
 
   const { recording, commit, pushed } = await withLock(options.root, () => save(fresh, target, options, diagnostics));

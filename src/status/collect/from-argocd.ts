@@ -17,7 +17,7 @@ const NO_CLAIMS: Claims = { witnesses: [], astray: [] };
 
 /** Reports from the Applications of one Argo CD. No other cluster is contacted. */
 export async function reportsFromArgoCd(context: ReadContext): Promise<ClusterReport[]> {
-  const { options, published, stored, contextOf, diagnostics } = context;
+  const { options, published, contextOf, diagnostics } = context;
   const { namespace = 'argocd', staleAfterMs: staleAfter = STALE_AFTER_MS } = options;
   const chosen = clustersToRead(context);
   const interpreter = await openInterpreter(context);
@@ -34,6 +34,7 @@ export async function reportsFromArgoCd(context: ReadContext): Promise<ClusterRe
     return chosen.map((cluster) => silentFromHub(cluster, message, now ?? readAt, context));
   }
 
+  const stored = await context.storedReports();
   const claims = claimsByCluster(answer.value, contextOf);
   const unclaimed = chosen.filter((cluster) => !claims.has(cluster) && published.output.units(cluster).size > 0);
   if (unclaimed.length > 0) {

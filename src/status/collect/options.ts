@@ -36,8 +36,8 @@ export interface CollectOptions {
 export interface ReadContext extends CollectorConfig {
   readonly options: CollectOptions;
   readonly published: Published;
-  /** The reports from before this run. */
-  readonly stored: Reports;
+  /** The reports from before this run. They are read once, and only if asked for. */
+  readonly storedReports: () => Promise<Reports>;
   readonly diagnostics: Diagnostics;
 }
 

@@ -55,7 +55,8 @@ export async function reportsFromDumps(folder: string, context: ReadContext): Pr
 }
 
 export async function reportsFromClusters(context: ReadContext): Promise<ClusterReport[]> {
-  const { options, contextOf, published, stored, diagnostics } = context;
+  const { options, contextOf, published, diagnostics } = context;
+  const stored = await context.storedReports();
   const { parallel = PARALLEL } = options;
   const question = questioner(context);
   const reports = await mapConcurrently(clustersToRead(context), parallel, async (cluster) => {

@@ -53,7 +53,7 @@ export type Observe = (reduce: Interpreter['witnessesIn']) => Promise<SyncTools<
 
 /** Gives a function that adds the sync tools' word to a report. It asks only if the objects leave a question open. */
 export function questioner(context: ReadContext): (report: ClusterReport, observe: Observe) => Promise<ClusterReport> {
-  const { published, stored, contextOf, diagnostics } = context;
+  const { published, storedReports, contextOf, diagnostics } = context;
   let opening: Promise<Interpreter> | undefined;
   return async (report, observe) => {
     const cluster = report.metadata.name;
@@ -71,7 +71,7 @@ export function questioner(context: ReadContext): (report: ClusterReport, observ
       witnesses,
       history: await interpreter.historyOf(unproved.map((unit) => [unit, witnesses])),
       published,
-      earlier: stored.get(cluster),
+      earlier: witnesses.length > 0 || unread ? (await storedReports()).get(cluster) : undefined,
       unread: unread && { ...unread, isForbidden: unread.problem === 'forbidden' },
     });
   };

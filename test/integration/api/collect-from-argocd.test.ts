@@ -166,6 +166,12 @@ const CASES = {
     'Behind Healthy',
     /left out/,
   ],
+  'refused, quoting a patch that is cut short': [
+    plain,
+    [atOld, failsOnWeb(`{"a":{},"b":"${PASSWORD}`)],
+    'Behind Healthy',
+    /web: \{…\}$/,
+  ],
   'refused at great length': [plain, [atOld, failsOnWeb('{'.repeat(200_000))], 'Behind Healthy', /web: \{…\}$/],
   'a removal that is not synced': [shrinking, [atOld, withOld], 'Behind Healthy', /yet to delete ConfigMap old/],
   'a removal that a sync did not prune': [shrinking, [withOld], 'Behind Healthy', /yet to delete ConfigMap old/],

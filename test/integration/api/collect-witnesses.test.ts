@@ -157,7 +157,7 @@ describeWith(['git'], 'collect, on clusters that have Applications or Kustomizat
   it('shows the causes, and what was not confirmed, in status', async () => {
     const { rows, notices } = (await status({ root: fleet.root, now: minute(0) })).status;
     expect(rows.flatMap(({ reasons }) => reasons.map(({ message }) => message))).toContain(
-      "Argo CD's last sync failed: Secret shop/key: field is immutable (the rest may quote a Secret)",
+      "Argo CD's last sync failed: Secret shop/key: field is immutable (the rest is left out, as it may quote a Secret)",
     );
     expect(notices.map(({ message }) => message)).toContain(
       'shop-1: Secrets were not confirmed, as no Argo CD Application or Flux Kustomization was found for them',

@@ -13,7 +13,8 @@ const HEALTHS: Readonly<Record<string, Health>> = {
   Degraded: 'Degraded',
 };
 const FAILED_PHASES = ['Failed', 'Error'];
-const CLUSTER_FAULT = /Failed to load live state|error getting cluster|no clusters with this name|cluster .* not found/;
+const CLUSTER_FAULT =
+  /Failed to load live state|failed to get cluster (version|info)|error getting cluster|no clusters with this name|cluster .* not found/;
 
 /** A witness for each of an Application's sources that is in our output. */
 export function readApplication(application: KubeObject, locate: Locate): Witness[] {

@@ -88,8 +88,10 @@ function confirmed(entry: WorkloadReport, unit: Unit, { witnesses, unread }: Clu
     if (unread === undefined) return unconfirmed('no Argo CD Application or Flux Kustomization was found for them');
     const { kind, message, isForbidden } = unread;
     // An older collector was never given the right, and must keep working. But losing it must not lift an objection.
-    if (isForbidden && !unit.earlier.some((each) => each.witness))
-      return unconfirmed(`the collector may not list ${kind}s`);
+    const hadObjected = unit.earlier.some(
+      (each) => each.witness && (each.sync !== 'Current' || each.health === 'Degraded'),
+    );
+    if (isForbidden && !hadObjected) return unconfirmed(`the collector may not list ${kind}s`);
     return held(statement({ name: { kind, name: unit.name } }, 'Unknown', `${kind}s cannot be listed: ${message}`));
   }
   if (rival) return held(statement(witness, 'Unknown', describeRivals(chosen)));

@@ -39,10 +39,9 @@ const SAFE_PHRASES = new RegExp(
   'g',
 );
 
-/** In order. They drop quoted objects, credentials, and whatever differs between two tries that fail alike. */
+/** In order. They drop credentials, and whatever differs between two tries that fail alike. */
 const TIDYING: readonly (readonly [RegExp, string])[] = [
-  [/(?:\{|map\[)(?:.*[}\]]|.*)/s, '{…}'],
-  [/(:\/\/)[^\s/]*@/g, '$1***@'],
+  [/(:\/\/)\S*@/g, '$1***@'],
   [/(:\/\/[^\s?]*\?)[^\s'"]+/g, '$1***'],
   [/rpc error: code = \w+ desc = |error when \w+ "\/[^"]*": /g, ''],
   [/\.? Retrying attempt #\d+ at \S+| \(retried \d+ times\)\.?/g, ''],
@@ -70,7 +69,7 @@ function safePhrasesIn(detail: string): string {
   if (detail === '') return '';
   return phrases === ''
     ? 'the cause is left out, as it may quote a Secret'
-    : `${phrases} (the rest may quote a Secret)`;
+    : `${phrases} (the rest is left out, as it may quote a Secret)`;
 }
 
 function tidied(detail: string, secrets: readonly StoredObject[]): string {
@@ -82,5 +81,18 @@ function tidied(detail: string, secrets: readonly StoredObject[]): string {
     .filter((each) => each.length >= SHORTEST_VALUE)
     .sort((a, b) => b.length - a.length)
     .reduce((text, value) => text.replaceAll(value, '***'), detail);
-  return TIDYING.reduce((text, [pattern, by]) => text.replace(pattern, by), hidden.slice(0, LONGEST_DETAIL));
+  return TIDYING.reduce(
+    (text, [pattern, by]) => text.replace(pattern, by),
+    withoutObjects(hidden).slice(0, LONGEST_DETAIL),
+  );
+}
+
+/** Drops all from the first brace to the last. If the text was cut short inside an object, the rest goes too. */
+function withoutObjects(text: string): string {
+  const start = text.search(/\{|map\[/);
+  if (start < 0) return text;
+  const rest = text.slice(start);
+  const isClosed = rest.split(/[{[]/).length <= rest.split(/[}\]]/).length;
+  const end = rest.startsWith('{') ? rest.lastIndexOf('}') : Math.max(rest.lastIndexOf('}'), rest.lastIndexOf(']'));
+  return `${text.slice(0, start)}{…}${isClosed && end >= 0 ? rest.slice(end + 1) : ''}`;
 }

@@ -36,7 +36,7 @@ export function unitOf(cluster: string, name: string, { published, history, earl
   const { output } = published;
   const entry = own(earlier?.workloads, name);
   const ofRevision = entry?.revision === output.revision(cluster, name) ? entry.objects : [];
-  const parts = partsOf(new Map([[MANIFESTS, output.manifests(cluster, name)], ...output.sealed(cluster, name)]));
+  let parts: Parts | undefined;
   return {
     name,
     objects: published.objects(cluster, name),
@@ -44,6 +44,7 @@ export function unitOf(cluster: string, name: string, { published, history, earl
     at(witness, commit) {
       const then = history.get(`${commit}:${folderOf(witness, name)}`);
       if (then === undefined) return undefined;
+      parts ??= partsOf(new Map([[MANIFESTS, output.manifests(cluster, name)], ...output.sealed(cluster, name)]));
       if (![...parts].every((part) => then.has(part))) return 'other';
       return then.size === parts.size ? 'same' : 'more';
     },
