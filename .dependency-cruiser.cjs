@@ -15,7 +15,8 @@ const mayImport = {
 };
 
 // These touch no disk, program or network: they are functions from data to data.
-const pure = '^src/(compile|deliver/(plan|rollouts|services|sync)|status/(judge|fold|record)|output(?!/find))/';
+const pure =
+  '^src/(compile|deliver/(plan|releases|rollouts|services|sync)|status/(judge|fold|record)|output(?!/find))/';
 
 module.exports = {
   forbidden: [
@@ -41,7 +42,7 @@ module.exports = {
       name: 'pure-code-uses-no-input-or-output',
       severity: 'error',
       from: { path: pure },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|net)$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|crypto|path|net)$' },
     },
     { name: 'the-library-has-no-cli', severity: 'error', from: { path: '^src/index' }, to: { path: '^src/cli/' } },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

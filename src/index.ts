@@ -26,6 +26,8 @@ export {
 export { type PromoteOptions, type PromoteResult, promote } from './api/promote.js';
 export { type PublishOptions, type PublishResult, publish } from './api/publish.js';
 export { type RebalanceOptions, type RebalanceResult, rebalance } from './api/rebalance.js';
+export { type ReleasesOptions, type ReleasesResult, releases } from './api/releases.js';
+export { type RollbackOptions, type RollbackResult, rollback } from './api/rollback.js';
 export { type PullOptions, type PullResult, pullSchemas } from './api/schemas.js';
 export { type StatusOptions, type StatusResult, status } from './api/status.js';
 export { type VendorOptions, type VendorResult, vendor } from './api/vendor.js';

@@ -1,7 +1,9 @@
-import { type CompileInput, type Prepared, prepare } from '../compile/compile.js';
+import { type CompileInput, type Prepared, prepare, renderAlone } from '../compile/compile.js';
 import { Diagnostics, failure } from '../core/diagnostics.js';
 import type { Fleet } from '../core/model/fleet.js';
+import type { Tree } from '../core/model/tree.js';
 import type { Planner, PlanOptions } from '../deliver/plan/plan.js';
+import type { RenderStored } from '../deliver/releases/render.js';
 import type { PromotionRequest } from '../deliver/rollouts/promotion.js';
 import { loadFleet } from '../fleet/load.js';
 import { previousTree } from '../output/find/previous.js';
@@ -10,6 +12,7 @@ import { readReports } from '../status/find.js';
 
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
 export async function planFleet(options: PlanOptions): ReturnType<Planner> {
+  if (options.rollback) return planRollback(options, options.rollback);
   const prepared = await prepareFleet(options);
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const wanted = await prepared.render(options.onProgress);
@@ -17,8 +20,34 @@ export async function planFleet(options: PlanOptions): ReturnType<Planner> {
   const { approve = [] } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
   const { makePlan } = await import('../deliver/plan/make-plan.js');
-  const input = { fleet, placement, wanted, kinds: registry.kinds, previous, approve, promote };
-  return { ...makePlan(input, diagnostics), previous };
+  const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits)];
+  const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
+  return { ...(await makePlan(input, diagnostics)), previous };
+}
+
+async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {
+  const { root, traits, approve = [], onProgress } = options;
+  const diagnostics = new Diagnostics();
+  const fleet = loadFleet(root, diagnostics, { only: [] });
+  const previous = Output.read(
+    options.previous ?? (await previousTree(fleet)),
+    fleet.settings.paths.rendered,
+    diagnostics,
+  );
+  const build = choice.isSourceOld
+    ? undefined
+    : (tree: Tree) => planFleet({ root, traits, onProgress, previous: tree });
+  const input = { choice, fleet, previous, approve, build, renderStored: storedRenderer(traits) };
+  return { ...(await (await import('../deliver/plan/roll-back.js')).planRollback(input, diagnostics)), previous };
+}
+
+/** Renders a stored release, running Helm and Kustomize on its own files. */
+export function storedRenderer(traits: PlanOptions['traits']): RenderStored {
+  return (fleet, files, assignments, diagnostics) => {
+    const readSources: CompileInput['readSources'] = async (demands, problems) =>
+      (await import('../fleet/sources/sources.js')).readStoredSources(fleet, files(), demands, problems);
+    return renderAlone({ fleet, traits, readSources }, assignments, diagnostics);
+  };
 }
 
 /** The first half of that: loads the fleet and the previous output, and places the workloads. */
@@ -33,7 +62,7 @@ export async function prepareFleet({ root, previous: tree, traits, rebalance }: 
 
 /** Reads the clock and the reports, so that the promotion itself is a pure decision. */
 async function readPromotion(
-  { status, now: time, workload, wave, force }: NonNullable<PlanOptions['promote']>,
+  { status, now: time, workload, wave, release, force }: NonNullable<PlanOptions['promote']>,
   fleet: Fleet,
   diagnostics: Diagnostics,
 ): Promise<PromotionRequest> {
@@ -41,5 +70,5 @@ async function readPromotion(
   if (Number.isNaN(now)) throw failure('"now" is not a time', 'Give a valid Date, or none for the clock.');
   // People use --force when reports cannot be had, so a damaged report must not stop it.
   const reports = await readReports(fleet, { status, severity: force ? 'warning' : 'error' }, diagnostics);
-  return { workload, wave, force, now, reports };
+  return { workload, wave, release, force, now, reports };
 }

@@ -19,9 +19,9 @@ const ONLY_A_PREVIEW: Diagnostic = {
 
 /** A build that also opens the waves, and completes the handovers, that the reports show to be due. */
 export async function promote(options: PromoteOptions): Promise<PromoteResult> {
-  const { root, dryRun, afresh, approve, traits, onProgress, workload, wave, force, now } = options;
+  const { root, dryRun, afresh, approve, traits, onProgress, workload, wave, release, force, now } = options;
   const { plan, result } = await planAndWrite(
-    { root, dryRun, afresh, approve, traits, onProgress, promote: { workload, wave, force, now } },
+    { root, dryRun, afresh, approve, traits, onProgress, promote: { workload, wave, release, force, now } },
     planFleet,
   );
   const { promotion, fleet } = plan;
@@ -29,6 +29,6 @@ export async function promote(options: PromoteOptions): Promise<PromoteResult> {
   const isPreview =
     fleet.settings.output.branch !== undefined &&
     result.outcome === 'written' &&
-    promotion.opened.length + promotion.handedOver.length > 0;
+    promotion.opened.length + promotion.handedOver.length + promotion.rolledBack.length > 0;
   return { ...result, promotion, diagnostics: [...result.diagnostics, ...(isPreview ? [ONLY_A_PREVIEW] : [])] };
 }

@@ -12,6 +12,8 @@ import { addInventory } from './commands/inventory.js';
 import { addPromote } from './commands/promote.js';
 import { addPublish } from './commands/publish.js';
 import { addRebalance } from './commands/rebalance.js';
+import { addReleases } from './commands/releases.js';
+import { addRollback } from './commands/rollback.js';
 import { addSchemas } from './commands/schemas.js';
 import { addStatus } from './commands/status.js';
 import { addVendor } from './commands/vendor.js';
@@ -26,6 +28,8 @@ const commands = [
   addCollect,
   addStatus,
   addPromote,
+  addReleases,
+  addRollback,
   addRebalance,
   addDescribe,
   addInventory,

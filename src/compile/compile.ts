@@ -1,14 +1,15 @@
 import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { Catalogue } from '../core/kube/schemas/catalogue.js';
+import type { WorkloadKinds } from '../core/kube/workload-kinds.js';
 import type { Content, Fleet, Workload } from '../core/model/fleet.js';
 import type { Demand, Sources } from '../core/model/sources.js';
 import type { Progress } from '../core/progress.js';
 import type { Output } from '../output/output.js';
 import { readBindings } from '../output/state/bindings.js';
 import { place } from './place/place.js';
-import type { Placement, PlaceOptions } from './place/placement.js';
-import type { Bundles } from './render/bundle.js';
+import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
+import type { Bundle, Bundles } from './render/bundle.js';
 import { contentsOf, definitionsIn } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
@@ -35,6 +36,8 @@ export interface Prepared {
   readonly registry: Registry;
   readonly makeJob: MakeJob;
   readonly diagnostics: Diagnostics;
+  /** What Helm, Kustomize and listed files give for all that is placed. It is worked out once. */
+  sources(): Promise<Sources>;
   /** Renders every workload on each of its clusters. */
   render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
   /** Renders one workload on one cluster and keeps each step; undefined if it is not placed there. */
@@ -45,12 +48,7 @@ type SourcesFor = (jobs: readonly Job[], diagnostics: Diagnostics) => Promise<So
 
 export async function prepare(input: CompileInput, diagnostics: Diagnostics): Promise<Prepared> {
   const { fleet, previous, traits = [], rebalance } = input;
-  const sourcesFor: SourcesFor = async (jobs, problems) => {
-    const demands = jobs.flatMap(({ requests, cluster }) =>
-      requests.map((request) => ({ request, cluster: cluster.name })),
-    );
-    return demands.length === 0 ? new Map() : input.readSources(demands, problems);
-  };
+  const sourcesFor = sourcesWith(input.readSources);
   const registry = createRegistry(fleet, traits, diagnostics);
   const makeJob = compileJobs(fleet, registry, diagnostics);
   checkSyncSettings(fleet, diagnostics);
@@ -64,18 +62,55 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       const cluster = clusters.get(name);
       return cluster ? makeJob(workload, cluster, assignment, diagnostics) : [];
     });
+  let all: readonly Job[] | undefined;
+  let read: Promise<Sources> | undefined;
+  const allJobs = (): readonly Job[] => (all ??= fleet.workloads.flatMap(jobsOf));
+  const sources = (): Promise<Sources> => (read ??= sourcesFor(allJobs(), diagnostics));
   return {
-    ...{ fleet, previous, placement, registry, makeJob, diagnostics },
+    ...{ fleet, previous, placement, registry, makeJob, diagnostics, sources },
     async render(report) {
-      const jobs = fleet.workloads.flatMap(jobsOf);
+      const jobs = allJobs();
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
-      return render({ fleet, registry, sources: await sourcesFor(jobs, diagnostics), jobs, onProgress }, diagnostics);
+      return render({ fleet, registry, sources: await sources(), jobs, onProgress }, diagnostics);
     },
     async trace(workload, name) {
       const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];
       const job = cluster && assignment && makeJob(workload, cluster, assignment, diagnostics);
       return job && trace({ fleet, registry, sources: await sourcesFor([job], diagnostics) }, job, diagnostics);
     },
+  };
+}
+
+/**
+ * Renders a fleet that was cut down to one workload, on clusters that are already chosen. Its policies may name clusters
+ * and objects that were cut away, so only the errors that leave a cluster without its result are reported.
+ */
+export async function renderAlone(
+  { fleet, traits = [], readSources }: Omit<CompileInput, 'previous'>,
+  assignments: ReadonlyMap<string, Assignment>,
+  diagnostics: Diagnostics,
+): Promise<{ bundles: ReadonlyMap<string, Bundle>; kinds: WorkloadKinds }> {
+  const registry = createRegistry(fleet, traits, diagnostics);
+  const found = new Diagnostics();
+  const makeJob = compileJobs(fleet, registry, found);
+  const jobs = fleet.workloads.flatMap((workload) =>
+    fleet.clusters.map((each) => makeJob(workload, each, assignments.get(each.name) ?? { selections: [] }, found)),
+  );
+  const sources = await sourcesWith(readSources)(jobs, found);
+  const [bundles = new Map<string, Bundle>()] = render({ fleet, registry, sources, jobs }, found).values();
+  const errors = found.list().filter(({ severity }) => severity === 'error');
+  const ofClusters = errors.filter(({ clusters }) => clusters !== undefined);
+  const isBroken = ofClusters.length === 0 && jobs.some((job) => job.isBroken);
+  for (const error of isBroken ? errors : ofClusters) diagnostics.add(error);
+  return { bundles, kinds: registry.kinds };
+}
+
+function sourcesWith(readSources: CompileInput['readSources']): SourcesFor {
+  return async (jobs, problems) => {
+    const demands = jobs.flatMap(({ requests, cluster }) =>
+      requests.map((request) => ({ request, cluster: cluster.name })),
+    );
+    return demands.length === 0 ? new Map() : readSources(demands, problems);
   };
 }
 

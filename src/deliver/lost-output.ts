@@ -12,9 +12,9 @@ import { listEntries, readTree } from '../system/store/git/objects.js';
 import { findRemote, knownTip } from '../system/store/git/remote.js';
 import { abbreviate, findCommit, findRepository, isShallow, pathIn } from '../system/store/git/repository.js';
 import type { Planner } from './plan/plan.js';
-import { closedTo } from './rollouts/decide.js';
+import { closedIn } from './rollouts/decide.js';
 
-// A plan gives the newest version at once to a cluster that does not have the workload, and it cannot tell such a
+// A plan that has no state gives the newest version to a cluster that does not have the workload, and it cannot tell such a
 // cluster from one whose files were lost. Git can. These checks only ever stop a plan, and never change what it writes.
 
 type Planned = Awaited<ReturnType<Planner>>;
@@ -70,14 +70,16 @@ export async function checkPublish(plan: Planned, history: History, isCarriedOve
   );
 }
 
-/** The clusters in closed waves that the plan takes to be new to a workload. */
+/** The clusters in closed waves, or under a Hold, that the plan takes to be new to a workload. */
 function arrivalsIn({ rollouts, previous }: Planned): Arrival[] {
   const kept = readRollouts(previous, new Diagnostics());
-  return [...rollouts.values()].flatMap(({ workload, waves }) =>
-    [...closedTo(waves)]
-      .filter((cluster) => !kept.get(workload)?.published.has(cluster) && !previous.units(cluster).has(workload))
-      .map((cluster) => ({ workload, cluster })),
-  );
+  return [...rollouts.values()].flatMap((rollout) => {
+    const { workload } = rollout;
+    const { published, waiting } = kept.get(workload) ?? {};
+    return [...closedIn(rollout)]
+      .filter((cluster) => !published?.has(cluster) && !waiting?.has(cluster) && !previous.units(cluster).has(workload))
+      .map((cluster) => ({ workload, cluster }));
+  });
 }
 
 async function checkArrivals(plan: Planned, history: History): Promise<void> {

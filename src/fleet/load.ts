@@ -63,6 +63,7 @@ export function loadFleet(
     placementPolicies: all('PlacementPolicy'),
     traitPolicies: all('TraitPolicy'),
     rolloutPolicies: all('RolloutPolicy'),
+    holds: all('Hold'),
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

@@ -47,6 +47,6 @@ export function sameText(a: string, b: string): boolean {
   return a === b || ((a.includes('\r') || b.includes('\r')) && withUnixLines(a) === withUnixLines(b));
 }
 
-function withUnixLines(text: string): string {
+export function withUnixLines(text: string): string {
   return text.replaceAll('\r\n', '\n');
 }

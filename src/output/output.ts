@@ -16,10 +16,11 @@ import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
 
-const FORMAT = 1;
+/** The newest. An output that tracks no release is still written in format 1, which older collectors can read. */
+const FORMAT = 2;
 const names = shape.strings('');
 const indexShape = shape.stored(
-  { format: shape.integer('', { const: FORMAT }), clusters: names, policies: names, rollouts: names },
+  { format: shape.integer('', { minimum: 1 }), clusters: names, policies: names, rollouts: names },
   ['format', 'clusters', 'policies'],
 );
 
@@ -246,8 +247,9 @@ export function indexFile(
   clusters: readonly string[],
   policies: readonly string[],
   rollouts: readonly string[],
+  tracksReleases: boolean,
 ): StateFile {
-  const fields = { format: FORMAT, clusters, policies, ...(rollouts.length > 0 && { rollouts }) };
+  const fields = { format: tracksReleases ? FORMAT : 1, clusters, policies, ...(rollouts.length > 0 && { rollouts }) };
   return [INDEX_FILE, stateText('Output', fields)];
 }
 

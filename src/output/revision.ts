@@ -26,3 +26,7 @@ export function revisionIn(version: Version): string {
 export function haveSameNamespaces(a: Version, b: Version): boolean {
   return a.endsWith(b.slice(b.indexOf('/')));
 }
+
+export function withRevisionOf(version: Version, revision: string): Version {
+  return `${revision}/${version.slice(version.indexOf('/') + 1)}`;
+}

@@ -4,13 +4,14 @@ import type { Removal } from '../deliver/plan/plan.js';
 import type { BuildResult } from '../deliver/plan/result.js';
 import { unitChangeLines, VERBS } from '../deliver/plan/wording.js';
 import type { PublishResult } from '../deliver/publish/publish.js';
-import { holdLine } from '../deliver/rollouts/holds.js';
+import type { Rollback } from '../deliver/releases/rollback.js';
 import type { Promotion } from '../deliver/rollouts/promotion.js';
-import { promotionLines } from '../deliver/rollouts/wording.js';
+import { heldLine } from '../deliver/rollouts/waiting.js';
+import { promotionLines, rollbackLines } from '../deliver/rollouts/wording.js';
 import { heldTypeLine } from '../deliver/services/decide.js';
 import { abbreviate } from '../system/store/git/repository.js';
 
-// What `build`, `promote` and `publish` print.
+// What `build`, `promote`, `rollback` and `publish` print.
 
 const MOST_LINES = 20;
 
@@ -44,19 +45,38 @@ export function promoteText(result: BuildResult & { readonly promotion: Promotio
   return [...written, ...promotionLines(result.promotion)].join('\n');
 }
 
+export function rollbackText(
+  result: Omit<BuildResult, 'clusters' | 'workloads' | 'objects'> & { readonly rollback: Rollback },
+): string {
+  const { outcome, rollback, changes, folder } = result;
+  if (outcome === 'needsApproval') return guardText(result);
+  const files = `${count(changes.length, 'file')} in ${folder}/`;
+  const ending = {
+    written: `Changed ${files}. Commit and push them.`,
+    stale: `A dry run. It would change ${files}.`,
+    unchanged: 'Nothing changed.',
+  };
+  return [...rollbackLines(rollback), ...rejectionLines(result, rollback), ending[outcome]].join('\n');
+}
+
+function rejectionLines({ held }: Pick<BuildResult, 'held'>, { workload }: Rollback): string[] {
+  return held.filter((each) => each.workload === workload && each.rejected !== undefined).map(heldLine);
+}
+
 export function publishText(result: PublishResult): string {
-  const { outcome, changes, source, commit, branch, pushed, attempts, promotion } = result;
+  const { outcome, changes, source, commit, branch, pushed, attempts, promotion, rollback } = result;
   if (outcome === 'needsApproval') return guardText(result);
   const where = branch ?? 'the detached HEAD';
   const from = `source ${abbreviate(source)}`;
   const sent = pushed ? `Pushed${attempts > 1 ? ` at attempt ${attempts}` : ''}.` : 'Not pushed.';
   return [
     ...(commit === undefined ? [] : indented(unitChangeLines(changes).sort())),
-    ...heldLines(promotion ? { ...result, held: [] } : result),
+    ...heldLines((promotion ?? rollback) ? { ...result, held: [] } : result),
     commit === undefined
       ? `The output on ${where} is up to date with ${from}.${pushed ? ' Pushed the commits that were waiting.' : ''}`
       : `Committed ${count(changes.length, 'file')} to ${where} as ${abbreviate(commit)}, from ${from}. ${sent}`,
     ...(promotion ? promotionLines(promotion) : []),
+    ...(rollback ? [...rollbackLines(rollback), ...rejectionLines(result, rollback)] : []),
   ].join('\n');
 }
 
@@ -83,7 +103,7 @@ function removalLines(removals: readonly Removal[]): string[] {
 }
 
 function heldLines({ held, heldTypes }: Pick<BuildResult, 'held' | 'heldTypes'>): string[] {
-  return [...indented(held.map(holdLine)), ...heldTypes.map(heldTypeLine)];
+  return [...indented(held.map(heldLine)), ...heldTypes.map(heldTypeLine)];
 }
 
 function indented(lines: readonly string[]): string[] {

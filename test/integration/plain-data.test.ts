@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from 'vitest';
 import { build } from '../../src/api/build.js';
-import { prepareFleet } from '../../src/api/plan-fleet.js';
+import { prepareFleet, storedRenderer } from '../../src/api/plan-fleet.js';
 import { prepare } from '../../src/compile/compile.js';
 import { place } from '../../src/compile/place/place.js';
 import { reasonFor } from '../../src/compile/place/reasons.js';
@@ -10,7 +10,7 @@ import { render } from '../../src/compile/render/render.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { afterAllWaves, makePlan } from '../../src/deliver/plan/make-plan.js';
 import { mergeNamespaces } from '../../src/deliver/plan/namespaces.js';
-import { withHeldNamespaces } from '../../src/deliver/rollouts/hold.js';
+import { withHeldNamespaces } from '../../src/deliver/rollouts/kept-files.js';
 import { planRollouts } from '../../src/deliver/rollouts/rollouts.js';
 import { readSources } from '../../src/fleet/sources/sources.js';
 import { plannedTree } from '../../src/output/files.js';
@@ -142,9 +142,19 @@ describeWith(['helm'], 'the data between stages', () => {
     const registry = createRegistry(fleet, [], diagnostics);
     const sources = await read(demands, diagnostics);
     const wanted = hand('Bundles', render({ fleet, registry, sources, jobs }, diagnostics));
-    const input = { fleet, placement: placed, wanted, kinds: registry.kinds, previous, approve: [] };
-    const { bundles, heldNamespaces } = hand('RolloutsPlan', planRollouts(input, diagnostics));
-    const plan = hand('Plan', makePlan(input, diagnostics));
+    const { kinds } = registry;
+    const input = {
+      fleet,
+      placement: placed,
+      sources,
+      wanted,
+      kinds,
+      previous,
+      approve: [],
+      renderStored: storedRenderer(),
+    };
+    const { bundles, heldNamespaces } = hand('RolloutsPlan', await planRollouts(input, diagnostics));
+    const plan = hand('Plan', await makePlan(input, diagnostics));
     const scheduler = schedulerOf(plan.fleet, plan.placement);
     const results = {
       files: textsOf(plan.files),

@@ -34,9 +34,10 @@ export async function planInMemory(files, traits = []) {
     new Map(
       demands.map(({ request: { key, path } }) => [key, readManifests(Buffer.from(files[path]), path, problems)]),
     );
-  const { placement, registry, render } = await prepare({ fleet, previous, traits, readSources }, diagnostics);
+  const { placement, registry, render, sources } = await prepare({ fleet, previous, traits, readSources }, diagnostics);
   const wanted = await render();
-  return makePlan({ fleet, placement, wanted, kinds: registry.kinds, previous, approve: [] }, diagnostics);
+  const input = { fleet, placement, sources: await sources(), wanted, kinds: registry.kinds, previous, approve: [] };
+  return makePlan(input, diagnostics);
 }
 
 function fleetFrom(files, diagnostics) {
@@ -66,6 +67,7 @@ function fleetFrom(files, diagnostics) {
     placementPolicies: all('PlacementPolicy'),
     traitPolicies: all('TraitPolicy'),
     rolloutPolicies: all('RolloutPolicy'),
+    holds: all('Hold'),
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

@@ -4,6 +4,8 @@ import { expect } from 'vitest';
 import { build } from '../../src/api/build.js';
 import { collect } from '../../src/api/collect.js';
 import { promote } from '../../src/api/promote.js';
+import { releases } from '../../src/api/releases.js';
+import { rollback } from '../../src/api/rollback.js';
 import { promotionLines } from '../../src/deliver/rollouts/wording.js';
 import { objectsIn } from './builds.js';
 import { makeDumps, minute, ofKind } from './dumps.js';
@@ -19,9 +21,11 @@ export const threeWaves = [
 ];
 
 // Each of these is files to write over a `smallFleet`.
-export const waves = (list = threeWaves, workloads = { names: ['shop'] }) => ({
-  'policies/rollout.yaml': yaml(ours('RolloutPolicy', 'careful', { workloads, waves: list })),
+export const waves = (list = threeWaves, workloads = { names: ['shop'] }, more = {}) => ({
+  'policies/rollout.yaml': yaml(ours('RolloutPolicy', 'careful', { workloads, waves: list, ...more })),
 });
+/** A policy for shop with more fields, such as `overlap`. */
+export const policy = (more, list = threeWaves) => waves(list, undefined, more);
 export const release = (tag) => ({
   'templates/shop/web.yaml': yaml(deployment('web', { image: `example.com/web:${tag}` }), service('web')),
 });
@@ -65,18 +69,29 @@ export async function drive(more = waves()) {
       return checked(await build({ root, ...options }));
     },
     /** Every cluster, or those in `only`, runs what is rendered, but for what `change` does to it. */
-    collect(minutes, { change = undefined, only = undefined } = {}) {
-      return collect({ root, fromDir: makeDumps(root, change), now: minute(minutes), clusters: only });
+    collect(minutes, { change = undefined, only = undefined, fromDir = makeDumps(root, change) } = {}) {
+      return collect({ root, fromDir, now: minute(minutes), clusters: only });
     },
     async promote(minutes, options = {}) {
       const result = await checked(await promote({ root, now: minute(minutes), ...options }));
       const opened = result.promotion.opened.map(({ wave }) => wave);
       return { ...result, opened, text: promotionLines(result.promotion).join('\n') };
     },
+    async rollback(options = {}) {
+      return checked(await rollback({ root, workload: 'shop', ...options }));
+    },
+    /** The tracked releases of shop, by the tag of their first image. */
+    async releases() {
+      const listed = (await releases({ root, workload: 'shop' })).releases;
+      return Object.fromEntries(listed.map((each) => [each.images[0]?.split(':')[1], each]));
+    },
+    states: async () => Object.entries(await fleet.releases()).map(([tag, { state }]) => `${tag} ${state}`),
     /** The errors of a promotion that must fail and leave every file as it was. */
-    async refusal(minutes, options = {}) {
+    refusal: (minutes, options = {}) => fleet.errorsOf(() => promote({ root, now: minute(minutes), ...options })),
+    /** The same for any command. */
+    async errorsOf(command) {
       const before = readFiles(root);
-      const { diagnostics } = await promote({ root, now: minute(minutes), ...options }).catch((error) => error);
+      const { diagnostics } = await command().catch((error) => error);
       expect(readFiles(root)).toEqual(before);
       return diagnostics
         .filter(({ severity }) => severity === 'error')

@@ -9,7 +9,7 @@ export function addPromote(program: Command): void {
     .command('promote')
     .description('open the waves, and complete the handovers, that the reports show to be due')
     .argument('[workload]', 'only this workload');
-  addPromoteOptions(command)
+  addPromoteOptions(command, 'move this release of the workload, not the newest')
     .addOption(approveOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
@@ -22,9 +22,10 @@ export function addPromote(program: Command): void {
 }
 
 /** The flags that `publish --promote` shares. */
-export function addPromoteOptions(command: Command): Command {
+export function addPromoteOptions(command: Command, ofRelease: string): Command {
   return command
     .option('--wave <name>', 'open only this wave, even if it is manual, once its gates pass')
-    .option('--force', 'pass the gates, whatever the reports say')
+    .option('--release <id>', ofRelease)
+    .option('--force', 'pass the gates, whatever the reports say; a Hold still holds')
     .option('--now <time>', 'judge the reports at this time', timeArgument);
 }

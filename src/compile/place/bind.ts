@@ -70,13 +70,12 @@ function divide(
       return [];
     }
     // For an existing policy this only warns: an error would block draining the last cluster that has a weight.
-    const isWeightless = weights.every((weight) => weight === 0);
-    if (isWeightless) {
+    if (weights.every((weight) => weight === 0)) {
       const remedy = `Give one of its clusters a weight.${isBound ? ' Until then they get equal shares.' : ''}`;
       diagnostics[isBound ? 'warning' : 'error'](at(origin, 'weights'), `${cannot}: every weight is 0`, remedy);
     }
     return [
-      weightingsOf(isWeightless ? weights.map(() => 1) : weights).map((weighting) => ({
+      weightingsOf(weights).map((weighting) => ({
         division,
         weighting,
         replicas: shareOf(total, min, weighting),

@@ -9,8 +9,9 @@ export type Weighting = {
 
 type Tier = { readonly weight: number; readonly clusters: number };
 
-/** One for each weight, in order. Among equal weights, the earlier cluster gets a leftover replica. */
-export function weightingsOf(weights: readonly number[]): Weighting[] {
+/** One for each weight, in order. Among equal weights, the earlier cluster gets a leftover replica. All 0 is all equal. */
+export function weightingsOf(given: readonly number[]): Weighting[] {
+  const weights = given.some((weight) => weight > 0) ? given : given.map(() => 1);
   const counts = new Map<number, number>();
   const ranked = weights.map((weight) => {
     const rank = counts.get(weight) ?? 0;

@@ -1,6 +1,7 @@
 import { own } from '../../core/json.js';
+import type { Cluster } from '../../core/model/fleet.js';
 import type { Taint } from '../../core/model/kinds/cluster.js';
-import type { Toleration } from '../../core/model/kinds/placement-policy.js';
+import type { PlacementPolicySpec, Toleration } from '../../core/model/kinds/placement-policy.js';
 import { type ClusterView, isReachedViaLocation } from './cluster-views.js';
 import type { PlacementPolicy } from './policy.js';
 
@@ -19,6 +20,14 @@ const CORDONED: Rejection = { rule: 'cordon', reason: 'is cordoned, so it takes 
 /** Removes even a workload that already runs on the cluster. */
 export function eviction(policy: PlacementPolicy, view: ClusterView): Rejection | undefined {
   return untolerated(policy, view, 'NoExecute');
+}
+
+/** Whether a cluster has a NoExecute taint that none of these policies tolerates. */
+export function isEvacuated({ taints }: Cluster, policies: readonly PlacementPolicySpec[]): boolean {
+  const evicting = taints.filter(({ effect }) => effect === 'NoExecute');
+  const evicts = ({ tolerations = [] }: PlacementPolicySpec): boolean =>
+    evicting.some((taint) => !tolerations.some((toleration) => tolerates(toleration, taint)));
+  return evicting.length > 0 && policies.every(evicts);
 }
 
 /** Keeps new workloads off the cluster, but lets existing ones stay. */

@@ -3,7 +3,13 @@ import type { Path } from '../../core/json.js';
 import { combineFlags, type Flags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { DivisionSpec, PickSpec, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
-import { compileSelector, type Selector, type SelectorSpec, select } from '../../core/model/selectors.js';
+import {
+  type Candidate,
+  compileSelector,
+  type Selector,
+  type SelectorSpec,
+  select,
+} from '../../core/model/selectors.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { at, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
@@ -71,6 +77,15 @@ export function compilePlacementPolicy(
   };
 }
 
+/** Gives a cluster's weight in a division: that of the first entry that selects it, or else 1. */
+export function weigher(
+  weights: DivisionSpec['weights'] = [],
+  compile: (spec: SelectorSpec | undefined, index: number) => Selector,
+): (cluster: Candidate) => number {
+  const entries = weights.map(({ clusters, weight }, index) => ({ weight, selector: compile(clusters, index) }));
+  return (cluster) => entries.find(({ selector }) => selector.matches(cluster))?.weight ?? 1;
+}
+
 /** Compiles the parts of one policy, and checks that none reads what the policy's Locations hide. */
 class PolicyReader {
   faulty = false;
@@ -136,20 +151,13 @@ class PolicyReader {
     };
   }
 
-  division(
-    { total, min = 1, target, weights = [] }: DivisionSpec,
-    index: number,
-  ): PlacementPolicy['divisions'][number] {
+  division({ total, min = 1, target, weights }: DivisionSpec, index: number): PlacementPolicy['divisions'][number] {
     const origin = this.at(['replicas', index]);
-    const entries = weights.map(({ clusters, weight }, each) => ({
-      weight,
-      selector: this.clusters(clusters, 'replicas', index, 'weights', each, 'clusters'),
-    }));
+    const weightOf = weigher(weights, (spec, each) =>
+      this.clusters(spec, 'replicas', index, 'weights', each, 'clusters'),
+    );
     if (target) compileTarget(target, at(origin, 'target'), this.diagnostics);
-    return {
-      division: { policy: this.policy.name, total, min, target, origin },
-      weightOf: (view) => entries.find(({ selector }) => selector.matches(view))?.weight ?? 1,
-    };
+    return { division: { policy: this.policy.name, total, min, target, origin }, weightOf };
   }
 
   private checkVisible(label: string, path: Path): boolean {

@@ -1,3 +1,4 @@
+import { pathsMatching } from '../field-path.js';
 import type { Path } from '../json.js';
 import { groupKindOf, type KubeObject } from './object.js';
 import type { Catalogue } from './schemas/catalogue.js';
@@ -14,12 +15,25 @@ export interface WorkloadKind {
   readonly images?: readonly Path[];
 }
 
+const IN_POD_SPEC: readonly Path[] = [
+  ['initContainers', '*', 'image'],
+  ['containers', '*', 'image'],
+  ['volumes', '*', 'image', 'reference'],
+];
+
 /** The kinds that run pods or can be scaled, by `Kind.group`. */
 export class WorkloadKinds {
   constructor(readonly table: ReadonlyMap<string, WorkloadKind>) {}
 
   of(object: Pick<KubeObject, 'apiVersion' | 'kind'>): WorkloadKind | undefined {
     return this.table.get(groupKindOf(object));
+  }
+
+  /** Where an object names its images. */
+  imagePaths(object: KubeObject): Path[] {
+    const { podSpec, images = [] } = this.of(object) ?? {};
+    const patterns = podSpec ? [...IN_POD_SPEC.map((path) => [...podSpec, ...path]), ...images] : images;
+    return patterns.flatMap((pattern) => pathsMatching(object, pattern));
   }
 
   with(more: Iterable<readonly [string, WorkloadKind]>): WorkloadKinds {

@@ -2,6 +2,7 @@ import type { Json, JsonObject, Path, StringMap } from '../json.js';
 import type { KubeObject } from '../kube/object.js';
 import type { Origin } from '../origin.js';
 import type { Taint } from './kinds/cluster.js';
+import type { HoldSpec } from './kinds/hold.js';
 import type { LocationSpec } from './kinds/location.js';
 import type { PlacementPolicySpec } from './kinds/placement-policy.js';
 import type { RolloutPolicySpec } from './kinds/rollout-policy.js';
@@ -24,6 +25,7 @@ export interface Fleet {
   readonly placementPolicies: readonly Declared<PlacementPolicySpec>[];
   readonly traitPolicies: readonly Declared<TraitPolicySpec>[];
   readonly rolloutPolicies: readonly Declared<RolloutPolicySpec>[];
+  readonly holds: readonly Declared<HoldSpec>[];
   readonly statusCollectors: readonly Declared<StatusCollectorSpec>[];
   readonly traitDefinitions: readonly Declared<TraitDefinitionSpec>[];
   readonly workloadDefinitions: readonly Declared<WorkloadDefinitionSpec>[];

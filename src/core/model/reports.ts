@@ -1,7 +1,9 @@
-import { type JsonObject, own } from '../json.js';
+import { shortHash } from '../hash.js';
+import { canonicalJson, type JsonObject, own } from '../json.js';
 import type { ObjectName } from '../kube/object.js';
 import { shape, type TypeOf } from '../shape.js';
 import { API_VERSION } from './kinds/kind.js';
+import type { CheckSpec } from './kinds/rollout-policy.js';
 
 /** Each from best to worst. Degraded is worse than Unknown, so that a summary never hides a known fault. */
 export const SYNC_STATES = ['Current', 'Behind', 'Drifted', 'Missing', 'Foreign', 'Unknown'] as const;
@@ -52,17 +54,39 @@ const run = shape.stored(
   ['kind', 'name', 'outcome', 'of'],
 );
 
+const checkResult = shape.stored(
+  {
+    name: text,
+    definition: shape.string('What `checkId` gives, so that the result of a check says nothing once that is edited.'),
+    outcome: shape.enum('`unknown` is an empty, non-finite or failed answer.', ['passed', 'failed', 'unknown']),
+    message: shape.string('Why it did not pass.'),
+    since: time,
+  },
+  ['name', 'outcome', 'since'],
+);
+
+const revisionState = {
+  revision: shape.string('The published one that the cluster was compared with. It runs only if `sync` is Current.'),
+  ...states,
+  suspendedAsRendered: shape.json('True when `health` is Suspended and the manifests ask for every suspension.'),
+  since: time,
+  checks: shape.list("The results of the wave's checks.", checkResult),
+};
+const REVISION_STATE = ['revision', 'sync', 'health', 'since'] as const;
+
 const workloadReport = shape.stored(
   {
-    revision: shape.string('The published one that the cluster was compared with. It runs only if `sync` is Current.'),
-    ...states,
-    suspendedAsRendered: shape.json('True when `health` is Suspended and the manifests ask for every suspension.'),
-    since: time,
+    ...revisionState,
     unconfirmed: shape.strings('What the collector had no way to see. It holds no wave.'),
     objects: shape.list('Those that are out of sync or unhealthy, or whose status a policy asks for.', objectReport),
     runs: shape.list('The Jobs, hooks and CronJobs that failed, and have not been seen to succeed since.', run),
+    // The rest is kept only for a workload whose releases are tracked.
+    firstSeen: shape.string('When this revision was first reported on, if before `since`.', { format: 'timestamp' }),
+    wasWell: shape.boolean('True when this revision is not well now, but has been.'),
+    // The last that was seen of the revision before, and when.
+    previous: shape.stored({ ...revisionState, until: time }, [...REVISION_STATE, 'until']),
   },
-  ['revision', 'sync', 'health', 'since'],
+  REVISION_STATE,
 );
 
 /** What the cluster says of itself. A fact that could not be read keeps its last known value. */
@@ -95,6 +119,7 @@ export const reportShape = shape.stored(
 
 export type ObjectReport = TypeOf<typeof objectReport>;
 export type Run = TypeOf<typeof run>;
+export type CheckResult = TypeOf<typeof checkResult>;
 export type LeftOver = TypeOf<typeof leftOver>;
 export type Facts = TypeOf<typeof facts>;
 export type WorkloadReport = TypeOf<typeof workloadReport> & { readonly objects: readonly ObjectReport[] };
@@ -208,12 +233,20 @@ export function effectiveState(
   return { sync: entry.sync, health: entry.health, entry, well: isWell(entry) };
 }
 
+export function checkId(check: CheckSpec): string {
+  return shortHash(canonicalJson(check));
+}
+
 /** A published Namespace that the cluster lacks, has in an earlier version, or cannot be seen to have. */
 export function findLateNamespace({ shared = [] }: ClusterReport): ObjectReport | undefined {
   return shared.find(({ kind, sync }) => kind === 'Namespace' && ['Behind', 'Missing', 'Unknown'].includes(sync));
 }
 
-export function isWell({ sync, health, suspendedAsRendered }: Omit<WorkloadReport, 'since'>): boolean {
+export function isWell({
+  sync,
+  health,
+  suspendedAsRendered,
+}: Pick<WorkloadReport, 'sync' | 'health' | 'suspendedAsRendered'>): boolean {
   return sync === 'Current' && (health === 'Healthy' || (health === 'Suspended' && suspendedAsRendered === true));
 }
 

@@ -64,7 +64,14 @@ export interface Need {
 }
 
 /** The content for each request's key; missing where the request failed. */
-export type Sources = ReadonlyMap<string, Content>;
+export type Sources = ReadonlyMap<string, Content & { readonly read?: SourceFiles }>;
+
+/** Files of the fleet, by their path from its root. `Sources` has all those that the request's workload read. */
+export interface SourceFiles {
+  readonly files: ReadonlyMap<string, Uint8Array>;
+  /** The links to folders that were followed, with where each leads. */
+  readonly links: ReadonlyMap<string, string>;
+}
 
 /** Resolves a path written in `folder`. An absolute path is returned as it is, and refused when it is read. */
 export function resolvePath(folder: string, written: string): string {

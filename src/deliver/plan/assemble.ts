@@ -3,6 +3,7 @@ import { compareText, getOrCreate } from '../../core/collections.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { type Documents, kustomizationText, type PlannedFiles } from '../../output/files.js';
 import { isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT, topOf } from '../../output/layout.js';
+import type { Output } from '../../output/output.js';
 import { toolFiles } from '../sync/files.js';
 
 export interface Parts {
@@ -12,12 +13,22 @@ export interface Parts {
   readonly units: ReadonlyMap<string, ReadonlyMap<string, Documents>>;
   /** The files of the state folder, by path. */
   readonly state: PlannedFiles;
+  /** As `<cluster>/<unit>`: those that keep the Application or Kustomization that they have in `previous`. */
+  readonly frozen?: ReadonlySet<string>;
+  readonly previous: Output;
 }
 
 /** Gives each object and each piece of state its file in the output. */
-export function assemble({ fleet, bundles, units, state }: Parts): Map<string, string | Documents> {
+export function assemble({
+  fleet,
+  bundles,
+  units,
+  state,
+  frozen = new Set(),
+  previous,
+}: Parts): Map<string, string | Documents> {
   const files = new Map<string, string | Documents>(state);
-  const toolFilesOf = toolFiles(fleet, bundles);
+  const toolFilesOf = toolFiles(fleet, bundles, { frozen, previous });
   const kustomizations = new Map<string, string>();
   for (const { name: cluster } of fleet.clusters) {
     const resources: string[] = [];

@@ -1,5 +1,5 @@
 import type { Bundles } from '../../compile/render/bundle.js';
-import { sortBy } from '../../core/collections.js';
+import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
@@ -7,10 +7,11 @@ import { indexFile, Output } from '../../output/output.js';
 import { bindingFiles } from '../../output/state/bindings.js';
 import { type Removals, readRemovals } from '../../output/state/removals.js';
 import { rolloutFile } from '../../output/state/rollouts.js';
-import { withHeldNamespaces } from '../rollouts/hold.js';
+import { withHeldNamespaces } from '../rollouts/kept-files.js';
 import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
+import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
-import { assemble } from './assemble.js';
+import { assemble, type Parts } from './assemble.js';
 import { checkOwnership, compare } from './changes.js';
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
@@ -28,7 +29,7 @@ export interface PlanInput extends RolloutsInput {
 }
 
 /** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
-export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
+export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Promise<Plan> {
   const { fleet, placement, previous } = input;
   const wanted = keepingUnmarked(input.wanted, previous);
   const clusters = fleet.clusters.map(({ name }) => name);
@@ -41,7 +42,8 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
   checkEmptyPolicies(fleet, placement, wanted, diagnostics);
   const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
 
-  const { rollouts, bundles, heldNamespaces, promotion } = planRollouts({ ...input, wanted }, diagnostics);
+  const planned = await planRollouts({ ...input, wanted }, diagnostics);
+  const { rollouts, bundles, heldNamespaces, frozen, promotion } = planned;
   const holds = bundles !== wanted;
   if (holds) checkHeldDuplicates(bundles, diagnostics);
   const contents = holds
@@ -49,45 +51,57 @@ export function makePlan(input: PlanInput, diagnostics: Diagnostics): Plan {
     : whole;
   const services = planServices(contents, diagnostics);
   const policies = placement.bindings.map(({ policy }) => policy);
+  const tracksReleases = [...rollouts.values()].some(({ isTracked }) => isTracked);
   const state = new Map([
-    indexFile(clusters, policies, [...rollouts.keys()]),
+    indexFile(clusters, policies, [...rollouts.keys()], tracksReleases),
     ...bindingFiles(placement.bindings),
     ...[...rollouts.values()].map(rolloutFile),
+    ...planned.releaseFiles,
     ...reportingFiles(fleet, wanted, diagnostics),
   ]);
   const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
 
   return {
-    ...transitionTo(contents, services, state, removals),
-    ...{ fleet, placement, wanted, bundles, services, rollouts, promotion, approvals },
+    ...transitionTo({ ...contents, frozen }, services, state, removals),
+    ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals },
     diagnostics: diagnostics.list(),
   };
 }
 
-/** Where the source leads once every wave is open and every handover done. It is for showing, never for writing. */
+/**
+ * Where the source leads once every wave is open, every Hold lifted and every handover done. A rejected release leads
+ * nowhere. It is for showing, never for writing.
+ */
 export function afterAllWaves(plan: Plan, previous: Output): Transition {
-  const { fleet, wanted, bundles, approvals, services } = plan;
-  if (bundles === wanted) return plan;
+  const { fleet, bundles, approvals, services, rollouts } = plan;
+  if (bundles === plan.wanted) return plan;
+  const wanted = mapValues(plan.wanted, (byCluster, workload) => {
+    const rollout = rollouts.get(workload);
+    return rollout && rejectionIn(rollout) ? (bundles.get(workload) ?? byCluster) : byCluster;
+  });
   // `makePlan` has already reported any problem with what is wanted.
   const ignored = new Diagnostics();
-  const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, ignored) };
+  const isRejected = ({ owner }: { readonly owner: string }): boolean => wanted.get(owner) !== plan.wanted.get(owner);
+  const pins = mapValues(plan.heldNamespaces, (byKey) => new Map([...byKey].filter(([, pin]) => isRejected(pin))));
+  const namespaces = withHeldNamespaces(mergeNamespaces(wanted, ignored), pins);
+  const whole = { fleet, previous, approvals, bundles: wanted, namespaces };
   const state = [...plan.files].filter(([path]) => path.startsWith(`${STATE_FOLDER}/`) && !services.files.has(path));
   return transitionTo(whole, planServices(whole, ignored), new Map(state), readRemovals(previous, ignored));
 }
 
 function transitionTo(
-  contents: ServicesInput,
+  contents: ServicesInput & Pick<Parts, 'frozen'>,
   services: ServicesPlan,
   state: PlannedFiles,
   removals: ReadonlyMap<string, Removals>,
 ): Transition {
-  const { fleet, bundles, namespaces, previous, approvals } = contents;
+  const { namespaces, previous, approvals } = contents;
   const units = new Map([
     [NAMESPACES_UNIT, namespaces],
     [IMPORTS_UNIT, services.imports],
   ]);
-  const files = assemble({ fleet, bundles, units, state: new Map([...state, ...services.files]) });
+  const files = assemble({ ...contents, units, state: new Map([...state, ...services.files]) });
   // The list of removed objects follows from the other changes, so it is compared after them.
   const others = compare(previous, plannedTree(files));
   const lists = new Map(removalsFiles(contents, removals, others));

@@ -8,6 +8,9 @@ import type { Progress } from '../../core/progress.js';
 import type { PlannedFiles } from '../../output/files.js';
 import type { Output } from '../../output/output.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
+import type { Rollback } from '../releases/rollback.js';
+import type { RollbackChoice } from '../releases/take-back.js';
+import type { HeldNamespaces } from '../rollouts/kept-files.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import type { ServicesPlan } from '../services/services.js';
 
@@ -32,6 +35,8 @@ export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */
   readonly promote?: PromotionOptions & { readonly status?: Tree };
+  /** Takes a release back, in place of building. With `isSourceOld`, the source is not read at all. */
+  readonly rollback?: RollbackChoice & { readonly isSourceOld?: boolean };
 }
 
 /** `planFleet`, as a feature that needs a plan is given it. `previous` is the output that the plan starts from. */
@@ -45,11 +50,14 @@ export interface Plan extends Transition {
   readonly wanted: Bundles;
   /** What will be on disk: `wanted`, except where a rollout keeps the old files. */
   readonly bundles: Bundles;
+  readonly heldNamespaces: HeldNamespaces;
   readonly services: ServicesPlan;
   /** As they will be after this plan. */
   readonly rollouts: Rollouts;
   /** Only in a plan that promotes. */
   readonly promotion?: Promotion;
+  /** Only in a plan that rolls back. If the source was not built for it, `files` has only those that change. */
+  readonly rollback?: Rollback;
   /** The tokens that were given, on the command line or in the settings. */
   readonly approvals: readonly string[];
   /** Only warnings, since an error stops the planning. */

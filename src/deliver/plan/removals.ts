@@ -21,7 +21,17 @@ export function removalsFiles(
   earlier: ReadonlyMap<string, Removals>,
   changes: ChangeSet,
 ): StateFile[] {
-  // By workload, a list for each cluster.
+  const [removed, syncOf] = [removedBy(changes, bundles, previous), syncSettings(fleet)];
+  return fleet.workloads.flatMap(({ name }) => {
+    const objects = latestRemoved(removed.get(name), earlier.get(name));
+    if (objects.length === 0) return [];
+    const unpruned = [...(bundles.get(name)?.keys() ?? [])].filter((cluster) => !prunes(syncOf(name, cluster).sync));
+    return [removalsFile(name, { objects, unpruned })];
+  });
+}
+
+/** By workload, a list for each cluster. */
+export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output): Map<string, RemovedObject[][]> {
   const removed = new Map<string, RemovedObject[][]>();
   for (const { action, path } of changes) {
     const [cluster = '', workload = '', file] = path.split('/');
@@ -36,16 +46,14 @@ export function removalsFiles(
       .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object));
     if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone.map(asRemoved));
   }
-  const syncOf = syncSettings(fleet);
-  return fleet.workloads.flatMap(({ name }) => {
-    const [lists, old] = [removed.get(name) ?? [], earlier.get(name)?.objects ?? []];
-    const oneForEach = distinct(lists.flatMap((list) => list.slice(0, 1)));
-    const most = Math.max(MOST_OBJECTS, oneForEach.length, old.length);
-    const objects = distinct([...oneForEach, ...lists.flat(), ...old]).slice(0, most);
-    if (objects.length === 0) return [];
-    const unpruned = [...(bundles.get(name)?.keys() ?? [])].filter((cluster) => !prunes(syncOf(name, cluster).sync));
-    return [removalsFile(name, { objects, unpruned })];
-  });
+  return removed;
+}
+
+export function latestRemoved(lists: readonly RemovedObject[][] = [], earlier?: Removals): RemovedObject[] {
+  const old = earlier?.objects ?? [];
+  const oneForEach = distinct(lists.flatMap((list) => list.slice(0, 1)));
+  const most = Math.max(MOST_OBJECTS, oneForEach.length, old.length);
+  return distinct([...oneForEach, ...lists.flat(), ...old]).slice(0, most);
 }
 
 function distinct(objects: readonly RemovedObject[]): RemovedObject[] {

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../../core/diagnostics.js';
 import type { ChangeSet } from '../../core/model/tree.js';
-import { type Hold, holdsIn } from '../rollouts/holds.js';
+import { type Held, heldIn } from '../rollouts/waiting.js';
 import type { HeldType } from '../services/decide.js';
 import type { Plan, Removal } from './plan.js';
 
@@ -13,8 +13,8 @@ export interface BuildResult {
   /** The output folder, from the fleet's root. The paths of the changes start there. */
   readonly folder: string;
   readonly changes: ChangeSet;
-  /** What waits for a wave or a handover, and so is not among the changes. */
-  readonly held: readonly Hold[];
+  /** What waits for a wave, a Hold or a handover, or is rejected, and so is not among the changes. */
+  readonly held: readonly Held[];
   /** Imports that keep their type until their own token is approved. */
   readonly heldTypes: readonly HeldType[];
   /** What the guard asks approval for, whether or not it has it. */
@@ -36,7 +36,7 @@ export function summarise({ fleet, bundles, rollouts, services, changes, guard, 
     objects,
     folder: fleet.settings.paths.rendered,
     changes,
-    held: holdsIn(rollouts),
+    held: heldIn(rollouts),
     heldTypes: services.heldTypes,
     removals: guard.removals,
     ...(guard.token !== undefined && { approval: guard.token }),

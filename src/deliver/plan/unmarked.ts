@@ -1,6 +1,7 @@
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { mapValues } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
+import { own } from '../../core/json.js';
 import type { Output } from '../../output/output.js';
 import { readRollouts } from '../../output/state/rollouts.js';
 
@@ -15,10 +16,11 @@ export function keepingUnmarked(wanted: Bundles, previous: Output): Bundles {
   // Planning the rollouts reports any damage.
   const rollouts = readRollouts(previous, new Diagnostics());
   return mapValues(wanted, (byCluster, workload) => {
-    const { waiting, agreed } = rollouts.get(workload) ?? {};
+    const { waiting, releases = [] } = rollouts.get(workload) ?? {};
     const isKnown = (cluster: string, { revision }: Bundle): boolean =>
-      [waiting, agreed].some((versions) => versions?.get(cluster)?.startsWith(revision)) ||
-      previous.revision(cluster, workload) === revision;
+      [waiting?.get(cluster), ...releases.map(({ versions }) => own(versions, cluster))].some((each) =>
+        each?.startsWith(revision),
+      ) || previous.revision(cluster, workload) === revision;
     return mapValues(byCluster, (bundle, cluster) =>
       bundle.unmarked && isKnown(cluster, bundle.unmarked) ? bundle.unmarked : bundle,
     );

@@ -8,6 +8,7 @@ import { withSnapshot } from '../../system/store/git/snapshot.js';
 import { checkPublish } from '../lost-output.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
 import { type BuildResult, summarise } from '../plan/result.js';
+import type { Rollback } from '../releases/rollback.js';
 import type { Promotion } from '../rollouts/promotion.js';
 import { publishMessage } from './message.js';
 import { checkOutputPath } from './output-path.js';
@@ -33,6 +34,7 @@ interface Task {
 export interface Attempt {
   readonly result: BuildResult;
   readonly promotion: Promotion | undefined;
+  readonly rollback: Rollback | undefined;
   /** Missing when the guard stopped it. */
   readonly draft?: CommitDraft;
 }
@@ -40,35 +42,36 @@ export interface Attempt {
 /** Plans one commit. After a push has lost a race, there is another attempt from the new tip. */
 export async function attemptPublish(task: Task, start: StartingPoint): Promise<Attempt> {
   const { request, target, options } = task;
-  const { objection } = start;
+  const objection = options.rollback ? undefined : start.objection;
   const plan = await planFrom(start, task).catch((error: unknown) => {
     throw objection ?? error;
   });
   checkSameTarget(request, plan);
   checkOutputPath(plan.fleet.settings, target.folder);
-  if (plan.changes.length > 0) {
+  if (plan.changes.length > 0 && !options.rollback) {
     if (objection) throw objection;
     await refuseOvertaken(task, start);
   }
   if (!request.afresh)
     await checkPublish(plan, { ...request, source: start.source, fetches: true }, start.isCarriedOver);
-  const { promotion } = plan;
-  if (!plan.guard.approved) return { result: summarise(plan), promotion };
+  const { promotion, rollback } = plan;
+  if (!plan.guard.approved) return { result: summarise(plan), promotion, rollback };
   const next = plannedTree(plan.files);
   const changes = start.inParent ? plan.changes : next.paths.map((path) => ({ action: 'create', path }) as const);
   const message = publishMessage({ ...plan, changes }, start.named, options.rebalance);
   const draft = { files: filesOf(changes, next, task), message };
-  return { result: { ...summarise(plan), changes }, promotion, draft };
+  return { result: { ...summarise(plan), changes }, promotion, rollback, draft };
 }
 
 function planFrom(
-  { source, previous, unseen }: StartingPoint,
+  { source, previous, unseen, objection, successor }: StartingPoint,
   { request, inputs, options }: Task,
 ): ReturnType<Planner> {
   // `all`, --wave and --force speak for the source that the user saw. A token names exactly what it approves.
   const approve = options.approve?.filter((token) => !(unseen && token === 'all'));
   return inSnapshot(request, source, async (root) => {
-    if (unseen && (options.promote?.wave !== undefined || options.promote?.force)) {
+    const { wave, force, release } = options.promote ?? {};
+    if (unseen && release === undefined && (wave !== undefined || force)) {
       throw failure(
         'the branch has newer source than this checkout, and --wave or --force would release it unseen',
         'Pull, look at what has changed, and ask again.',
@@ -78,7 +81,8 @@ function planFrom(
       ...options.promote,
       status: await inputs.readStatus(request, options.root, root),
     };
-    return inputs.planner({ ...options, root, previous, approve, promote });
+    const rollback = options.rollback && { ...options.rollback, isSourceOld: (objection ?? successor) !== undefined };
+    return inputs.planner({ ...options, root, previous, approve, promote, rollback });
   });
 }
 

@@ -5,14 +5,14 @@ import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Plan } from '../plan/plan.js';
 import { inUnits, unitChangeLines } from '../plan/wording.js';
-import { openedLines, promotionSubject } from '../rollouts/wording.js';
+import { openedLines, promotionSubject, rollbackLines } from '../rollouts/wording.js';
 
 const MOST_LINES = 50;
 const MAX_SUBJECT = 72;
 
 /** Says what changed where, so that the log of the output reads as the history of the fleet. */
 export function publishMessage(
-  { changes, guard, promotion }: Pick<Plan, 'changes' | 'guard' | 'promotion'>,
+  { changes, guard, promotion, rollback }: Pick<Plan, 'changes' | 'guard' | 'promotion' | 'rollback'>,
   source: string,
   rebalance: true | string | undefined,
 ): string {
@@ -20,8 +20,13 @@ export function publishMessage(
   const approved =
     guard.token === undefined ? [] : [`Approved ${count(guard.removals.length, 'removal')} (${guard.token}).`];
   return [
-    [(promotion && promotionSubject(promotion)) ?? subject(changes)],
-    [...rebalanced, ...(promotion ? openedLines(promotion) : []), ...approved],
+    [rollback ? `Roll back ${rollback.workload}` : ((promotion && promotionSubject(promotion)) ?? subject(changes))],
+    [
+      ...rebalanced,
+      ...(promotion ? openedLines(promotion) : []),
+      ...(rollback ? rollbackLines(rollback) : []),
+      ...approved,
+    ],
     capLines(unitChangeLines(changes).sort(), MOST_LINES),
     [`${SOURCE_TRAILER}: ${source}`],
   ]

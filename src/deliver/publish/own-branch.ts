@@ -43,7 +43,7 @@ export async function onOwnBranch(request: PublishRequest, outputBranch: string)
     async start(parent, remoteTip) {
       const { published, ...output } = await previousOutput(full, parent, remoteTip);
       const source = await newestOfSameSource(full);
-      return { ...output, ...source, ...(await checkOrder(full, source.source, published)), unseen: false };
+      return { ...output, ...source, ...(await checkOrder(full, source.source, published)), published, unseen: false };
     },
   };
 }

@@ -8,6 +8,8 @@ import { resolveRoot } from '../../system/store/paths.js';
 import { recover } from '../../system/store/transaction.js';
 import type { PlanOptions } from '../plan/plan.js';
 import type { BuildResult } from '../plan/result.js';
+import type { Rollback } from '../releases/rollback.js';
+import type { RollbackChoice } from '../releases/take-back.js';
 import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import { type Attempt, attemptPublish, type PublishInputs } from './attempt.js';
 import { besideSource } from './beside-source.js';
@@ -15,12 +17,14 @@ import { onOwnBranch } from './own-branch.js';
 import { checkCommitted } from './source.js';
 import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
-export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'promote'> {
+export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'promote' | 'rollback'> {
   readonly push?: boolean;
   /** Lets the output branch be started. */
   readonly init?: boolean;
   /** Also opens the waves, and completes the handovers, that the committed reports show to be due. */
   readonly promote?: PromotionOptions;
+  /** Publishes only this rollback, for which the source need not build or be the newest. */
+  readonly rollback?: RollbackChoice;
   /** The remote's branch that holds the source. Default: the one that is checked out, or the CI job's. */
   readonly branch?: string;
   /** The commit that the output branch was last published from, when it is no longer in the source's history. */
@@ -41,6 +45,8 @@ export interface PublishResult extends Omit<BuildResult, 'outcome'> {
   readonly attempts: number;
   /** With `promote`: what was decided. None of it has happened when the guard stopped it. */
   readonly promotion?: Promotion;
+  /** With `rollback`: likewise. */
+  readonly rollback?: Rollback;
 }
 
 export function publishFleet(options: PublishOptions, inputs: PublishInputs): Promise<PublishResult> {
@@ -48,20 +54,27 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
   return withLock(root, async () => {
     const request = await readRequest(root, options, inputs);
     const { repository, settings, push } = request;
-    const ignored = await checkCommitted(repository, settings);
+    const ignored = options.rollback ? [] : await checkCommitted(repository, settings);
     const { branch } = settings.output;
     const target = branch === undefined ? await besideSource(request) : await onOwnBranch(request, branch);
     if (branch === undefined) recover(join(root, settings.paths.rendered));
 
-    const { approve, traits, rebalance, promote, onProgress } = options;
-    const task = { request, target, inputs, options: { root, approve, traits, rebalance, promote, onProgress } };
+    const { approve, traits, rebalance, promote, rollback, onProgress } = options;
+    const task = {
+      request,
+      target,
+      inputs,
+      options: { root, approve, traits, rebalance, promote, rollback, onProgress },
+    };
     let last: (StartingPoint & Attempt) | undefined;
     const { commit, pushed, attempts, warnings } = await commitToBranch(repository, {
       ...target,
       push,
       carryUnpushed: true,
       async draft(parent, remoteTip) {
-        const start = await target.start(parent, remoteTip);
+        const found = await target.start(parent, remoteTip);
+        // A rollback publishes no source.
+        const start = rollback ? { ...found, named: found.published ?? found.named } : found;
         last = { ...start, ...(await attemptPublish(task, start)) };
         return last.draft ?? 'stop';
       },
@@ -82,6 +95,7 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
       attempts,
       diagnostics: [...result.diagnostics, ...ignored, ...last.warnings, ...warnings, ...leftovers],
       ...(promotion && { promotion }),
+      ...(last.rollback && { rollback: last.rollback }),
     };
   });
 }

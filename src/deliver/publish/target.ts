@@ -30,6 +30,8 @@ export interface StartingPoint {
   readonly source: string;
   /** The commit that the trailer names: `source`, or a newer one with the same source. */
   readonly named: string;
+  /** On an output branch, the source that was published last. */
+  readonly published?: string;
   /** Whether `source` holds changes that the checkout lacks, which the user therefore has not seen. */
   readonly unseen: boolean;
   readonly previous: Tree;

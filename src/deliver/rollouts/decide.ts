@@ -1,124 +1,143 @@
-import { pairHash, seedOf } from '../../compile/place/pick/stable-hash.js';
-import type { Bundle } from '../../compile/render/bundle.js';
-import { compareText, sortBy } from '../../core/collections.js';
-import { haveSameNamespaces, type Version } from '../../output/revision.js';
+import { groupBy, unique } from '../../core/collections.js';
+import { identityOf, type Release } from '../../output/state/releases.js';
 import type { Rollout, Wave } from '../../output/state/rollouts.js';
+import {
+  giveRelease,
+  lastComplete,
+  mayEnter,
+  openWave,
+  rejectReplaced,
+  releaseOf,
+  releaseOn,
+  withRelease,
+  withWave,
+} from '../releases/ledger.js';
+import type { News } from '../releases/track.js';
+import { heldClusters } from './holds.js';
 import type { WavePolicy } from './policies.js';
-import { withoutShrinking } from './shares.js';
-import type { PlannedHandover, RolloutSubject } from './subjects.js';
-import { versionOfBundle } from './versions.js';
+import { planRemovals } from './removals.js';
+import type { RolloutSubject } from './subjects.js';
+import { formWaves } from './waves.js';
 
-/** What `promote` opens for one workload. It applies to this plan only, and so to the versions that are wanted now. */
-export interface Opening {
-  readonly wave?: string;
-  /** By their PlacementPolicy. */
-  readonly handovers?: readonly string[];
-}
+// What a build does with a workload's releases. It sees no report and no clock: `promotion.ts` has the rest.
 
-export interface Decision {
-  readonly subject: RolloutSubject;
-  readonly rollout: Rollout;
-  /** What the source asks for, except that no share of replicas shrinks during a handover. */
-  readonly wanted: ReadonlyMap<string, Bundle>;
-  /** The clusters whose files stay as they are. */
-  readonly held: ReadonlySet<string>;
-}
-
-/** Decides which clusters get the wanted version now, and which keep what they have. */
-export function decideRollout(subject: RolloutSubject, { wave, handovers = [] }: Opening = {}): Decision {
-  const { workload, policy, before, has } = subject;
-  const moves = subject.moves.map((move) => (handovers.includes(move.policy) ? { ...move, from: [] } : move));
-  const departing = new Set(moves.flatMap(({ from }) => from));
-  const members = [...subject.wanted.keys()].filter((cluster) => !departing.has(cluster));
-  const waves = policy ? formWaves(policy, members, before?.waves ?? []) : [];
-  const agreed = before !== undefined && before.waiting.size > 0 ? before.agreed : has;
-  const closed = closedTo(waves, wave);
-
-  const waitingFor = (bundles: Decision['wanted']): Map<string, Version> =>
-    versionsOf(bundles, (cluster, version) => {
-      const isUpdate = has.has(cluster) && has.get(cluster) !== version;
-      return isUpdate && closed.has(cluster) && agreed.get(cluster) !== version;
-    });
-  // A cluster keeps its replicas until another cluster has taken them over.
-  const plainlyWaiting = waitingFor(subject.wanted);
-  const unsettled = moves.filter(
-    ({ from, short }) => from.length > 0 || short.some((each) => plainlyWaiting.has(each)),
-  );
-  const wanted = unsettled.reduce(keepShares, subject.wanted);
-  const waiting = wanted === subject.wanted ? plainlyWaiting : waitingFor(wanted);
-
-  const held = new Set([...departing, ...waiting.keys()]);
-  const kept = [...has].filter(([cluster]) => held.has(cluster));
-  const published = new Map(
-    sortBy([...versionsOf(wanted, (cluster) => !held.has(cluster)), ...kept], ([name]) => name),
-  );
-  const rollout = {
-    workload,
-    policy: policy?.name,
-    waves,
-    published,
-    waiting,
-    agreed: new Map([...agreed].filter(([cluster]) => waiting.size > 0 && published.has(cluster))),
-    newNamespaces: new Set(waiting.size > 0 ? withNewNamespaces(published, subject) : []),
-    handovers: moves
-      .filter(({ from }) => from.length > 0)
-      .map(({ policy, from, to, ...move }) => {
-        const short = move.short.filter((cluster) => waiting.has(cluster));
-        return { policy, from, to, ...(short.length > 0 && { short }) };
-      }),
+/** The record that a build starts from. What the clusters had before it was kept counts as one complete release. */
+export function recordOf({ workload, before, has, policy }: RolloutSubject): Rollout {
+  const isContinued = before?.isTracked && policy && (has.size > 0 || before.waves.length > 0);
+  const runs = new Map(isContinued ? [...before.runs].filter(([cluster]) => has.has(cluster)) : []);
+  const empty: Rollout = {
+    ...{ workload, isTracked: policy !== undefined, published: has, waiting: new Map(), newNamespaces: new Set() },
+    ...{ waves: [], removals: [], holds: [], handovers: [], releases: [], rejected: [], runs },
   };
-  return { subject, rollout, wanted, held };
+  if (isContinued) {
+    // After a merge, a cluster can have files that the state does not know of.
+    const strangers = [...has.keys()].filter((cluster) => !runs.has(cluster));
+    const release = lastComplete(before) ?? before.releases.at(-1);
+    return release ? giveRelease({ ...before, runs }, strangers, release) : { ...before, runs };
+  }
+  if (policy === undefined || has.size === 0) return empty;
+  const found = { ...identityOf(has), number: 1, versions: Object.fromEntries(has), complete: true, settled: true };
+  const waves = formWaves(policy, [...has.keys()], []).map((wave) => ({ ...wave, release: found.id }));
+  return giveRelease({ ...empty, releases: [found], waves }, [...has.keys()], found);
 }
 
-function withNewNamespaces(published: Rollout['published'], { before, has }: RolloutSubject): string[] {
-  return [...published]
-    .filter(
-      ([name, version]) => before?.newNamespaces.has(name) || !haveSameNamespaces(version, has.get(name) ?? version),
-    )
-    .map(([name]) => name);
+/** Decides which release each cluster gets from this build. `record` already has the source's release at its head. */
+export function decideRollout(subject: RolloutSubject, record: Rollout, news: News): Rollout {
+  const { policy, wanted, moves, labels } = subject;
+  const handovers = moves.filter(({ from }) => from.length > 0);
+  if (policy === undefined) return { ...record, handovers };
+  const departing = new Set(handovers.flatMap(({ from }) => from));
+  const members = [...wanted.keys()].filter((cluster) => !departing.has(cluster));
+  const isConcerned = (cluster: string): boolean => wanted.has(cluster) || subject.has.has(cluster);
+  const holds = subject.holds
+    .map((hold) => ({ ...hold, clusters: hold.clusters.filter(isConcerned) }))
+    .filter(({ clusters }) => clusters.length > 0);
+  const held = heldClusters(holds);
+  const isFree = (cluster: string): boolean => !held.has(cluster);
+
+  const { name, overlap, onFailure } = policy;
+  const waves = formWaves(policy, members, record.waves).map((wave) => resumed(wave, record));
+  let rollout: Rollout = { ...record, policy: name, overlap, onFailure, labels, holds, handovers, waves };
+  const [newest] = rollout.releases;
+  if (newest && news) {
+    const isFirst = rollout.releases.length === 1 && !policy.covers.includes('installs');
+    rollout = withRelease(rollout, newest.id, isFirst ? { settled: true } : { start: waves[0]?.name });
+  }
+  rollout = rejectReplaced(openAtOnce(rollout, policy, news, isFree), news !== undefined && !overlap);
+  rollout = install(rollout, subject, policy, isFree);
+  return planRemovals(rollout, subject, policy);
 }
 
-/** The clusters whose wave is closed. The first wave is always open, unless it is manual. */
-export function closedTo(waves: readonly Wave[], opened?: string): Set<string> {
-  const closed = waves.filter(({ name, manual }, index) => (index > 0 || manual) && name !== opened);
-  return new Set(closed.flatMap(({ clusters }) => clusters));
+/** A wave goes on from where it was. One that is new, or was renamed, has the oldest release of its clusters. */
+function resumed(wave: Wave, record: Rollout): Wave {
+  const earlier = record.waves.find(({ name }) => name === wave.name);
+  if (earlier) {
+    const { release, barred, done, since, arrived, behindSince } = earlier;
+    return { ...wave, release, barred, done, since, arrived, behindSince };
+  }
+  const running = new Set(wave.clusters.map((cluster) => releaseOn(record, cluster)));
+  return { ...wave, release: record.releases.findLast((release) => running.has(release))?.id };
 }
 
-function versionsOf(
-  bundles: Decision['wanted'],
-  includes: (cluster: string, version: Version) => boolean,
-): Map<string, Version> {
-  const versions = [...bundles].map(([cluster, bundle]) => [cluster, versionOfBundle(bundle)] as const);
-  return new Map(versions.filter(([cluster, version]) => includes(cluster, version)));
+/** Opens the waves that need no promotion for the newest release. */
+function openAtOnce(start: Rollout, policy: WavePolicy, news: News, isFree: (cluster: string) => boolean): Rollout {
+  const [newest] = start.releases;
+  if (newest === undefined || newest.rejected) return start;
+  // A wave that is first only because the one before it lost its clusters has not been opened.
+  const hasStarted = newest.start === undefined || start.waves.some(({ name }) => name === newest.start);
+  return start.waves.reduce((rollout, wave, index) => {
+    const isInstall = wave.release === undefined;
+    const isGated = policy.covers.includes(isInstall ? 'installs' : 'updates');
+    const isOpen = (index === 0 && !wave.manual && hasStarted) || (!isInstall && (news === 'revert' || !isGated));
+    const isDue = wave.release === newest.id || (mayEnter(rollout, wave, newest) && wave.clusters.some(isFree));
+    if (!isOpen || !isDue) return rollout;
+    const opened = openWave(rollout, wave, newest, isFree);
+    return news === 'revert' ? withWave(opened, wave.name, { done: true }) : opened;
+  }, start);
 }
 
-function keepShares(bundles: Decision['wanted'], { shifts }: PlannedHandover): Decision['wanted'] {
-  return new Map(
-    [...bundles].map(([cluster, bundle]) => [cluster, withoutShrinking(bundle, shifts.get(cluster) ?? [])]),
+/** Gives each cluster that is new to the workload the release of its wave. */
+function install(
+  start: Rollout,
+  { replacements }: RolloutSubject,
+  policy: WavePolicy,
+  isFree: (cluster: string) => boolean,
+): Rollout {
+  return start.waves.reduce((rollout, wave, index) => {
+    const newcomers = wave.clusters.filter(
+      (cluster) => !rollout.runs.has(cluster) && (isFree(cluster) || replacements.has(cluster)),
+    );
+    const mayInstall = !policy.covers.includes('installs') || newcomers.some((each) => replacements.has(each));
+    if (newcomers.length === 0 || (wave.release === undefined && !mayInstall)) return rollout;
+    const later = rollout.waves.slice(index).find(({ release }) => release)?.release;
+    const safest = lastComplete(rollout) ?? rollout.releases.find(({ settled }) => settled) ?? rollout.releases[0];
+    const release = unrejected(rollout, releaseOf(rollout, later) ?? safest);
+    if (release === undefined) return rollout;
+    const releaseFor = (cluster: string): Release =>
+      isFree(cluster) ? release : (ofHeldPeers(rollout, cluster, release) ?? release);
+    return [...groupBy(newcomers, releaseFor)].reduce(
+      (next, [given, clusters]) => (given.source ? giveRelease(next, clusters, given) : next),
+      withWave(rollout, wave.name, { release: wave.release ?? release.id }),
+    );
+  }, start);
+}
+
+function unrejected(rollout: Rollout, release: Release | undefined): Release | undefined {
+  return release?.rejected === undefined ? release : (lastComplete(rollout, release.number) ?? lastComplete(rollout));
+}
+
+/** A cluster that takes over under a Hold gets what the others under that Hold have, if that is older. */
+function ofHeldPeers(rollout: Rollout, cluster: string, ofWave: Release): Release | undefined {
+  const names = rollout.holds.filter(({ clusters }) => clusters.includes(cluster)).map(({ name }) => name);
+  const peers = rollout.holds.flatMap(({ name, clusters }) => (names.includes(name) ? clusters : []));
+  const running = unique(peers.map((peer) => releaseOn(rollout, peer)));
+  return rollout.releases.find(
+    (each) => running.includes(each) && each.number <= ofWave.number && each.source && !each.rejected,
   );
 }
 
-/** Sorts a workload's clusters into waves, leaving out the empty ones. `kept` are the previous build's. */
-function formWaves(policy: WavePolicy, clusters: readonly string[], kept: readonly Wave[]): Wave[] {
-  let free = clusters;
-  return policy.waves.flatMap(({ accepts, sizeOf, ...terms }) => {
-    const eligible = free.filter(accepts);
-    const members = new Set(kept.find(({ name }) => name === terms.name)?.clusters);
-    const taken = new Set(
-      sizeOf ? inOrderOfChoice(eligible, members, policy).slice(0, sizeOf(eligible.length)) : eligible,
-    );
-    free = free.filter((cluster) => !taken.has(cluster));
-    return taken.size > 0 ? { ...terms, clusters: [...taken].sort() } : [];
-  });
-}
-
-/**
- * Current members first, then by a hash. It ignores the workload, so that a policy's workloads share their canaries.
- */
-function inOrderOfChoice(clusters: readonly string[], members: ReadonlySet<string>, { name }: WavePolicy): string[] {
-  const seed = seedOf(name);
-  return clusters
-    .map((cluster) => ({ cluster, isNew: Number(!members.has(cluster)), lot: pairHash(seed, seedOf(cluster)) }))
-    .sort((a, b) => a.isNew - b.isNew || a.lot - b.lot || compareText(a.cluster, b.cluster))
-    .map(({ cluster }) => cluster);
+/** The clusters to which a build gives no update. */
+export function closedIn({ waves, holds }: Rollout): Set<string> {
+  const closed = waves.filter(({ manual }, index) => index > 0 || manual);
+  return new Set([...closed, ...holds].flatMap(({ clusters }) => clusters));
 }

@@ -3,30 +3,52 @@ import { parseDuration } from '../../core/duration.js';
 import type { Declared, Fleet } from '../../core/model/fleet.js';
 import type { RolloutPolicySpec, WaveSpec } from '../../core/model/kinds/rollout-policy.js';
 import { isName, NAME_RULE } from '../../core/model/names.js';
-import { emptySelectionHint, select } from '../../core/model/selectors.js';
+import { type Candidate, emptySelectionHint, select } from '../../core/model/selectors.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import type { Wave } from '../../output/state/rollouts.js';
 
 export interface WavePolicy {
-  readonly name: string;
+  /** Missing for the one wave of a workload that only a Hold selects. */
+  readonly name?: string;
+  readonly overlap?: boolean;
+  readonly onFailure?: 'rollback';
+  readonly covers: NonNullable<RolloutPolicySpec['covers']>;
   /** The last one takes every cluster. */
   readonly waves: readonly WaveRule[];
 }
 
-export interface WaveRule extends Omit<Wave, 'clusters'> {
+const everyCluster = (name: string): WaveRule => ({ name, soak: 0, manual: false, maxUnknown: 0, accepts: () => true });
+
+export const NO_WAVE = 'all';
+export const NO_WAVES: WavePolicy = { covers: [], waves: [everyCluster(NO_WAVE)] };
+
+export interface WaveRule extends Pick<Wave, 'name' | 'soak' | 'deadline' | 'manual' | 'maxUnknown' | 'checks'> {
   readonly accepts: (cluster: string) => boolean;
   /** How many of the eligible clusters it takes; missing when it takes them all. */
   readonly sizeOf?: (eligible: number) => number;
 }
 
-/** The policy of each workload that has one. */
-export function compileWavePolicies(fleet: Fleet, diagnostics: Diagnostics): Map<string, WavePolicy> {
+/** The policy of each workload that has one. One that covers removals also selects among the `deleted` workloads. */
+export function compileWavePolicies(
+  fleet: Fleet,
+  deleted: readonly Candidate[],
+  diagnostics: Diagnostics,
+): Map<string, WavePolicy> {
   const claims = new Map<string, { policy: WavePolicy; origin: Origin }>();
   for (const declared of fleet.rolloutPolicies) {
-    const policy = { name: declared.name, waves: compileWaves(declared, fleet, diagnostics) };
+    const { overlap, covers = ['updates'] } = declared.spec;
+    const onFailure = declared.spec.onFailure === 'rollback' ? ('rollback' as const) : undefined;
+    const policy = {
+      name: declared.name,
+      overlap,
+      covers,
+      onFailure,
+      waves: compileWaves(declared, fleet, diagnostics),
+    };
+    const candidates = [...fleet.workloads, ...(covers.includes('removals') ? deleted : [])];
     const origin = at(declared.origin, 'spec', 'workloads');
     const before = diagnostics.reports;
-    const workloads = select(declared.spec.workloads, 'workload', fleet.workloads, origin, diagnostics);
+    const workloads = select(declared.spec.workloads, 'workload', candidates, origin, diagnostics);
     if (workloads.length === 0 && diagnostics.reports === before) {
       const hint = emptySelectionHint(declared.spec.workloads, fleet.workloads);
       diagnostics.warning(origin, `RolloutPolicy ${policy.name} selects no workload`, hint, {
@@ -64,11 +86,16 @@ function compileWaves(
   });
   let name = 'rest';
   for (let suffix = 2; names.has(name); suffix++) name = `rest-${suffix}`;
-  return [...waves, { name, soak: 0, manual: false, maxUnknown: 0, accepts: () => true }];
+  return [...waves, everyCluster(name)];
 }
 
 function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: Diagnostics): WaveRule {
-  const { name, clusters, count, soak = '0', manual = false, maxUnknown = 0 } = wave;
+  const { name, clusters, count, soak = '0', manual = false, maxUnknown = 0, checks } = wave;
+  const deadline = wave.deadline === undefined ? undefined : parseDuration(wave.deadline);
+  if (deadline === 0) {
+    const remedy = 'Allow for a sync, a start-up and the next report, such as 30m. Or remove it.';
+    diagnostics.error(at(origin, 'deadline'), 'no release could meet this deadline', remedy);
+  }
   const before = diagnostics.reports;
   const selected = select(clusters, 'cluster', fleet.clusters, at(origin, 'clusters'), diagnostics);
   // Without this warning, a typing mistake in the first wave's label would silently make production the first wave.
@@ -81,8 +108,7 @@ function compileWave(wave: WaveSpec, origin: Origin, fleet: Fleet, diagnostics: 
   return {
     name,
     soak: parseDuration(soak) ?? 0,
-    manual,
-    maxUnknown,
+    ...{ deadline, manual, maxUnknown, checks },
     accepts: (cluster) => accepted.has(cluster),
     ...(count !== undefined && { sizeOf: compileCount(count, at(origin, 'count'), diagnostics) }),
   };

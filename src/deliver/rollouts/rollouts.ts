@@ -1,21 +1,28 @@
-import type { Bundles } from '../../compile/render/bundle.js';
-import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import { mapValues, sortBy } from '../../core/collections.js';
+import { catchFailure, type Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
+import { ReleaseStore } from '../../output/state/releases.js';
 import { ROLLOUT, type Rollout, type Rollouts, readRollouts } from '../../output/state/rollouts.js';
-import { statePath } from '../../output/state/state.js';
-import { type Decision, decideRollout } from './decide.js';
-import { type HeldNamespaces, Holder } from './hold.js';
+import { type StateFile, statePath } from '../../output/state/state.js';
+import { isWaiting, releaseOf } from '../releases/ledger.js';
+import { ReleaseRenderer, type RenderStored } from '../releases/render.js';
+import type { TrackInputs } from '../releases/track.js';
+import { type Draft, draftRollout } from './draft.js';
+import { compileHolds, warnOfEndedHolds } from './holds.js';
+import { type HeldNamespaces, NamespaceKeeper } from './kept-files.js';
 import { compileWavePolicies } from './policies.js';
 import { PreviousBundles } from './previous-bundles.js';
-import { isUnderWay, progressOf, type RolloutProgress } from './progress.js';
-import { checkDates, checkRequest, chooseDue, type Promotion, type PromotionRequest } from './promotion.js';
-import { warnOfShortfall } from './shortfall.js';
-import { findSubjects, type SubjectInputs } from './subjects.js';
+import { applyPromotion, rolloutsOf } from './promote.js';
+import { checkRequest, type Promotion, type PromotionRequest } from './promotion.js';
+import { deletedWorkloads, findSubjects } from './subjects.js';
 
-export interface RolloutsInput extends Pick<SubjectInputs, 'fleet' | 'placement' | 'wanted' | 'kinds'> {
+export interface RolloutsInput extends Omit<TrackInputs, 'renderer'> {
+  readonly wanted: Bundles;
   readonly previous: Output;
+  readonly renderStored: RenderStored;
   /** Without it, neither reports nor the time affect the plan. */
   readonly promote?: PromotionRequest;
 }
@@ -25,101 +32,111 @@ export interface RolloutsPlan {
   /** What will be on disk: `wanted` itself when nothing is held. */
   readonly bundles: Bundles;
   readonly heldNamespaces: HeldNamespaces;
+  /** As `<cluster>/<workload>`: the units whose sync settings stay as they are too. */
+  readonly frozen: ReadonlySet<string>;
+  /** What the tracked releases are rendered from. */
+  readonly releaseFiles: readonly StateFile[];
   readonly promotion?: Promotion;
 }
 
-/** Holds back what must wait for a wave or a handover, and lets through what a promotion finds due. */
-export function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): RolloutsPlan {
+/** Holds back what must wait for a wave, a Hold or a handover, and lets through what a promotion finds due. */
+export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): Promise<RolloutsPlan> {
   const { fleet, wanted, previous, promote } = input;
-  const policies = compileWavePolicies(fleet, diagnostics);
   const kept = readRollouts(previous, diagnostics);
-  if (promote) checkRequest(promote, fleet, policies, diagnostics);
-  // After an error, a workload that is missing from `wanted` would look as if it had been removed.
-  if (diagnostics.hasErrors) return { rollouts: new Map(), bundles: wanted, heldNamespaces: new Map() };
+  const mayKeepDeleted = fleet.holds.length > 0 || fleet.rolloutPolicies.some(({ spec }) => spec.covers);
+  const deleted = mayKeepDeleted ? deletedWorkloads(fleet, previous, kept) : [];
+  const policies = compileWavePolicies(fleet, deleted, diagnostics);
+  const holds = compileHolds(fleet, [...fleet.workloads, ...deleted], diagnostics);
+  if (promote) checkRequest(promote, fleet, policies, holds, diagnostics);
+  if (promote) warnOfEndedHolds(fleet, promote.now, diagnostics);
 
   const previousBundles = new PreviousBundles(previous);
-  const unpromoted = findSubjects({ ...input, policies, kept, previousBundles }).map((subject) =>
-    decideRollout(subject),
-  );
-  const promoted = promote && applyPromotion(unpromoted, promote, input, diagnostics);
-  const decisions = promoted?.decisions ?? unpromoted;
-  const rollouts = rolloutsOf(decisions, fleet);
-  warnOfLostPolicies(kept, rollouts, input, diagnostics);
+  const renderer = new ReleaseRenderer(new ReleaseStore(previous), fleet, input.renderStored);
+  const filesOf = (all: readonly Rollout[]): StateFile[] =>
+    renderer.store.keeping(all.flatMap((each) => renderer.namesIn(each)));
+  for (const rollout of kept.values())
+    if (policies.has(rollout.workload) || holds.has(rollout.workload))
+      await catchFailure(diagnostics, () => filesOf([rollout]));
+  // After an error, a workload that is missing from `wanted` would look as if it had been removed.
+  if (diagnostics.hasErrors)
+    return { rollouts: new Map(), bundles: wanted, heldNamespaces: new Map(), frozen: new Set(), releaseFiles: [] };
 
-  const holder = new Holder(previousBundles, diagnostics);
-  const holding = decisions.filter((each) => each.held.size > 0 || each.wanted !== each.subject.wanted);
-  const replaced = holding.map((decision) => {
-    const bundles = holder.bundlesOf(decision);
-    // After an error, a held Bundle may be missing, and the totals would be wrong.
-    if (!diagnostics.hasErrors) warnOfShortfall(decision, bundles, { ...input, previousBundles }, diagnostics);
-    return [decision.subject.workload, bundles] as const;
-  });
+  const built: Draft[] = [];
+  for (const subject of findSubjects({ ...input, deleted, policies, holds, kept, previousBundles }))
+    built.push(await draftRollout(subject, { ...input, renderer, previousBundles }, diagnostics));
+  const promoted =
+    promote && !diagnostics.hasErrors ? await applyPromotion(built, promote, input, diagnostics) : undefined;
+  const drafts = (promoted?.drafts ?? built).filter((draft) => isWorthKeeping(draft, fleet));
+  const rollouts = rolloutsOf(drafts, fleet);
+  warnOfLostPolicies(kept, rollouts, input, diagnostics);
+  for (const rollout of rollouts.values()) warnOfWaitingNewcomers(rollout, previous, diagnostics);
+
+  const keeper = new NamespaceKeeper(previousBundles, diagnostics);
+  const replaced = drafts.flatMap((draft) =>
+    isAsWanted(draft) ? [] : [[draft.subject.workload, onDisk(draft, keeper)] as const],
+  );
   return {
     rollouts,
-    bundles: replaced.length > 0 ? new Map([...wanted, ...replaced]) : wanted,
-    heldNamespaces: holder.namespaces,
+    bundles: replaced.length > 0 ? new Map(sortBy(new Map([...wanted, ...replaced]), ([name]) => name)) : wanted,
+    heldNamespaces: keeper.namespaces,
+    frozen: new Set(drafts.flatMap(frozenIn)),
+    releaseFiles: filesOf([...rollouts.values()]),
     promotion: promoted?.promotion,
   };
 }
 
-function applyPromotion(
-  unpromoted: readonly Decision[],
-  request: PromotionRequest,
-  { fleet, previous }: RolloutsInput,
-  diagnostics: Diagnostics,
-): { decisions: Decision[]; promotion: Promotion } {
-  const subjects = new Map(unpromoted.map(({ subject }) => [subject.workload, subject]));
-  const underWay = (decisions: readonly Decision[]): RolloutProgress[] => {
-    const rollouts = rolloutsOf(decisions, fleet);
-    return progressOf(rollouts, {
-      output: previous,
-      reports: request.reports,
-      only: request.workload,
-      freshness: { now: request.now, heartbeat: fleet.settings.collect.heartbeat },
-      isUnpublished: (workload, cluster) =>
-        rollouts.get(workload)?.published.get(cluster) !== subjects.get(workload)?.has.get(cluster),
-    }).filter((progress) => isUnderWay(progress) && progress.workload === (request.workload ?? progress.workload));
-  };
-
-  const before = underWay(unpromoted);
-  if (!request.force) checkDates(before, request, fleet, diagnostics);
-  const { opened, handedOver } = chooseDue(before, request);
-  const decisions = unpromoted.map((decision) => {
-    const isOwn = ({ workload }: { workload: string }): boolean => workload === decision.subject.workload;
-    const [wave, handovers] = [opened.find(isOwn)?.wave, handedOver.filter(isOwn).map(({ policy }) => policy)];
-    return wave === undefined && handovers.length === 0
-      ? decision
-      : decideRollout(decision.subject, { wave, handovers });
-  });
-  const forced = request.force === true && opened.length + handedOver.length > 0;
-  return { decisions, promotion: { opened, handedOver, forced, rollouts: underWay(decisions) } };
+function isAsWanted({ subject: { wanted }, bundles }: Draft): boolean {
+  return bundles.size === wanted.size && [...bundles].every(([cluster, bundle]) => wanted.get(cluster) === bundle);
 }
 
-/** Adds to each handover the workloads that depend on this one and are leaving the same clusters. */
-function rolloutsOf(decisions: readonly Decision[], { workloads }: Fleet): Rollouts {
-  const rollouts = new Map(decisions.map(({ rollout }) => [rollout.workload, rollout]));
-  const leaves = (workload: string, clusters: readonly string[]): boolean =>
-    rollouts.get(workload)?.handovers.some(({ from }) => from.some((each) => clusters.includes(each))) ?? false;
-  const withNeeds = (rollout: Rollout): Rollout => ({
-    ...rollout,
-    handovers: rollout.handovers.map((handover) => {
-      const neededBy = workloads
-        .filter(({ name, spec }) => spec.dependsOn?.includes(rollout.workload) && leaves(name, handover.from))
-        .map(({ name }) => name);
-      return neededBy.length > 0 ? { ...handover, neededBy } : handover;
-    }),
+function onDisk({ subject, rollout, bundles, kept }: Draft, keeper: NamespaceKeeper): ReadonlyMap<string, Bundle> {
+  return mapValues(bundles, (bundle, cluster) => {
+    const version = kept.has(cluster) ? rollout.published.get(cluster) : undefined;
+    return version ? keeper.keep(cluster, bundle, version, subject.wanted.get(cluster)) : bundle;
   });
-  return new Map([...rollouts].map(([workload, rollout]) => [workload, withNeeds(rollout)]));
+}
+
+/** Under a Hold, and where the source no longer says how the workload syncs. */
+function frozenIn({ subject: { workload, has, isDeleted }, rollout, held }: Draft): string[] {
+  return [...rollout.published]
+    .filter(([cluster, version]) => isDeleted || (held.has(cluster) && has.get(cluster) === version))
+    .map(([cluster]) => `${cluster}/${workload}`);
+}
+
+/** A deleted workload's state goes with its last cluster, unless a selector names it and would then be an error. */
+function isWorthKeeping({ subject: { workload, isDeleted }, rollout }: Draft, fleet: Fleet): boolean {
+  const selectors = [...fleet.holds, ...fleet.rolloutPolicies].flatMap(({ spec }) => spec.workloads ?? []);
+  return !isDeleted || rollout.published.size > 0 || selectors.some(({ names }) => names?.includes(workload));
 }
 
 function warnOfLostPolicies(kept: Rollouts, rollouts: Rollouts, input: RolloutsInput, diagnostics: Diagnostics): void {
-  for (const { workload, policy, waiting } of kept.values()) {
-    const released = [...waiting.keys()].filter((cluster) => input.wanted.get(workload)?.has(cluster));
-    if (released.length === 0 || rollouts.get(workload)?.policy !== undefined) continue;
+  for (const before of kept.values()) {
+    const { workload, policy, waiting, releases } = before;
+    const now = rollouts.get(workload);
+    const rejected = releases[0]?.rejected === undefined ? undefined : releases[0].id;
+    const released = [...waiting.keys()].filter(
+      (cluster) => isWaiting(before, cluster) && input.wanted.get(workload)?.has(cluster) && !now?.waiting.has(cluster),
+    );
+    const isLost = (policy !== undefined && now?.policy === undefined) || (rejected !== undefined && !now?.isTracked);
+    if (released.length === 0 || !isLost) continue;
+    const what = rejected === undefined ? 'what it held back' : `the rejected release ${rejected}`;
     diagnostics.warning(
       input.previous.originOf(statePath(ROLLOUT, workload)),
-      `RolloutPolicy ${policy} no longer applies to ${workload}, so what it held back now reaches ${listSome(released)} at once`,
+      `${policy === undefined ? 'a Hold' : `RolloutPolicy ${policy}`} no longer applies to ${workload}, so ${what} now reaches ${listSome(released)} at once`,
       'If that is not meant, restore the policy before this output is published.',
+    );
+  }
+}
+
+function warnOfWaitingNewcomers(rollout: Rollout, previous: Output, diagnostics: Diagnostics): void {
+  const { workload, runs } = rollout;
+  for (const { name, clusters, release } of rollout.waves) {
+    const newcomers = clusters.filter((cluster) => !runs.has(cluster));
+    if (newcomers.length === 0 || release === undefined || releaseOf(rollout, release)?.source) continue;
+    diagnostics.warning(
+      previous.originOf(statePath(ROLLOUT, workload)),
+      `${workload} is not installed on ${listSome(newcomers)}: wave ${name} has a release from before releases were tracked, which cannot be rendered for another cluster`,
+      'It is installed when that wave next opens. To install it now, finish the rollout, or revert the source to what that wave runs.',
     );
   }
 }

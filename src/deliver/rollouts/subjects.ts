@@ -1,73 +1,104 @@
+import { isEvacuated } from '../../compile/place/filters.js';
 import type { Placement } from '../../compile/place/placement.js';
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
-import { unique } from '../../core/collections.js';
-import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
-import type { Fleet } from '../../core/model/fleet.js';
+import { sortBy, unique } from '../../core/collections.js';
+import type { StringMap } from '../../core/json.js';
+import type { Cluster, Fleet } from '../../core/model/fleet.js';
+import type { Candidate } from '../../core/model/selectors.js';
+import type { Output } from '../../output/output.js';
 import { revisionIn, type Version } from '../../output/revision.js';
 import type { Binding } from '../../output/state/bindings.js';
-import type { Handover, Rollout, Rollouts } from '../../output/state/rollouts.js';
+import type { Handover, HoldTerms, Rollout, Rollouts } from '../../output/state/rollouts.js';
 import { adopt } from './adopt.js';
-import type { WavePolicy } from './policies.js';
+import { NO_WAVES, type WavePolicy } from './policies.js';
 import type { PreviousBundles } from './previous-bundles.js';
-import { type ShareChange, shiftsOf } from './shares.js';
 import { versionOfBundle } from './versions.js';
 
-/** A workload that has a RolloutPolicy or a handover, with what is known before anything is decided. */
+/** A workload that has a RolloutPolicy, a Hold or a handover, with what is known before anything is decided. */
 export interface RolloutSubject {
   readonly workload: string;
+  readonly labels: StringMap;
+  /** It has left the source, but not yet every cluster. */
+  readonly isDeleted: boolean;
+  /** Missing when it has only a handover. Its releases are then not tracked. */
   readonly policy: WavePolicy | undefined;
+  readonly holds: readonly HoldTerms[];
   /** The previous build's state. */
   readonly before: Rollout | undefined;
   readonly wanted: ReadonlyMap<string, Bundle>;
   /** The version that each cluster has now. A cluster that is new to the workload is missing. */
   readonly has: ReadonlyMap<string, Version>;
-  readonly moves: readonly PlannedHandover[];
-}
-
-/** What one policy with `pick.handover` does to a workload. `from` is empty when no cluster departs. */
-export interface PlannedHandover extends Pick<Handover, 'policy' | 'from' | 'to'> {
-  /** By destination. */
-  readonly shifts: ReadonlyMap<string, readonly ShareChange[]>;
-  /** The destinations whose files lack replicas or objects that they are to take over. */
-  readonly short: readonly string[];
+  readonly inventory: ReadonlyMap<string, Cluster>;
+  /** One for each of its policies with `pick.handover`. `from` is empty when no cluster departs. */
+  readonly moves: readonly Handover[];
+  /** The clusters that had it, and have been deleted or given a NoExecute taint. */
+  readonly evacuated: ReadonlySet<string>;
+  /** The clusters that a pick has chosen in their place. */
+  readonly replacements: ReadonlySet<string>;
 }
 
 export interface SubjectInputs {
   readonly fleet: Fleet;
   readonly placement: Placement;
   readonly wanted: Bundles;
-  readonly kinds: WorkloadKinds;
+  /** The workloads of the previous output that the source no longer has. */
+  readonly deleted: readonly Candidate[];
   readonly policies: ReadonlyMap<string, WavePolicy>;
+  readonly holds: ReadonlyMap<string, readonly HoldTerms[]>;
   readonly kept: Rollouts;
   readonly previousBundles: PreviousBundles;
 }
 
-type SubjectSoFar = Omit<RolloutSubject, 'moves'>;
+type SubjectSoFar = Pick<RolloutSubject, 'workload' | 'before' | 'wanted' | 'has' | 'evacuated'>;
 
+export function deletedWorkloads({ workloads }: Fleet, previous: Output, kept: Rollouts): Candidate[] {
+  const present = new Set(workloads.map(({ name }) => name));
+  return unique([...kept.keys(), ...previous.clusters.flatMap((cluster) => previous.workloadsOn(cluster))])
+    .filter((name) => !present.has(name))
+    .map((name) => {
+      const labels = kept.get(name)?.labels ?? {};
+      return { name, labels, facts: { name, labels } };
+    });
+}
+
+/** In name order. */
 export function findSubjects(inputs: SubjectInputs): RolloutSubject[] {
-  const { fleet, placement, policies, kept, previousBundles } = inputs;
-  const handingOver = placement.bindings.filter(({ pick }) => pick?.handover);
-  const inventory = new Set(fleet.clusters.map(({ name }) => name));
-  return fleet.workloads.flatMap(({ name: workload }) => {
-    const [policy, before] = [policies.get(workload), kept.get(workload)];
-    const bindings = handingOver.filter(({ workloads }) => workloads.includes(workload));
-    if (policy === undefined && bindings.length === 0) return [];
+  const { fleet, placement, kept, previousBundles } = inputs;
+  const inventory = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
+  const candidates = sortBy([...fleet.workloads, ...inputs.deleted], ({ name }) => name);
+  return candidates.flatMap(({ name: workload, labels }) => {
+    const [holds, before] = [inputs.holds.get(workload), kept.get(workload)];
+    const policy = inputs.policies.get(workload) ?? (holds && NO_WAVES);
+    const bindings = placement.bindings.filter(({ workloads }) => workloads.includes(workload));
+    const handingOver = bindings.filter(({ pick }) => pick?.handover);
+    if (policy === undefined && handingOver.length === 0) return [];
+
     const has = new Map<string, Version>();
+    const evacuated = new Set<string>();
+    const specs = fleet.placementPolicies.filter(({ name }) => bindings.some((each) => each.policy === name));
     // A cluster that the state knows is not new, even if it was taken out of the index.
-    const known = unique([...previousBundles.output.clusters, ...(before?.published.keys() ?? [])]);
-    for (const cluster of known.filter((name) => inventory.has(name))) {
-      const version = recorded(cluster, before, inputs) ?? adopt(workload, cluster, inputs.wanted, previousBundles);
-      if (version !== undefined) has.set(cluster, version);
+    for (const name of unique([...previousBundles.output.clusters, ...(before?.published.keys() ?? [])]).sort()) {
+      const version = recorded(name, before, inputs) ?? adopt(workload, name, inputs.wanted, previousBundles);
+      const cluster = inventory.get(name);
+      if (version === undefined) continue;
+      if (cluster) has.set(name, version);
+      const tolerating = specs.map(({ spec }) => spec);
+      if (cluster === undefined || isEvacuated(cluster, tolerating)) evacuated.add(name);
     }
-    const subject = {
-      workload,
-      policy,
-      before,
-      has,
-      wanted: inputs.wanted.get(workload) ?? new Map<string, Bundle>(),
+    const subject = { workload, before, has, evacuated, wanted: inputs.wanted.get(workload) ?? new Map() };
+    return {
+      ...{ ...subject, labels, policy, inventory, holds: holds ?? [], isDeleted: !inputs.wanted.has(workload) },
+      moves: handingOver.map((binding) => moveOf(binding, subject, inputs)),
+      replacements: new Set(bindings.flatMap((binding) => replacementsBy(binding, subject, placement))),
     };
-    return { ...subject, moves: bindings.map((binding) => moveOf(binding, subject, inputs)) };
   });
+}
+
+/** As many of a pick's new clusters as it lost to an evacuation. */
+function replacementsBy({ policy, pick, destinations }: Binding, subject: SubjectSoFar, { kept }: Placement): string[] {
+  const lost = [...(kept.get(policy)?.clusters.keys() ?? [])].filter((cluster) => subject.evacuated.has(cluster));
+  const arrivals = destinations.map(({ name }) => name).filter((name) => !subject.has.has(name));
+  return pick ? arrivals.slice(0, lost.length) : [];
 }
 
 /**
@@ -88,30 +119,14 @@ function recorded(
   return isBehind ? undefined : version;
 }
 
-function moveOf({ policy, destinations }: Binding, subject: SubjectSoFar, inputs: SubjectInputs): PlannedHandover {
-  const { workload, wanted } = subject;
-  const { placement, previousBundles, kinds } = inputs;
+function moveOf({ policy, destinations }: Binding, subject: SubjectSoFar, inputs: SubjectInputs): Handover {
   const to = destinations
-    .filter(({ name, without }) => wanted.has(name) && !without?.includes(workload))
+    .filter(({ name, without }) => subject.wanted.has(name) && !without?.includes(subject.workload))
     .map(({ name }) => name);
   const from = to.length > 0 ? departures(policy, new Set(to), subject, inputs) : [];
-  const handed = new Set(
-    from.flatMap((cluster) => previousBundles.bundle(workload, cluster)?.objects ?? []).map(({ key }) => key),
-  );
-
-  const shifts = new Map<string, ShareChange[]>();
-  const short = to.filter((cluster) => {
-    const shares = placement.assignments.get(workload)?.get(cluster)?.shares ?? [];
-    const divisions = shares.map(({ division }) => division).filter((division) => division.policy === policy);
-    const matters = (divisions.length > 0 || from.length > 0) && changesOn(cluster, subject);
-    const [had, bundle] = [matters ? previousBundles.bundle(workload, cluster) : undefined, wanted.get(cluster)];
-    if (had === undefined || bundle === undefined) return false;
-    const moved = shiftsOf(had, bundle, divisions, kinds);
-    shifts.set(cluster, moved);
-    const lacks = (key: string): boolean => handed.has(key) && !had.objects.some((each) => each.key === key);
-    return moved.some((shift) => shift.to > shift.from) || bundle.objects.some(({ key }) => lacks(key));
-  });
-  return { policy, from, to, shifts, short };
+  const evacuated = from.filter((cluster) => subject.evacuated.has(cluster));
+  // Only a Hold needs to know, and a fleet without one keeps the state that older releases wrote.
+  return { policy, from, to, ...(evacuated.length > 0 && inputs.holds.has(subject.workload) && { evacuated }) };
 }
 
 /** The clusters that the policy has dropped, in this build or an earlier one, and whose files would change. */

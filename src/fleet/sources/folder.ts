@@ -29,11 +29,13 @@ export function digestOfFiles(files: FileContents): string {
 
 /** Reads the files of charts and bases, and refuses any path that leaves the folder by `..` or by a link. */
 export class SourceFolder {
-  static ofFleet({ root, settings }: Fleet): SourceFolder {
+  static ofFleet({ root, settings }: Pick<Fleet, 'root' | 'settings'>): SourceFolder {
     return new SourceFolder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
   }
 
   private readonly contents = new Map<string, Buffer>();
+  /** The links that `follow` has followed. */
+  readonly links = new Map<string, string>();
 
   constructor(
     /** Absolute, with no links in it. */
@@ -72,6 +74,13 @@ export class SourceFolder {
   /** An existing path with its links resolved. */
   real(path: string): string {
     return relative(this.root, realpathSync(join(this.root, path))).replaceAll(sep, '/') || '.';
+  }
+
+  /** The same, for a folder whose files will be read where they really are. */
+  follow(path: string): string {
+    const real = this.real(path);
+    if (real !== path) this.links.set(path, real);
+    return real;
   }
 
   read(reference: PathReference): Buffer {

@@ -1,29 +1,33 @@
 import { availableParallelism } from 'node:os';
-import { groupBy, mapConcurrently } from '../../core/collections.js';
+import { getOrCreate, groupBy, mapConcurrently, mapValues } from '../../core/collections.js';
 import { catchFailure, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
-import type { Demand, FileRequest, SourceRequest, Sources } from '../../core/model/sources.js';
+import type { Demand, FileRequest, SourceFiles, SourceRequest, Sources } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
+import { withScratch } from '../../system/store/scratch.js';
 import { FILE_EMPTY } from '../files.js';
-import { joinContent, readManifestFile } from '../workloads/manifests.js';
+import { joinContent, readManifests } from '../workloads/manifests.js';
 import { SourceFolder, VENDOR_FOLDER } from './folder.js';
 import type { Generator } from './generator.js';
 
 /** Runs each distinct request once. Problems are reported for the clusters that made the request. */
 export async function readSources(
-  fleet: Fleet,
+  { root, settings }: Pick<Fleet, 'root' | 'settings'>,
   demands: readonly Demand[],
   diagnostics: Diagnostics,
+  filesRoot = root,
 ): Promise<Sources> {
-  const folder = SourceFolder.ofFleet(fleet);
+  const folders = new Map<string, SourceFolder>();
   let generator: Promise<Generator> | undefined;
+  const folderOf = ({ workload }: SourceRequest): SourceFolder =>
+    getOrCreate(folders, workload.name, () => SourceFolder.ofFleet({ root: filesRoot, settings }));
   const read = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
-    if (request.type === 'file') return readListedFile(request, folder, problems);
-    generator ??= import('./generator.js').then(({ Generator }) => new Generator(folder));
-    return (await generator).generate(request, problems);
+    if (request.type === 'file') return readListedFile(request, folderOf(request), problems);
+    generator ??= import('./generator.js').then(({ Generator }) => new Generator(root));
+    return (await generator).generate(request, folderOf(request), problems);
   };
 
-  const sources = new Map<string, Content>();
+  const contents = new Map<SourceRequest, Content>();
   // An error names the policies that gave the values, so requests from different policies are grouped apart.
   const groups = groupBy(demands, ({ request }) =>
     request.type === 'chart' ? [request.key, ...request.policies.map(({ name }) => name)].join() : request.key,
@@ -34,15 +38,31 @@ export async function readSources(
       if (!request) return;
       const problems = new Diagnostics();
       const content = await catchFailure(problems, () => read(request, problems));
-      if (content && !problems.hasErrors) sources.set(request.key, content);
+      if (content && !problems.hasErrors) contents.set(request, content);
       for (const { cluster } of group) diagnostics.include(problems, cluster);
     });
     if (!diagnostics.hasErrors) (await generator)?.context.cache.save();
   } finally {
     (await generator)?.context.scratch.close();
   }
-  warnOfEmptyFiles(folder, diagnostics);
-  return sources;
+  for (const folder of folders.values()) warnOfEmptyFiles(folder, diagnostics);
+  const used = mapValues(folders, ({ used, links }) => ({
+    files: mapValues(used, (bytes) => new Uint8Array(bytes)),
+    links,
+  }));
+  return new Map(
+    [...contents].map(([{ key, workload }, content]) => [key, { ...content, read: used.get(workload.name) }]),
+  );
+}
+
+/** The same, from the files of a stored release in place of the fleet's. */
+export function readStoredSources(
+  fleet: Pick<Fleet, 'root' | 'settings'>,
+  { files, links }: SourceFiles,
+  demands: readonly Demand[],
+  diagnostics: Diagnostics,
+): Promise<Sources> {
+  return withScratch((scratch) => readSources(fleet, demands, diagnostics, scratch.make(files, links)));
 }
 
 /** Helm and Kustomize take most empty files in silence. Vendored ones are not the user's to correct. */
@@ -63,7 +83,7 @@ function readListedFile(request: FileRequest, folder: SourceFolder, problems: Di
   if (type === undefined && request.optional) return joinContent([]);
   if (type === undefined) throw folder.missing(request, 'Create it, or mark it optional: true.');
   if (type === 'folder') throw failure(`${path} is a folder`, 'List each of its files.', origin);
-  const { ours, objects, ...content } = readManifestFile(folder.root, path, problems);
+  const { ours, objects, ...content } = readManifests(folder.read(request), path, problems);
   for (const document of ours) {
     const remedy = "Move it to the workload's workload.yaml, or to the policies folder.";
     problems.error(document.origin, 'a listed file can hold only manifests', remedy);

@@ -6,7 +6,7 @@ import { type Answer, quoting } from '../../system/programs/run.js';
 import { Scratch } from '../../system/store/scratch.js';
 import { Cache } from './cache.js';
 import type { SourceFolder } from './folder.js';
-import { Vendored } from './lock.js';
+import type { Vendored } from './lock.js';
 import { OutputReader } from './output.js';
 
 interface Tool {
@@ -14,17 +14,21 @@ interface Tool {
   version(): Promise<Answer>;
 }
 
+/** One workload's files. Each has its own, so that it is known which files a workload read. */
+export interface WorkloadFiles {
+  readonly fleet: SourceFolder;
+  readonly remotes: Vendored;
+}
+
 /** What the runs of Helm and Kustomize in one build share. */
 export class ToolContext {
-  readonly remotes: Vendored;
   readonly cache: Cache;
   readonly scratch = new Scratch();
   readonly reader = new OutputReader();
   private readonly versions = new Map<string, Promise<string>>();
 
-  constructor(readonly fleet: SourceFolder) {
-    this.remotes = new Vendored(fleet);
-    this.cache = new Cache(fleet.root);
+  constructor(readonly root: string) {
+    this.cache = new Cache(root);
   }
 
   /** The version is itself cached, by the program's file, so that a warm build starts no process. */

@@ -94,9 +94,10 @@ async function save(
   const saved = await target.store.update(async (files) => {
     const published = (await target.publishedBeside?.(files.commit)) ?? target.published;
     const stored = await readStoredStatus(files, paths, diagnostics);
-    const soakOf = soaksIn(readRollouts(published.output, diagnostics));
+    const rollouts = readRollouts(published.output, diagnostics);
+    const tracking = { soakOf: soaksIn(rollouts), isTracked: (name: string) => rollouts.get(name)?.isTracked === true };
     const times = { clock: Date.now(), now: now?.getTime(), heartbeat: collect.heartbeat };
-    recording = record(fresh, stored, { ...target.config, ...times, paths, published, soakOf });
+    recording = record(fresh, stored, { ...target.config, ...times, ...tracking, paths, published });
     diagnostics.stopOnErrors();
     return { files: recording.files, message: commitMessage(recording.changes) };
   });

@@ -6,6 +6,8 @@ export interface RewriteRules {
   readonly heartbeat: number;
   /** How many milliseconds a workload must have been well on a cluster before its rollout may go on. */
   readonly soakOf: (workload: string, cluster: string) => number | undefined;
+  /** Whether a workload's releases are tracked, so that its report must remember more. */
+  readonly isTracked?: (workload: string) => boolean;
 }
 
 export interface Rewrite {
@@ -24,7 +26,7 @@ export function rewriteOf(
   if (stored === undefined) return { report: fresh, reason: 'change' };
   const [then, now] = [Date.parse(stored.observedAt), Date.parse(fresh.observedAt)];
   if (now < then) return undefined;
-  const report = carryOver(stored, fresh);
+  const report = carryOver(stored, fresh, rules);
   if (withoutTimes(report) !== withoutTimes(stored)) return { report, reason: 'change' };
 
   const hasSoaked = Object.entries(report.workloads).some(([workload, entry]) => {
@@ -38,10 +40,11 @@ export function rewriteOf(
 }
 
 /** The fresh report, keeping each `since` whose state is unchanged, and the facts that could not be read this time. */
-function carryOver(stored: ClusterReport, fresh: ClusterReport): ClusterReport {
+function carryOver(stored: ClusterReport, fresh: ClusterReport, { isTracked }: RewriteRules): ClusterReport {
   const workloads = Object.entries(fresh.workloads).map(([name, entry]) => {
     const earlier = own(stored.workloads, name);
-    return [name, earlier && isSameState(earlier, entry) ? { ...entry, since: earlier.since } : entry] as const;
+    const dated = earlier && isSameState(earlier, entry) ? { ...entry, since: earlier.since } : entry;
+    return [name, earlier && isTracked?.(name) ? withPast(dated, earlier, stored.observedAt) : dated] as const;
   });
   const keepsNamespaces =
     stored.namespaces?.revision === fresh.namespaces?.revision &&
@@ -52,6 +55,19 @@ function carryOver(stored: ClusterReport, fresh: ClusterReport): ClusterReport {
     ...(keepsNamespaces && stored.namespaces && { namespaces: stored.namespaces }),
     facts: { ...stored.facts, ...fresh.facts },
     workloads: Object.fromEntries(workloads),
+  };
+}
+
+/** Adds what a rollout needs to know of earlier reports: how this revision began, and how the one before ended. */
+function withPast(entry: WorkloadReport, earlier: WorkloadReport, until: string): WorkloadReport {
+  const { revision, sync, health, suspendedAsRendered, since, checks, previous, firstSeen = since, wasWell } = earlier;
+  const more = { ...(suspendedAsRendered !== undefined && { suspendedAsRendered }), ...(checks && { checks }) };
+  if (revision !== entry.revision) return { ...entry, previous: { revision, sync, health, since, until, ...more } };
+  return {
+    ...entry,
+    ...(firstSeen !== entry.since && { firstSeen }),
+    ...(!isWell(entry) && (wasWell ?? isWell(earlier)) && { wasWell: true }),
+    ...(previous && { previous }),
   };
 }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -9,10 +9,14 @@ import { dirname, join } from 'node:path';
 export class Scratch {
   private root: string | undefined;
 
-  /** A new folder that holds `files`. */
-  make(files: ReadonlyMap<string, Buffer> = new Map()): string {
+  /** A new folder that holds `files`, and links from one of its paths to another. */
+  make(files: ReadonlyMap<string, Uint8Array> = new Map(), links: ReadonlyMap<string, string> = new Map()): string {
     this.root ??= realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-')));
     const folder = mkdtempSync(join(this.root, 'x'));
+    for (const [path, target] of links) {
+      for (const each of [dirname(path), target]) mkdirSync(join(folder, each), { recursive: true });
+      if (!existsSync(join(folder, path))) symlinkSync(join(folder, target), join(folder, path), 'junction');
+    }
     for (const [path, bytes] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), bytes);

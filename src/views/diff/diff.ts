@@ -12,7 +12,7 @@ import type { ChangeSet } from '../../core/model/tree.js';
 import { count, listSome, suggest } from '../../core/words.js';
 import { afterAllWaves } from '../../deliver/plan/make-plan.js';
 import type { BuildOptions, Guard, Plan, Planner, Removal } from '../../deliver/plan/plan.js';
-import { holdsIn, wavesIn } from '../../deliver/rollouts/holds.js';
+import { heldIn, heldLine, wavesIn } from '../../deliver/rollouts/waiting.js';
 import { serviceNotices } from '../../deliver/services/notices.js';
 import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
@@ -111,9 +111,14 @@ function fileNotice(verb: string, changes: ChangeSet): RawNotice[] {
 }
 
 function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): RawNotice[] {
-  const handovers = holdsIn(rollouts)
-    .filter(({ wave }) => wave === undefined)
-    .map(({ workload, clusters }) => ({ message: `${workload} stays until its handover is done`, clusters }));
+  // A change that only waits for its wave is marked where it is shown.
+  const waits = heldIn(rollouts).flatMap((held): RawNotice | [] => {
+    const { workload, clusters, wave, hold, reason, rejected, change } = held;
+    if (rejected !== undefined) return { message: heldLine(held) };
+    if (hold !== undefined) return { message: `${workload} stays as it is under Hold ${hold} (${reason})`, clusters };
+    const until = change ? 'another cluster can take over' : 'its handover is done';
+    return wave === undefined ? { message: `${workload} stays until ${until}`, clusters } : [];
+  });
   const keyOf = ({ cluster, workload, object }: Removal): string => [cluster, workload, object].join(' ');
   const asked = new Set(guard.removals.map(keyOf));
   const later = groupBy(
@@ -124,7 +129,7 @@ function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): RawNotice[]
     message: `promote will ask for approval before it removes ${what}`,
     clusters: removals.map(({ cluster }) => cluster),
   }));
-  return [...handovers, ...approvals];
+  return [...waits, ...approvals];
 }
 
 async function outputAt(ref: string, { fleet }: Plan): Promise<Output> {

@@ -1,7 +1,8 @@
 import { count, listSome } from '../../core/words.js';
 import type { GateInputs } from '../../deliver/rollouts/gates.js';
 import { isUnderWay, progressOf, type RolloutProgress } from '../../deliver/rollouts/progress.js';
-import { progressRows, waitLines } from '../../deliver/rollouts/wording.js';
+import { progressRows } from '../../deliver/rollouts/rows.js';
+import { waitLines } from '../../deliver/rollouts/wording.js';
 import { revisionIn } from '../../output/revision.js';
 import type { Rollouts } from '../../output/state/rollouts.js';
 import { columns } from '../formats/columns.js';

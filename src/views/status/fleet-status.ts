@@ -1,5 +1,5 @@
 import type { Health, Sync } from '../../core/model/reports.js';
-import type { RolloutRow } from '../../deliver/rollouts/wording.js';
+import type { RolloutRow } from '../../deliver/rollouts/rows.js';
 import type { Instance } from '../../status/fold/fleet-summary.js';
 import type { ClusterGroup, LabelledCluster, Notice } from '../cluster-groups.js';
 import type { UnjudgedKind } from './unjudged.js';

@@ -3,7 +3,7 @@ import { describeIdentity } from '../../core/kube/object.js';
 import { type EffectiveState, type ObjectReport, type Silence, worstState } from '../../core/model/reports.js';
 import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
-import type { RolloutRow } from '../../deliver/rollouts/wording.js';
+import type { RolloutRow } from '../../deliver/rollouts/rows.js';
 import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
 import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
 import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
@@ -47,7 +47,9 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
   });
   return {
     now: formatTime(now),
-    well: rows.every(({ condition }) => condition === 'well'),
+    well:
+      rows.every(({ condition }) => condition === 'well') &&
+      rollouts.every((each) => each.well || !wanted(each.workload)),
     rows,
     notices: toNotices(leftOver, describer, Infinity),
     unjudged: unjudgedKinds(

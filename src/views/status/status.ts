@@ -1,7 +1,7 @@
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import { suggest } from '../../core/words.js';
 import { progressOf } from '../../deliver/rollouts/progress.js';
-import { progressRows } from '../../deliver/rollouts/wording.js';
+import { progressRows } from '../../deliver/rollouts/rows.js';
 import { loadFleet } from '../../fleet/load.js';
 import { readPublished } from '../../output/find/published.js';
 import { readRollouts } from '../../output/state/rollouts.js';

@@ -1,5 +1,4 @@
 import { unique } from '../../../core/collections.js';
-import { pathsMatching } from '../../../core/field-path.js';
 import { compileGlob } from '../../../core/glob.js';
 import { type Path, setIn, stringAt, toText } from '../../../core/json.js';
 import {
@@ -27,12 +26,6 @@ const schema = shape.object('', {
 });
 type Properties = TypeOf<typeof schema>;
 
-const IN_POD_SPEC: readonly Path[] = [
-  ['initContainers', '*', 'image'],
-  ['containers', '*', 'image'],
-  ['volumes', '*', 'image', 'reference'],
-];
-
 export const image = defineTrait({
   type: 'image',
   description: 'Changes images, in init containers and image volumes too. The parts that are not named stay.',
@@ -53,11 +46,9 @@ function imagesOf(
   { name = '*' }: Properties,
   { kinds }: Kinds,
 ): { path: Path; reference: ImageReference }[] {
-  const { podSpec, images = [] } = kinds.of(object) ?? {};
-  const patterns = podSpec ? [...IN_POD_SPEC.map((path) => [...podSpec, ...path]), ...images] : images;
   const matches = compileGlob(name);
-  return patterns
-    .flatMap((pattern) => pathsMatching(object, pattern))
+  return kinds
+    .imagePaths(object)
     .map((path) => ({ path, reference: parseImage(stringAt(object, ...path) ?? '') }))
     .filter(({ reference }) => reference.repository !== '' && matches(imageName(reference)));
 }

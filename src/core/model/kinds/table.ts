@@ -1,4 +1,5 @@
 import { clusterDefaultsKind, clusterKind } from './cluster.js';
+import { holdKind } from './hold.js';
 import type { Kind } from './kind.js';
 import { locationKind } from './location.js';
 import { placementPolicyKind } from './placement-policy.js';
@@ -17,6 +18,7 @@ export const kinds: readonly Kind[] = [
   placementPolicyKind,
   traitPolicyKind,
   rolloutPolicyKind,
+  holdKind,
   statusCollectorKind,
   traitDefinitionKind,
   workloadDefinitionKind,

@@ -16,7 +16,7 @@ import { readLeniently } from '../lenient.js';
 import { chartSource } from '../lock.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
-import type { ToolContext } from '../tool-context.js';
+import type { ToolContext, WorkloadFiles } from '../tool-context.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
 import { mayReadClock, reportInstability, schemasWithExternalRefs, withoutOtherHooks } from './chart-checks.js';
 import { valuesFor } from './values.js';
@@ -37,9 +37,9 @@ export class ChartRenderer {
 
   constructor(private readonly context: ToolContext) {}
 
-  async render(request: ChartRequest, problems: Diagnostics): Promise<Content> {
-    const { fleet, cache } = this.context;
-    const { chart, digest, externalSchemas } = await this.load(request);
+  async render(request: ChartRequest, files: WorkloadFiles, problems: Diagnostics): Promise<Content> {
+    const { cache } = this.context;
+    const { chart, digest, externalSchemas } = await this.load(request, files);
     for (const schema of externalSchemas) {
       const message = 'this schema refers to another document, which a build may not fetch, so no values are checked';
       problems.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
@@ -49,12 +49,12 @@ export class ChartRenderer {
       namespace: request.namespace,
       kubernetesVersion: request.kubernetesVersion,
       apis: servedApis(request),
-      values: valuesFor(request, chart, fleet, problems),
+      values: valuesFor(request, chart, files.fleet, problems),
       checksSchema: externalSchemas.length === 0,
     };
     problems.stopOnErrors();
 
-    const helm = Helm.find(fleet.root, request.origin);
+    const helm = Helm.find(this.context.root, request.origin);
     const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest, release];
     const output = await cache
       .remember(inputs, () => this.runTwice(helm, chart, release))
@@ -68,10 +68,10 @@ export class ChartRenderer {
     return contentOf(this.objectsIn(output, chart, problems), () => allFilesOf(chart), 'Helm', problems);
   }
 
-  private load(request: ChartRequest): Promise<Loaded> {
+  private load(request: ChartRequest, files: WorkloadFiles): Promise<Loaded> {
     const key = `${request.workload.name} ${'path' in request.chart ? request.chart.path : chartSource(request.chart)}`;
     return getOrCreate(this.charts, key, async () => {
-      const chart = await loadChart(request, this.context);
+      const chart = await loadChart(request, files);
       return { chart, digest: digestOfChart(chart), externalSchemas: schemasWithExternalRefs(chart) };
     });
   }

@@ -53,7 +53,10 @@ class Walk {
   follow(folder: SourceFolder, reference: PathReference): LocalCopy {
     const type = folder.typeOf(reference);
     if (type === undefined) throw folder.missing(reference);
-    return { folder, path: type === 'folder' && folder === this.fleet ? folder.real(reference.path) : reference.path };
+    return {
+      folder,
+      path: type === 'folder' && folder === this.fleet ? folder.follow(reference.path) : reference.path,
+    };
   }
 
   /**

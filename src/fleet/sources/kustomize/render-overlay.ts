@@ -8,17 +8,18 @@ import { quoting } from '../../../system/programs/run.js';
 import { digestOfFiles } from '../folder.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInOverlay } from '../redact.js';
-import type { ToolContext } from '../tool-context.js';
+import type { ToolContext, WorkloadFiles } from '../tool-context.js';
 import { loadOverlay } from './overlay.js';
 
 export async function renderOverlay(
   request: OverlayRequest,
+  { fleet, remotes }: WorkloadFiles,
   context: ToolContext,
   problems: Diagnostics,
 ): Promise<Content> {
-  const { fleet, remotes, cache, scratch, reader } = context;
+  const { cache, scratch, reader } = context;
   const { kustomization, files, readsOutsideFolder } = await loadOverlay(request, fleet, remotes);
-  const kustomize = Kustomize.find(fleet.root, request.origin);
+  const kustomize = Kustomize.find(context.root, request.origin);
   const inputs = ['kustomize', await context.versionOf(kustomize, request.origin), digestOfFiles(files), kustomization];
   const output = await cache.remember(inputs, async () => {
     const copy = scratch.make(files);

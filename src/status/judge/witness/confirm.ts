@@ -1,12 +1,7 @@
 import { unique } from '../../../core/collections.js';
 import { isHook, isObserved, mayBeGone } from '../../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../../core/kube/object.js';
-import {
-  type ClusterReport,
-  type ObjectReport,
-  type WorkloadReport,
-  worstState,
-} from '../../../core/model/reports.js';
+import { type ClusterReport, type ObjectReport, type WorkloadReport, worstState } from '../../../core/model/reports.js';
 import { listSome } from '../../../core/words.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT } from '../../../output/layout.js';
 import type { Published } from '../../../output/published.js';

@@ -114,20 +114,21 @@ describe('handover', () => {
     expect(bounds(fleet)).toEqual({ a: [6, 12], b: [6, 12], c: [10, 20] });
   });
 
-  it('does not let go, even by force, while a wave keeps a cluster from its larger share', async () => {
+  it('gives every wave its larger share at once, and lets go when they run it', async () => {
     const divided = { replicas: [{ total: 12 }] };
     const policy = waves([
       { name: 'first', clusters: { names: ['b'] } },
       { name: 'last', manual: true },
     ]);
     const fleet = await drive({ ...on(['a', 'b', 'c'], divided), ...policy });
+    await fleet.build(release('2'));
     await fleet.build(on(['b', 'c'], divided));
+    expect([replicas(fleet), fleet.tags()]).toEqual([
+      { a: 4, b: 6, c: 6 },
+      { a: '1.0', b: '2', c: '1.0' },
+    ]);
     await fleet.collect(0);
-    expect((await fleet.promote(1, { force: true })).text).toContain('c: waiting for a wave');
-    expect(replicas(fleet)).toEqual({ a: 4, b: 6, c: 4 });
-    await fleet.promote(1, { wave: 'last' });
-    await fleet.collect(2);
-    await fleet.promote(3);
+    await fleet.promote(1);
     expect(replicas(fleet)).toEqual({ b: 6, c: 6 });
   });
 
@@ -142,22 +143,21 @@ describe('handover', () => {
   });
 
   const even = { replicas: [{ total: 12 }] };
-  const short = (left) =>
-    `spec.replicas of Deployment shop/web adds up to only ${left} of 12 while waves hold the larger shares of shop`;
   it.each([
-    ['a cluster leaves without it', on(['a', 'b'], even, false), [short(10)]],
+    ['a cluster leaves', on(['a', 'b'], even, false), { a: 6, b: 6 }],
+    ['a cluster joins', on(NAMES, even, false), { a: 3, b: 3, c: 3, d: 3 }],
     [
-      'a share moves without it',
+      'a weight moves',
       on(['a', 'b', 'c'], { replicas: [{ total: 12, weights: [weight('b', 4)] }] }, false),
-      [short(10)],
+      { a: 4, b: 4, c: 4 },
     ],
-    ['a cluster leaves with it', on(['a', 'b'], even), []],
-    ['a cluster joins', on(NAMES, even, false), []],
-    ['the total grows', on(['a', 'b', 'c'], { replicas: [{ total: 24 }] }, false), []],
-  ])('warns only of replicas that are lost while waves hold shares, when %s', async (_name, change, expected) => {
+    ['the total grows', on(['a', 'b', 'c'], { replicas: [{ total: 24 }] }, false), { a: 8, b: 4, c: 4 }],
+    ['the total shrinks', on(['a', 'b', 'c'], { replicas: [{ total: 6 }] }, false), { a: 2, b: 4, c: 4 }],
+    ['the total grows as one leaves', on(['a', 'b'], { replicas: [{ total: 24 }] }, false), { a: 12, b: 6 }],
+  ])('is not needed to reach the total under waves, when %s', async (_name, change, expected) => {
     const policy = waves([{ name: 'first', clusters: { names: ['a'] } }]);
     const fleet = await drive({ ...on(['a', 'b', 'c'], even, false), ...policy });
-    expect((await fleet.build(change)).diagnostics.map(({ message }) => message)).toEqual(expected);
+    expect([(await fleet.build(change)).diagnostics, replicas(fleet)]).toEqual([[], expected]);
   });
 
   it('keeps what one policy brought to a cluster that another still uses', async () => {

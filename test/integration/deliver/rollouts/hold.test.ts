@@ -120,7 +120,8 @@ describe('holding', () => {
 
   it('sends a revert everywhere at once, however many changes came between', async () => {
     const fleet = await drive();
-    const start = fleet.output();
+    const files = () => ['dev-1', 'eu-1', 'us-1'].map(fleet.filesOf);
+    const start = files();
     for (const tag of ['2', '3']) {
       await fleet.build(release(tag));
       await fleet.promote(0, { force: true });
@@ -128,7 +129,7 @@ describe('holding', () => {
     await fleet.build(release('2'));
     expect(fleet.tags()).toEqual({ 'dev-1': '2', 'eu-1': '3', 'us-1': '1.0' });
     await fleet.build(release('1.0'));
-    expect(fleet.output()).toEqual(start);
+    expect(files()).toEqual(start);
   });
 
   it('sends a revert through the waves once all of them have agreed on the newer revision', async () => {
@@ -146,7 +147,7 @@ describe('holding', () => {
     await fleet.build(inventory({ 'dev-1': 'prod', 'eu-1': 'prod', 'us-1': 'dev', 'us-3': 'prod' }), {
       approve: ['all'],
     });
-    expect(fleet.tags()).toEqual({ 'dev-1': '2', 'eu-1': '1.0', 'us-1': '2', 'us-3': '2' });
+    expect(fleet.tags()).toEqual({ 'dev-1': '2', 'eu-1': '1.0', 'us-1': '2', 'us-3': '1.0' });
     expect(fleet.text(STATE)).not.toContain('us-2');
   });
 

@@ -7,8 +7,7 @@ import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
-import { haveSameNamespaces, revisionIn, versionOf } from '../../output/revision.js';
-import type { Decision } from './decide.js';
+import { haveSameNamespaces, revisionIn, type Version, versionOf } from '../../output/revision.js';
 import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
 import { versionOfBundle } from './versions.js';
 
@@ -27,8 +26,21 @@ export function withHeldNamespaces(merged: Namespaces, held: HeldNamespaces): Na
   return new Map([...merged, ...changed]);
 }
 
-/** Puts the previous output in place of what is held back. */
-export class Holder {
+/** A workload's files on a cluster, which must be what the state says that they are. */
+export function keptBundle(
+  workload: string,
+  cluster: string,
+  version: Version | undefined,
+  previousBundles: PreviousBundles,
+  diagnostics: Diagnostics,
+): Bundle | undefined {
+  const bundle = previousBundles.bundle(workload, cluster);
+  if (version !== undefined && bundle?.revision === revisionIn(version)) return bundle;
+  return void reportEdit(`${cluster}/${workload}`, previousBundles.output, diagnostics);
+}
+
+/** Keeps the Namespaces that go with kept files. */
+export class NamespaceKeeper {
   readonly namespaces = new Map<string, Map<string, PreviousObject>>();
   private readonly claiming = new Map<Bundle, Map<Bundle, Bundle>>();
 
@@ -37,25 +49,8 @@ export class Holder {
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  /** One workload's Bundles as they will be on disk. */
-  bundlesOf(decision: Decision): ReadonlyMap<string, Bundle> {
-    if (decision.held.size === 0) return decision.wanted;
-    const bundles = new Map<string, Bundle>();
-    for (const cluster of decision.rollout.published.keys()) {
-      const bundle = decision.held.has(cluster) ? this.hold(cluster, decision) : decision.wanted.get(cluster);
-      if (bundle) bundles.set(cluster, bundle);
-    }
-    return bundles;
-  }
-
-  private hold(cluster: string, { subject, wanted: allWanted }: Decision): Bundle | undefined {
-    const { workload, has } = subject;
-    const [version, wanted] = [has.get(cluster), allWanted.get(cluster)];
-    const bundle = this.previousBundles.bundle(workload, cluster);
-    if (version === undefined || bundle?.revision !== revisionIn(version)) {
-      this.reportEdit(`${cluster}/${workload}`);
-      return undefined;
-    }
+  /** `version` is that of the kept `bundle`, and `wanted` is what the source asks for there. */
+  keep(cluster: string, bundle: Bundle, version: Version, wanted: Bundle | undefined): Bundle {
     if (wanted !== undefined && haveSameNamespaces(version, versionOfBundle(wanted))) {
       const byWanted = getOrCreate(this.claiming, bundle, () => new Map<Bundle, Bundle>());
       return getOrCreate(byWanted, wanted, () => ({ ...bundle, namespaces: wanted.namespaces }));
@@ -67,7 +62,7 @@ export class Holder {
   private pin(cluster: string, held: Bundle, wanted: Bundle | undefined, hadClaims: boolean): void {
     const onDisk = this.previousBundles.namespaces(cluster);
     if (onDisk === undefined || (hadClaims && onDisk.length === 0)) {
-      this.reportEdit(`${cluster}/${NAMESPACES_UNIT}`);
+      reportEdit(`${cluster}/${NAMESPACES_UNIT}`, this.previousBundles.output, this.diagnostics);
       return;
     }
     const objects = [...held.objects, ...[...held.sealed.values()].flatMap((file) => file.objects)];
@@ -80,15 +75,14 @@ export class Holder {
       getOrCreate(this.namespaces, cluster, () => new Map<string, PreviousObject>()).set(namespace.key, namespace);
     }
   }
+}
 
-  private reportEdit(unit: string): void {
-    const { output } = this.previousBundles;
-    this.diagnostics.error(
-      output.originOf(firstFileOf(unit, output)),
-      `a rollout holds the files in ${output.folder}/${unit}, but they were edited or removed`,
-      `They are the only copy of what that cluster runs. Take them from the last commit that a build wrote (git checkout <commit> -- ${output.folder}/${unit}), then build again. To change them, change the source.`,
-    );
-  }
+function reportEdit(unit: string, output: Output, diagnostics: Diagnostics): void {
+  diagnostics.error(
+    output.originOf(firstFileOf(unit, output)),
+    `a rollout holds the files in ${output.folder}/${unit}, but they were edited or removed`,
+    `Take them from the last commit that a build wrote (git checkout <commit> -- ${output.folder}/${unit}), then build again. To change them, change the source.`,
+  );
 }
 
 function firstFileOf(unit: string, output: Output): string {

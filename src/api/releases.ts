@@ -1,0 +1,1 @@
+export { type ReleasesOptions, type ReleasesResult, releases } from '../views/releases/releases.js';
