@@ -54,11 +54,12 @@ export type Observe = (reduce: Interpreter['witnessesIn']) => Promise<SyncTools<
 /** Gives a function that adds the sync tools' word to a report. It asks only if the objects leave a question open. */
 export function questioner(context: ReadContext): (report: ClusterReport, observe: Observe) => Promise<ClusterReport> {
   const { published, storedReports, contextOf, diagnostics } = context;
+  const unprovedIn = needingProof(published);
   let opening: Promise<Interpreter> | undefined;
   return async (report, observe) => {
     const cluster = report.metadata.name;
-    const unproved = needingProof(report, published);
-    if (!report.reachable || (unproved.length === 0 && !isOutOfSync(report))) return report;
+    const unproved = unprovedIn(report);
+    if (!report.reachable || (unproved.size === 0 && !isOutOfSync(report))) return report;
     const interpreter = await (opening ??= openInterpreter(context));
     const { found, unread } = await observe(interpreter.witnessesIn);
     if (unread) {
@@ -69,7 +70,7 @@ export function questioner(context: ReadContext): (report: ClusterReport, observ
     const { witnesses = [] } = claimsByCluster(found, contextOf).get(cluster) ?? {};
     return withWitnesses(report, unproved, {
       witnesses,
-      history: await interpreter.historyOf(unproved.map((unit) => [unit, witnesses])),
+      history: await interpreter.historyOf([...unproved.keys()].map((unit) => [unit, witnesses])),
       published,
       earlier: witnesses.length > 0 || unread ? (await storedReports()).get(cluster) : undefined,
       unread: unread && { ...unread, isForbidden: unread.problem === 'forbidden' },

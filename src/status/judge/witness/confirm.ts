@@ -1,4 +1,4 @@
-import { unique } from '../../../core/collections.js';
+import { getOrCreate, unique } from '../../../core/collections.js';
 import { isHook, isObserved, mayBeGone } from '../../../core/kube/marks.js';
 import { isSecret, type KubeObject } from '../../../core/kube/object.js';
 import { type ClusterReport, type ObjectReport, type WorkloadReport, worstState } from '../../../core/model/reports.js';
@@ -25,30 +25,34 @@ export interface ClusterEvidence extends Evidence {
   readonly unread?: { readonly kind: string; readonly message: string; readonly isForbidden: boolean };
 }
 
-/** The workloads that look Current, but have objects that the collector cannot see. */
-export function needingProof({ metadata, workloads }: ClusterReport, published: Published): string[] {
-  const hasUnseen = (name: string): boolean =>
-    published.objects(metadata.name, name).some(({ object }) => unseenAs(object) !== undefined);
-  return Object.entries(workloads).flatMap(([name, { sync }]) => (sync === 'Current' && hasUnseen(name) ? name : []));
+/** By workload, what it has that the collector cannot see, such as `Secrets and hooks`. */
+export type Unproved = ReadonlyMap<string, string>;
+
+/** Gives a function that finds the workloads that look Current, but have such objects. */
+export function needingProof(published: Published): (report: ClusterReport) => Unproved {
+  const byRevision = new Map<string, string>();
+  return ({ metadata, workloads }) => {
+    const unseenIn = (name: string): string =>
+      listSome(unique(published.objects(metadata.name, name).flatMap(({ object }) => unseenAs(object) ?? [])).sort());
+    const found = Object.entries(workloads)
+      .filter(([, { sync }]) => sync === 'Current')
+      .map(([name, { revision }]) => [name, getOrCreate(byRevision, revision, () => unseenIn(name))] as const);
+    return new Map(found.filter(([, unseen]) => unseen !== ''));
+  };
 }
 
 export function isOutOfSync({ workloads, shared = [] }: ClusterReport): boolean {
   return [...Object.values(workloads), ...shared].some(({ sync }) => sync !== 'Current');
 }
 
-/** `unproved` is what `needingProof` gave. */
-export function withWitnesses(
-  report: ClusterReport,
-  unproved: readonly string[],
-  evidence: ClusterEvidence,
-): ClusterReport {
+export function withWitnesses(report: ClusterReport, unproved: Unproved, evidence: ClusterEvidence): ClusterReport {
   const unit = (name: string): Unit => unitOf(report.metadata.name, name, evidence);
   const causes = (name: string, { sync }: Pick<ObjectReport, 'sync'>): ObjectReport[] =>
     sync === 'Current' || evidence.witnesses.length === 0 ? [] : causesOf(unit(name), sync, evidence);
   const workloads = Object.entries(report.workloads).map(([name, entry]): [string, WorkloadReport] => [
     name,
-    unproved.includes(name)
-      ? confirmed(entry, unit(name), evidence)
+    unproved.has(name)
+      ? confirmed(entry, unit(name), unproved.get(name) ?? '', evidence)
       : { ...entry, objects: [...causes(name, entry), ...entry.objects] },
   ]);
   const { shared } = report;
@@ -67,16 +71,21 @@ function causesOf(unit: Unit, sync: ObjectReport['sync'], { witnesses }: Evidenc
   return (atRoot ? [atRoot] : own).flatMap(([witness, cause]) => (cause ? statement(witness, sync, cause) : []));
 }
 
-function confirmed(entry: WorkloadReport, unit: Unit, { witnesses, unread }: ClusterEvidence): WorkloadReport {
+function confirmed(
+  entry: WorkloadReport,
+  unit: Unit,
+  unseen: string,
+  { witnesses, unread }: ClusterEvidence,
+): WorkloadReport {
   const held = (word: ObjectReport): WorkloadReport => ({
     ...entry,
     sync: word.sync,
     objects: [word, ...entry.objects],
   });
-  const unconfirmed = (why: string): WorkloadReport => {
-    const unseen = unique(unit.objects.flatMap(({ object }) => unseenAs(object) ?? [])).sort();
-    return { ...entry, unconfirmed: [`${listSome(unseen)} were not confirmed, as ${why}`] };
-  };
+  const unconfirmed = (why: string): WorkloadReport => ({
+    ...entry,
+    unconfirmed: [`${unseen} were not confirmed, as ${why}`],
+  });
   const chosen = chooseWitnesses(unit, witnesses);
   const [witness, rival] = chosen;
   if (witness === undefined) {

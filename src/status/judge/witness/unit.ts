@@ -36,10 +36,14 @@ export function unitOf(cluster: string, name: string, { published, history, earl
   const { output } = published;
   const entry = own(earlier?.workloads, name);
   const ofRevision = entry?.revision === output.revision(cluster, name) ? entry.objects : [];
+  let objects: Unit['objects'] | undefined;
   let parts: Parts | undefined;
   return {
     name,
-    objects: published.objects(cluster, name),
+    // Read on demand, because many units have no witness to compare them with.
+    get objects() {
+      return (objects ??= published.objects(cluster, name));
+    },
     earlier: isWorkloadUnit(name) ? ofRevision : (earlier?.shared ?? []),
     at(witness, commit) {
       const then = history.get(`${commit}:${folderOf(witness, name)}`);
