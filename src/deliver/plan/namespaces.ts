@@ -38,9 +38,12 @@ export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map
 
 /** The Namespace is labelled with the first workload that has a manifest for it, or else the first that needs it. */
 function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagnostics: Diagnostics): Manifest {
-  for (const [index, claim] of claims.entries())
-    for (const other of claims.slice(0, index)) checkAgreement(other, claim, diagnostics);
-  const merged = claims.map(({ object }) => object).reduce((a, b) => mergeDeep(a, b) as KubeObject);
+  const current = claims.filter(({ yields }) => !yields);
+  for (const [index, claim] of current.entries())
+    for (const other of current.slice(0, index)) checkAgreement(other, claim, diagnostics);
+  const merged = [...claims.filter(({ yields }) => yields), ...current]
+    .map(({ object }) => object)
+    .reduce((a, b) => mergeDeep(a, b) as KubeObject);
   const owner = claims.find(({ created }) => !created) ?? claims[0];
   return toManifest(
     claims.some(({ created }) => created) ? protect(merged) : merged,

@@ -31,7 +31,7 @@ export async function planRollback(input: RollbackInput, diagnostics: Diagnostic
   const { rollback, rollouts, edits } = await takeBack(choice, { previous, place: fleet, renderStored }, diagnostics);
   const edited = withEdits(previous.tree, edits);
   const built = build && (await catchFailure(new Diagnostics(), () => build(edited)));
-  const isQuiet = built?.guard.removals.length === 0 && !built.changes.some(({ path }) => path === INDEX_FILE);
+  const isQuiet = built !== undefined && !built.changes.some(({ path }) => path === INDEX_FILE);
   const tidy = isQuiet && !inUnits(built.changes).some(({ unit }) => isWorkloadUnit(unit)) ? built : undefined;
   if (tidy === undefined) {
     diagnostics.warning(

@@ -85,6 +85,7 @@ export class ReleaseRenderer {
     const placements = Object.entries(newest ?? {}).filter(([key]) => key.startsWith('placements/'));
     const problems = new Diagnostics();
     const rendering = { bundles: new Map<string, Bundle>(), assignments: new Map<string, Assignment>() };
+    const older = new Map<Bundle, Bundle>();
     let kinds = builtInKinds;
     const entries = names.flatMap((name) => {
       const entry = own(table, name);
@@ -100,13 +101,21 @@ export class ReleaseRenderer {
       );
       for (const { name } of alike) {
         const [bundle, assignment] = [result?.bundles.get(name), assignments.get(name)];
-        if (bundle) rendering.bundles.set(name, bundle);
+        if (bundle)
+          rendering.bundles.set(
+            name,
+            getOrCreate(older, bundle, () => asOlder(bundle)),
+          );
         if (assignment) rendering.assignments.set(name, assignment);
       }
       kinds = result?.kinds ?? kinds;
     }
     return { rendering: { ...rendering, kinds }, problems };
   }
+}
+
+function asOlder(bundle: Bundle): Bundle {
+  return { ...bundle, namespaces: bundle.namespaces.map((claim) => ({ ...claim, yields: true })) };
 }
 
 /** The release's own totals and weights, divided among the clusters that the workload is on now. */

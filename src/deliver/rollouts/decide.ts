@@ -43,15 +43,11 @@ export function recordOf({ workload, before, has, policy }: RolloutSubject): Rol
 
 /** Decides which release each cluster gets from this build. `record` already has the source's release at its head. */
 export function decideRollout(subject: RolloutSubject, record: Rollout, news: News): Rollout {
-  const { policy, wanted, moves, labels } = subject;
+  const { policy, wanted, moves, labels, holds } = subject;
   const handovers = moves.filter(({ from }) => from.length > 0);
   if (policy === undefined) return { ...record, handovers };
   const departing = new Set(handovers.flatMap(({ from }) => from));
   const members = [...wanted.keys()].filter((cluster) => !departing.has(cluster));
-  const isConcerned = (cluster: string): boolean => wanted.has(cluster) || subject.has.has(cluster);
-  const holds = subject.holds
-    .map((hold) => ({ ...hold, clusters: hold.clusters.filter(isConcerned) }))
-    .filter(({ clusters }) => clusters.length > 0);
   const held = heldClusters(holds);
   const isFree = (cluster: string): boolean => !held.has(cluster);
 

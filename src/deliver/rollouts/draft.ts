@@ -56,8 +56,11 @@ export async function draftRollout(
   return redo(decided, heldClusters(decided.holds));
 }
 
-/** A workload that is on no cluster starts afresh. */
-function tidied(rollout: Rollout): Rollout {
+/** Drops what no longer concerns the workload. One that is on no cluster starts afresh. */
+function tidied(filled: Rollout): Rollout {
+  const isConcerned = (cluster: string): boolean => filled.published.has(cluster) || filled.waiting.has(cluster);
+  const holds = filled.holds.map((hold) => ({ ...hold, clusters: hold.clusters.filter(isConcerned) }));
+  const rollout = { ...filled, holds: holds.filter(({ clusters }) => clusters.length > 0) };
   const isNowhere = rollout.published.size === 0 && rollout.waves.length === 0;
   return isNowhere ? { ...rollout, releases: [], rejected: [], clusters: undefined } : tidyReleases(rollout);
 }

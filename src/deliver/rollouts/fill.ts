@@ -1,6 +1,6 @@
 import type { Bundle } from '../../compile/render/bundle.js';
 import { groupBy, mapValues, sortBy } from '../../core/collections.js';
-import type { Diagnostics } from '../../core/diagnostics.js';
+import { Diagnostics } from '../../core/diagnostics.js';
 import { haveSameNamespaces, type Version, withRevisionOf } from '../../output/revision.js';
 import type { Release } from '../../output/state/releases.js';
 import type { Handover, Rollout } from '../../output/state/rollouts.js';
@@ -66,6 +66,10 @@ export async function fillClusters(rollout: Rollout, inputs: FillInputs, diagnos
       if (bundle) found.set(name, bundle);
     }
   }
+  for (const [name, bundle] of await withOwnNamespaces(rollout, found, kept, inputs)) {
+    found.set(name, bundle);
+    kept.delete(name);
+  }
   const shared = withShares(new Map(sortBy(found, ([name]) => name)), await shareInputs(rollout, inputs, diagnostics));
   const { bundles } = shared;
 
@@ -81,6 +85,34 @@ export async function fillClusters(rollout: Rollout, inputs: FillInputs, diagnos
   const next = { ...rollout, published, waiting, runs };
   const handovers = rollout.handovers.map((each) => withShort(each, bundles, { ...shared, wanted }));
   return { rollout: { ...next, handovers, newNamespaces: changedNamespaces(next, has) }, bundles, kept };
+}
+
+/**
+ * Kept files do not say what their release sets on a Namespace that workloads share. Where the source has changed that,
+ * the release is rendered to find out.
+ */
+async function withOwnNamespaces(
+  rollout: Rollout,
+  bundles: ReadonlyMap<string, Bundle>,
+  kept: ReadonlySet<string>,
+  { has, asked, wanted, renderer }: FillInputs,
+): Promise<Map<string, Bundle>> {
+  const differs = (cluster: string, version: Version | undefined): boolean =>
+    version !== undefined && !haveSameNamespaces(version, has.get(cluster) ?? version);
+  const changed = wanted ? [...kept].filter((cluster) => differs(cluster, asked.get(cluster))) : [];
+  const completed = new Map<string, Bundle>();
+  for (const [release, clusters] of groupBy(changed, (cluster) => releaseOn(rollout, cluster))) {
+    const made = release?.source ? await renderer.render(rollout, release, clusters, new Diagnostics()) : undefined;
+    for (const [cluster, rendered] of made?.bundles ?? []) {
+      const files = bundles.get(cluster);
+      if (files === undefined || differs(cluster, versionOfBundle(rendered))) continue;
+      completed.set(
+        cluster,
+        files.revision === rendered.revision ? rendered : { ...files, namespaces: rendered.namespaces },
+      );
+    }
+  }
+  return completed;
 }
 
 async function shareInputs(rollout: Rollout, inputs: FillInputs, diagnostics: Diagnostics): Promise<ShareInputs> {

@@ -163,7 +163,7 @@ describe('no release is made by', () => {
     await fleet.promote(0, { force: true });
     await fleet.build(inventory({ 'dev-1': 'dev', 'eu-1': 'prod', 'ap-1': 'prod' }), { approve: ['all'] });
     await fleet.build(release('1.0'));
-    expect([fleet.tags(), (await ids(fleet))[0]]).toEqual([
+    expect([fleet.tags(), (await fleet.releases())['1.0'].id]).toEqual([
       { 'ap-1': '1.0', 'dev-1': '1.0', 'eu-1': '1.0' },
       before[0],
     ]);

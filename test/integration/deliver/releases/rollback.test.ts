@@ -14,6 +14,9 @@ const quick = threeWaves.map(({ soak, ...wave }) => wave);
 const everything = (fleet) => ['dev-1', 'eu-1', 'us-1'].map(fleet.filesOf);
 const namespace = (labels) => yaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', labels } });
 
+const withoutMarks = (clusters) =>
+  clusters.map(({ '_namespaces/manifests.yaml': text, ...rest }) => [text.match(/(mesh|team): .*/g), rest]);
+
 async function ship(fleet, files, waves = 2) {
   await fleet.build(files);
   for (let wave = 0; wave < waves; wave++) await fleet.promote(0, { force: true });
@@ -119,7 +122,10 @@ describe('rollback', () => {
       expect(everything(fleet)).not.toEqual(before);
       fleet.edit(broken);
       const { diagnostics } = await rollback({ root: fleet.root, workload: 'shop' });
-      expect([everything(fleet), diagnostics.length]).toEqual([before, Object.keys(broken).length]);
+      expect(diagnostics).toHaveLength(Object.keys(broken).length);
+      // Without the source, who owns a Namespace and whether it is protected are left to the next build.
+      const exact = (files) => (diagnostics.length === 0 ? files : withoutMarks(files));
+      expect(exact(everything(fleet))).toEqual(exact(before));
     }
   });
 

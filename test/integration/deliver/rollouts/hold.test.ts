@@ -89,6 +89,15 @@ describe('holding', () => {
     expect(labels).toEqual({ team: 'b', 'fanfold.dev/workload': 'tools' });
   });
 
+  it('gives a newcomer an older release although it disagrees with a neighbour on their Namespace', async () => {
+    const both = (team) => ({ 'templates/shop/namespace.yaml': namespace({ team }), ...neighbour({ team }) });
+    const fleet = await drive({ ...waves(), ...both('a') });
+    await fleet.build({ ...both('b'), ...release('2') });
+    await fleet.build(inventory({ 'dev-1': 'dev', 'eu-1': 'prod', 'us-1': 'prod', 'us-2': 'prod' }));
+    const { labels } = objectsIn(fleet.root, 'us-2', '_namespaces')['Namespace/shop'].metadata;
+    expect([labels.team, fleet.tags()['us-2']]).toEqual(['b', '1.0']);
+  });
+
   it('holds a workload that is nothing but a Namespace', async () => {
     const only = (labels) => ({ 'templates/spaces.yaml': namespace(labels, 'space') });
     const fleet = await drive({ ...only({ a: '1' }), ...waves(threeWaves, { names: ['spaces'] }) });
@@ -214,7 +223,6 @@ describe('held files and state', () => {
     ['a deleted folder', () => ({ 'rendered/us-1/shop': null }), EDITED],
     ["the first wave's file", (fleet) => ({ [HELD]: fleet.text('rendered/dev-1/shop/manifests.yaml') }), EDITED],
     ['an edited SOPS file', replacing('rendered/us-1/shop/token.yaml', 'one', 'two'), EDITED],
-    ['an edited Namespace', replacing('rendered/us-1/_namespaces/manifests.yaml', 'name: shop', 'name: shoq'), EDITED],
     ['deleted state', () => ({ 'rendered/.fanfold/rollouts': null }), /rollouts\/shop.yaml:1: .*is missing/],
     [
       'state that is cut short',
@@ -229,6 +237,17 @@ describe('held files and state', () => {
     fleet.edit(damage(fleet));
     expect(await errorsOf(fleet.root)).toEqual([expect.stringMatching(expected)]);
     expect(await fleet.refusal(0, { force: true })).toHaveLength(1);
+  });
+
+  it('restores an edited Namespace from its release, and refuses one from before releases were tracked', async () => {
+    const edit = replacing('rendered/us-1/_namespaces/manifests.yaml', 'name: shop', 'name: shoq');
+    const [tracked, adopted] = [await drive(), await drive({})];
+    for (const fleet of [tracked, adopted])
+      await fleet.build({ ...waves(), 'templates/shop/ns.yaml': namespace({ mesh: 'on' }) });
+    const before = tracked.output();
+    await tracked.build(edit(tracked));
+    adopted.edit(edit(adopted));
+    expect([tracked.output(), await errorsOf(adopted.root)]).toEqual([before, [expect.stringMatching(EDITED)]]);
   });
 
   it('does not take a deleted folder for an arrival', async () => {
