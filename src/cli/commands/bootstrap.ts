@@ -38,16 +38,19 @@ export function addBootstrap(program: Command): void {
       }),
     );
 
-  subcommand('collector [cluster]', "a CronJob with which one cluster reports on itself, or Argo CD's on all")
-    .addOption(new Option('--from <tool>', "report on the fleet from Argo CD's Applications").choices(['argocd']))
+  subcommand('collector <cluster>', "a CronJob with which one cluster reports on itself, or Argo CD's on all")
+    .addOption(
+      new Option('--from <tool>', "report from Argo CD's Applications; the cluster may be `all`").choices(['argocd']),
+    )
     .option('--argocd-namespace <name>', 'with --from: where the Applications are (default: argocd)')
     .option('--image <image>', "an image built from Fanfold's Dockerfile")
     .option('--namespace <name>', 'where it runs (default: fanfold-system)')
     .option('--secret <name>', "the Secret with the repository's credentials (default: fanfold-git)")
     .action(
       action<Flags<CollectorOptions>>(async ({ root }, options, { args: [cluster] }) => {
+        const isFleet = options.from !== undefined && cluster === 'all';
         const { bootstrapCollector } = await import('../../api/bootstrap.js');
-        return printed(await bootstrapCollector({ ...options, root, cluster }));
+        return printed(await bootstrapCollector({ ...options, root, cluster: isFleet ? undefined : cluster }));
       }),
     );
 }

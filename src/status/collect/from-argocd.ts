@@ -70,6 +70,6 @@ export async function reportsFromArgoCd(context: ReadContext): Promise<ClusterRe
 
 function remedyFor({ problem }: ApiFailure): string {
   return problem === 'forbidden'
-    ? '`fanfold bootstrap collector --from argocd` prints the rights that are needed.'
+    ? '`fanfold bootstrap collector all --from argocd` prints the rights that are needed.'
     : 'Give the context of the cluster that Argo CD runs in with --context.';
 }

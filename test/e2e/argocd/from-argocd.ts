@@ -75,7 +75,14 @@ export function collectsFromArgoCd(rig, [hub, other]) {
   }
 
   async function connectCollector() {
-    const printed = await fleet.run('bootstrap', 'collector', '--from=argocd', `--repo=${fleet.url}`, '--image=none');
+    const printed = await fleet.run(
+      'bootstrap',
+      'collector',
+      'all',
+      '--from=argocd',
+      `--repo=${fleet.url}`,
+      '--image=none',
+    );
     const objects = printed.split('---\n').filter((each) => !each.includes('kind: CronJob'));
     await argo.clusters.kubectl(hub, ['create', '-f', '-'], objects.join('---\n'));
     const account = ['create', 'token', 'fanfold-collector-argocd', '--namespace=fanfold-system'];

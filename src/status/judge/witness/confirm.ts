@@ -82,10 +82,9 @@ function confirmed(
     sync: word.sync,
     objects: [word, ...entry.objects],
   });
-  const unconfirmed = (why: string): WorkloadReport => ({
-    ...entry,
-    unconfirmed: [`${unseen} were not confirmed, as ${why}`],
-  });
+  // A doubt qualifies good news. Beside a known fault it is only noise.
+  const unconfirmed = (why: string): WorkloadReport =>
+    entry.health === 'Degraded' ? entry : { ...entry, unconfirmed: [`${unseen} were not confirmed, as ${why}`] };
   const chosen = chooseWitnesses(unit, witnesses);
   const [witness, rival] = chosen;
   if (witness === undefined) {
