@@ -15,6 +15,7 @@ const environments: Record<string, readonly string[]> = {
     'actionlint',
   ],
   gitops: ['argocd-cli=3.4.3', 'redis-server', 'flux=2.8'],
+  prometheus: ['prometheus'],
   helm3: ['kubernetes-helm=3'],
 };
 

@@ -50,7 +50,7 @@ export interface Clusters {
 const READY_WITHIN_MS = 170_000;
 const CONTROLLERS = 'deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,namespace,garbagecollector';
 // Our end of standard input closes however this process ends, even by SIGKILL, and that ends the program.
-const DIE_WITH_PARENT = 'exec 3<&0; (read -r _ <&3; kill -9 $$) & exec "$@"';
+export const DIE_WITH_PARENT = 'exec 3<&0; (read -r _ <&3; kill -9 $$) & exec "$@"';
 
 export async function startClusters(names: readonly string[], options: ClusterOptions = {}): Promise<Clusters> {
   const [client, peer, ...ports] = await freePorts(names.length + 2);
@@ -240,7 +240,7 @@ function isRunning(program: ChildProcess | undefined): boolean {
 }
 
 /** All are held open together, so that no two are the same. */
-async function freePorts(count: number): Promise<number[]> {
+export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);

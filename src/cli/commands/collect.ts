@@ -28,7 +28,7 @@ export function addCollect(program: Command): void {
     .option('--push', "commit on the remote's newest tip, and push")
     .option('--watch', 'collect again and again, until stopped')
     .option('--interval <duration>', 'the pause between rounds of --watch (default: 1m)', duration)
-    .option('--timeout <duration>', 'how long one call to a cluster may take (default: 30s)', duration)
+    .option('--timeout <duration>', 'how long one call to a cluster or to Prometheus may take (default: 30s)', duration)
     .option('--parallel <count>', 'how many clusters are read at once (default: 16)', positive)
     .addOption(
       new Option('--now <time>', "record this time in place of the clock's").argParser(timeArgument).conflicts('watch'),

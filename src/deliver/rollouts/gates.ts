@@ -103,7 +103,8 @@ function blockReasonOn(cluster: string, rollout: Rollout, terms: Terms, inputs: 
   const report = inputs.reports.get(cluster);
   const silence = silenceOf(report, inputs.freshness);
   const seen = report && sightingIn(report, workload, revision, terms.revision !== undefined);
-  const checks = seen?.sync === 'Current' && silence !== 'future' ? checksOf(seen, terms) : [];
+  // A failed check stands while the cluster drifts or cannot be reached.
+  const checks = seen && seen.sync !== 'Behind' && silence !== 'future' ? checksOf(seen, terms) : [];
   // Checked first, so that `maxUnknown` never lets through a cluster that had failed and then stopped reporting.
   if (silence !== 'future' && seen?.sync === 'Current' && seen.health === 'Degraded')
     return { reason: 'degraded', message: `Degraded${detailOf(seen)}` };

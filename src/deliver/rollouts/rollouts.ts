@@ -10,6 +10,7 @@ import { type StateFile, statePath } from '../../output/state/state.js';
 import { isWaiting, releaseOf } from '../releases/ledger.js';
 import { ReleaseRenderer, type RenderStored } from '../releases/render.js';
 import type { TrackInputs } from '../releases/track.js';
+import { validateChecks } from './checks.js';
 import { type Draft, draftRollout } from './draft.js';
 import { compileHolds, warnOfEndedHolds } from './holds.js';
 import { type HeldNamespaces, NamespaceKeeper } from './kept-files.js';
@@ -46,6 +47,7 @@ export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostic
   const mayKeepDeleted = fleet.holds.length > 0 || fleet.rolloutPolicies.some(({ spec }) => spec.covers);
   const deleted = mayKeepDeleted ? deletedWorkloads(fleet, previous, kept) : [];
   const policies = compileWavePolicies(fleet, deleted, diagnostics);
+  const tryChecks = validateChecks(fleet, diagnostics);
   const holds = compileHolds(fleet, [...fleet.workloads, ...deleted], diagnostics);
   if (promote) checkRequest(promote, fleet, policies, holds, diagnostics);
   if (promote) warnOfEndedHolds(fleet, promote.now, diagnostics);
@@ -64,6 +66,7 @@ export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostic
   const built: Draft[] = [];
   for (const subject of findSubjects({ ...input, deleted, policies, holds, kept, previousBundles }))
     built.push(await draftRollout(subject, { ...input, renderer, previousBundles }, diagnostics));
+  for (const { rollout } of built) tryChecks(rollout);
   const promoted =
     promote && !diagnostics.hasErrors ? await applyPromotion(built, promote, input, diagnostics) : undefined;
   const drafts = (promoted?.drafts ?? built).filter((draft) => isWorthKeeping(draft, fleet));

@@ -28,6 +28,8 @@ export interface CollectorOptions extends BootstrapOptions {
 const NAME = 'fanfold-collector';
 const ACCOUNT_FILES = '/var/run/secrets/kubernetes.io/serviceaccount';
 const [CONFIG, CREDENTIALS, WORK] = ['/etc/fanfold', '/etc/fanfold-git', '/tmp'];
+/** An optional Secret for the waves' checks. Each key is a variable, and a file in the folder of the same name in /etc. */
+const CHECKS = 'fanfold-checks';
 /** The user `node` of the image. */
 const USER = 1000;
 
@@ -147,7 +149,7 @@ type PodOptions = Readonly<Record<'account' | 'url' | 'folder' | 'image' | 'secr
 
 function podSpec(flags: readonly string[], { account, url, folder, image, secret }: PodOptions): JsonObject {
   const clone = `${WORK}/fleet`;
-  const container = (name: string): JsonObject => ({
+  const container = (name: string, ...mounts: JsonObject[]): JsonObject => ({
     name,
     image,
     env: [
@@ -162,6 +164,7 @@ function podSpec(flags: readonly string[], { account, url, folder, image, secret
       { name: 'work', mountPath: WORK },
       { name: 'config', mountPath: CONFIG, readOnly: true },
       { name: 'credentials', mountPath: CREDENTIALS, readOnly: true },
+      ...mounts,
     ],
   });
   return {
@@ -169,11 +172,18 @@ function podSpec(flags: readonly string[], { account, url, folder, image, secret
     restartPolicy: 'Never',
     securityContext: { runAsNonRoot: true, runAsUser: USER, fsGroup: USER, seccompProfile: { type: 'RuntimeDefault' } },
     initContainers: [{ ...container('clone'), command: ['git', 'clone', '--depth=1', '--', url, clone] }],
-    containers: [{ ...container('collect'), args: ['collect', '-C', posix.join(clone, folder), ...flags, '--push'] }],
+    containers: [
+      {
+        ...container('collect', { name: 'checks', mountPath: `/etc/${CHECKS}`, readOnly: true }),
+        envFrom: [{ secretRef: { name: CHECKS, optional: true } }],
+        args: ['collect', '-C', posix.join(clone, folder), ...flags, '--push'],
+      },
+    ],
     volumes: [
       { name: 'work', emptyDir: {} },
       { name: 'config', configMap: { name: account } },
       { name: 'credentials', secret: { secretName: secret, defaultMode: 0o440 } },
+      { name: 'checks', secret: { secretName: CHECKS, optional: true, defaultMode: 0o440 } },
     ],
   };
 }

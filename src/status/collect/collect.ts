@@ -5,13 +5,14 @@ import type { Settings } from '../../core/model/settings.js';
 import { readRollouts, soaksIn } from '../../output/state/rollouts.js';
 import { withLock } from '../../system/store/lock.js';
 import type { Files, Saved } from '../../system/store/store.js';
+import { withChecks } from '../checks/run.js';
 import type { Reports } from '../fold/fleet-summary.js';
 import { commitMessage } from '../record/changes.js';
 import { type Recording, record, type StoredStatus } from '../record/record.js';
 import { loadReports, loadStatuses } from '../stored.js';
 import { reportsFromArgoCd } from './from-argocd.js';
 import type { ClusterOutcome, CollectOptions, CollectResult, ReadContext } from './options.js';
-import { reportsFromClusters, reportsFromDumps } from './read.js';
+import { reportsFromClusters, reportsFromDumps, TIMEOUT_MS } from './read.js';
 import { type CollectTarget, inFolder } from './target.js';
 
 /** Compares each cluster with the published output, and records what changed. An unreachable cluster is no error. */
@@ -24,14 +25,10 @@ export async function collect(options: CollectOptions): Promise<CollectResult> {
     loadReports(await (await target.files()).read(paths.status), paths.status, new Diagnostics());
   let loading: Promise<Reports> | undefined;
   const storedReports = (): Promise<Reports> => (loading ??= load());
-  const fresh = await readReports({
-    ...target.config,
-    published: target.published,
-    storedReports,
-    options,
-    diagnostics,
-  });
+  const context = { ...target.config, published: target.published, storedReports, options, diagnostics };
+  const seen = await readReports(context);
   diagnostics.stopOnErrors();
+  const fresh = await runChecks(seen, context);
 
   const { recording, commit, pushed } = await withLock(options.root, () => save(fresh, target, options, diagnostics));
   return {
@@ -75,6 +72,18 @@ function readReports(context: ReadContext): Promise<ClusterReport[]> {
   const { from, fromDir } = context.options;
   if (from !== undefined) return reportsFromArgoCd(context);
   return fromDir === undefined ? reportsFromClusters(context) : reportsFromDumps(fromDir, context);
+}
+
+function runChecks(reports: readonly ClusterReport[], context: ReadContext): Promise<ClusterReport[]> {
+  const { options, published, inventory, factsOf, diagnostics } = context;
+  return withChecks(reports, {
+    // Damaged state is reported when the reports are saved.
+    rollouts: readRollouts(published.output, new Diagnostics()),
+    factsOf: (cluster) => (inventory.has(cluster) ? factsOf(cluster) : undefined),
+    timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
+    signal: options.signal,
+    diagnostics,
+  });
 }
 
 async function openTarget(options: CollectOptions, diagnostics: Diagnostics): Promise<CollectTarget> {
@@ -122,7 +131,10 @@ async function readStoredStatus(
 }
 
 function outcomeOf({ metadata, reachable, message, workloads }: ClusterReport): ClusterOutcome {
-  const states = Object.entries(workloads).map(([name, { sync, health }]) => [name, { sync, health }] as const);
+  const states = Object.entries(workloads).map(([name, { sync, health, checks }]) => {
+    const outcomes = checks && { checks: Object.fromEntries(checks.map((each) => [each.name, each.outcome])) };
+    return [name, { sync, health, ...outcomes }] as const;
+  });
   return {
     name: metadata.name,
     reachable,

@@ -1,5 +1,5 @@
 import type { Diagnostic, Diagnostics } from '../../core/diagnostics.js';
-import type { Health, Sync } from '../../core/model/reports.js';
+import type { CheckResult, Health, Sync } from '../../core/model/reports.js';
 import type { Published } from '../../output/published.js';
 import type { Reports } from '../fold/fleet-summary.js';
 import type { CollectorConfig } from './config.js';
@@ -26,7 +26,7 @@ export interface CollectOptions {
   readonly now?: Date;
   /** How many clusters are read at once. Default: 16. */
   readonly parallel?: number;
-  /** For each call to a cluster. Default: 30 seconds. */
+  /** For each call to a cluster, and each query of a check. Default: 30 seconds. */
   readonly timeoutMs?: number;
   /** Stops the reading, with nothing recorded. A write that has begun is finished. */
   readonly signal?: AbortSignal;
@@ -58,5 +58,12 @@ export interface ClusterOutcome {
   readonly reachable: boolean;
   /** Why it could not be reached. */
   readonly message?: string;
-  readonly workloads: Readonly<Record<string, { readonly sync: Sync; readonly health: Health }>>;
+  readonly workloads: Readonly<Record<string, WorkloadOutcome>>;
+}
+
+interface WorkloadOutcome {
+  readonly sync: Sync;
+  readonly health: Health;
+  /** By name, the checks of its wave that were run. */
+  readonly checks?: Readonly<Record<string, CheckResult['outcome']>>;
 }

@@ -17,7 +17,7 @@ import type { ReadContext } from './options.js';
 import { questioner } from './witnesses.js';
 
 const PARALLEL = 16;
-const TIMEOUT_MS = 30_000;
+export const TIMEOUT_MS = 30_000;
 /** Limits a slow cluster's total time, as a multiple of the time-out for one call. */
 const TIMEOUTS_PER_CLUSTER = 6;
 

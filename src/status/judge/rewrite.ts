@@ -1,5 +1,11 @@
 import { canonicalJson, own } from '../../core/json.js';
-import { type ClusterReport, findLateNamespace, isWell, type WorkloadReport } from '../../core/model/reports.js';
+import {
+  type CheckResult,
+  type ClusterReport,
+  findLateNamespace,
+  isWell,
+  type WorkloadReport,
+} from '../../core/model/reports.js';
 
 export interface RewriteRules {
   /** In milliseconds. */
@@ -27,12 +33,15 @@ export function rewriteOf(
   const [then, now] = [Date.parse(stored.observedAt), Date.parse(fresh.observedAt)];
   if (now < then) return undefined;
   const report = carryOver(stored, fresh, rules);
-  if (withoutTimes(report) !== withoutTimes(stored)) return { report, reason: 'change' };
+  if (essenceOf(report) !== essenceOf(stored)) return { report, reason: 'change' };
 
   const hasSoaked = Object.entries(report.workloads).some(([workload, entry]) => {
     const soak = rules.soakOf(workload, report.metadata.name);
-    if (soak === undefined || !isWell(entry)) return false;
-    const ends = [entry, report.namespaces ?? entry].map(({ since }) => Date.parse(since) + soak);
+    const { checks = [] } = entry;
+    if (soak === undefined || !isWell(entry) || checks.some(({ outcome }) => outcome !== 'passed')) return false;
+    const endAfter = (parts: readonly { readonly since: string }[]): number =>
+      Math.max(...parts.map(({ since }) => Date.parse(since))) + soak;
+    const ends = [entry, report.namespaces ?? entry].map((part) => endAfter([part, entry, ...checks]));
     return ends.some((end) => then < end && end <= now);
   });
   if (hasSoaked) return { report, reason: 'soak' };
@@ -43,7 +52,8 @@ export function rewriteOf(
 function carryOver(stored: ClusterReport, fresh: ClusterReport, { isTracked }: RewriteRules): ClusterReport {
   const workloads = Object.entries(fresh.workloads).map(([name, entry]) => {
     const earlier = own(stored.workloads, name);
-    const dated = earlier && isSameState(earlier, entry) ? { ...entry, since: earlier.since } : entry;
+    const checked = earlier?.revision === entry.revision ? withEarlierChecks(entry, earlier.checks ?? []) : entry;
+    const dated = earlier && isSameState(earlier, entry) ? { ...checked, since: earlier.since } : checked;
     return [name, earlier && isTracked?.(name) ? withPast(dated, earlier, stored.observedAt) : dated] as const;
   });
   const keepsNamespaces =
@@ -56,6 +66,18 @@ function carryOver(stored: ClusterReport, fresh: ClusterReport, { isTracked }: R
     facts: { ...stored.facts, ...fresh.facts },
     workloads: Object.fromEntries(workloads),
   };
+}
+
+/** A check that failed stays failed until it is seen to pass: neither a lost answer nor an unwell workload clears it. */
+function withEarlierChecks(entry: WorkloadReport, earlier: readonly CheckResult[]): WorkloadReport {
+  const failed = earlier.filter(({ outcome }) => outcome === 'failed');
+  if (entry.checks === undefined) return isWell(entry) || failed.length === 0 ? entry : { ...entry, checks: failed };
+  const checks = entry.checks.map((check) => {
+    const last = earlier.find(({ name, definition }) => name === check.name && definition === check.definition);
+    if (last?.outcome === check.outcome) return { ...check, since: last.since };
+    return last?.outcome === 'failed' && check.outcome === 'unknown' ? last : check;
+  });
+  return { ...entry, checks };
 }
 
 /** Adds what a rollout needs to know of earlier reports: how this revision began, and how the one before ended. */
@@ -75,7 +97,13 @@ function isSameState(a: WorkloadReport, b: WorkloadReport): boolean {
   return a.revision === b.revision && a.sync === b.sync && a.health === b.health && isWell(a) === isWell(b);
 }
 
-/** Ignores timestamps, which controllers update even when nothing has changed. */
-function withoutTimes(report: ClusterReport): string {
-  return canonicalJson(report).replace(TIMESTAMP, '');
+/** Leaves out what varies even when nothing has changed: timestamps, and the values and details in checks' messages. */
+function essenceOf(report: ClusterReport): string {
+  const workloads = Object.entries(report.workloads).map(([name, entry]) => {
+    const checks = entry.checks?.map(({ message = '', ...check }) =>
+      check.outcome === 'unknown' ? { ...check, message: message.replace(/:.*/, '') } : check,
+    );
+    return [name, checks ? { ...entry, checks } : entry] as const;
+  });
+  return canonicalJson({ ...report, workloads: Object.fromEntries(workloads) }).replace(TIMESTAMP, '');
 }

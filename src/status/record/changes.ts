@@ -23,6 +23,12 @@ const RANKS = {
   other: 5,
 } as const;
 
+const OUTCOMES = {
+  failed: { text: 'failed', category: 'Degraded' },
+  unknown: { text: 'has no answer', category: 'Unknown' },
+  passed: { text: 'passed', category: 'Healthy' },
+} as const;
+
 interface StateChange {
   readonly workload?: string;
   readonly text: string;
@@ -58,13 +64,21 @@ function stateOf({ sync, health }: WorkloadReport): StateChange {
   return health === 'Degraded' ? { text: `${sync} and ${health}`, category: health } : { text: sync, category: sync };
 }
 
+function changedChecks({ checks = [] }: WorkloadReport, before: WorkloadReport | undefined): StateChange[] {
+  return checks
+    .filter(({ name, outcome }) => !before?.checks?.some((each) => each.name === name && each.outcome === outcome))
+    .map(({ name, outcome }) => ({ ...OUTCOMES[outcome], text: `check ${name} ${OUTCOMES[outcome].text}` }));
+}
+
 function changesOf({ stored, report, reason }: Rewritten): StateChange[] {
   if (!report.reachable)
     return [{ text: stored?.reachable === false ? 'still unreachable' : 'unreachable', category: 'unreachable' }];
   if (reason !== 'change') return [{ text: reason === 'soak' ? 'soak complete' : 'heartbeat', category: 'other' }];
   const changes = Object.entries(report.workloads).flatMap(([workload, entry]): StateChange[] => {
     const [earlier, state] = [own(stored?.workloads, workload), stateOf(entry)];
-    return earlier?.revision === entry.revision && stateOf(earlier).text === state.text ? [] : [{ workload, ...state }];
+    const before = earlier?.revision === entry.revision ? earlier : undefined;
+    const isSame = before !== undefined && stateOf(before).text === state.text;
+    return [...(isSame ? [] : [state]), ...changedChecks(entry, before)].map((change) => ({ workload, ...change }));
   });
   for (const workload of Object.keys(stored?.workloads ?? {})) {
     if (!own(report.workloads, workload)) changes.push({ workload, text: 'no longer published', category: 'other' });

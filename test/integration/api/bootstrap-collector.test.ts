@@ -27,6 +27,17 @@ describe('bootstrap collector', () => {
     expect(JSON.stringify(objects)).not.toContain('hunter2');
   });
 
+  it("takes the checks' credentials from a Secret that need not exist", async () => {
+    const { objects } = await bootstrapCollector({ root: await built(), ...options });
+    const { containers, volumes } = ofKind(objects, 'CronJob').spec.jobTemplate.spec.template.spec;
+    expect(containers[0].envFrom).toEqual([{ secretRef: { name: 'fanfold-checks', optional: true } }]);
+    const { name } = containers[0].volumeMounts.find(({ mountPath }) => mountPath === '/etc/fanfold-checks');
+    expect(volumes.find((each) => each.name === name).secret).toMatchObject({
+      secretName: 'fanfold-checks',
+      optional: true,
+    });
+  });
+
   it('grants listing of what is published, and never of Secrets', async () => {
     const root = await built({
       'templates/shop/more.yaml': yaml(bare('v1', 'Secret'), bare('v1', 'LimitRange'), bare('example.com/v1', 'Mouse')),
