@@ -2,7 +2,7 @@ import type { Diagnostics } from '../diagnostics.js';
 import type { Json, JsonObject } from '../json.js';
 import { describeType } from '../kube/schemas/types.js';
 import { at, type Origin } from '../origin.js';
-import { compileExpression } from './expressions/expression.js';
+import { compileExpression, type Scope } from './expressions/expression.js';
 import type { ExpressionProblem } from './expressions/problem.js';
 import { compileTemplate } from './expressions/template.js';
 import type { CheckSpec } from './kinds/rollout-policy.js';
@@ -49,10 +49,10 @@ function compileField(
   { prometheus }: CheckSpec,
   check: Origin,
   diagnostics: Diagnostics,
-): (scope: JsonObject, problems: Diagnostics) => string | undefined {
+): (scope: Scope, problems: Diagnostics) => string | undefined {
   const origin = at(check, 'prometheus', field);
   const template = compileTemplate(prometheus[field], ['cluster', 'workload'], origin, diagnostics);
-  const fill = (scope: JsonObject, problems: Diagnostics): string | undefined => {
+  const fill = (scope: Scope, problems: Diagnostics): string | undefined => {
     const value = template.evaluate(scope, problems);
     if (value === undefined) return undefined;
     const fault = typeof value === 'string' ? FAULTS[field](value) : notText(field, value);
