@@ -1,3 +1,4 @@
+import { drawBoards } from './board.js';
 import { drawCards, linesNode } from './cards.js';
 import { byId, counted, element, number, span } from './dom.js';
 import { cards, cardsWith, clustersWhere, columnsOf, labelKeys, page, rowsBy } from './fleet.js';
@@ -36,6 +37,7 @@ function filter() {
   });
   for (const chip of byId('tones').children) chip.ariaPressed = String(chosenTones.has(chip.value));
   byId('calm').textContent = view.cards.length < cards.length ? 'no match' : page.words.calm;
+  drawBoards(byId('search').value);
   drawMap({ rows, cards: view.cards, onChoose: select });
   select(undefined);
 }

@@ -14,11 +14,17 @@ on:
   workflow_dispatch:
     inputs:
       workload:
-        description: The workload to promote. Leave it empty for all.
+        description: The workload to promote or roll back. Leave it empty to promote all.
         type: string
       wave:
         description: The manual wave to open.
         type: string
+      release:
+        description: The release to promote or roll back, if not the newest.
+        type: string
+      rollback:
+        description: Roll the workload back, instead of promoting it.
+        type: boolean
 
 permissions: {}
 
@@ -132,13 +138,22 @@ jobs:
           echo "$RUNNER_TEMP/fanfold/node_modules/.bin" >> "$GITHUB_PATH"
       # A step of its own, so that a bad report cannot hold up a fix.
       - name: Publish
+        if: ${{ !inputs.rollback }}
         run: fanfold publish --push
       - name: Open the waves that are due
         if: github.event_name != 'workflow_dispatch'
         run: fanfold publish --promote --push
       - name: Open the wave that was asked for
-        if: github.event_name == 'workflow_dispatch'
+        if: github.event_name == 'workflow_dispatch' && !inputs.rollback
         env:
           WORKLOAD: ${{ inputs.workload }}
           WAVE: ${{ inputs.wave }}
-        run: fanfold publish "--promote${WORKLOAD:+=$WORKLOAD}" ${WAVE:+"--wave=$WAVE"} --push
+          RELEASE: ${{ inputs.release }}
+        run: fanfold publish "--promote${WORKLOAD:+=$WORKLOAD}" ${WAVE:+"--wave=$WAVE"} ${RELEASE:+"--release=$RELEASE"} --push
+      # It publishes nothing else, so it works while the source does not build.
+      - name: Roll back
+        if: inputs.rollback
+        env:
+          WORKLOAD: ${{ inputs.workload }}
+          RELEASE: ${{ inputs.release }}
+        run: fanfold publish "--rollback=$WORKLOAD" ${RELEASE:+"--release=$RELEASE"} --push

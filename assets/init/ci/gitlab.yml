@@ -12,6 +12,12 @@ variables:
   FANFOLD_WAVE:
     value: ""
     description: The manual wave to open.
+  FANFOLD_ROLLBACK:
+    value: ""
+    description: The workload to roll back, instead of promoting anything.
+  FANFOLD_RELEASE:
+    value: ""
+    description: The release to promote or roll back, if not the newest.
 
 ".@@NAME@@":
   # A fleet with charts or Kustomize bases needs an image that also has helm and kustomize.
@@ -53,6 +59,8 @@ variables:
     # Our own commits start nothing, whichever token pushed them.
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_MESSAGE =~ /Fanfold-Source:/
       when: never
+    - if: $FANFOLD_ROLLBACK
+      when: never
     # New source, new reports, the schedule, and "Run pipeline".
     - if: $CI_COMMIT_BRANCH == "@@BRANCH@@"
   script:
@@ -61,4 +69,13 @@ variables:
     - git checkout --quiet --detach FETCH_HEAD
     # A line of its own, so that a bad report cannot hold up a fix.
     - fanfold publish --push
-    - fanfold publish "--promote${FANFOLD_WORKLOAD:+=$FANFOLD_WORKLOAD}" ${FANFOLD_WAVE:+"--wave=$FANFOLD_WAVE"} --push
+    - fanfold publish "--promote${FANFOLD_WORKLOAD:+=$FANFOLD_WORKLOAD}" ${FANFOLD_WAVE:+"--wave=$FANFOLD_WAVE"} ${FANFOLD_RELEASE:+"--release=$FANFOLD_RELEASE"} --push
+
+# It publishes nothing else, so it works while the source does not build. It waits in no queue.
+"@@NAME@@-rollback":
+  extends: ".@@NAME@@"
+  stage: deploy
+  rules:
+    - if: $FANFOLD_ROLLBACK && $CI_COMMIT_BRANCH == "@@BRANCH@@"
+  script:
+    - fanfold publish "--rollback=$FANFOLD_ROLLBACK" ${FANFOLD_RELEASE:+"--release=$FANFOLD_RELEASE"} --push

@@ -4,6 +4,8 @@ import type { Settings } from '../../core/model/settings.js';
 import type { ChangeSet, Tree } from '../../core/model/tree.js';
 import { plannedTree } from '../../output/files.js';
 import type { CommitDraft } from '../../system/store/git/make-commit.js';
+import { deepenUntil } from '../../system/store/git/remote.js';
+import { findCommit } from '../../system/store/git/repository.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
 import { checkPublish } from '../lost-output.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
@@ -13,7 +15,7 @@ import type { Promotion } from '../rollouts/promotion.js';
 import { publishMessage } from './message.js';
 import { checkOutputPath } from './output-path.js';
 import { olderSource } from './own-branch.js';
-import { sourcePaths } from './source.js';
+import { lastSourceChange, sameSource, sourcePaths } from './source.js';
 import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
 /** What publishing needs from the stages that it may not import. */
@@ -35,6 +37,8 @@ export interface Attempt {
   readonly result: BuildResult;
   readonly promotion: Promotion | undefined;
   readonly rollback: Rollback | undefined;
+  /** The commit that made the source what it is. */
+  readonly named: string;
   /** Missing when the guard stopped it. */
   readonly draft?: CommitDraft;
 }
@@ -55,12 +59,31 @@ export async function attemptPublish(task: Task, start: StartingPoint): Promise<
   if (!request.afresh)
     await checkPublish(plan, { ...request, source: start.source, fetches: true }, start.isCarriedOver);
   const { promotion, rollback } = plan;
-  if (!plan.guard.approved) return { result: summarise(plan), promotion, rollback };
+  const named = await nameSource(plan, task, start);
+  if (!plan.guard.approved) return { result: summarise(plan), promotion, rollback, named };
   const next = plannedTree(plan.files);
   const changes = start.inParent ? plan.changes : next.paths.map((path) => ({ action: 'create', path }) as const);
-  const message = publishMessage({ ...plan, changes }, start.named, options.rebalance);
+  const message = publishMessage({ ...plan, changes }, named, options.rebalance);
   const draft = { files: filesOf(changes, next, task), message };
-  return { result: { ...summarise(plan), changes }, promotion, rollback, draft };
+  return { result: { ...summarise(plan), changes }, promotion, rollback, named, draft };
+}
+
+/** Later commits may hold only reports and output. A shallow clone is deepened only for a change that the source made. */
+async function nameSource(
+  { changes, promotion, rollback }: Plan,
+  { request: { repository, settings }, target }: Task,
+  { named, published }: StartingPoint,
+): Promise<string> {
+  // A rollback publishes no source.
+  if (rollback && published !== undefined) return published;
+  const isRoutine = changes.length === 0 || rollback !== undefined || promotion !== undefined;
+  const remote = isRoutine ? undefined : target.upstream?.remote;
+  const found = await deepenUntil(repository, { remote, commits: [named] }, () =>
+    lastSourceChange(repository, settings, named),
+  );
+  if (found !== undefined || published === undefined || !(await findCommit(repository, published)))
+    return found ?? named;
+  return (await sameSource(repository, settings, [published, named])) ? published : named;
 }
 
 function planFrom(

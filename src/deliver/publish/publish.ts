@@ -34,7 +34,7 @@ export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'promote'
 export interface PublishResult extends Omit<BuildResult, 'outcome'> {
   /** `needsApproval` means that the guard stopped it. */
   readonly outcome: 'committed' | 'unchanged' | 'needsApproval';
-  /** The commit that the output was built from. */
+  /** The last commit that changed the source that the output was built from. */
   readonly source: string;
   readonly commit?: string;
   /** The branch that holds the output. Missing for a detached HEAD that is not pushed. */
@@ -72,9 +72,7 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
       push,
       carryUnpushed: true,
       async draft(parent, remoteTip) {
-        const found = await target.start(parent, remoteTip);
-        // A rollback publishes no source.
-        const start = rollback ? { ...found, named: found.published ?? found.named } : found;
+        const start = await target.start(parent, remoteTip);
         last = { ...start, ...(await attemptPublish(task, start)) };
         return last.draft ?? 'stop';
       },

@@ -7,7 +7,7 @@ import { fileOrigin, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import { git } from '../../system/programs/git.js';
 import { differences, modes, readBlobs, splitAtNul } from '../../system/store/git/objects.js';
-import { isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
+import { findCommit, isShallow, isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { uncommitted } from '../../system/store/git/work-tree.js';
 
 const DOCUMENT = /\.(ya?ml|json)$/i;
@@ -71,6 +71,33 @@ export async function sameSource(
     changed.flatMap(({ id, formerId }) => [id, formerId]),
   );
   return changed.every(({ id, formerId }) => differInStatusAlone(blobs.get(formerId), blobs.get(id)));
+}
+
+/**
+ * The last commit, up to this one, that changed what a build reads. Undefined if a shallow clone ends before that.
+ */
+export async function lastSourceChange(
+  repository: Repository,
+  settings: Settings,
+  commit: string,
+): Promise<string | undefined> {
+  const { rendered, status } = settings.paths;
+  const excluded = [rendered, status].map((folder) => `:(exclude,literal)${pathIn(repository, folder)}`);
+  const paths = ['--', `:(literal)${pathIn(repository, '.') || '.'}`, ...excluded];
+  for (let from = commit; ; ) {
+    const found = await git(repository.top, [
+      '--no-literal-pathspecs',
+      'rev-list',
+      '--first-parent',
+      '--max-count=1',
+      from,
+      ...paths,
+    ]);
+    const parent = found && (await findCommit(repository, `${found}^`));
+    if (!parent) return (await isShallow(repository)) ? undefined : found || commit;
+    if (!(await sameSource(repository, settings, [parent, found]))) return found;
+    from = parent;
+  }
 }
 
 function differInStatusAlone(...contents: (Buffer | undefined)[]): boolean {

@@ -28,7 +28,7 @@ export interface PublishTarget extends Pick<CommitOptions, 'ref' | 'upstream' | 
 export interface StartingPoint {
   /** The commit to plan from. */
   readonly source: string;
-  /** The commit that the trailer names: `source`, or a newer one with the same source. */
+  /** Where the search for the trailer's commit starts: `source`, or a newer one with the same source. */
   readonly named: string;
   /** On an output branch, the source that was published last. */
   readonly published?: string;

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import { listSome } from '../../core/words.js';
 import type { Handover, RemovalWave, Rollout, Rollouts, Wave } from '../../output/state/rollouts.js';
-import { inFlight, isWaiting, mayEnter, releaseOf } from '../releases/ledger.js';
+import { inFlight, isWaiting, mayEnter, releaseOf, releaseOn } from '../releases/ledger.js';
 import { type Blocker, blockerOn, type Gate, type GateInputs, isFault } from './gates.js';
 import { Judge } from './judge.js';
 import { lagOf } from './lag.js';
@@ -45,6 +45,8 @@ export interface WaveProgress extends Gate {
   /** The release that it has, and the one that is due. */
   readonly release?: string;
   readonly next?: string;
+  /** When a report first showed that it had been given its release. */
+  readonly since?: string;
   /** How many releases it is behind the source, and since when. */
   readonly behind: number;
   readonly behindSince?: string;
@@ -92,7 +94,12 @@ function waveOf(wave: Wave, judge: Judge): WaveProgress {
   const judged = (rollout.overlap || newest?.rejected) && waiting.length > 0 ? own : newest;
   const gate = judged ? judge.gate(wave, judged) : { blockers: [], tolerated: [], skipped: [] };
   const { release: next, blockers: waitsFor } = waiting.length > 0 ? judge.offer(wave) : { blockers: [] };
-  const { behind, since, isPassedBy } = lagOf(wave, judge);
+  const { behind, since: behindSince, isPassedBy } = lagOf(wave, judge);
+  const running = clusters.filter((cluster) => releaseOn(rollout, cluster) === own);
+  const times = running
+    .map((cluster) => judge.entryOn(cluster))
+    .flatMap((entry) => entry?.firstSeen ?? entry?.since ?? []);
+  const [since] = times.sort((a, b) => Date.parse(a) - Date.parse(b));
 
   const stateOf = (): WaveProgress['state'] => {
     if (held.length === clusters.length) return 'held';
@@ -107,7 +114,8 @@ function waveOf(wave: Wave, judge: Judge): WaveProgress {
     ...{ name, state: stateOf(), manual, clusters, waiting, ...gate, waitsFor, held, behind, passedBy: isPassedBy },
     ...(own && { release: own.id }),
     ...(next && { next: next.id }),
-    ...(since && { behindSince: since }),
+    ...(since && { since }),
+    ...(behindSince && { behindSince }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../core/duration.js';
-import { count, listSome } from '../../core/words.js';
+import { listSome } from '../../core/words.js';
 import { type Blocker, isFault } from './gates.js';
 import { isUnderWay, type RolloutProgress, type WaveProgress } from './progress.js';
 import { lastEndOf } from './wording.js';
@@ -49,10 +49,10 @@ export function progressRows(progress: readonly RolloutProgress[], now: number):
 }
 
 /** What a wave is doing or waiting for, in a few words. */
-export function waveState({ state, blockers, held, passedBy, behind }: WaveProgress, now: number): string {
+export function waveState({ state, blockers, held, passedBy }: WaveProgress, now: number): string {
   if (state === 'held') return summaryOf(held, now);
   const words = {
-    queued: () => (passedBy ? `passed by: ${count(behind, 'release')} have not reached it` : 'queued'),
+    queued: () => (passedBy ? 'queued, and releases keep passing it by' : 'queued'),
     passed: () => 'passed',
     stopped: () => 'rolled back, waits for a new release',
     due: () => DUE,
@@ -64,7 +64,7 @@ export function waveState({ state, blockers, held, passedBy, behind }: WaveProgr
 }
 
 /** The most important cause. */
-function summaryOf(blockers: readonly Blocker[], now: number): string {
+export function summaryOf(blockers: readonly Blocker[], now: number): string {
   const first = blockers.find(isFault) ?? blockers.find(({ reason }) => reason !== 'soaking');
   if (first) {
     const alike = blockers.filter(({ message }) => message === first.message);

@@ -1,7 +1,7 @@
 import { git } from '../../system/programs/git.js';
 import type { Repository } from '../../system/store/git/repository.js';
 
-/** Names the commit that a published output was built from. */
+/** Names the last commit that changed the source of a published output. */
 export const SOURCE_TRAILER = 'Fanfold-Source';
 
 export interface OutputCommit {
@@ -10,7 +10,7 @@ export interface OutputCommit {
   readonly source: string | undefined;
 }
 
-const NAMED_SOURCE = new RegExp(`^${SOURCE_TRAILER}: ([0-9a-f]{40,64})$`, 'm');
+export const NAMED_SOURCE = new RegExp(`^${SOURCE_TRAILER}: ([0-9a-f]{40,64})$`, 'm');
 
 /** The commits of an output branch, newest first. */
 export async function outputHistory({ top }: Repository, tip: string, most?: number): Promise<OutputCommit[]> {

@@ -49,6 +49,7 @@ function sampleFiles({ paths }: Settings): [string, string][] {
     'workload.yaml': `${paths.templates}/${SAMPLE}/workload.yaml`,
     'web.yaml': `${paths.templates}/${SAMPLE}/web.yaml`,
     'policies.yaml': `${paths.policies}/${SAMPLE}.yaml`,
+    'rollout.yaml': `${paths.policies}/rollout.yaml`,
   };
   return Object.entries(sources).map(([source, path]) => [
     path,

@@ -39,12 +39,28 @@ export interface Banner {
   readonly action?: { readonly words: string; readonly code: string };
 }
 
+/** A table of workloads by waves. A cell is missing where a workload has no cluster in that wave. */
+export interface Board {
+  readonly title: string;
+  readonly columns: readonly string[];
+  readonly rows: readonly { readonly name: string; readonly cells: readonly (BoardEntry | undefined)[] }[];
+}
+
+export interface BoardEntry extends Pick<Tone, 'label' | 'symbol' | 'colour' | 'quiet'> {
+  readonly title: string;
+  /** Short facts beside the title, a sentence below it, and all that does not fit. */
+  readonly facts: string;
+  readonly note: string;
+  readonly details: string;
+}
+
 /** A map of clusters by workloads, beside the cards that explain its cells. */
 export interface Page {
   readonly command: string;
   readonly headline: string;
   readonly subtitle: string;
   readonly banners: readonly Banner[];
+  readonly boards?: readonly Board[];
   /** The worst first. */
   readonly tones: readonly Tone[];
   /** The name for a card, and for a cell that has no card. */
@@ -55,7 +71,7 @@ export interface Page {
 }
 
 const COLUMNS_IN_VIEW = 12;
-const SCRIPTS = ['dom', 'fleet', 'map', 'cards', 'main'];
+const SCRIPTS = ['dom', 'fleet', 'map', 'board', 'cards', 'main'];
 
 /** A self-contained page. Text from the fleet is embedded as JSON, and the script puts it only into text nodes. */
 export function pageAsHtml(page: Page): string {

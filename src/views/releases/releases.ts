@@ -6,6 +6,7 @@ import { readPublished } from '../../output/find/published.js';
 import type { Release } from '../../output/state/releases.js';
 import { type Rollout, readRollouts } from '../../output/state/rollouts.js';
 import { resolveRoot } from '../../system/store/paths.js';
+import { sourcesOf } from './sources.js';
 
 export interface ReleasesOptions {
   readonly root: string;
@@ -28,6 +29,8 @@ export interface ListedRelease {
   /** The waves that those are in. */
   readonly waves: readonly string[];
   readonly images: readonly string[];
+  /** The source commit that made it, if git can tell. */
+  readonly source?: string;
   /** Why it was rejected, or how it was failing when `promote` last looked. */
   readonly cause?: string;
   /** False for one from before releases were tracked, which no cluster can be given. */
@@ -37,12 +40,16 @@ export interface ListedRelease {
 /** Lists the tracked releases of the published output. It reads no report, and the source need not build. */
 export async function releases({ root: folder, workload }: ReleasesOptions): Promise<ReleasesResult> {
   const [root, diagnostics] = [resolveRoot(folder), new Diagnostics()];
-  const { output } = await readPublished(root, loadSettings(root, diagnostics), diagnostics);
+  const settings = loadSettings(root, diagnostics);
+  const { output } = await readPublished(root, settings, diagnostics);
   const rollouts = readRollouts(output, diagnostics);
   diagnostics.stopOnErrors();
   const chosen = workload === undefined ? [...rollouts.values()] : [trackedIn(rollouts, workload, output)];
   const listed = chosen.flatMap((rollout) => rollout.releases.map((release) => listRelease(rollout, release)));
-  return { releases: listed, diagnostics: diagnostics.list() };
+  const sources = await sourcesOf(listed, root, settings);
+  const withSource = (each: ListedRelease, index: number): ListedRelease =>
+    each.stored && sources[index] ? { ...each, source: sources[index] } : each;
+  return { releases: listed.map(withSource), diagnostics: diagnostics.list() };
 }
 
 function listRelease(rollout: Rollout, release: Release): ListedRelease {

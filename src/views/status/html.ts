@@ -1,7 +1,9 @@
 import { unique } from '../../core/collections.js';
+import { rejectionLine } from '../../deliver/rollouts/waiting.js';
 import { line, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
 import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
+import { boardsOf } from './html-board.js';
 import { unjudgedLines } from './unjudged.js';
 import { ageOf, reportAge, statusHeadline, unwellClusters } from './wording.js';
 
@@ -20,6 +22,7 @@ export function statusAsHtml(status: FleetStatus): string {
     headline: statusHeadline(status),
     subtitle: `From the clusters' reports, as of ${status.now}`,
     banners: bannersOf(status),
+    boards: boardsOf(status),
     tones: CONDITIONS.map((id) => ({ id, ...LOOKS[id], amount: clustersIn(id, status) })),
     words: { card: 'state', cards: 'states', calm: 'no match' },
     clusters: status.clusters,
@@ -37,16 +40,20 @@ function clustersIn(condition: RowCondition, status: FleetStatus): number {
   return unique(status.rows.flatMap((row) => (row.condition === condition ? row.clusters.names : []))).length;
 }
 
-function bannersOf({ rollouts, notices, unjudged }: FleetStatus): Banner[] {
-  const progress = rollouts.map((each) =>
-    line(
-      ' ',
-      0,
-      `${each.workload}, wave ${each.wave}: ${ofClusters(each.updated, each.clusters)} updated; ${each.state}`,
-    ),
-  );
+function bannersOf({ rollouts, board, rolledBack, notices, unjudged }: FleetStatus): Banner[] {
+  const onBoard = new Set(board.flatMap(({ workload, waves }) => waves.map(({ name }) => `${workload} ${name}`)));
+  const progress = rollouts
+    .filter(({ workload, wave }) => !onBoard.has(`${workload} ${wave}`))
+    .map((each) =>
+      line(' ', 0, `${each.workload}, ${each.wave}: ${ofClusters(each.updated, each.clusters)} updated; ${each.state}`),
+    );
   const banners: Banner[] = [
-    { colour: 'blue', title: 'Rollouts', lines: progress },
+    {
+      colour: 'amber',
+      title: 'Rolled back',
+      lines: rolledBack.map((each) => line(' ', 0, rejectionLine(each.workload, each))),
+    },
+    { colour: 'blue', title: 'Handovers and removals', lines: progress },
     { colour: 'grey', title: 'Notes', lines: noticeLines(notices) },
     {
       colour: 'grey',

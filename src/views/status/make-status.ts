@@ -3,7 +3,6 @@ import { describeIdentity } from '../../core/kube/object.js';
 import { type EffectiveState, type ObjectReport, type Silence, worstState } from '../../core/model/reports.js';
 import { formatTime } from '../../core/time.js';
 import { listSome } from '../../core/words.js';
-import type { RolloutRow } from '../../deliver/rollouts/rows.js';
 import type { ClusterSummary, Instance, WorkloadSummary } from '../../status/fold/fleet-summary.js';
 import { ClusterDescriber, type LabelledCluster, type Notice } from '../cluster-groups.js';
 import { CONDITIONS, type FleetStatus, type RowCondition, type StatusRow } from './fleet-status.js';
@@ -11,13 +10,12 @@ import { unjudgedKinds } from './unjudged.js';
 
 type ClusterState = ClusterSummary & LabelledCluster;
 
-export interface StatusInput {
+export interface StatusInput extends Partial<Pick<FleetStatus, 'rollouts' | 'board' | 'rolledBack'>> {
   readonly now: number;
   readonly clusters: readonly ClusterState[];
   readonly workloads: readonly Pick<WorkloadSummary, 'name' | 'instances'>[];
   /** Limits the status to this workload, and the clusters that it is published for. */
   readonly only?: string;
-  readonly rollouts?: readonly RolloutRow[];
 }
 
 const SILENCE_MESSAGES: Readonly<Record<Silence, string>> = {
@@ -27,7 +25,14 @@ const SILENCE_MESSAGES: Readonly<Record<Silence, string>> = {
   future: "the report is dated in the future; check the collector's clock",
 };
 
-export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput): FleetStatus {
+export function makeStatus({
+  now,
+  only,
+  rollouts = [],
+  board = [],
+  rolledBack = [],
+  ...input
+}: StatusInput): FleetStatus {
   const wanted = (workload: string): boolean => only === undefined || workload === only;
   const workloads = input.workloads.filter(({ name }) => wanted(name));
   const used = new Set(workloads.flatMap(({ instances }) => instances.map(({ cluster }) => cluster)));
@@ -56,6 +61,8 @@ export function makeStatus({ now, only, rollouts = [], ...input }: StatusInput):
       workloads.flatMap(({ instances }) => instances.flatMap(({ entry }) => entry?.objects ?? [])),
     ),
     rollouts: rollouts.filter(({ workload }) => wanted(workload)),
+    board: board.filter(({ workload }) => wanted(workload)),
+    rolledBack: rolledBack.filter(({ workload }) => wanted(workload)),
     clusters: clusters.map(({ name, labels }) => ({ name, labels })),
     workloads: workloads.map(({ name, instances }) => ({
       name,

@@ -8,6 +8,7 @@ import { readRollouts } from '../../output/state/rollouts.js';
 import { readStatusTree } from '../../status/find.js';
 import { summariseFleet } from '../../status/fold/fleet-summary.js';
 import { loadReports } from '../../status/stored.js';
+import { boardOf } from './board.js';
 import type { FleetStatus } from './fleet-status.js';
 import { makeStatus } from './make-status.js';
 
@@ -42,7 +43,8 @@ export async function status({ root: folder, workload, now: time }: StatusOption
   }
   for (const each of tolerated.list()) diagnostics.add({ ...each, severity: 'warning' });
 
-  const progress = progressOf(readRollouts(output, diagnostics), { output, reports, freshness });
+  const rollouts = readRollouts(output, diagnostics);
+  const progress = progressOf(rollouts, { output, reports, freshness });
   diagnostics.stopOnErrors();
   const labels = new Map(clusters.map((cluster) => [cluster.name, cluster.labels]));
   return {
@@ -52,6 +54,8 @@ export async function status({ root: folder, workload, now: time }: StatusOption
       clusters: summary.clusters.map((cluster) => ({ ...cluster, labels: labels.get(cluster.name) ?? {} })),
       workloads: summary.workloads,
       rollouts: progressRows(progress, now),
+      board: boardOf(rollouts, progress, now),
+      rolledBack: progress.flatMap(({ workload, rejection }) => (rejection ? { workload, ...rejection } : [])),
     }),
     diagnostics: diagnostics.list(),
   };

@@ -1,9 +1,10 @@
+import { rejectionLine } from '../../deliver/rollouts/waiting.js';
 import { columns } from '../formats/columns.js';
 import { clip, firstLines, note, noticeLines, noticeText, ofClusters, oneLine } from '../formats/lines.js';
 import { joinBlocks, type Paint, painter, paintLine, type Style } from '../formats/terminal.js';
 import type { FleetStatus, RowCondition } from './fleet-status.js';
 import { unjudgedLines } from './unjudged.js';
-import { ageOf, reportAge, statusHeadline } from './wording.js';
+import { ageOf, lagText, reportAge, statusHeadline } from './wording.js';
 
 const STYLES: Readonly<Record<RowCondition, Style[]>> = {
   degraded: ['red', 'bold'],
@@ -23,6 +24,7 @@ export function statusAsText(status: FleetStatus, colour = false): string {
     [`${paint(statusHeadline(status), 'bold', status.well ? 'green' : 'red')}, as of ${status.now}.`],
     stateTable(status, paint),
     rolloutTable(status, paint),
+    status.rolledBack.map((each) => oneLine(rejectionLine(each.workload, each))),
     firstLines(noticeLines(status.notices), MOST_NOTICES).map(({ text }) => `${paint('Note:', 'bold')} ${text}`),
     ...status.unjudged.slice(0, MOST_NOTICES).map(unjudgedLines),
   ]);
@@ -51,13 +53,21 @@ function stateTable(status: FleetStatus, paint: Paint): string[] {
   ];
 }
 
-function rolloutTable({ rollouts }: FleetStatus, paint: Paint): string[] {
+function rolloutTable(status: FleetStatus, paint: Paint): string[] {
+  const { rollouts } = status;
   if (rollouts.length === 0) return [];
   const [head = '', ...lines] = aligned([
-    ['ROLLOUT', 'WAVE', 'UPDATED', 'STATE'],
-    ...rollouts.map((each) => [each.workload, each.wave, ofClusters(each.updated, each.clusters), each.state]),
+    ['ROLLOUT', 'WAVE', 'RELEASE', 'BEHIND', 'UPDATED', 'STATE'],
+    ...rollouts.map((each) => [
+      each.workload,
+      each.wave,
+      each.release ?? '-',
+      lagText(each, status) || '-',
+      ofClusters(each.updated, each.clusters),
+      each.state,
+    ]),
   ]);
-  return [paint(head, 'bold'), ...lines];
+  return [paint(head, 'bold'), ...lines.map((text, index) => (rollouts[index]?.well ? text : paint(text, 'red')))];
 }
 
 function aligned(table: readonly (readonly string[])[]): string[] {

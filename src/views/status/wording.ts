@@ -1,7 +1,8 @@
 // The wording that the two formats of a status share.
 
 import { unique } from '../../core/collections.js';
-import { count } from '../../core/words.js';
+import { count, listSome } from '../../core/words.js';
+import type { RolloutRow } from '../../deliver/rollouts/rows.js';
 import { ofClusters } from '../formats/lines.js';
 import type { FleetStatus, StatusRow } from './fleet-status.js';
 
@@ -14,10 +15,22 @@ export function unwellClusters({ rows }: FleetStatus): number {
 }
 
 export function statusHeadline(status: FleetStatus): string {
-  const { well, clusters, workloads } = status;
-  if (well) return `All is well: ${count(workloads.length, 'workload')} on ${count(clusters.length, 'cluster')}`;
+  const { well, clusters, workloads, rollouts, rolledBack } = status;
+  const back = rolledBack.map(({ workload }) => workload);
+  const note = back.length === 0 ? '' : `; ${listSome(back)} ${back.length === 1 ? 'is' : 'are'} rolled back`;
+  if (well) return `All is well: ${count(workloads.length, 'workload')} on ${count(clusters.length, 'cluster')}${note}`;
   const unwell = unwellClusters(status);
-  return `${ofClusters(unwell, clusters.length)} ${unwell === 1 ? 'is' : 'are'} not well`;
+  if (unwell > 0) return `${ofClusters(unwell, clusters.length)} ${unwell === 1 ? 'is' : 'are'} not well${note}`;
+  const stuck = unique(rollouts.flatMap((row) => (row.well ? [] : row.workload)));
+  return `Releases of ${listSome(stuck)} are not getting through${note}`;
+}
+
+/** Such as `3 releases, 12h`. */
+export function lagText(
+  { behind = 0, behindSince }: Pick<RolloutRow, 'behind' | 'behindSince'>,
+  status: FleetStatus,
+): string {
+  return behind === 0 ? '' : count(behind, 'release') + (behindSince ? `, ${ageOf(behindSince, status)}` : '');
 }
 
 /** In one unit, rounded down: `45s`, `12m`, `30h`, `4d`. */
