@@ -1,6 +1,7 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PromoteResult } from '../../src/api/promote.js';
+import type { ReleasesResult } from '../../src/api/releases.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Output } from '../../src/output/output.js';
 import { diskTree } from '../../src/system/store/disk.js';
@@ -12,6 +13,7 @@ import { shopObjects } from '../support/shop.js';
 const prod = { matchLabels: { env: 'prod' } };
 const POLICY = ours('RolloutPolicy', 'careful', {
   workloads: {},
+  overlap: true,
   waves: [
     { name: 'staging', clusters: { matchLabels: { env: 'staging' } }, soak: '30m' },
     { name: 'canary', clusters: prod, count: '1%' },
@@ -20,6 +22,7 @@ const POLICY = ours('RolloutPolicy', 'careful', {
   ],
 });
 const [SINCE, NOW] = ['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z'];
+const PROMOTE = ['promote', '--now', NOW, '--json'];
 
 export const rollouts: Case = {
   name: 'rollouts',
@@ -28,37 +31,58 @@ export const rollouts: Case = {
     writePlainFleet(root);
     writeDocuments(root, 'policies/rollout.yaml', [POLICY]);
     timeFanfold(root, ['build']);
+    const start = stateSize(root);
 
-    let version = 0;
-    const held = median(3, () => {
-      version++;
+    // After three rounds, each of the first three waves has a release of its own, and the last has the one before them.
+    const release = (version: number): void => {
       for (const name of WORKLOADS)
         writeDocuments(root, `templates/${name}/manifests.yaml`, shopObjects(name, `2.0.${version}`));
-      return timeFanfold(root, ['build']);
-    });
-    compare('a build with every workload changed, and three of four waves held', held, bench);
-
-    for (const wave of ['canary', 'quarter', 'prod']) {
+    };
+    for (const version of [1, 2]) {
+      release(version);
+      timeFanfold(root, ['build']);
       reportAllWell(root);
-      compare(`the promote that opens ${wave} for every workload`, timePromote(root, wave, bench), bench);
+      timeFanfold(root, PROMOTE);
     }
+    release(3);
+    compare('the build that makes a third release of every workload', fromHere(root, ['build'], bench), bench);
+    const listed = (JSON.parse(timeFanfold(root, ['releases', '--json']).stdout) as ReleasesResult).releases;
+    const rolling = listed.filter(({ state }) => state === 'rolling').length;
+    if (rolling !== 3 * WORKLOADS.length) throw new Error(`${rolling} releases are in flight`);
+    bench.note('the state, at first and with those in flight', `${start} and ${stateSize(root)}`);
+    compare('a build with no change', fromHere(root, ['build'], bench), bench);
+
+    reportAllWell(root);
+    const promotion = fromHere(root, PROMOTE, bench, (run) => {
+      const { opened } = (JSON.parse(run) as PromoteResult).promotion;
+      if (opened.length !== 3 * WORKLOADS.length) throw new Error(`${opened.length} waves opened`);
+    });
+    compare('the promote that moves three waves of every workload', promotion, bench);
+    const [workload = ''] = WORKLOADS;
+    const inProd = listed.findLast((each) => each.workload === workload && each.state === 'rolling')?.id ?? '';
+    const rollback = fromHere(root, ['rollback', workload, '--release', inProd], bench);
+    compare('the rollback of the release in the largest wave', rollback, bench);
   },
 };
 
-/** Each run starts from the same output. */
-function timePromote(root: string, wave: string, bench: Bench): Measurement {
+/** Each run starts from the same output, and the last one's result stays. */
+function fromHere(root: string, args: string[], bench: Bench, check?: (stdout: string) => void): Measurement {
   const [rendered, saved] = [join(root, 'rendered'), bench.scratch()];
   cpSync(rendered, saved, { recursive: true });
   const measurement = median(3, () => {
     rmSync(rendered, { recursive: true });
     cpSync(saved, rendered, { recursive: true });
-    const run = timeFanfold(root, ['promote', '--now', NOW, '--json']);
-    const opened = (JSON.parse(run.stdout) as PromoteResult).promotion.opened.filter((each) => each.wave === wave);
-    if (opened.length !== WORKLOADS.length) throw new Error(`${wave} opened for ${opened.length} workloads`);
+    const run = timeFanfold(root, args);
+    check?.(run.stdout);
     return run;
   });
   rmSync(saved, { recursive: true });
   return measurement;
+}
+
+function stateSize(root: string): string {
+  const tree = diskTree(join(root, 'rendered/.fanfold'));
+  return `${(tree.paths.reduce((sum, path) => sum + (tree.read(path)?.length ?? 0), 0) / 1e6).toFixed(1)} MB`;
 }
 
 function compare(what: string, measurement: Measurement, bench: Bench): void {

@@ -49,11 +49,13 @@ async function runLines(folder, lines, env = {}) {
   return scratch;
 }
 
-function runJob(folder, job) {
+/** As a push would run it, or with `rollback` a person's request for one. */
+function runJob(folder, job, rollback = undefined) {
   const { jobs } = parse(readFileSync(join(folder, '.github/workflows/fanfold.yml'), 'utf8'));
   return runLines(
     folder,
-    jobs[job].steps.flatMap((step) => step.run ?? []),
+    jobs[job].steps.flatMap((step) => ((step.if === 'inputs.rollback') === Boolean(rollback) && step.run) || []),
+    { WORKLOAD: rollback },
   );
 }
 
@@ -92,6 +94,9 @@ describeWith(clusterTools, 'with a real API server', () => {
 
     merge();
     await runJob(clone(remote, '--depth=1'), 'publish');
+    const staged = (cluster) => git(remote, 'show', `${layout.branch}:${join(layout.folder, cluster, 'hello/manifests.yaml')}`);
+    expect([staged('staging-1'), staged('prod-1')]).toEqual([expect.stringContaining(layout.tag), expect.stringContaining('1.28')]);
+    await succeed(clone(remote), 'publish', '--promote', '--force', '--push');
     const branches = git(remote, 'for-each-ref');
     await runJob(clone(remote, '--depth=1'), 'publish');
     expect(git(remote, 'for-each-ref')).toBe(branches);
@@ -105,6 +110,10 @@ describeWith(clusterTools, 'with a real API server', () => {
     ]);
     const fields = '--output=jsonpath={.spec.replicas} {.spec.template.spec.containers[0].image}';
     expect(await kubectl(['get', 'deployment/web', '--namespace=hello', fields])).toBe(`3 nginx:${layout.tag}`);
+
+    await runJob(clone(remote, '--depth=1'), 'publish', 'hello');
+    await runJob(clone(remote, '--depth=1'), 'publish');
+    expect(staged('prod-1')).toContain('nginx:1.28');
   });
 
   describeWith(['corpus'], "and Argo CD's and Flux's CRDs", () => {
@@ -148,7 +157,7 @@ describeWith(clusterTools, 'with a real API server', () => {
   });
 });
 
-it("GitLab's lines review and publish a change from detached checkouts", async () => {
+it("GitLab's lines review, publish and roll back a change from detached checkouts", async () => {
   const { remote, merge } = await proposeBump(['--ci=gitlab', '--output-branch=out'], '1.31');
   const runGitLab = async (job, folder, env) => {
     git(folder, 'switch', '--detach');
@@ -163,7 +172,9 @@ it("GitLab's lines review and publish a change from detached checkouts", async (
   const late = clone(remote, '--depth=1');
   merge();
   await runGitLab('fanfold-publish', late, { CI_COMMIT_BRANCH: 'main' });
-  expect(git(remote, 'show', 'out:prod-1/hello/manifests.yaml')).toContain('nginx:1.31');
+  expect(git(remote, 'show', 'out:staging-1/hello/manifests.yaml')).toContain('nginx:1.31');
+  await runGitLab('fanfold-rollback', clone(remote, '--depth=1'), { CI_COMMIT_BRANCH: 'main', FANFOLD_ROLLBACK: 'hello' });
+  expect(git(remote, 'show', 'out:staging-1/hello/manifests.yaml')).toContain('nginx:1.28');
 });
 
 describe.each(layouts)('with the output $name', ({ settings, branch, folder }) => {

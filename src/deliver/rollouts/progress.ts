@@ -106,7 +106,8 @@ function waveOf(wave: Wave, judge: Judge): WaveProgress {
     if (waiting.length === held.length) return outcomeOf(gate);
     if (next) return manual && next !== own ? 'manual' : 'due';
     if (judged === own && gate.blockers.some(isFault)) return 'degraded';
-    if (waitsFor.length > 0 && waitsFor === gate.blockers) return 'checking';
+    const isProving = judged === own && !wave.done && !own?.settled && !own?.passed?.includes(name);
+    if (rollout.overlap && isProving && gate.blockers.length > 0) return 'checking';
     const isAwaited = waitsFor.length > 0 || inFlight(rollout).some((release) => mayEnter(rollout, wave, release));
     return isAwaited ? 'queued' : 'stopped';
   };

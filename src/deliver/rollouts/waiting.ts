@@ -77,7 +77,7 @@ export function heldLine({ workload, wave, clusters, hold, reason, rejected, cha
 
 export function rejectionLine(workload: string, { release, reason, clusters }: Rejection): string {
   const differ = `${listSome(clusters)} ${clusters.length === 1 ? 'differs' : 'differ'} from the source`;
-  return `${workload}: ${differ}, whose release ${release} was ${reason}. This ends when you revert or correct the source, or run: fanfold promote ${workload} --release ${release}`;
+  return `${workload}: ${differ}, whose release ${release} was ${reason.split(':')[0]}. This ends when you revert or correct the source, or run: fanfold promote ${workload} --release ${release}`;
 }
 
 /** The wave that a cluster waits for, if it does. */

@@ -19,9 +19,9 @@ export function promotionLines(promotion: Promotion): string[] {
 export function openedLines({ opened, handedOver, rolledBack, forced, rollouts }: Promotion): string[] {
   const how = forced ? ', forced past its gates' : '';
   const openingLine = ({ workload, wave, clusters, release, despite }: Opening): string => {
-    const { waves = [], policy } = rollouts.find((each) => each.workload === workload) ?? {};
+    const { waves = [], policy, overlap } = rollouts.find((each) => each.workload === workload) ?? {};
     // The id is noise while the one release that moves is the source's.
-    const isOld = waves.some((each) => each.name === wave && each.behind > 0);
+    const isOld = overlap === true || waves.some((each) => each.name === wave && each.behind > 0);
     const what = release === undefined ? ' for its removal' : isOld ? ` for release ${release}` : '';
     const passed = despite ? `, although ${failureText(despite)}` : '';
     if (wave === NO_WAVE && policy === undefined)

@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { build, collect, promote, publish, status } from '../../../src/index.js';
+import { build, collect, promote, publish, rollback, status } from '../../../src/index.js';
 import { objectsIn } from '../../support/builds.js';
 import { fanfold } from '../../support/cli.js';
 import { makeDumps, minute } from '../../support/dumps.js';
+import { cluster, yaml } from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import { clone, git } from '../../support/git.js';
 import { describeWith, repository } from '../../support/tools.js';
@@ -21,10 +22,16 @@ const { version } = JSON.parse(readFileSync(join(repository, 'package.json'), 'u
 /** The files that a fresh build writes differently from a release. docs/reference/upgrading.md must say why. */
 const CHANGED = {
   // This workload has a SOPS file, so one of its objects gains fanfold.dev/unobserved-hash.
-  '0.1.0': ['.fanfold/rollouts/shop.yaml', 'dev-1/shop/manifests.yaml', 'eu-1/shop/manifests.yaml'].map(
+  '0.1.0': ['dev-1/shop/manifests.yaml', 'eu-1/shop/manifests.yaml'].map(
     (path) => `troubled/${path}`,
   ),
 };
+
+/** What format 2 adds or rewrites. */
+const RELEASE_STATE = /\.fanfold\/(releases\/|rollouts\/|output\.yaml)/;
+
+/** The state may move to a newer format. No cluster's files may change for that. */
+const ofClusters = (changes) => changes.filter(({ path }) => !path.startsWith('.fanfold/'));
 
 const webImage = (root, cluster) =>
   objectsIn(root, cluster, 'shop')['Deployment/web'].spec.template.spec.containers[0].image;
@@ -39,12 +46,19 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
     const folder = join(releasesFolder, release);
     const fleet = fleetOf(release);
 
-    it('needs no file to change', async () => {
+    it('needs no manifest or report to change, and is read alike before and after its first build', async () => {
       const root = checkOut(fleet);
+      const read = async () => {
+        const collected = await collect({ root, fromDir: makeDumps(root), now: minute(1) });
+        expect(collected).toMatchObject({ files: [], diagnostics: [] });
+        const shown = await status({ root, now: minute(1) });
+        expect(shown).toMatchObject({ status: { well: true }, diagnostics: [] });
+        return shown.status.rollouts;
+      };
+      const before = await read();
+      expect(ofClusters((await build({ root })).changes)).toEqual([]);
       expect(await fanfold(root, ['build', '--check'])).toMatchObject({ code: 0, stderr: '' });
-      const collected = await collect({ root, fromDir: makeDumps(root), now: minute(1) });
-      expect(collected).toMatchObject({ files: [], diagnostics: [] });
-      expect(await status({ root, now: minute(1) })).toMatchObject({ status: { well: true }, diagnostics: [] });
+      expect(await read()).toEqual(before);
     });
 
     it('has its handover and its rollout carried on', async () => {
@@ -80,8 +94,9 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
 
     it('gives the same bytes when its sources are built afresh', async () => {
       const [fresh, released] = [await freshHashes(folder), parse(textOf(release, 'hashes.yaml'))];
-      expect(Object.keys(fresh).sort()).toEqual(Object.keys(released).sort());
-      expect(Object.keys(released).filter((path) => fresh[path] !== released[path])).toEqual(CHANGED[release] ?? []);
+      const paths = (hashes) => Object.keys(hashes).filter((path) => !RELEASE_STATE.test(path));
+      expect(paths(fresh).sort()).toEqual(paths(released).sort());
+      expect(paths(released).filter((path) => fresh[path] !== released[path])).toEqual(CHANGED[release] ?? []);
     });
 
     it('has its killed promotion completed by the next build', async () => {
@@ -89,16 +104,17 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
       const journal = 'rendered/.fanfold-staging/journal.json';
       const { [journal]: text, ...files } = parse(textOf(release, 'killed.yaml'));
       const root = makeFolder({ ...files, [journal]: text });
-      expect(await build({ root })).toMatchObject({ changes: [], held: [{ wave: 'prod' }], diagnostics: [] });
+      const { changes, ...result } = await build({ root });
+      expect([ofClusters(changes), result]).toMatchObject([[], { held: [{ wave: 'prod' }], diagnostics: [] }]);
       expect(webImage(root, 'eu-1')).toBe('example.com/web:1.1');
     });
 
     describe('in trouble', () => {
       const troubled = join(folder, 'troubled');
 
-      it('needs no file to change', async () => {
+      it('needs no manifest or report to change', async () => {
         const root = checkOut(troubled);
-        expect(await build({ root })).toMatchObject({ outcome: 'unchanged' });
+        expect(ofClusters((await build({ root })).changes)).toEqual([]);
         const collected = await collect({
           root,
           fromDir: troubledDumps(root),
@@ -120,10 +136,23 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
       it('stays halted until a revert, which needs no promotion', async () => {
         const root = checkOut(troubled);
         const { changes, promotion } = await promote({ root, workload: 'shop', now: minute(1) });
-        expect([changes, promotion.rollouts[0].waves[0].state]).toEqual([[], 'degraded']);
+        expect([ofClusters(changes), promotion.rollouts[0].waves[0].state]).toEqual([[], 'degraded']);
         writeFiles(root, SHOP);
         expect(await build({ root })).toMatchObject({ held: [{ workload: 'api' }] });
         expect(webImage(root, 'dev-1')).toBe('example.com/web:1.0');
+      });
+
+      it('never gives the halted release to a cluster that joins a later wave', async () => {
+        const root = checkOut(troubled);
+        const file = 'policies/shop.yaml';
+        writeFiles(root, {
+          'clusters/new.yaml': yaml(cluster('eu-2', { env: 'prod' })),
+          [file]: readFiles(root)[file].replace('- eu-1', '- eu-1\n      - eu-2'),
+        });
+        const { diagnostics } = await build({ root });
+        expect(diagnostics.map(({ message }) => message).join()).toContain('shop is not installed on eu-2');
+        expect(Object.keys(readFiles(join(root, 'rendered/eu-2')))).not.toContain('shop/manifests.yaml');
+        await expect(rollback({ root, workload: 'shop' })).rejects.toThrow('its source is not stored');
       });
 
       it('has its divided replicas handed over', async () => {
@@ -150,12 +179,15 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
     });
 
     describe('on branches', () => {
-      it('has nothing to publish or collect, and then continues both histories', async () => {
+      it('has only its state to publish, and then continues both histories', async () => {
         const remote = importBranches(folder);
         const root = clone(remote);
         const tips = (suffix = '') => git(remote, 'rev-parse', `output${suffix}`, `status${suffix}`);
         const trailers = () =>
           ['output', 'status'].map((name) => git(remote, 'log', '-1', '--format=%(trailers)', name));
+        const [first] = tips().split('\n');
+        await publish({ root, push: true });
+        expect(git(remote, 'diff', '--name-only', first, 'output')).toMatch(/^(\.fanfold\/.*\n?)+$/);
         const before = [tips(), trailers()];
         const fromDir = dumpsOfBranch(remote);
         const round = async (minutes) => {
