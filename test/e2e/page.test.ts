@@ -1,10 +1,13 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { status } from '../../src/api/status.js';
 import { reviewAsHtml } from '../../src/views/diff/html.js';
 import { statusAsHtml } from '../../src/views/status/html.js';
 import { makeStatus } from '../../src/views/status/make-status.js';
 import { launchBrowser, showPage } from '../support/browser.js';
-import { configMap, deployment } from '../support/fleets.js';
+import { minute } from '../support/dumps.js';
+import { configMap, deployment, yaml } from '../support/fleets.js';
 import { fleetOf, reviewOf, reviewOfObjects } from '../support/reviews.js';
+import { drive, release, waves } from '../support/rollouts.js';
 import { describeWith } from '../support/tools.js';
 
 const MARKUP = '</script><img src=x onerror=alert(1)><!--';
@@ -50,6 +53,27 @@ describeWith(['chromium'], 'the pages in a browser', () => {
     await page.click('#more-rows');
     expect(await rows(page)).toHaveLength(2 * first);
     expect(incidents).toEqual([]);
+  });
+
+  it('shows a board of workloads by waves, with what needs attention first', async () => {
+    const other = { 'templates/cart.yaml': yaml(deployment('cart', { namespace: 'default' })) };
+    const driven = await drive({ ...waves(undefined, {}, { overlap: true }), ...other });
+    await driven.build(release('2'));
+    await driven.collect(0);
+    const { page, incidents } = await showPage(
+      browser,
+      statusAsHtml((await status({ root: driven.root, now: minute(10) })).status),
+    );
+    const board = async () =>
+      (await page.locator('.board tbody tr').allInnerTexts()).map((text) => text.replace(/\s+/g, ' '));
+    expect(await board()).toEqual([
+      expect.stringMatching(
+        /^shop ↻ web:2 \w{8} · for 10m checking: soaking, 20m left … web:1.0 .* Behind by 1 release, 10m; waits for wave dev/,
+      ),
+      expect.stringMatching(/^cart( ✓ cart:1.0 \w{8} · for 10m){3}$/),
+    ]);
+    await page.fill('#search', 'web:2');
+    expect([await board(), incidents]).toEqual([[expect.stringContaining('shop')], []]);
   });
 
   it('filters by risk, by label and by text', async () => {

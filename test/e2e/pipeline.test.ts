@@ -94,8 +94,12 @@ describeWith(clusterTools, 'with a real API server', () => {
 
     merge();
     await runJob(clone(remote, '--depth=1'), 'publish');
-    const staged = (cluster) => git(remote, 'show', `${layout.branch}:${join(layout.folder, cluster, 'hello/manifests.yaml')}`);
-    expect([staged('staging-1'), staged('prod-1')]).toEqual([expect.stringContaining(layout.tag), expect.stringContaining('1.28')]);
+    const staged = (cluster) =>
+      git(remote, 'show', `${layout.branch}:${join(layout.folder, cluster, 'hello/manifests.yaml')}`);
+    expect([staged('staging-1'), staged('prod-1')]).toEqual([
+      expect.stringContaining(layout.tag),
+      expect.stringContaining('1.28'),
+    ]);
     await succeed(clone(remote), 'publish', '--promote', '--force', '--push');
     const branches = git(remote, 'for-each-ref');
     await runJob(clone(remote, '--depth=1'), 'publish');
@@ -173,7 +177,10 @@ it("GitLab's lines review, publish and roll back a change from detached checkout
   merge();
   await runGitLab('fanfold-publish', late, { CI_COMMIT_BRANCH: 'main' });
   expect(git(remote, 'show', 'out:staging-1/hello/manifests.yaml')).toContain('nginx:1.31');
-  await runGitLab('fanfold-rollback', clone(remote, '--depth=1'), { CI_COMMIT_BRANCH: 'main', FANFOLD_ROLLBACK: 'hello' });
+  await runGitLab('fanfold-rollback', clone(remote, '--depth=1'), {
+    CI_COMMIT_BRANCH: 'main',
+    FANFOLD_ROLLBACK: 'hello',
+  });
   expect(git(remote, 'show', 'out:staging-1/hello/manifests.yaml')).toContain('nginx:1.28');
 });
 

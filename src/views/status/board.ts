@@ -43,11 +43,9 @@ export function boardOf(rollouts: Rollouts, progress: readonly RolloutProgress[]
       const faults = failures.find((failure) => failure.wave === name)?.faults;
       const condition = faults ? 'failing' : conditionOf(wave, isRolling);
       const images = releases.find(({ id }) => id === release)?.images ?? [];
-      // A gate that is shut because an earlier wave still waits is that wave's news.
-      const causes = waitsFor.filter(({ reason, until }) => reason !== 'held' || until !== undefined);
-      const isNext =
-        wave.state === 'queued' && !wave.passedBy && causes.length > 0 && causes.length === waitsFor.length;
-      const words = isNext ? `waits for: ${summaryOf(causes, now)}` : waveState(wave, now);
+      const awaited = waves.find((each) => each.clusters.includes(waitsFor.at(-1)?.cluster ?? ''));
+      const isQueued = wave.state === 'queued' && !wave.passedBy && awaited !== undefined && awaited !== wave;
+      const words = isQueued ? `waits for wave ${awaited.name}` : waveState(wave, now);
       const state = faults ? `halted: ${summaryOf(faults, now)}` : condition === 'current' ? undefined : words;
       return {
         ...{ name, condition, behind, clusters: clusters.length },

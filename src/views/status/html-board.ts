@@ -1,4 +1,4 @@
-import { groupBy, sortBy } from '../../core/collections.js';
+import { sortBy, splitBy } from '../../core/collections.js';
 import { count } from '../../core/words.js';
 import { oneLine } from '../formats/lines.js';
 import type { Board, BoardEntry } from '../formats/page.js';
@@ -17,12 +17,14 @@ const LOOKS: Readonly<Record<WaveCondition, Pick<BoardEntry, 'label' | 'symbol' 
   current: { label: 'Has the newest release', symbol: '✓', colour: 'green', quiet: true },
 };
 
-/** One for each policy, since each has waves of its own. The rows that need attention come first. */
+/** Each policy has waves of its own, and so boards of its own. The workloads at rest come after all the others. */
 export function boardsOf(status: FleetStatus): Board[] {
   const urgency = ({ waves }: BoardRow): number =>
     Math.min(...waves.map(({ condition }) => WAVE_CONDITIONS.indexOf(condition)));
   const rows = sortBy(status.board, (row) => `${urgency(row)} ${row.workload}`);
-  return [...groupBy(rows, ({ policy }) => policy)].map(([policy, alike]) => {
+  const isAtRest = ({ waves }: BoardRow): boolean => waves.every(({ condition }) => condition === 'current');
+  return splitBy(rows, (row) => `${isAtRest(row)} ${row.policy}`).map((alike) => {
+    const [{ policy }] = alike;
     const columns = columnsOf(alike);
     const entryIn = ({ waves }: BoardRow, name: string): BoardEntry | undefined => {
       const cell = waves.find((each) => each.name === name);

@@ -20,9 +20,10 @@ export function statusHeadline(status: FleetStatus): string {
   const note = back.length === 0 ? '' : `; ${listSome(back)} ${back.length === 1 ? 'is' : 'are'} rolled back`;
   if (well) return `All is well: ${count(workloads.length, 'workload')} on ${count(clusters.length, 'cluster')}${note}`;
   const unwell = unwellClusters(status);
-  if (unwell > 0) return `${ofClusters(unwell, clusters.length)} ${unwell === 1 ? 'is' : 'are'} not well${note}`;
   const stuck = unique(rollouts.flatMap((row) => (row.well ? [] : row.workload)));
-  return `Releases of ${listSome(stuck)} are not getting through${note}`;
+  const ofClustersUnwell = `${ofClusters(unwell, clusters.length)} ${unwell === 1 ? 'is' : 'are'} not well`;
+  if (stuck.length === 0) return ofClustersUnwell + note;
+  return `${unwell > 0 ? `${ofClustersUnwell}; releases` : 'Releases'} of ${listSome(stuck)} are stuck${note}`;
 }
 
 /** Such as `3 releases, 12h`. */

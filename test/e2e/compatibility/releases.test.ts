@@ -22,9 +22,7 @@ const { version } = JSON.parse(readFileSync(join(repository, 'package.json'), 'u
 /** The files that a fresh build writes differently from a release. docs/reference/upgrading.md must say why. */
 const CHANGED = {
   // This workload has a SOPS file, so one of its objects gains fanfold.dev/unobserved-hash.
-  '0.1.0': ['dev-1/shop/manifests.yaml', 'eu-1/shop/manifests.yaml'].map(
-    (path) => `troubled/${path}`,
-  ),
+  '0.1.0': ['dev-1/shop/manifests.yaml', 'eu-1/shop/manifests.yaml'].map((path) => `troubled/${path}`),
 };
 
 /** What format 2 adds or rewrites. */

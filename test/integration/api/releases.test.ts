@@ -28,7 +28,10 @@ describeWith(['git'], 'a release leads back to the commit that made it', () => {
 
     expect((await publish({ root: clone(remote, '--depth=1'), push: true })).source).toBe(second);
     await publish({ root: clone(remote), push: true, promote: { force: true } });
-    expect(git(remote, 'log', '-2', '--format=%B', branch).match(/(?<=Fanfold-Source: )\w+/g)).toEqual([second, second]);
+    expect(git(remote, 'log', '-2', '--format=%B', branch).match(/(?<=Fanfold-Source: )\w+/g)).toEqual([
+      second,
+      second,
+    ]);
     const root = clone(remote);
     expect(await sources(root)).toEqual([second, first]);
     expect(releasesAsText((await releases({ root })).releases)).toMatch(
