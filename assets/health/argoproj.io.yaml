@@ -8,11 +8,13 @@ spec:
   health:
     degraded: >-
       object.status.phase == "Degraded" || object.status.abort
-      || conditions.InvalidSpec.status == "True" || conditions.Progressing.reason == "ProgressDeadlineExceeded"
+      || conditions.InvalidSpec.status == "True"
+      || conditions.Progressing.reason in ["ProgressDeadlineExceeded", "RolloutAborted"]
     suspended: object.spec.paused || object.status.phase == "Paused" || size(object.status.pauseConditions) > 0
     progressing: >-
       object.metadata.annotations["rollout.argoproj.io/workload-generation"] !=
       object.status.workloadObservedGeneration
+      || object.status.stableRS != object.status.currentPodHash
     healthy: >-
       has(object.status.phase) ? object.status.phase == "Healthy"
       : conditions.Available.status == "True" && object.status.?updatedReplicas.orValue(0) == object.status.replicas

@@ -1,7 +1,7 @@
 import { getIn, isList, type Json, listAt, type Path, setIn, updateIn } from '../../core/json.js';
 import { scaledBy, scaleKeyOf } from '../../core/kube/autoscalers.js';
 import { ignoredFields, isCreateOnly } from '../../core/kube/marks.js';
-import { isCrd, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { compare, type DriftedField } from './drift/compare.js';
 
@@ -29,13 +29,19 @@ export function driftOf(rendered: KubeObject, live: KubeObject, rules: DriftRule
   if (isCreateOnly(rendered)) return [];
   const schema = rules.catalogue.schemaOf(rendered.apiVersion, rendered.kind);
   let unowned: Path[] | undefined;
-  return compare(rendered, live, schema, (path) => {
+  return compare(withImpliedRules(rendered), live, schema, (path) => {
     unowned ??= [
       ...ignoredFields(rendered),
       ...(rules.autoscaled.has(scaleKeyOf(rendered)) ? [rules.replicasPathOf?.(rendered) ?? ['spec', 'replicas']] : []),
     ];
     return unowned.some((field) => field.every((step, depth) => step === path[depth]));
   });
+}
+
+/** A NetworkPolicy denies all by leaving its rules out, so that is the same as an empty list. */
+function withImpliedRules(object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== 'NetworkPolicy.networking.k8s.io') return object;
+  return ['ingress', 'egress'].reduce((each, field) => updateIn(each, ['spec', field], (rules) => rules ?? []), object);
 }
 
 /** The rendered object with its drift: what the cluster runs, without all that a server or a platform has added. */

@@ -64,6 +64,8 @@ describe('the shipped definitions', () => {
         annotated({ 'rollout.argoproj.io/workload-generation': '5' }),
       ],
       ['Degraded', { phase: 'Progressing', abort: true }],
+      ['Degraded', { replicas: 1, updatedReplicas: 1, ...is('Available=True Progressing=False:RolloutAborted') }],
+      ['Progressing', { replicas: 1, updatedReplicas: 1, stableRS: 'a', currentPodHash: 'b', ...is('Available=True') }],
       ['Suspended', { phase: 'Paused', pauseConditions: [{ reason: 'CanaryPauseStep' }] }],
       ['Progressing', undefined],
     ],
@@ -73,6 +75,7 @@ describe('the shipped definitions', () => {
       ['Degraded', argo('OutOfSync', 'Healthy', { operationState: { phase: 'Failed' } })],
       ['Degraded', argo('Unknown', 'Healthy', { conditions: [{ type: 'ComparisonError' }] })],
     ],
+    'MetricTemplate.flagger.app': [['Healthy', {}]],
     'Workflow.argoproj.io': [
       ['Progressing', { phase: 'Running', ...is('PodRunning=True') }],
       ['Healthy', { phase: 'Succeeded', ...is('PodRunning=False Completed=True') }],

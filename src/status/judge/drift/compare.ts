@@ -20,6 +20,8 @@ type Node = SchemaNode | undefined;
 
 const NOT_CONTENT = new Set(['apiVersion', 'kind', 'metadata', 'status']);
 const SELECTOR = /^(matchLabels|selector)$|Selector$/;
+/** The selectors whose keys are labels, and not fields as in a `secretKeySelector`. */
+const OF_LABELS = /^(labels|matchLabels|selector|(node|pod|label|namespace|workload)Selector)$/;
 
 export function compare(
   rendered: KubeObject,
@@ -103,7 +105,7 @@ class Comparison implements Place {
       const [value, other] = [rendered[key], own(live, key)];
       if (value !== other) this.field(key, value, other, node, isWhole);
     }
-    if (isWhole || (!isBuiltIn(node) && (node?.isAtomic || SELECTOR.test(String(this.path.at(-1)))))) {
+    if (isWhole || (!isBuiltIn(node) && (node?.isAtomic || isSelector(this.path)))) {
       this.addedFields(rendered, live, node);
     }
     this.parents.pop();
@@ -132,9 +134,7 @@ class Comparison implements Place {
     if (isAddedKey(this)) return true;
     if (!isBuiltIn(parent)) {
       // A webhook may fill in any field of a custom kind, but not what a selector selects.
-      const isLabel = parent
-        ? parent.isMap
-        : typeof live === 'string' && /^(matchLabels|(nodeS|s)elector)$/.test(String(this.path.at(-2)));
+      const isLabel = parent ? parent.isMap : typeof live === 'string' && OF_LABELS.test(String(this.path.at(-2)));
       const isTerm =
         /^match(Labels|Expressions)$/.test(key) && typeof live === 'object' && Object.keys(live ?? {}).length > 0;
       return !isLabel && !isTerm;
@@ -210,6 +210,11 @@ class Comparison implements Place {
 
 function isBuiltIn(node: Node): node is SchemaNode & { readonly dialect: { readonly source: 'builtIn' } } {
   return node?.dialect.source === 'builtIn';
+}
+
+/** Istio keeps a selector's labels one step down. */
+function isSelector(path: Path): boolean {
+  return SELECTOR.test(String(path.at(path.at(-1) === 'labels' ? -2 : -1)));
 }
 
 /** A variable's value and its source exclude each other, so one that is added replaces the other. */

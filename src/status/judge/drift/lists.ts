@@ -5,11 +5,13 @@ import { entryAt, type FieldTable, type Place } from './place.js';
 const BY_NAME: readonly ListKey[] = [{ name: 'name' }];
 /** Injectors add to these lists of a pod, whose keys many CRDs do not declare. */
 const OF_PODS = new Set<unknown>(['containers', 'initContainers', 'env', 'volumes', 'volumeMounts']);
+/** These steer traffic. Their items have names, but their CRDs make each list one value. */
+const OF_ROUTES = new Set<unknown>(['backendRefs', 'parentRefs', 'http', 'routes', 'middlewares']);
 
 /** The fields that tell the items apart. Undefined for a list whose items are known only by their place. */
 export function keysOf(list: JsonList, node: SchemaNode | undefined, name: unknown): readonly ListKey[] | undefined {
   if (node !== undefined && node.listKeys.length > 0) return list.every(isObject) ? node.listKeys : undefined;
-  if (node?.dialect.source === 'builtIn') return undefined;
+  if (node?.dialect.source === 'builtIn' || OF_ROUTES.has(name)) return undefined;
   const mayBeNamed = OF_PODS.has(name) || (node === undefined && list.length > 0);
   return mayBeNamed && list.every((item) => stringAt(item, 'name') !== undefined) ? BY_NAME : undefined;
 }
@@ -30,10 +32,8 @@ const ORDERED: FieldTable<(list: JsonList) => boolean> = {
   'MutatingWebhookConfiguration.webhooks': inOrder,
   'ValidatingAdmissionPolicy.spec.variables': inOrder,
   // Where the fleet has the CRD, that says so of any list that it gives no keys.
-  'VirtualService.spec.http': inOrder,
   'Task.spec.steps': inOrder,
   'taskSpec.steps': inOrder,
-  middlewares: inOrder,
 };
 
 export function isOrdered(list: JsonList, place: Place): boolean {

@@ -6,7 +6,7 @@ import { isUsersKey, type Place } from './place.js';
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const UNIT = /\d\.?([numkMGTPE]|[KMGTPE]i)$/;
-const AMOUNT = /(cpu|memory|storage|quota|limit|capacity|size|threshold|value)$/i;
+const AMOUNT = /(cpu|memory|storage|quota|limit|capacity|size|threshold|.value)$/i;
 const AMOUNTS = new Set<unknown>(['limits', 'requests', 'hard', 'minAllowed', 'maxAllowed']);
 
 /** Whether the live value is the rendered one, as a server or a controller spells it. */

@@ -1,4 +1,4 @@
-import { getIn, isList, isObject, type Json, stringAt } from '../../../core/json.js';
+import { isList, isObject, type Json, type JsonObject, listAt, stringAt } from '../../../core/json.js';
 import {
   degraded,
   type HealthResult,
@@ -10,16 +10,19 @@ import {
   unknown,
   unobserved,
 } from './result.js';
-import { isNegated, meaningOf, wordsOf } from './vocabulary.js';
+import { isNegated, meaningOf, meaningOfType, wordsOf } from './vocabulary.js';
 
 /** Types that speak for the whole object. */
 const SUMMARY = /^(Ready|Available|Healthy|Succeeded|Completed?|Programmed)$/i;
 /** Types that are False only once the controller has tried and failed, or has refused. */
 const VERDICT = /^(Accepted|Admitted|Compliant|Healthy|ResolvedRefs|Succeeded|Synced|Valid)$/i;
-/** Parts that count even when a summary is True. Others, such as `CronJobAvailable`, may be False by design. */
-const VITAL = /(Ready|Healthy|Synced|^Reconciled|^Installed)$/;
+/**
+ * What counts even when a summary is True: a part that must work, and most types of one word. Others, such as
+ * `CronJobAvailable` or `Active`, may be False by design.
+ */
+const VITAL = /(Ready|Healthy|Sync(ed)?|UpToDate|Valid(ated)?|Succe\w+)$|^(?!Active|Running|Created)[A-Z][a-z]+$/;
 /** True long before the object works. */
-const FIRST_STEP = /^(Created|Initialized)$/;
+const FIRST_STEP = /^(Approved|Created|Initialized)$/;
 
 export interface Condition {
   readonly type: string;
@@ -32,28 +35,34 @@ export interface Condition {
   readonly isOld?: boolean;
 }
 
-/** The last condition of each type. Undefined if this is not a list of conditions. */
+/** The latest condition of each type. Undefined if this is not a list of conditions. */
 export function readConditions(list: Json | undefined, generation: number): Condition[] | undefined {
-  if (isEmpty(list)) return [];
-  if (!isList(list) || !list.every((each) => isObject(each) && typeof each.type === 'string')) return undefined;
-  const conditions = list.map((each): Condition => {
-    const observed = getIn(each, ['observedGeneration']);
-    return {
-      type: stringAt(each, 'type') ?? '',
-      status: truthOf(getIn(each, ['status'])),
-      reason: stringAt(each, 'reason') ?? '',
-      message: stringAt(each, 'message'),
-      severity: stringAt(each, 'severity'),
-      isOld: observed ? isEarlier(observed, generation) : undefined,
-    };
-  });
-  return [...new Map(conditions.map((each) => [each.type, each])).values()];
+  if (!areConditions(list)) return undefined;
+  const latest = new Map<string, JsonObject>();
+  const timeOf = (each: JsonObject): string => stringAt(each.lastTransitionTime) ?? '';
+  for (const each of listAt(list).filter(isObject)) {
+    const type = stringAt(each.type) ?? '';
+    const other = latest.get(type);
+    if (other === undefined || timeOf(each) >= timeOf(other)) latest.set(type, each);
+  }
+  return [...latest].map(([type, { status, reason, message, severity, observedGeneration }]) => ({
+    type,
+    status: truthOf(status),
+    reason: stringAt(reason) ?? '',
+    message: stringAt(message),
+    severity: stringAt(severity),
+    isOld: observedGeneration ? isEarlier(observedGeneration, generation) : undefined,
+  }));
+}
+
+export function areConditions(list: Json | undefined): boolean {
+  return isList(list) ? list.every((each) => isObject(each) && typeof each.type === 'string') : isEmpty(list);
 }
 
 /** `True` or `False`, however it is spelled. Any other text stays as it is. */
 export function truthOf(value: Json | undefined): string | undefined {
-  if (value === true || value === 'true') return 'True';
-  if (value === false || value === 'false') return 'False';
+  if (value === true || value === 'true' || value === 'TRUE') return 'True';
+  if (value === false || value === 'false' || value === 'FALSE') return 'False';
   return typeof value === 'string' ? value : undefined;
 }
 
@@ -82,8 +91,7 @@ export function judgeConditions(conditions: readonly Condition[]): HealthResult[
 
 function judgeCondition(condition: Condition, isSummed: boolean): HealthResult | undefined {
   const { type, status, reason } = condition;
-  const words = wordsOf(type);
-  const [meaning, cause] = [meaningOf(words), meaningOf(wordsOf(reason))];
+  const [meaning, cause] = [meaningOfType(type), meaningOf(wordsOf(reason))];
   // Some kinds list only their faults, and give them no status.
   const holds = (status ?? 'True') === 'True';
   const message = describeCondition(condition);
@@ -95,8 +103,8 @@ function judgeCondition(condition: Condition, isSummed: boolean): HealthResult |
     case 'Progressing':
       // As in a Deployment, `Progressing` stays True once the work is done, and turns False when it has failed.
       // `NotReady` fails the other way round.
-      if (type === 'Progressing' && cause === 'Healthy' && !/(Creat|Initializ)ed$/.test(reason)) return undefined;
-      if (cause === 'Degraded' && holds === isNegated(words)) return degraded(message);
+      if (type === 'Progressing' && cause === 'Healthy' && !/(Creat|Initializ|Updat)ed$/.test(reason)) return undefined;
+      if (cause === 'Degraded' && holds === isNegated(wordsOf(type))) return degraded(message);
       return status === 'True' ? progressing(message) : undefined;
     default:
       // For some kinds this is the goal, and for others the work is still going on.

@@ -2,7 +2,7 @@ import { firstResult } from '../../../core/collections.js';
 import { getIn, isList, isObject, type Json, type JsonObject, listAt, numberAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { asksToStandStill } from '../../../output/suspension.js';
-import { areOld, hasSummary, judgeConditions, readConditions } from './conditions.js';
+import { areConditions, areOld, hasSummary, judgeConditions, readConditions } from './conditions.js';
 import { judgeFields, judgeReplicas, type Part } from './fields.js';
 import {
   type HealthResult,
@@ -19,8 +19,8 @@ import {
 /** The first of these that any part of a status gives is the verdict. */
 const PRECEDENCE = ['Degraded', 'Suspended', 'Progressing', 'Unknown', 'Healthy'] as const;
 const DEEPEST = 2;
-const PAST = /history|^last|^previous|^deprecated/i;
-const NAMED_STATUS = /Status(es)?(\[\d+\])?$/;
+/** Parts that tell of the past, and Crossplane's copy of what a cloud says, in which a word may mean anything. */
+const ASIDE = /history|^(conditions|atProvider)$|^(last|previous|recent|deprecated)/i;
 const PAUSE_ANNOTATION = /\/(paused|paused-replicas|pause-reconciliation)$/;
 const NO_CONDITIONS = progressing('it has no conditions yet');
 
@@ -47,14 +47,12 @@ export function generalRule(object: KubeObject): HealthResult | undefined {
     ...parts.flatMap((part) => judgeFields(part, object.kind, hasSummary(conditions))),
     ...judgeReplicas(object),
   ];
-  // A fault in a part such as `jobStatus` counts whatever the top says.
-  const named = parts.flatMap(partsOf).filter(({ path }) => NAMED_STATUS.test(path));
-  const fault = named.flatMap(judgePart).find(({ health }) => health === 'Degraded');
-  if (fault) return results.find(({ health }) => health === 'Degraded') ?? fault;
-  // Other parts often describe something else, so they are read only while nothing above them has spoken.
-  for (let depth = 0; depth < DEEPEST && results.length === 0; depth++) {
+  // A part often describes something else, so once anything above it has spoken, only its faults count.
+  for (let depth = 0; depth < DEEPEST; depth++) {
     parts = parts.flatMap(partsOf);
-    results = parts.flatMap(judgePart);
+    const found = parts.flatMap(judgePart);
+    results = results.length === 0 ? found : [...results, ...found.filter(({ health }) => health === 'Degraded')];
+    if (results.length > 0) break;
   }
   const verdict = firstResult(PRECEDENCE, (health) => results.find((each) => each.health === health));
   if (verdict !== undefined) return verdict;
@@ -66,8 +64,8 @@ export function generalRule(object: KubeObject): HealthResult | undefined {
 /** Unknown if the status or its conditions have the wrong shape. */
 export function malformation(object: KubeObject): HealthResult | undefined {
   if (!isObject(object.status ?? {})) return unknown('its status is not a map');
-  const conditions = readConditions(getIn(object, ['status', 'conditions']), 0);
-  return conditions ? undefined : unknown('its status.conditions is not a list of conditions');
+  const conditions = getIn(object, ['status', 'conditions']);
+  return areConditions(conditions) ? undefined : unknown('its status.conditions is not a list of conditions');
 }
 
 /** A status that holds only what a CRD's defaults put there is none. */
@@ -88,7 +86,7 @@ function asksToPause(object: KubeObject): boolean {
 /** The conditions of each parent, listener or the like. An item that is left from an earlier generation is skipped. */
 function judgeItems(status: JsonObject, generation: number): HealthResult[] {
   return Object.entries(status).flatMap(([key, items]) => {
-    if (key === 'conditions' || PAST.test(key)) return [];
+    if (ASIDE.test(key)) return [];
     const lists = listAt(items).flatMap((item) => {
       const list = getIn(item, ['conditions']);
       const conditions = isList(list) && readConditions(list, generation);
@@ -110,7 +108,7 @@ function nameOf(item: Json): string | undefined {
 
 function partsOf({ path, fields }: Part): Part[] {
   return Object.entries(fields).flatMap(([key, value]) => {
-    if (key === 'conditions' || PAST.test(key)) return [];
+    if (ASIDE.test(key)) return [];
     if (isObject(value)) return { path: `${path}.${key}`, fields: value };
     return listAt(value).flatMap((item, index) =>
       isObject(item) ? { path: `${path}.${key}[${index}]`, fields: item } : [],

@@ -5,7 +5,7 @@ import { degraded, findCondition, type HealthResult, healthy, progressing, unkno
 
 /** Whether the pod is meant to stay up, rather than to finish. */
 function isLongRunning(object: KubeObject): boolean {
-  if (stringAt(object, 'spec', 'restartPolicy') === 'Always') return true;
+  if ((stringAt(object, 'spec', 'restartPolicy') ?? 'Always') === 'Always') return true;
   return object.metadata.annotations?.['argocd.argoproj.io/ignore-restart-policy'] === 'true' && !isHook(object);
 }
 

@@ -1,4 +1,4 @@
-import { getIn, type Json, keysOf, listAt, numberAt, stringAt } from '../../../core/json.js';
+import { getIn, isList, type Json, keysOf, listAt, numberAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Health } from '../../../core/model/reports.js';
@@ -83,6 +83,7 @@ export function isEarlier(observed: Json | undefined, generation: number): boole
 }
 
 export function isEmpty(value: Json | undefined): boolean {
+  if (isList(value)) return value.length === 0;
   return value === undefined || value === '' || (typeof value === 'object' && keysOf(value).length === 0);
 }
 

@@ -17,17 +17,25 @@ const BUSY = setOf(`
   progressing promoting provisioning queued reconciling recovering remediating resizing restarting restoring
   retrying rolling scaling starting stopping submitted syncing terminating updating upgrading waiting`);
 const WELL = setOf(`
-  accepted active admitted applied approved available bound complete completed compliant configured connected
-  created deployed done established exists finished healthy initialized installed ok online operational programmed
-  promoted provisioned ready reconciled running succeeded success successful synced synchronized uptodate valid`);
+  accepted active admitted applied approved attached available bound complete completed compliant configured
+  connected created deployed done established exists finished healthy initialized installed insync offered ok online
+  operational programmed promoted provisioned reachable ready reconciled running succeeded success successful synced
+  synchronized updated uptodate valid validated`);
+/** A name that ends in one of these tells how something is set up, as `ScalingEnabled` does. */
+const SETTINGS = setOf('allowed disabled enabled free limited supported');
 const NEGATIONS = setOf('no non not never without');
 
-/** Words that are a verdict as the value of a field, but too loose for one in a type or a reason. */
+/** Words that are a verdict as a state, but too loose for one in a reason or in a longer name. */
 const STATES: ReadonlyMap<string, Health> = new Map([
-  ...[...setOf('down offline red unavailable warn warning warnings')].map((word) => [word, 'Degraded'] as const),
-  ...[...setOf('new outofsync unready yellow')].map((word) => [word, 'Progressing'] as const),
-  ['green', 'Healthy'],
+  ...each('Degraded', 'disconnected down evicted offline red unavailable warn warning warnings'),
+  ...each('Progressing', 'new outdated outofsync stale unready unsynced yellow'),
+  ...each('Healthy', 'green serving stable'),
+  ['unknown', 'Unknown'],
 ]);
+
+function each(health: Health, words: string): [string, Health][] {
+  return [...setOf(words)].map((word) => [word, health]);
+}
 
 const LONGEST = 200;
 const split = new RecentCache<string, readonly string[]>(1024);
@@ -40,7 +48,9 @@ export function wordsOf(text: string): readonly string[] {
     (start.replace(/^[a-z0-9.-]+\//, '').match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? [])
       .join(' ')
       .toLowerCase()
-      .replace(/\b(up to date|out of sync|back off|timed out)\b/g, (phrase) => phrase.replaceAll(' ', ''))
+      .replace(/\b(up to date|in sync|out of sync|back off|timed out|rolled back)\b/g, (phrase) =>
+        phrase.replaceAll(' ', ''),
+      )
       .split(' '),
   );
 }
@@ -68,5 +78,14 @@ export function isNegated(words: readonly string[]): boolean {
 /** What the value of a field such as `phase` says. */
 export function meaningOfState(text: string): Health | undefined {
   const words = wordsOf(text);
+  // However well a rollback went, the change did not.
+  if (words.includes('rollback') || words.includes('rolledback')) return 'Degraded';
   return meaningOf(words) ?? (isNegated(words) ? undefined : STATES.get(words.at(-1) ?? ''));
+}
+
+/** What a condition of this type says when it is true. A warning is only advice. */
+export function meaningOfType(type: string): Health | undefined {
+  const words = wordsOf(type);
+  if (SETTINGS.has(words.at(-1) ?? '')) return undefined;
+  return words.length === 1 && !type.startsWith('Warn') ? meaningOfState(type) : meaningOf(words);
 }

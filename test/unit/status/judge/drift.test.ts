@@ -170,6 +170,7 @@ const raised = (amount) => {
   return setIn(cpu(amount), ['metadata', 'annotations', 'autopilot.gke.io/resource-adjustment'], record);
 };
 const hpa = (version, spec) => object(`autoscaling/${version}`, 'HorizontalPodAutoscaler', { spec });
+const policy = (spec) => object('networking.k8s.io/v1', 'NetworkPolicy', { spec });
 const variables = (...pairs) => one({ env: pairs.map((pair) => ({ name: pair[0], value: pair.slice(2) })) });
 
 describe('what a platform does is no drift, and the like by a person is', () => {
@@ -256,6 +257,30 @@ describe('what a platform does is no drift, and the like by a person is', () => 
       widget({ selector: { matchLabels: { a: 'b' } } }),
       widget({ selector: { matchLabels: { a: 'b' }, matchExpressions: [] }, mode: 'fast' }),
       widget({ selector: { matchLabels: { a: 'b' }, matchExpressions: [notIn('c', 'd')] } }),
+    ],
+    [
+      "Istio's selector, beside one that holds no labels",
+      widget({ workloadSelector: { labels: { a: 'b' } }, secretKeySelector: { name: 'a' } }),
+      widget({ workloadSelector: { labels: { a: 'b' } }, secretKeySelector: { name: 'a', key: 'b' } }),
+      widget({ workloadSelector: { labels: { a: 'b', c: 'd' } }, secretKeySelector: { name: 'a' } }),
+    ],
+    [
+      "a route's backends",
+      widget({ backendRefs: named('a') }),
+      widget({ backendRefs: [{ name: 'a', weight: 1 }] }),
+      widget({ backendRefs: named('a', 'b') }),
+    ],
+    [
+      'a value that only looks like an amount',
+      widget({ averageValue: '1.0', value: '1.0' }),
+      widget({ averageValue: '1', value: '1.0' }),
+      widget({ averageValue: '1', value: '1' }),
+    ],
+    [
+      'a policy that denies all by having no rules',
+      policy({ podSelector: {} }),
+      policy({ podSelector: {}, policyTypes: ['Ingress'] }),
+      policy({ podSelector: {}, ingress: [{}] }),
     ],
     [
       'another version of a built-in kind',
