@@ -17,6 +17,7 @@ import { makeRepository } from '../../support/git.js';
 import { syncedFleet } from '../../support/synced-fleet.js';
 import { describeWith, repository } from '../../support/tools.js';
 import { collectsFromArgoCd } from './from-argocd.js';
+import { shipsReleases } from './releases.js';
 
 // One fleet's life under Argo CD. Each test goes on from where the one before has left it.
 
@@ -33,17 +34,18 @@ const settingsIn = (namespace, name = 'settings') => `/api/v1/namespaces/${names
 
 let argo;
 
-describeWith(argoTools, 'under one Argo CD', () => {
+describeWith([...argoTools, 'prometheus'], 'under one Argo CD', () => {
   beforeAll(async () => {
     argo = await startArgoCd([STAGING, PROD]);
   });
   afterAll(() => argo?.stop());
 
-  // The two fleets run side by side, and the tests of each in order.
+  // The fleets run side by side, and the tests of each in order.
   const inOrder = (title, suite) =>
     describe.concurrent(title, () => describe('', { concurrent: false, timeout: 300_000 }, suite));
   inOrder('a fleet that init made', livesItsLife);
   inOrder('a fleet that is collected from Argo CD', () => collectsFromArgoCd(() => argo, [STAGING, PROD]));
+  inOrder('a fleet with a stream of releases', () => shipsReleases(() => argo, [STAGING, PROD]));
 });
 
 function livesItsLife() {
@@ -60,7 +62,8 @@ function livesItsLife() {
         (await fleet.synced(cluster, 'hello')).metadata.uid,
         (await fleet.synced(cluster, 'once')).metadata.uid,
         (await argo.get(cluster, deploymentIn('hello'))).metadata.uid,
-        argo.kubelet.started.filter((pod) => pod.cluster === cluster && pod.namespace !== 'second').length,
+        argo.kubelet.started.filter((pod) => pod.cluster === cluster && !['second', 'third'].includes(pod.namespace))
+          .length,
       ]);
     const before = await identities();
     await change();
