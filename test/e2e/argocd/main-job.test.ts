@@ -84,7 +84,7 @@ function livesItsLife() {
   it('is synced to two clusters by the ApplicationSet that 0.1.0 printed', async () => {
     const waves = [{ name: 'staging', clusters: { names: [STAGING] } }];
     await fleet.publish({
-      'policies/waves.yaml': yaml(ours('RolloutPolicy', 'careful', { workloads: { names: ['hello'] }, waves })),
+      'policies/rollout.yaml': yaml(ours('RolloutPolicy', 'careful', { workloads: { names: ['hello'] }, waves })),
       ...source('extra', [configMap('settings')]),
       ...source('once', [job('once', 'once:1')]),
     });
