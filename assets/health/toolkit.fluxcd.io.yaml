@@ -10,4 +10,5 @@ spec:
   health:
     statusOptional: object.kind in ["Alert", "Provider"] || object.?spec.?type.orValue("") == "oci"
     degraded: >-
-      conditions.Ready.status == "False" && !(conditions.Ready.reason in ["DependencyNotReady", "Progressing"])
+      conditions.Ready.status == "False"
+      && !(conditions.Ready.reason in ["DependencyNotReady", "SourceNotReady", "Progressing"])

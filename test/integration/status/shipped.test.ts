@@ -100,6 +100,7 @@ describe('the shipped definitions', () => {
       ['Healthy', is('Ready=True@2 Released=True@1')],
       ['Degraded', { observedGeneration: 1, ...is('Ready=False:RollbackSucceeded@2') }],
       ['Progressing', is('Ready=False:DependencyNotReady@2')],
+      ['Progressing', { observedGeneration: 1, ...is('Ready=False:SourceNotReady@2 Reconciling=True@2') }],
       ['Progressing', { observedGeneration: -1 }],
       ['Suspended', { observedGeneration: 1, ...is('Ready=True@1') }, { suspend: true }],
     ],

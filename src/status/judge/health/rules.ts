@@ -41,7 +41,7 @@ const NOTHING_KNOWN: Surroundings = { declaresStatus: () => undefined, storageCl
 /** A definition's rule decides first, then the rule for a built-in kind, then the general rule. */
 export function healthOf(object: KubeObject, defined = NO_RULES, around = NOTHING_KNOWN): HealthResult {
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
-  if (object.metadata.annotations?.['argocd.argoproj.io/ignore-healthcheck'] === 'true') return healthy;
+  if (ignoresHealth(object)) return healthy;
   const rule = defined(object);
   const verdict = rule?.judge(object);
   if (verdict !== undefined) return verdict;
@@ -57,6 +57,10 @@ export function healthOf(object: KubeObject, defined = NO_RULES, around = NOTHIN
   // With no CRD at hand, a rule for the kind or an empty status shows that one is to come.
   const isExpected = around.declaresStatus(object) ?? (isOptional === false || (object.status ?? null) !== null);
   return isExpected ? { ...noStatus, gap: 'silent' } : healthy;
+}
+
+export function ignoresHealth({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.['argocd.argoproj.io/ignore-healthcheck'] === 'true';
 }
 
 /** Whether the manifest itself pauses or suspends the object. */

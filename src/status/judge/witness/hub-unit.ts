@@ -1,14 +1,14 @@
 import { unique } from '../../../core/collections.js';
 import { isCreateOnly, isObserved, mayBeGone } from '../../../core/kube/marks.js';
 import { groupKindOf, identityOf, isSecret, type KubeObject, nameOf, nameOfKey } from '../../../core/kube/object.js';
-import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { HEALTH_STATES, type Health, type ObjectReport, type Sync, worst } from '../../../core/model/reports.js';
 import { listSome } from '../../../core/words.js';
 import { asObject, type Removals } from '../../../output/state/removals.js';
 import { boundedLine } from '../bounds.js';
 import type { UnitState } from '../cluster.js';
 import type { DefinedRules } from '../health/defined.js';
-import { asksForSuspension } from '../health/rules.js';
+import { isBuiltIn } from '../health/result.js';
+import { asksForSuspension, ignoresHealth } from '../health/rules.js';
 import { describeTrouble } from './trouble.js';
 import { findCompared, type Unit } from './unit.js';
 import { causeOf, hasFailedHook, isInPlace, statement, verdictOn } from './verdict.js';
@@ -120,14 +120,12 @@ function healthOf(unit: Unit, application: Application, rules: UnitRules): Omit<
   const { comparison } = application;
   const judged = unit.objects
     .map(({ object }) => object)
-    .filter((object) => isObserved(object) && !mayBeGone(object))
-    .filter(({ metadata }) => metadata.annotations?.['argocd.argoproj.io/ignore-healthcheck'] !== 'true');
-  const isCustom = ({ apiVersion, kind }: KubeObject): boolean => !Catalogue.builtIn().kindInfo(apiVersion, kind);
+    .filter((object) => isObserved(object) && !mayBeGone(object) && !ignoresHealth(object));
   const asks = (object: KubeObject): boolean => asksForSuspension(object, rules.health);
   const word = (health: Health, message: string, object?: KubeObject): ObjectReport =>
     statement(object ? { name: nameOf(identityOf(object)) } : application, 'Current', message, health);
 
-  const unjudged = judged.filter((object) => isCustom(object) && !findCompared(comparison, object)?.health);
+  const unjudged = judged.filter((object) => !isBuiltIn(object) && !findCompared(comparison, object)?.health);
   const unwell = judged.flatMap((object) => {
     const { health = 'Healthy', message: detail } = findCompared(comparison, object) ?? {};
     const trouble = { summary: `Argo CD says ${health}`, object: nameOf(identityOf(object)), detail };
@@ -154,7 +152,7 @@ function healthOf(unit: Unit, application: Application, rules: UnitRules): Omit<
   // Without each object's health, a suspension is as rendered only if nothing else could be the one that has paused.
   const suspects = isExplained
     ? unwell.map(({ object }) => object)
-    : judged.filter((object) => asks(object) || isCustom(object) || CAN_PAUSE.includes(groupKindOf(object)));
+    : judged.filter((object) => asks(object) || !isBuiltIn(object) || CAN_PAUSE.includes(groupKindOf(object)));
   const isAsRendered = (isExplained || isDedicated(application)) && suspects.length > 0 && suspects.every(asks);
   const kinds = listSome(unique(unjudged.map(({ kind }) => kind)).sort());
   const doubt = comparison.hasObjectHealth ? 'has no' : 'may have no';

@@ -149,6 +149,10 @@ describe('the general rule', () => {
     expect(objects.map((each) => healthOf(each).health)).toEqual(['Healthy', 'Healthy', 'Healthy', 'Degraded']);
   });
 
+  it('takes a Pod with no restartPolicy to be one that stays up', () => {
+    expect(healthOf(live('v1', 'Pod', { phase: 'Running', ...ready })).health).toBe('Healthy');
+  });
+
   it('outlasts a huge and a deep status', () => {
     const deep = Array.from({ length: 50_000 }).reduce((inner) => ({ inner }), ready);
     const huge = { phase: 'x'.repeat(5_000_000), items: Array(200_000).fill({ state: 'odd' }) };
