@@ -135,12 +135,12 @@ describeWith(['chromium'], 'the pages in a browser', () => {
         name,
         instances: fleet.map((cluster, index) => ({ cluster: cluster.name, observedAt, ...stateOn(name, index) })),
       })),
-      rollouts: [{ workload: 'shop', wave: 'prod', clusters: 800, updated: 0, state: 'waiting' }],
+      rollouts: [{ workload: 'shop', wave: 'removal in prod', clusters: 800, updated: 0, state: 'waiting' }],
     });
     const { page, incidents } = await showPage(browser, statusAsHtml(status));
     expect(await rows(page)).toEqual(['c0009', 'c0003', 'the other 998 clusters']);
     expect(await page.getByRole('button', { name: /on c0003: Silent/ }).count()).toBe(2);
-    expect(await page.locator('#banners').innerText()).toContain('shop, wave prod: 0 of 800 clusters updated');
+    expect(await page.locator('#banners').innerText()).toContain('shop, removal in prod: 0 of 800 clusters updated');
     await page.getByRole('button', { name: 'shop on c0009: Degraded' }).click();
     expect(await page.locator('#cards').innerText()).toContain(`Pod web is Degraded: ${MARKUP}`);
     expect(incidents).toEqual([]);

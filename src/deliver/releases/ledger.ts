@@ -62,9 +62,9 @@ export function mayEnter(rollout: Rollout, wave: Wave, { number, rejected }: Rel
   return rejected === undefined && number > Math.max(releaseOf(rollout, wave.release)?.number ?? 0, wave.barred ?? 0);
 }
 
-/** The releases that `promote` may move, newest first. */
+/** The releases that `promote` may move, newest first. An older one needs its stored source. */
 export function inFlight({ releases, overlap }: Rollout): Release[] {
-  return (overlap ? releases : releases.slice(0, 1)).filter(({ source, rejected }) => source && !rejected);
+  return releases.filter(({ source, rejected }, index) => !rejected && (index === 0 || (overlap && source)));
 }
 
 export function lastComplete({ releases }: Pick<Rollout, 'releases'>, before = Infinity): Release | undefined {

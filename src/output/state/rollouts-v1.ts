@@ -27,9 +27,10 @@ export function fromFormatOne<Wave extends { readonly name: string; readonly clu
   const release = (versions: readonly (readonly [string, Version])[], number: number, more = {}): Release[] =>
     versions.length === 0 ? [] : [{ ...identityOf(versions), number, versions: Object.fromEntries(versions), ...more }];
   const proven = { complete: true, settled: true };
+  const between = release(byAge.get('between') ?? [], 2);
   const known = {
-    wanted: release(wanted, 3, waiting.size === 0 ? proven : { start: waves[0]?.name }),
-    between: release(byAge.get('between') ?? [], 2),
+    wanted: release(wanted, 2 + between.length, waiting.size === 0 ? proven : { start: waves[0]?.name }),
+    between,
     agreed: release(Object.entries(agreed), 1, proven),
   };
   const historyOf = (age: keyof typeof known): string[] =>

@@ -131,10 +131,11 @@ describe('the GitHub workflow', () => {
   });
 
   it.each([
-    [{}, ['publish', '--promote', '--push']],
-    [{ WORKLOAD: '--force', WAVE: 'a b; $(id)' }, ['publish', '--promote=--force', '--wave=a b; $(id)', '--push']],
-  ])('passes the inputs %o as values', async (env, args) => {
-    const { run } = (await pipeline()).workflow.jobs.publish.steps.at(-1);
+    [{}, -2, ['publish', '--promote', '--push']],
+    [{ WORKLOAD: '--force', WAVE: 'a b; $(id)' }, -2, ['publish', '--promote=--force', '--wave=a b; $(id)', '--push']],
+    [{ WORKLOAD: 'shop', RELEASE: 'a b' }, -1, ['publish', '--rollback=shop', '--release=a b', '--push']],
+  ])('passes the inputs %o as values', async (env, step, args) => {
+    const { run } = (await pipeline()).workflow.jobs.publish.steps.at(step);
     const printed = execFileSync('sh', ['-c', run.replace('fanfold', "printf '%s\\n'")], { env, encoding: 'utf8' });
     expect(printed.trimEnd().split('\n')).toEqual(args);
   });

@@ -142,7 +142,7 @@ describeWith(['git'], 'lost output', () => {
     await refusal(clone(remote), 'these reports show', { init: true });
   });
 
-  it.each([beside, apart])('is found when a revert $name took a cluster out', async (layout) => {
+  it.each([beside, apart])('lets no release past a wave when a revert $name took a cluster out', async (layout) => {
     const { remote, root, tagOn, push } = await published(layout);
     push(withNewCluster);
     await publish({ root, push: true });
@@ -152,10 +152,11 @@ describeWith(['git'], 'lost output', () => {
     git(output, 'push');
     git(root, 'pull');
     push(release('2'));
-    await refusal(clone(remote, '--depth=1'), 'shop would reach us-2 past a closed wave');
+    await publish({ root: clone(remote, '--depth=1'), push: true });
+    expect([tagOn('dev-1'), tagOn('us-2')]).toEqual(['2', '1.0']);
   });
 
-  it("is found when a merge took the other side's output", async () => {
+  it("lets no release past a wave when a merge took the other side's output", async () => {
     const { root, push } = await published();
     git(root, 'branch', 'side');
     push(withNewCluster);
@@ -165,7 +166,8 @@ describeWith(['git'], 'lost output', () => {
     git(root, 'merge', '--no-commit', 'main');
     git(root, 'restore', '--source=side', '--staged', '--worktree', 'rendered');
     commit(root);
-    await refusal(root, 'shop would reach us-2', { branch: 'main' });
+    await build({ root });
+    expect(readFileSync(join(root, 'rendered/us-2/shop/manifests.yaml'), 'utf8')).toContain('web:1.0');
   });
 
   it('is found when files went together with their entries in the index', async () => {
@@ -185,7 +187,7 @@ describeWith(['git'], 'lost output', () => {
     await publish({ root, push: true, approve: ['all'] });
     push({ ...withNewCluster, ...release('2') });
     await publish({ root, push: true });
-    expect([tagOn('eu-1'), tagOn('us-1')]).toEqual(['1.0', '2']);
+    expect([tagOn('eu-1'), tagOn('us-1')]).toEqual(['1.0', '1.0']);
   });
 });
 

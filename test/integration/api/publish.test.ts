@@ -231,14 +231,14 @@ describe('publishing on its own branch', () => {
 
   it('does not count reports and singleton status as newer source', async () => {
     const remote = await published(onBranch);
-    pushChange(remote, web('2'));
+    const source = pushChange(remote, web('2'));
     const earlier = ciCheckout(remote);
-    const newest = pushChange(remote, { ...report('news'), ...web('2', { status: { replicas: 1 } }) });
+    pushChange(remote, { ...report('news'), ...web('2', { status: { replicas: 1 } }) });
     await publish({ root: clone(remote), push: true });
     const person = clone(remote, '--branch=rendered');
     commit(person, { 'eu-1/shop/manifests.yaml': null });
     git(person, 'push');
-    expect(await publish({ root: earlier })).toMatchObject({ outcome: 'committed', source: newest });
+    expect(await publish({ root: earlier })).toMatchObject({ outcome: 'committed', source });
   });
 
   it('replaces the output of rewritten history only when told which', async () => {

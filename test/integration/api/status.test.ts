@@ -101,7 +101,7 @@ shop      Current  Healthy   3d   5m ago    dev-1
     writeFiles(root, { 'templates/shop/web.yaml': yaml(deployment('web', { replicas: 2 })) });
     await build({ root });
     expect(await textOf(root)).toMatch(
-      /ROLLOUT.*\nshop +dev +1 of 1 cluster +checking: .*dev-1.*\nshop +prod +0 of 2 clusters +queued\n/,
+      /ROLLOUT.*\nshop +dev +\w+ +- +1 of 1 cluster +checking: .*dev-1.*\nshop +prod +\w+ +1 release +0 of 2 clusters +queued\n/,
     );
   });
 });

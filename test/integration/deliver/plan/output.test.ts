@@ -117,7 +117,7 @@ describe('the output', () => {
       { 'rendered/.fanfold/output.yaml': 'format: 1\nclusters: [..]\npolicies: []\n' },
       /cannot be read/,
     ],
-    ['a newer format', { 'rendered/.fanfold/output.yaml': 'format: 2\n' }, /Upgrade Fanfold/],
+    ['a newer format', { 'rendered/.fanfold/output.yaml': 'format: 3\n' }, /Upgrade Fanfold/],
   ])('is refused with %s', async (_name, files, error) => {
     const { root } = await built();
     writeFiles(root, files);
