@@ -114,9 +114,11 @@ export function openWave(
   const clusters = wave.clusters.filter((cluster) => isFree(cluster) && lags(rollout, cluster, release));
   const isNew = wave.release !== release.id;
   if (!isNew && clusters.length === 0) return rollout;
+  // To name one older release does not lift a rollback for the others.
+  const barred = release.number < (wave.barred ?? 0) ? wave.barred : undefined;
   const opened = withWave(isNew ? rememberRevisions(rollout, wave) : rollout, wave.name, {
     ...{ release: release.id, since: undefined, arrived: undefined },
-    ...(isNew && { barred: undefined, done: undefined, behindSince: undefined }),
+    ...(isNew && { barred, done: undefined, behindSince: undefined }),
   });
   return giveRelease(opened, clusters, release);
 }
@@ -127,6 +129,8 @@ function rememberRevisions(rollout: Rollout, wave: Wave): Rollout {
   if (!leaving?.source || leaving.complete || leaving.rejected || wave.name === rollout.waves.at(-1)?.name)
     return rollout;
   const clusters = wave.clusters.filter((cluster) => releaseOn(rollout, cluster) === leaving);
+  // After a rollback of part of the wave, that part alone proves nothing.
+  if (wave.done && clusters.length < wave.clusters.length) return rollout;
   // A revision does not cover Namespaces, so it cannot show that a change to them has arrived.
   if (clusters.some((cluster) => rollout.newNamespaces.has(cluster))) return rollout;
   const revisions = clusters.flatMap((cluster) => {

@@ -30,7 +30,7 @@ export async function trackSource(
   inputs: TrackInputs,
 ): Promise<{ rollout: Rollout; news: News }> {
   const { renderer, placement } = inputs;
-  const [newest, ...older] = before.releases;
+  const [newest] = before.releases;
   const asked = askedOf(before);
   const known = [...wanted.keys()].filter((cluster) => asked.has(cluster));
   const changed = known.filter((cluster) => !isVersion(wanted.get(cluster), asked.get(cluster)));
@@ -68,7 +68,10 @@ export async function trackSource(
 
   let earlier = rollout.releases.find(({ id }) => id === identity.id);
   for (const release of rest) if (!earlier && (await isToday(release))) earlier = release;
-  const isRevert = earlier !== undefined && earlier.id === lastComplete({ releases: [newest ?? [], older].flat() })?.id;
+  // A release that is failing in the last wave has reached every wave, but to leave it is still to go back.
+  const isRevert = [before.releases, before.releases.filter(({ failing }) => !failing)].some(
+    (releases) => earlier !== undefined && earlier.id === lastComplete({ releases })?.id,
+  );
   const { id, members } = earlier ?? identity;
   const rejected = earlier?.rejected ?? (before.rejected.includes(id) ? 'rejected before' : undefined);
   const number = (newest?.number ?? 0) + 1;

@@ -85,14 +85,16 @@ function openAtOnce(start: Rollout, policy: WavePolicy, news: News, isFree: (clu
     const isInstall = wave.release === undefined;
     const isGated = policy.covers.includes(isInstall ? 'installs' : 'updates');
     const isOpen = (index === 0 && !wave.manual && hasStarted) || (!isInstall && (news === 'revert' || !isGated));
-    const isDue = wave.release === newest.id || (mayEnter(rollout, wave, newest) && wave.clusters.some(isFree));
+    // A revert opens even a wave that is wholly held, so that its clusters then wait only for the Hold.
+    const hasTakers = news === 'revert' || wave.clusters.some(isFree);
+    const isDue = wave.release === newest.id || (mayEnter(rollout, wave, newest) && hasTakers);
     if (!isOpen || !isDue) return rollout;
     const opened = openWave(rollout, wave, newest, isFree);
     return news === 'revert' ? withWave(opened, wave.name, { done: true }) : opened;
   }, start);
 }
 
-/** Gives each cluster that is new to the workload the release of its wave. */
+/** Gives each cluster that is new to the workload the release of its wave. Under a Hold, only one that takes over. */
 function install(
   start: Rollout,
   { replacements }: RolloutSubject,
@@ -100,18 +102,20 @@ function install(
   isFree: (cluster: string) => boolean,
 ): Rollout {
   return start.waves.reduce((rollout, wave, index) => {
-    const newcomers = wave.clusters.filter(
-      (cluster) => !rollout.runs.has(cluster) && (isFree(cluster) || replacements.has(cluster)),
-    );
-    const mayInstall = !policy.covers.includes('installs') || newcomers.some((each) => replacements.has(each));
-    if (newcomers.length === 0 || (wave.release === undefined && !mayInstall)) return rollout;
-    const later = rollout.waves.slice(index).find(({ release }) => release)?.release;
-    const safest = lastComplete(rollout) ?? rollout.releases.find(({ settled }) => settled) ?? rollout.releases[0];
-    const release = unrejected(rollout, releaseOf(rollout, later) ?? safest);
+    const newcomers = wave.clusters.filter((cluster) => !rollout.runs.has(cluster));
+    if (newcomers.length === 0) return rollout;
+    // A wave that has no release yet takes a later wave's, or else the safest. With `covers: [installs]` it waits for
+    // promote instead, unless a cluster takes over there and some release has come that far.
+    const ofWaves = releaseOf(rollout, rollout.waves.slice(index).find(({ release }) => release)?.release);
+    const isGated = wave.release === undefined && policy.covers.includes('installs');
+    if (isGated && !newcomers.some((each) => replacements.has(each))) return rollout;
+    const first = isGated ? undefined : (rollout.releases.find(({ settled }) => settled) ?? rollout.releases[0]);
+    const release = unrejected(rollout, ofWaves ?? lastComplete(rollout) ?? first);
     if (release === undefined) return rollout;
     const releaseFor = (cluster: string): Release =>
       isFree(cluster) ? release : (ofHeldPeers(rollout, cluster, release) ?? release);
-    return [...groupBy(newcomers, releaseFor)].reduce(
+    const takers = newcomers.filter((cluster) => isFree(cluster) || replacements.has(cluster));
+    return [...groupBy(takers, releaseFor)].reduce(
       (next, [given, clusters]) => (given.source ? giveRelease(next, clusters, given) : next),
       withWave(rollout, wave.name, { release: wave.release ?? release.id }),
     );

@@ -6,6 +6,7 @@ import type { Release } from '../../output/state/releases.js';
 import type { Handover, Rollout } from '../../output/state/rollouts.js';
 import { isWaiting, releaseOn } from '../releases/ledger.js';
 import type { ReleaseRenderer, Rendering } from '../releases/render.js';
+import { heldClusters } from './holds.js';
 import { keptBundle } from './kept-files.js';
 import type { PreviousBundles } from './previous-bundles.js';
 import { type ShareInputs, withShares } from './shares.js';
@@ -70,7 +71,8 @@ export async function fillClusters(rollout: Rollout, inputs: FillInputs, diagnos
     found.set(name, bundle);
     kept.delete(name);
   }
-  const shared = withShares(new Map(sortBy(found, ([name]) => name)), await shareInputs(rollout, inputs, diagnostics));
+  const terms = await shareInputs(rollout, inputs, diagnostics);
+  const shared = withLastingShares(new Map(sortBy(found, ([name]) => name)), terms, rollout);
   const { bundles } = shared;
 
   const published = mapValues(bundles, (bundle, cluster) => {
@@ -113,6 +115,28 @@ async function withOwnNamespaces(
     }
   }
   return completed;
+}
+
+/**
+ * When this command may change the share of a held cluster, the next build will take the new share as fixed, and divide
+ * the rest. That is done here too, so that the build finds nothing to change.
+ */
+function withLastingShares(
+  bundles: ReadonlyMap<string, Bundle>,
+  terms: ShareInputs,
+  { holds, waves }: Rollout,
+): ReturnType<typeof withShares> {
+  const shared = withShares(bundles, terms);
+  const held = heldClusters(holds);
+  const letGo = new Set(
+    waves.flatMap(({ clusters }) => clusters).filter((cluster) => held.has(cluster) && !terms.fixed.has(cluster)),
+  );
+  if (letGo.size === 0) return shared;
+  return withShares(shared.bundles, {
+    ...terms,
+    fixed: new Set([...terms.fixed, ...letGo]),
+    filesOn: (cluster) => (letGo.has(cluster) ? shared.bundles.get(cluster) : terms.filesOn(cluster)),
+  });
 }
 
 async function shareInputs(rollout: Rollout, inputs: FillInputs, diagnostics: Diagnostics): Promise<ShareInputs> {

@@ -86,7 +86,8 @@ export class Judge {
   /** What keeps a release out of a wave: a failure anywhere, or an earlier wave that it has not passed. */
   obstacles(wave: Wave, release: Release): Blocker[] {
     const { waves } = this.rollout;
-    const earlier = release.complete && wave.release === release.id ? [] : waves.slice(0, waves.indexOf(wave));
+    const isOnlyLate = wave.release === release.id && (release.complete || release.settled);
+    const earlier = isOnlyLate ? [] : waves.slice(0, waves.indexOf(wave));
     const blockers = earlier.flatMap((each) => this.gate(each, release).blockers);
     return [...new Set([...blockers, ...(this.failureOf(release)?.faults ?? [])])];
   }
@@ -125,7 +126,9 @@ export class Judge {
     // A cluster on which the newest release changes nothing has it already.
     const has = (cluster: string): boolean =>
       releaseOn(rollout, cluster) === release || (release === rollout.releases[0] && !rollout.waiting.has(cluster));
-    const concerned = wave.clusters.filter((cluster) => has(cluster) || lags(rollout, cluster, release));
+    // One that is ahead does not count, except after a rollback of part of the wave: the rest alone prove nothing.
+    const needsAll = wave.done && !release.complete && !release.passed?.includes(wave.name);
+    const concerned = wave.clusters.filter((cluster) => needsAll || has(cluster) || lags(rollout, cluster, release));
     const skipped = concerned.filter((cluster) => !has(cluster) && this.held.has(cluster));
     const judged = concerned.filter((cluster) => has(cluster) || !this.held.has(cluster));
     if (concerned.length === 0) return this.pastGate(wave, release);
@@ -135,7 +138,13 @@ export class Judge {
         ? (blockerOn(cluster, rollout, wave, inputs) ?? [])
         : { cluster, reason: 'held', message: 'not given the update yet' },
     );
-    const { blockers, tolerated } = tolerate(found, wave.maxUnknown, judged.length);
+    // A frozen cluster that already has the release counts only if it is faulty, or if there is no other to go by.
+    // One with weekly windows counts in full, since it spends most of its soak between them.
+    const isFrozen = (cluster: string): boolean => this.held.has(cluster) && !this.held.get(cluster)?.except;
+    const excused = judged.every(isFrozen) ? [] : found.filter((each) => isFrozen(each.cluster) && !isFault(each));
+    const counted = found.filter((each) => !excused.includes(each));
+    const { blockers, tolerated } = tolerate(counted, wave.maxUnknown, judged.length - excused.length);
+    skipped.push(...excused.map(({ cluster }) => cluster));
     const isTimed = wave.release === release.id && hasDeadline(wave, release);
     return { blockers: isTimed ? blockers.map((each) => this.overdue(each, wave)) : blockers, tolerated, skipped };
   }

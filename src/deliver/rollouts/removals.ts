@@ -22,10 +22,14 @@ export function planRemovals(rollout: Rollout, subject: RolloutSubject, policy: 
   const rule = policy.covers.includes('removals') ? policy : NO_WAVES;
   const members = rollout.waves.flatMap(({ clusters }) => clusters);
   const before = [...rollout.removals, ...(subject.before?.waves ?? [])];
-  const removals = formWaves(rule, [...members, ...leaving].sort(), before).flatMap((wave, index): RemovalWave[] => {
-    const { name, soak, manual, maxUnknown } = wave;
-    const clusters = wave.clusters.filter(isLeaving);
-    const due = index === 0 && !manual ? clusters : clusters.filter((cluster) => earlier.includes(cluster));
+  const formed = formWaves(rule, [...members, ...leaving].sort(), before);
+  // A cluster leaves in the wave that it was in, even when another has taken its place there.
+  const known = [...before, ...formed].filter(({ name }) => rule.waves.some((wave) => wave.name === name));
+  const waveOf = new Map(known.toReversed().flatMap(({ name, clusters }) => clusters.map((each) => [each, name])));
+  const removals = rule.waves.flatMap(({ name, soak, manual, maxUnknown }): RemovalWave[] => {
+    const clusters = leaving.filter((cluster) => waveOf.get(cluster) === name).sort();
+    const isOpen = name === formed[0]?.name && !manual;
+    const due = clusters.filter((cluster) => isOpen || earlier.includes(cluster));
     const { since } = rollout.removals.find((each) => each.name === name && each.due?.length === due.length) ?? {};
     return clusters.length > 0 ? [{ name, soak, manual, maxUnknown, clusters, due, since }] : [];
   });

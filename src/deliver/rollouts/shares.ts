@@ -48,75 +48,97 @@ const BOUNDS: readonly Path[] = [
 /**
  * Gives each cluster its share by the total and weights of its own release. If those shares add up to less than every
  * total, as in the middle of a change of weights, none shrinks until the others have grown. `isShort` means that they
- * do even so, because too many are fixed.
+ * still fall short, because too many are fixed.
  */
 export function withShares(
   bundles: ReadonlyMap<string, Bundle>,
-  { releases, fixed, takingOver, filesOn }: ShareInputs,
+  inputs: ShareInputs,
 ): { bundles: ReadonlyMap<string, Bundle>; isShort: boolean } {
-  const inFiles = ({ cluster, field }: Pick<Part, 'cluster' | 'field'>): number => amountIn(filesOn(cluster), field);
-  const divided = releases.map(({ rendering }) => divide(rendering, fixed, inFiles));
-  const fields = new Map(divided.flatMap((byField) => [...byField].map(([id, { field }]) => [id, field])));
-  const chosen: Part[] = [];
-  let isShort = false;
-  for (const [id, field] of fields) {
-    const options = divided.map((byField) => byField.get(id));
-    const total = Math.min(...options.map((option) => option?.total ?? 0));
-    const partsWith = (amountOf: (cluster: string, age: number) => number): Part[] =>
-      releases.flatMap(({ clusters }, age) =>
-        clusters.flatMap((cluster) => {
-          const part = options[age]?.parts.get(cluster);
-          if (part === undefined || fixed.has(cluster)) return [];
-          return { ...part, amount: Math.max(amountOf(cluster, age), takingOver.has(cluster) ? inFiles(part) : 0) };
-        }),
-      );
-    const shareIn = (cluster: string, age: number): number => options[age]?.parts.get(cluster)?.amount ?? 0;
-    const unchosen = (parts: readonly Part[]): string[] => {
-      const known = new Set(parts.map(({ cluster }) => cluster));
-      return unique(options.flatMap((option) => [...(option?.parts.keys() ?? [])])).filter((each) => !known.has(each));
-    };
-    const reaches = (parts: readonly Part[]): boolean =>
-      sum(parts) + sum(unchosen(parts).map((cluster) => ({ amount: inFiles({ cluster, field }) }))) >= total;
-    const largestUpTo = (cluster: string, age: number): number =>
-      Math.max(...options.slice(0, age + 1).map((_, older) => shareIn(cluster, older)));
-    const attempts = [
-      shareIn,
-      largestUpTo,
-      // Some cluster's release has no stored source, so its weights are not known.
-      (cluster: string, age: number) => Math.max(largestUpTo(cluster, age), inFiles({ cluster, field })),
-    ];
-    let parts: Part[] = [];
-    isShort ||= !attempts.some((amountOf) => reaches((parts = partsWith(amountOf))));
-    chosen.push(...parts);
-  }
-  return { bundles: patched(bundles, chosen), isShort };
+  const all = inputs.releases.map(({ rendering }) => groupBy(partsIn(rendering), ({ field }) => field.id));
+  const fields = new Map(all.flatMap((byField) => [...byField].map(([id, parts]) => [id, parts[0]?.field])));
+  const known = [...fields.values()].flatMap((field) => field ?? []);
+  const results = known.map((field) => {
+    const isOnly = known.filter((other) => idOf(other) === idOf(field)).length === 1;
+    const byAge = all.map((byField) => new Map(byField.get(field.id)?.map((part) => [part.cluster, part])));
+    return shareOut(field, byAge, isOnly, inputs);
+  });
+  const chosen = results.flatMap(({ parts }) => parts);
+  return { bundles: patched(bundles, chosen), isShort: results.some(({ isShort }) => isShort) };
 }
 
-/** One release's total of each field, and the shares that it gives when the fixed clusters have what they have. */
-function divide(
-  rendering: Rendering,
-  fixed: ReadonlySet<string>,
-  inFiles: (part: Pick<Part, 'cluster' | 'field'>) => number,
-): Map<string, { field: Field; total: number; parts: Map<string, Part> }> {
-  const byField = groupBy(partsIn(rendering), ({ field }) => field.id);
-  const firsts = [...byField.values()].flatMap((parts) => parts.slice(0, 1).map(({ field }) => field));
+/** By cluster: what one release would give, if every cluster ran it and none were fixed. */
+type Shares = ReadonlyMap<string, Part>;
+
+/** The free clusters' parts of one field. `isOnly` means that no other division sets that field. */
+function shareOut(
+  field: Field,
+  byAge: readonly Shares[],
+  isOnly: boolean,
+  { releases, fixed, takingOver, filesOn }: ShareInputs,
+): { parts: Part[]; isShort: boolean } {
+  const inFiles = (cluster: string): number => amountIn(filesOn(cluster), field);
+  const ages = new Map(releases.flatMap(({ clusters }, age) => clusters.map((cluster) => [cluster, age])));
+  const concerned = new Set(byAge.flatMap((shares) => [...shares.keys()]));
+  // A cluster that is leaving still runs its share, but of several divisions it is not known which that belongs to.
+  const counted = [...fixed].filter((cluster) => isOnly || concerned.has(cluster));
+  const free = [...ages].flatMap(([cluster, age]) => {
+    const part = fixed.has(cluster) ? undefined : byAge[age]?.get(cluster);
+    return part ? { part, age } : [];
+  });
+  const freeNames = new Set(free.map(({ part }) => part.cluster));
+  const others = unique([...concerned, ...counted]).filter((cluster) => !freeNames.has(cluster));
+  const total = Math.min(...byAge.map((shares) => sum([...shares.values()])));
+  // During a first install, a cluster that waits for its wave counts with the share that it is to get.
+  const ofOther = (cluster: string): number =>
+    fixed.has(cluster) || filesOn(cluster) ? inFiles(cluster) : largest(byAge, cluster);
+  const needed = total - sum(others.map((cluster) => ({ amount: ofOther(cluster) })));
+
+  // A Hold on an early wave must not pass its edited share on to the later waves, which have yet to get that edit.
+  const keepingEditsOut = byAge.map((shares, age) =>
+    divideRest(shares, counted, (cluster) => {
+      const { amount = 0 } = shares.get(cluster) ?? {};
+      const newer = byAge.slice(age + 1, (ages.get(cluster) ?? age) + 1);
+      return newer.some((each) => each.get(cluster)?.amount !== amount) ? amount : inFiles(cluster);
+    }),
+  );
+  const byFiles = byAge.map((shares) => divideRest(shares, counted, inFiles));
+  const attempts: ((cluster: string, age: number) => number)[] = [
+    (cluster, age) => largest(keepingEditsOut.slice(age, age + 1), cluster),
+    (cluster, age) => largest(keepingEditsOut.slice(0, age + 1), cluster),
+    (cluster, age) => largest(byFiles.slice(0, age + 1), cluster),
+    // Some cluster's release has no stored source, so its weights are not known.
+    (cluster, age) => Math.max(largest(byFiles.slice(0, age + 1), cluster), inFiles(cluster)),
+  ];
+  let parts: Part[] = [];
+  for (const amountOf of attempts) {
+    parts = free.map(({ part, age }) => {
+      const least = takingOver.has(part.cluster) ? inFiles(part.cluster) : 0;
+      return { ...part, amount: Math.max(amountOf(part.cluster, age), least) };
+    });
+    if (sum(parts) >= needed) break;
+  }
+  return { parts, isShort: sum(parts) < needed };
+}
+
+function largest(divided: readonly Shares[], cluster: string): number {
+  return Math.max(...divided.map((shares) => shares.get(cluster)?.amount ?? 0));
+}
+
+/** Divides what the `fixed` clusters leave of a release's total among the others. */
+function divideRest(shares: Shares, fixed: readonly string[], amountOf: (cluster: string) => number): Shares {
+  const isFixed = new Set(fixed);
+  const free = [...shares.values()].filter(({ cluster }) => !isFixed.has(cluster));
+  const rest = sum([...shares.values()]) - sum(fixed.map((cluster) => ({ amount: amountOf(cluster) })));
+  const field = free[0]?.field;
+  if (field === undefined || rest === sum(free)) return shares;
+  // An autoscaler does not start from zero.
+  const least = Math.max(field.division.min, BOUNDS.includes(field.path) ? 1 : 0);
+  const weightings = weightingsOf(free.map(({ weight }) => weight));
   return new Map(
-    firsts.map((field) => {
-      const parts = byField.get(field.id) ?? [];
-      const free = parts.filter(({ cluster }) => !fixed.has(cluster));
-      // A cluster that is leaving still runs its share, but it is not known of which division if there are several.
-      const isOnly = firsts.filter(({ kind, name, path }) => [kind, name, path].join() === idOf(field)).length === 1;
-      const counted = isOnly ? [...fixed] : parts.map(({ cluster }) => cluster).filter((each) => fixed.has(each));
-      const rest = sum(parts) - sum(counted.map((cluster) => ({ amount: inFiles({ cluster, field }) })));
-      // An autoscaler does not start from zero.
-      const least = Math.max(field.division.min, BOUNDS.includes(field.path) ? 1 : 0);
-      const weightings = rest === sum(free) ? [] : weightingsOf(free.map(({ weight }) => weight));
-      const shares = free.map((part, index) => {
-        const weighting = weightings[index];
-        return weighting ? { ...part, amount: shareOf(Math.max(rest, least * free.length), least, weighting) } : part;
-      });
-      const all = [...parts, ...shares].map((part) => [part.cluster, part] as const);
-      return [field.id, { field, total: sum(parts), parts: new Map(all) }];
+    free.map((part, index) => {
+      const weighting = weightings[index];
+      const amount = weighting ? shareOf(Math.max(rest, least * free.length), least, weighting) : part.amount;
+      return [part.cluster, { ...part, amount }];
     }),
   );
 }

@@ -10,6 +10,7 @@ import { revisionIn, type Version } from '../../output/revision.js';
 import type { Binding } from '../../output/state/bindings.js';
 import type { Handover, HoldTerms, Rollout, Rollouts } from '../../output/state/rollouts.js';
 import { adopt } from './adopt.js';
+import { heldClusters } from './holds.js';
 import { NO_WAVES, type WavePolicy } from './policies.js';
 import type { PreviousBundles } from './previous-bundles.js';
 import { versionOfBundle } from './versions.js';
@@ -33,7 +34,7 @@ export interface RolloutSubject {
   readonly moves: readonly Handover[];
   /** The clusters that had it, and have been deleted or given a NoExecute taint. */
   readonly evacuated: ReadonlySet<string>;
-  /** The clusters that a pick has chosen in their place. */
+  /** The clusters that come in their place. */
   readonly replacements: ReadonlySet<string>;
 }
 
@@ -94,11 +95,16 @@ export function findSubjects(inputs: SubjectInputs): RolloutSubject[] {
   });
 }
 
-/** As many of a pick's new clusters as it lost to an evacuation. */
+/**
+ * As many of a policy's new clusters as it has just lost to an evacuation. Without a pick, nothing says that one takes
+ * the other's place, so only the loss of a held cluster counts: that is how a rename under a Hold looks.
+ */
 function replacementsBy({ policy, pick, destinations }: Binding, subject: SubjectSoFar, { kept }: Placement): string[] {
-  const lost = [...(kept.get(policy)?.clusters.keys() ?? [])].filter((cluster) => subject.evacuated.has(cluster));
-  const arrivals = destinations.map(({ name }) => name).filter((name) => !subject.has.has(name));
-  return pick ? arrivals.slice(0, lost.length) : [];
+  const bound = kept.get(policy)?.clusters;
+  const held = heldClusters(subject.before?.holds ?? []);
+  const lost = [...subject.evacuated].filter((cluster) => bound?.has(cluster) && (pick || held.has(cluster)));
+  const arrivals = destinations.map(({ name }) => name).filter((name) => !subject.has.has(name) && !bound?.has(name));
+  return arrivals.slice(0, lost.length);
 }
 
 /**
