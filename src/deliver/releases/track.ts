@@ -67,7 +67,10 @@ export async function trackSource(
   }
 
   let earlier = rollout.releases.find(({ id }) => id === identity.id);
-  for (const release of rest) if (!earlier && (await isToday(release))) earlier = release;
+  // Two releases can differ only on clusters that have left. The source is then taken for the one that is proven.
+  const proven = lastComplete({ releases: rest });
+  for (const release of unique([proven ?? [], rest].flat()))
+    if (!earlier && (await isToday(release))) earlier = release;
   // A release that is failing in the last wave has reached every wave, but to leave it is still to go back.
   const isRevert = [before.releases, before.releases.filter(({ failing }) => !failing)].some(
     (releases) => earlier !== undefined && earlier.id === lastComplete({ releases })?.id,

@@ -118,7 +118,9 @@ export class Judge {
     if (!rollout.overlap || own === undefined || wave === rollout.waves[0] || wave.done) return [];
     if (own.settled || own.rejected || own.passed?.includes(wave.name) || this.failureOf(own)) return [];
     const running = wave.clusters.some((cluster) => releaseOn(rollout, cluster) === own);
-    return running ? this.gate(wave, own).blockers : [];
+    // If it was forced in and may go no further, a cluster that missed it would be waited for in vain.
+    const missed = this.obstacles(wave, own).length > 0 ? this.movable(wave, own) : [];
+    return running ? this.gate(wave, own).blockers.filter(({ cluster }) => !missed.includes(cluster)) : [];
   }
 
   private presentGate(wave: Wave, release: Release): Gate {

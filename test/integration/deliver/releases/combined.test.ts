@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cluster, ours, placement, yaml } from '../../../support/fleets.js';
+import { cluster, ours, placement, traitPolicy, yaml } from '../../../support/fleets.js';
 import { drive, failingOn, inEnv, inventory, policy, release, threeWaves } from '../../../support/rollouts.js';
 
 // Cases in which two features meet. `drive` also checks that a build after each command has nothing to change.
@@ -92,6 +92,18 @@ describe('under a Hold', () => {
   });
 });
 
+describe('overlap', () => {
+  it('does not wait for a forced release to reach a cluster that a Hold kept from it', async () => {
+    const fleet = await drive(policy({ overlap: true }, [quick[0], { name: 'prod' }]));
+    await fleet.build({ ...hold({ clusters: { names: ['us-1'] } }), ...release('a') });
+    await fleet.promote(0, { force: true });
+    await fleet.build({ 'policies/hold.yaml': null, ...release('b') });
+    await fleet.collect(1);
+    await fleet.promote(2);
+    expect(tags(fleet)).toBe('b b b');
+  });
+});
+
 describe('covers', () => {
   it('keeps an unproven first install from a cluster that takes over in a later wave', async () => {
     const fleet = await drive({
@@ -127,6 +139,16 @@ describe('going back', () => {
     await fleet.promote(2);
     await fleet.build(release('1.0'));
     expect([tags(fleet), await fleet.states()]).toEqual(['1.0 1.0 1.0', ['1.0 complete', 'a rejected']]);
+  });
+
+  it('by a revert is not taken for a rejected release that differed only on a cluster that has left', async () => {
+    const fleet = await drive({ ...policy({}, quick), ...TWO_DEVS });
+    const traits = [{ type: 'image', properties: { tag: 'bad' } }];
+    await fleet.build({ 'policies/own.yaml': yaml(traitPolicy('own', { clusters: { names: ['dev-2'] }, traits })) });
+    await fleet.rollback();
+    await fleet.build({ 'policies/own.yaml': null, ...inventory(ENVS), ...release('a') }, ALL);
+    await fleet.build(release('1.0'));
+    expect(tags(fleet)).toBe('1.0 1.0 1.0');
   });
 
   it('on part of a wave does not let the older release pass on that part alone', async () => {
