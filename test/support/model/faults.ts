@@ -35,12 +35,9 @@ export const FAULTS = [
   {
     fault: 'a rollback goes to the last complete release',
     rule: 'a rollback puts each cluster back on the last good release that it ran',
-    seed: 2,
+    seed: 5,
     plant: replacing(rollback, 'rollBack', (real, rollout, request) =>
-      real(rollout, {
-        to: ledger.lastComplete(rollout, request.faulty.number),
-        ...JSON.parse(JSON.stringify(request)),
-      }),
+      real(rollout, { ...request, to: request.to ?? ledger.lastComplete(rollout, request.faulty.number) }),
     ),
   },
   {

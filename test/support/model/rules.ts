@@ -97,10 +97,11 @@ export const RULES = {
     }
   },
 
-  'a rejected release returns only by name'(world, { command, options, moves, after, isNews }, must) {
+  'a rejected release returns only by name'(world, { command, options, moves, before, after }, must) {
     for (const { name, to } of moves)
       must(!to.isRejected || (command === 'promote' && options.release === to.id), `${name} got ${to.id}`);
-    for (const { id } of isNews ? after.listed.slice(1) : []) {
+    const isNewId = !before.listed.some(({ id }) => id === world.newest.id);
+    for (const { id } of isNewId ? after.listed.slice(1) : []) {
       const { isRejected, versions } = world.releases.get(id);
       const isSame = (each) => JSON.stringify(each) === JSON.stringify(world.version);
       must(!isRejected || !versions.some(isSame) || after.listed[0].state === 'rejected', `${id} has a new id`);
