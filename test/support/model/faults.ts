@@ -19,7 +19,7 @@ export const FAULTS = [
   {
     fault: 'gates ignore the soak',
     rule: 'a release passes the earlier waves first',
-    seed: 2,
+    seed: 3,
     plant: replacing(gates, 'blockerOn', (real, cluster, rollout, terms, inputs) =>
       real(cluster, rollout, { ...terms, soak: 0 }, inputs),
     ),

@@ -95,7 +95,7 @@ describe('under a Hold', () => {
 describe('overlap', () => {
   it('does not wait for a forced release to reach a cluster that a Hold kept from it', async () => {
     const fleet = await drive(policy({ overlap: true }, [quick[0], { name: 'prod' }]));
-    await fleet.build({ ...hold({ clusters: { names: ['us-1'] } }), ...release('a') });
+    await fleet.build({ ...hold({ clusters: { names: ['us-1'] }, from: '2026-01-01T00:00:00Z' }), ...release('a') });
     await fleet.promote(0, { force: true });
     await fleet.build({ 'policies/hold.yaml': null, ...release('b') });
     await fleet.collect(1);
