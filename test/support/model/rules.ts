@@ -194,7 +194,7 @@ export const RULES = {
   },
 
   'an edited total or weight goes in waves'(world, { options, before, after, isRevert }, must) {
-    const isPlain = before.running.every((name) => before.on(name).wave);
+    const isPlain = String(before.running.toSorted()) === String(before.members.toSorted());
     if (!isPlain || isRevert || options.edits?.length !== 1) return;
     if (options.edits[0] === 'version' && world.holds.length === 0 && world.releaseOf(before.running, before)) {
       for (const name of after.waves.slice(1).flatMap(({ clusters }) => clusters))
