@@ -1,4 +1,4 @@
-const TIME = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
+const TIME = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/;
 
 /** Milliseconds for a time such as `2026-01-01T00:00:00Z`. The zone is required, so that all machines agree. */
 export function parseTime(text: string): number | undefined {
