@@ -45,7 +45,7 @@ describe('a Hold', () => {
     const fleet = await drive();
     await fleet.build({
       'policies/rollout.yaml': null,
-      ...hold({ from: '2026-01-01T01:00:00Z', until: '2026-01-01T02:00:00Z' }),
+      ...hold({ from: '2026-01-01 02:00+0100', until: '2026-01-01T02:00:00Z' }),
     });
     expect((await fleet.build(release('2'))).held).toEqual([
       { workload: 'shop', hold: 'freeze', reason: 'Sale', clusters: ['eu-1', 'us-1'] },
