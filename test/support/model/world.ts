@@ -206,7 +206,7 @@ export class World {
   }
 
   verdictOn(name, release, wave, soak) {
-    const [{ look, id }, seen, last] = [this.view.on(name), this.sighting(name, this.view), this.seen.get(name)];
+    const [{ look }, seen, last] = [this.view.on(name), this.sighting(name, this.view), this.seen.get(name)];
     const has = this.shows(release, name, look);
     if (has && seen?.at - seen?.wellSince >= soak)
       release.soakedOn.set(name, new Set([wave, ...(release.soakedOn.get(name) ?? [])]));
