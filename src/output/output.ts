@@ -1,5 +1,5 @@
 import { getOrCreate, RecentCache, unique } from '../core/collections.js';
-import { Diagnostics } from '../core/diagnostics.js';
+import { Diagnostics, failure } from '../core/diagnostics.js';
 import { numberAt, stringAt } from '../core/json.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
 import { isKubeObject, type KubeObject, keyOf } from '../core/kube/object.js';
@@ -45,14 +45,21 @@ export interface UnitFiles {
 /** By cluster, then by unit, the paths of the files. */
 type FilesByUnit = ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
 
-const NO_OBJECTS: readonly StoredObject[] = [];
+/** A manifests file as Fanfold wrote it. */
+export interface IntactFile {
+  readonly text: string;
+  /** Parsed on the first call. */
+  objects(): readonly StoredObject[];
+}
+
+const NO_FILE: IntactFile = { text: '', objects: () => [] };
 
 /** The one reader of an output, whether that is on disk, in a commit or only planned. */
 export class Output {
   private readonly stored = new RecentCache<string, StoredObject | null>();
   private readonly seals = new RecentCache<string, SealedFile>(256);
   /** By a file's first line, which holds its checksum and is much quicker to look up than the whole text. */
-  private readonly intact = new RecentCache<string, { text: string; objects?: readonly StoredObject[] }>(256);
+  private readonly intact = new RecentCache<string, IntactFile>(256);
   private readonly revisions = new Map<string, string>();
   private layout?: FilesByUnit;
 
@@ -151,17 +158,27 @@ export class Output {
     ];
   }
 
-  /** A unit's objects, or nothing if its `manifests.yaml` was edited. Equal files give the same array. */
-  intactObjects(cluster: string, unit: string): readonly StoredObject[] | undefined {
-    const text = this.tree.read(`${cluster}/${unit}/${MANIFESTS}`);
-    if (text === undefined) return NO_OBJECTS;
+  /** A unit's `manifests.yaml`, or nothing if it was edited. Equal files give the same result. */
+  intactFile(
+    cluster: string,
+    unit: string,
+    text = this.tree.read(`${cluster}/${unit}/${MANIFESTS}`),
+  ): IntactFile | undefined {
+    if (text === undefined) return NO_FILE;
     const header = text.slice(0, text.indexOf('\n'));
     const known = this.intact.get(header);
-    if (known?.text === text) return known.objects;
-    const parsed = isIntact(text) ? splitDocuments(text).map((each) => this.parse(each)) : undefined;
-    const objects = parsed?.every((each) => each !== undefined) ? parsed : undefined;
-    this.intact.set(header, { text, objects });
-    return objects;
+    if (known?.text === text) return known;
+    if (!isIntact(text)) return undefined;
+    const parse = (document: string): StoredObject => {
+      const stored = this.parse(document);
+      if (stored) return stored;
+      const path = `${this.folder}/${cluster}/${unit}/${MANIFESTS}`;
+      throw failure(`${path} holds a document that cannot be read`, 'Restore the file from git.');
+    };
+    let objects: readonly StoredObject[] | undefined;
+    const file = { text, objects: () => (objects ??= splitDocuments(text).map(parse)) };
+    this.intact.set(header, file);
+    return file;
   }
 
   /** Equal documents give the same object, as long as they recur. */

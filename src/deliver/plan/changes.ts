@@ -2,7 +2,7 @@ import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { Change, ChangeSet, Tree } from '../../core/model/tree.js';
-import { isIntact, kustomizationText, sameText } from '../../output/files.js';
+import { kustomizationText, sameText } from '../../output/files.js';
 import { isToolUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { inListOrder } from './assemble.js';
@@ -49,8 +49,8 @@ function wasListed(path: string, previous: Output, owned: ReadonlySet<string>): 
 }
 
 function wasEdited(path: string, text: string, previous: Output): boolean {
-  const cluster = topOf(path);
-  if (path.endsWith(`/${MANIFESTS}`) && cluster !== STATE_FOLDER) return !isIntact(text);
+  const [cluster = '', unit = ''] = path.split('/');
+  if (path.endsWith(`/${MANIFESTS}`) && cluster !== STATE_FOLDER) return !previous.intactFile(cluster, unit, text);
   if (path !== `${cluster}/${KUSTOMIZATION}`) return false;
   const files = [...previous.units(cluster)].flatMap(([unit, paths]) => (isToolUnit(unit) ? [] : paths));
   return !sameText(text, kustomizationText(inListOrder(files.map((file) => file.slice(cluster.length + 1)))));

@@ -20,10 +20,7 @@ const GUARDED = [
 /**
  * A quick test of a file's text, so that most files need no parsing. It also matches JSON, which a SOPS file may be.
  */
-const MAY_BE_GUARDED = new RegExp(
-  `^(kind: |(?=\\{)[^]*?"kind":\\s*)["']?(${GUARDED.map((each) => each.split('.')[0]).join('|')})\\b`,
-  'm',
-);
+const MAY_BE_GUARDED = new RegExp(`kind(: |":\\s*)["']?(${GUARDED.map((each) => each.split('.')[0]).join('|')})\\b`);
 
 /**
  * A removal with a digest of what goes. The token covers the digest, so it cannot approve a later, different removal.

@@ -14,6 +14,7 @@ import type { StateFile } from '../../output/state/state.js';
 
 /** One object on each cluster is enough to show that a removal was not applied, so the list can be short. */
 const MOST_OBJECTS = 20;
+const HEAD = /^apiVersion: .*\nkind: .*\nmetadata:\n {2}name: .*\n(?: {2}namespace: .*\n)?(?= {2}annotations:)/;
 
 /** The state that tells `collect` which objects must be gone: what `changes` remove, and what earlier builds did. */
 export function removalsFiles(
@@ -37,16 +38,21 @@ export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output
     const [cluster = '', workload = '', file] = path.split('/');
     const bundle = action === 'update' && file === MANIFESTS ? bundles.get(workload)?.get(cluster) : undefined;
     if (bundle === undefined) continue;
-    const texts = new Set(bundle.objects.map(({ text }) => text));
+    const heads = new Set(bundle.objects.map(({ text }) => headOf(text)));
     const gone = previous
       .documents(cluster, workload)
-      .flatMap((text) => (texts.has(text) ? [] : (previous.parse(text) ?? [])))
+      .flatMap((text) => (heads.has(headOf(text)) ? [] : (previous.parse(text) ?? [])))
       .filter(({ key }) => !bundle.objects.some((each) => each.key === key))
       .map(({ object }) => object)
       .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object));
     if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone.map(asRemoved));
   }
   return removed;
+}
+
+/** Documents with the same head are the same object, which spares parsing most of those that only changed. */
+function headOf(text: string): string {
+  return HEAD.exec(text)?.[0] ?? text;
 }
 
 export function latestRemoved(lists: readonly RemovedObject[][] = [], earlier?: Removals): RemovedObject[] {

@@ -3,7 +3,7 @@ import { getOrCreate, RecentCache } from '../../core/collections.js';
 import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { noFlags } from '../../core/model/flags.js';
 import { MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
-import type { Output, StoredObject } from '../../output/output.js';
+import { digestsIn, type IntactFile, type Output, type StoredObject } from '../../output/output.js';
 import { revisionOf } from '../../output/revision.js';
 
 export interface PreviousObject extends RenderedObject {
@@ -14,7 +14,7 @@ export interface PreviousObject extends RenderedObject {
 /** Turns the previous output back into Bundles, so that a held cluster can keep its files. Equal files share one. */
 export class PreviousBundles {
   private readonly objects = new RecentCache<StoredObject, PreviousObject>();
-  private readonly alike = new RecentCache<readonly StoredObject[], Map<string, Bundle>>(256);
+  private readonly alike = new RecentCache<IntactFile, Map<string, Bundle>>(256);
   private readonly units = new Map<string, Bundle | null>();
 
   constructor(readonly output: Output) {}
@@ -26,23 +26,30 @@ export class PreviousBundles {
 
   /** A cluster's Namespaces; nothing if their file was edited. */
   namespaces(cluster: string): readonly PreviousObject[] | undefined {
-    const stored = this.output.intactObjects(cluster, NAMESPACES_UNIT);
+    const stored = this.output.intactFile(cluster, NAMESPACES_UNIT)?.objects();
     return stored?.map((each) => this.toRendered(each, `${cluster}/${NAMESPACES_UNIT}`));
   }
 
   private read(workload: string, cluster: string): Bundle | undefined {
     const { output } = this;
-    const stored = output.intactObjects(cluster, workload);
-    if (stored === undefined) return undefined;
+    const intact = output.intactFile(cluster, workload);
+    if (intact === undefined) return undefined;
     const files = [...output.sealed(cluster, workload)].filter(([name]) => name.endsWith('.yaml'));
-    const alike = getOrCreate(this.alike, stored, () => new Map<string, Bundle>());
+    const alike = getOrCreate(this.alike, intact, () => new Map<string, Bundle>());
+    const read = (): PreviousObject[] =>
+      intact.objects().map((each) => this.toRendered(each, `${cluster}/${workload}`));
+    let objects: PreviousObject[] | undefined;
     return getOrCreate(alike, [workload, ...files.flat()].join('\0'), () => ({
       workload,
-      objects: stored.map((each) => this.toRendered(each, `${cluster}/${workload}`)),
+      // A promotion replaces many of these files without a look at their objects.
+      get objects() {
+        objects ??= read();
+        return objects;
+      },
       namespaces: [],
       sealed: new Map(files.map(([name, text]) => [name, output.parseSealed(text, `${cluster}/${workload}/${name}`)])),
       revision: revisionOf(
-        stored.map(({ digest }) => digest),
+        digestsIn(intact.text),
         files.map(([, text]) => text),
       ),
     }));

@@ -52,5 +52,12 @@ export function checkNothingLost(
 /** The keys of a unit that has exports or imports. A file that was edited by hand is no evidence, and gives none. */
 function keysIn(output: Output, cluster: string, unit: string): Set<string> {
   const isRelevant = output.kinds(cluster, unit).some((kind) => kind === 'ServiceExport' || kind === 'ServiceImport');
-  return new Set(isRelevant ? output.intactObjects(cluster, unit)?.map(({ key }) => key) : []);
+  return new Set(
+    isRelevant
+      ? output
+          .intactFile(cluster, unit)
+          ?.objects()
+          .map(({ key }) => key)
+      : [],
+  );
 }

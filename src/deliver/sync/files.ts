@@ -28,7 +28,7 @@ export function toolFiles(
     const files = new Map<string, string | Documents>();
     const isFrozen = units.map(({ name }) => frozen.has(`${cluster}/${name}`));
     const documents = (tool: string, objects: readonly KubeObject[]): Documents => {
-      const earlier = isFrozen.includes(true) ? (previous.intactObjects(cluster, tool) ?? []) : [];
+      const earlier = isFrozen.includes(true) ? (previous.intactFile(cluster, tool)?.objects() ?? []) : [];
       return objects.map((object, index) => ({
         text: (isFrozen[index] && earlier.find(({ key }) => key === keyOf(object))?.text) || toYaml(object),
       }));
