@@ -1,3 +1,5 @@
+import { type Json, mapChildren } from '../../json.js';
+
 export const opener = '${{';
 
 /** Literal text, or the source of an expression. */
@@ -22,6 +24,11 @@ export function scan(text: string): Piece[] | undefined {
     at = end + 2;
   }
   return [...pieces, literal + text.slice(at)].filter((piece) => piece !== '');
+}
+
+/** Escapes each string in a value, so that none is read as an expression. */
+export function literal<T extends Json>(value: T): T {
+  return (typeof value === 'string' ? value.split(opener).join(`$${opener}`) : mapChildren(value, literal)) as T;
 }
 
 /** The first `}}` that is outside CEL's strings, comments and map literals. */
