@@ -67,6 +67,8 @@ export const shape = {
     properties: F,
     required: readonly R[] = [],
   ): Shape<ObjectOf<F, NoInfer<R>>> => ({ type: 'object', properties, required }),
+  /** A map, or a string that stands for one. */
+  orString: <S extends JsonObject>(map: S): Shape<TypeOf<S> | string> => ({ ...map, type: ['object', 'string'] }),
   /** One map or a list of them. Written without `anyOf`, whose errors name every branch. */
   oneOrList: <S extends JsonObject>(description: string, item: S): Shape<TypeOf<S> | readonly TypeOf<S>[]> => ({
     ...item,

@@ -34,7 +34,7 @@ export interface ChartRequest extends Request {
   readonly kubernetesVersion: string;
   /** What the cluster serves beyond its version's own APIs. */
   readonly apis: readonly string[];
-  readonly valuesFiles: readonly PathReference[];
+  readonly valuesFiles: readonly (PathReference & { readonly optional: boolean })[];
   /** Laid over the files, in order. */
   readonly values: readonly JsonObject[];
   /** The policies that gave those values, for messages. They are not part of the key. */

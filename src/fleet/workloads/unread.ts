@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { bytesToText } from '../../core/kube/yaml/text.js';
 import { scan } from '../../core/model/expressions/scan.js';
-import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
+import { asValuesFile, type WorkloadSpec } from '../../core/model/kinds/workload.js';
 import { resolvePath } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
 import { documentFiles, readSource } from '../files.js';
@@ -33,7 +33,7 @@ export function warnOfUnread(
       : resolvePath(folder, chart) === folder
         ? (file: string) => posix.dirname(file) !== folder
         : pathMatcher(folder, chart, { orBelow: true });
-  const valuesFiles = (helm?.valuesFiles ?? []).map((path) => pathMatcher(folder, path));
+  const valuesFiles = (helm?.valuesFiles ?? []).map((entry) => pathMatcher(folder, asValuesFile(entry).path));
   const ignored = new Diagnostics();
   const texts = new Map(
     [...documentFiles(files, ignored), ...files.filter((file) => file.endsWith('/Kustomization'))]
@@ -44,9 +44,9 @@ export function warnOfUnread(
     const name = posix.basename(file);
     const isManifest = ['apiVersion', 'kind'].every((key) => new RegExp(`^(${key}|\\{?\\s*"${key}"):`, 'm').test(text));
     if (!isManifest || /^kustomization/i.test(name)) continue;
-    if (!helm && [...texts].some(([other, each]) => other !== file && each.includes(name))) continue;
-    const remedy = `List it under the Workload's files, or ${helm ? "move it into the chart's templates" : 'in a kustomization'}.`;
-    const reader = helm ? 'is a Helm chart' : 'is built by Kustomize';
+    if (spec.kustomize && [...texts].some(([other, each]) => other !== file && each.includes(name))) continue;
+    const remedy = `List it under the Workload's files, or ${spec.kustomize ? 'in a kustomization' : "move it into the chart's templates"}.`;
+    const reader = spec.kustomize ? 'is built by Kustomize' : 'is a Helm chart';
     diagnostics.warning(fileOrigin(file), `this manifest is not read, because its workload ${reader}`, remedy);
   }
 }

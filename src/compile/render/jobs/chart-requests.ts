@@ -6,7 +6,7 @@ import { parseVersion } from '../../../core/kube/version.js';
 import { project } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { Cluster, Workload } from '../../../core/model/fleet.js';
-import type { WorkloadSpec } from '../../../core/model/kinds/workload.js';
+import { asValuesFile, type WorkloadSpec } from '../../../core/model/kinds/workload.js';
 import { type ChartRequest, resolvePath, type SourceRequest } from '../../../core/model/sources.js';
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { type Scopes, VARIABLES } from '../scopes.js';
@@ -71,7 +71,8 @@ function makeRequest(
     apis: cluster.apis.toSorted(),
     values: [spec.values, ...layers.map(({ values }) => values)].filter(isObject),
   };
-  const valuesFiles = (spec.valuesFiles ?? []).map((path, index) => ({
+  const valuesFiles = (spec.valuesFiles ?? []).map(asValuesFile).map(({ path, optional = false }, index) => ({
+    optional,
     path: resolvePath(workload.folder, path),
     origin: at(origin, 'valuesFiles', index),
   }));
@@ -84,9 +85,9 @@ function isHelmSpec(spec: Json, origin: Origin, problems: Diagnostics): spec is 
   const files = getIn(spec, ['valuesFiles']);
   const paths: Path[] = [
     ...['chart', 'repo', 'version', 'releaseName'].map((field) => [field]),
-    ...(Array.isArray(files) ? files.map((_file, index) => ['valuesFiles', index]) : []),
+    ...(Array.isArray(files) ? files.map((file, index) => ['valuesFiles', index, ...(isObject(file) ? ['path'] : [])]) : []),
   ];
-  const wrong = paths.filter((path) => !['string', 'undefined'].includes(typeof getIn(spec, path)));
+  const wrong = paths.filter((path) => typeof getIn(spec, path) !== 'string' && (path.length > 1 || getIn(spec, path) !== undefined));
   for (const path of wrong) {
     const remedy = 'Quote the value that the expression reads, or wrap it in string(…).';
     problems.error(at(origin, ...path), `helm.${formatPath(path)} must be a string`, remedy);

@@ -5,13 +5,19 @@ import { targetShape } from '../targets.js';
 import type { Kind } from './kind.js';
 import { traitUseShape } from './trait-policy.js';
 
+const valuesFile = shape.object(
+  'A path, or a path with optional: true.',
+  { path: shape.string("A path from the workload's folder."), optional: shape.boolean('Allows the file to be missing.') },
+  ['path'],
+);
+
 const helm = shape.object('Renders a Helm chart.', {
   chart: shape.string("A path from the workload's folder; with repo, the chart's name. Default: the folder itself."),
   repo: shape.string('The https:// or oci:// repository of a remote chart, which `fanfold vendor` fetches.'),
   version: shape.string("The remote chart's version, or a range that `fanfold vendor` pins."),
   releaseName: shape.string("Default: the workload's name."),
   values: shape.open('Laid over the chart and valuesFiles.'),
-  valuesFiles: shape.strings("Paths from the workload's folder; later files win."),
+  valuesFiles: shape.list("Paths from the workload's folder; later files win.", shape.orString(valuesFile)),
 });
 
 const file = shape.object(
@@ -47,10 +53,13 @@ const spec = shape.object('How the workload is made.', {
   namespace: shape.string('For namespaced objects that name none. It is created unless it is built in.'),
   createNamespace: shape.boolean('Set to false when something else creates the namespace.'),
   helm,
-  kustomize: shape.object('Renders a Kustomize base or overlay.', {
+  kustomize: shape.object("Renders a Kustomize base or overlay. Beside helm, it is applied to the chart's output.", {
     path: shape.string("A path from the workload's folder. Default: the folder itself."),
   }),
   files: shape.list('Further manifests. Folders that start with _ are read only when listed here.', file),
+  substitute: shape.orString(
+    shape.stringMap("Fills Flux's ${VAR} in the manifests, before traits. A map of variables, or one expression."),
+  ),
   parameters: shape.list('The values that policies may set.', parameter),
   traits: shape.list("Applied before any policy's.", traitUseShape),
   requires,
@@ -65,6 +74,11 @@ export type ListedFile = TypeOf<typeof file> & {
   /** Set when loading: the files that this path may name. They are not read as plain manifests. */
   readonly withheld?: readonly string[];
 };
+
+/** An entry of `helm.valuesFiles`, in its long form. */
+export function asValuesFile(entry: string | TypeOf<typeof valuesFile>): TypeOf<typeof valuesFile> {
+  return typeof entry === 'string' ? { path: entry } : entry;
+}
 
 export const workloadKind: Kind = {
   kind: 'Workload',

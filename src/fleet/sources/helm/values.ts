@@ -18,7 +18,8 @@ import { type Chart, documentOf } from './chart.js';
 
 /** The values files and the inline values, merged into one map. */
 export function valuesFor(request: ChartRequest, chart: Chart, fleet: SourceFolder, problems: Diagnostics): JsonObject {
-  const layers = [...request.valuesFiles.flatMap((file) => readValuesFile(file, fleet, problems)), ...request.values];
+  const files = request.valuesFiles.filter((file) => !file.optional || fleet.typeOf(file) !== undefined);
+  const layers = [...files.flatMap((file) => readValuesFile(file, fleet, problems)), ...request.values];
   const merged = layers.reduce(mergeDeep, {});
   // Helm reads null as a deletion only where the chart has a default. Elsewhere we must delete the value ourselves.
   return nullsIn(merged)
