@@ -7,6 +7,7 @@ import { addCompletion } from './commands/completion.js';
 import { addDescribe } from './commands/describe.js';
 import { addDiff } from './commands/diff.js';
 import { addExplain } from './commands/explain.js';
+import { addImport } from './commands/import.js';
 import { addInit } from './commands/init.js';
 import { addInventory } from './commands/inventory.js';
 import { addPromote } from './commands/promote.js';
@@ -20,6 +21,7 @@ import { addVendor } from './commands/vendor.js';
 
 const commands = [
   addInit,
+  addImport,
   addBuild,
   addDiff,
   addExplain,

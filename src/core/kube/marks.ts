@@ -24,7 +24,7 @@ export function annotate(object: KubeObject, key: string, value: string | undefi
 }
 
 /** The items of one of Argo CD's comma-separated annotations. */
-function optionsIn(object: KubeObject, key = ARGO_SYNC_OPTIONS): string[] {
+export function optionsIn(object: KubeObject, key = ARGO_SYNC_OPTIONS): string[] {
   return (stringAt(object.metadata.annotations, key) ?? '')
     .split(',')
     .map((option) => option.trim())

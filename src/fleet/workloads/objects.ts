@@ -74,7 +74,7 @@ function typed(item: JsonObject, list: JsonObject): JsonObject {
   return { ...item, apiVersion: list.apiVersion, kind };
 }
 
-function withoutServerFields(written: KubeObject): KubeObject {
+export function withoutServerFields(written: KubeObject): KubeObject {
   let object = setIn(written, ['status'], undefined);
   for (const field of SERVER_SET) object = setIn(object, ['metadata', field], undefined);
   // Charts often leave these with nothing below, which means the same as leaving them out.

@@ -17,10 +17,7 @@ export class Scratch {
       for (const each of [dirname(path), target]) mkdirSync(join(folder, each), { recursive: true });
       if (!existsSync(join(folder, path))) symlinkSync(join(folder, target), join(folder, path), 'junction');
     }
-    for (const [path, bytes] of files) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), bytes);
-    }
+    writeTree(folder, files);
     return folder;
   }
 
@@ -35,5 +32,13 @@ export async function withScratch<T>(task: (scratch: Scratch) => T | Promise<T>)
     return await task(scratch);
   } finally {
     scratch.close();
+  }
+}
+
+/** For temporary folders only: a failure leaves some of the files written. */
+export function writeTree(folder: string, files: ReadonlyMap<string, string | Uint8Array>): void {
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
   }
 }
