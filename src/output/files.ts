@@ -1,5 +1,6 @@
 import { getOrCreate, RecentCache } from '../core/collections.js';
 import { shortHash } from '../core/hash.js';
+import type { JsonObject } from '../core/json.js';
 import { toYaml } from '../core/kube/yaml/write.js';
 import type { Tree } from '../core/model/tree.js';
 
@@ -38,8 +39,8 @@ export function isIntact(text: string): boolean {
   return unix.startsWith(`${HEADER}${shortHash(body)}\n`);
 }
 
-export function kustomizationText(resources: readonly string[]): string {
-  return `${GENERATED}\n${toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources })}`;
+export function kustomizationText(resources: readonly string[], more: JsonObject = {}): string {
+  return `${GENERATED}\n${toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources, ...more })}`;
 }
 
 /** git's autocrlf changes line ends on checkout and back on commit, so they are no difference. */

@@ -1,4 +1,5 @@
-import { getOrCreate, RecentCache, unique } from '../core/collections.js';
+import { posix } from 'node:path';
+import { getOrCreate, mapValues, RecentCache, unique } from '../core/collections.js';
 import { Diagnostics, failure } from '../core/diagnostics.js';
 import { numberAt, stringAt } from '../core/json.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
@@ -15,6 +16,7 @@ import { GENERATED, isIntact } from './files.js';
 import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
+import { asPatched, isKustomization } from './unit-kustomization.js';
 
 /** The newest. An output that tracks no release is still written in format 1, which older collectors can read. */
 const FORMAT = 2;
@@ -37,7 +39,7 @@ export interface StoredObject {
 /** The text of a unit's files. */
 export interface UnitFiles {
   readonly manifests: string;
-  readonly sealed: readonly string[];
+  readonly sealed: readonly SealedFile[];
   /** The documents of `manifests`. */
   documents(): string[];
 }
@@ -129,7 +131,11 @@ export class Output {
   /** Reads a unit's files once. They are empty when the cluster has no such unit. */
   files(cluster: string, unit: string): UnitFiles {
     const manifests = this.units(cluster).has(unit) ? this.manifests(cluster, unit) : '';
-    return { manifests, sealed: [...this.sealed(cluster, unit).values()], documents: () => splitDocuments(manifests) };
+    return {
+      manifests,
+      sealed: [...this.sealedFiles(cluster, unit).values()],
+      documents: () => splitDocuments(manifests),
+    };
   }
 
   /** The kind of each document in a unit's `manifests.yaml`, found without parsing them. */
@@ -150,7 +156,7 @@ export class Output {
 
   /** The same, with the objects of the unit's SOPS files. Of those, only the type and the metadata can be read. */
   allObjects(cluster: string, unit: string, diagnostics: Diagnostics): StoredObject[] {
-    const sealed = [...this.sealed(cluster, unit).values()].flatMap((text) => this.parseSealed(text).objects);
+    const sealed = [...this.sealedFiles(cluster, unit).values()].flatMap(({ objects }) => objects);
     const outlines = sealed.map(({ object: { apiVersion, kind, metadata } }) => ({ apiVersion, kind, metadata }));
     return [
       ...this.objects(cluster, unit, diagnostics),
@@ -194,7 +200,7 @@ export class Output {
     return stored;
   }
 
-  /** A unit's SOPS files, as file name to text. */
+  /** A unit's SOPS files and its own kustomizations, as file name to text. */
   sealed(cluster: string, unit: string): Map<string, string> {
     const prefix = `${cluster}/${unit}/`;
     const paths = (this.units(cluster).get(unit) ?? []).filter(
@@ -203,15 +209,27 @@ export class Output {
     return new Map(paths.map((path) => [path.slice(prefix.length), this.tree.read(path) ?? '']));
   }
 
-  /** `path` is only for messages. Equal texts give the same result, with the path that was given first. */
-  parseSealed(text: string, path = ''): SealedFile {
-    return getOrCreate(this.seals, text, () => {
-      const file = `${this.folder}/${path}`;
-      const objects = readDocuments(text, file, new Diagnostics()).flatMap(({ value, origin }) =>
-        isKubeObject(value) ? { object: value, origin, ownDocument: false } : [],
-      );
-      return { file, text, objects };
+  /** The same, with their objects as the cluster gets them. Equal files give the same result, with the first's path. */
+  sealedFiles(cluster: string, unit: string): Map<string, SealedFile> {
+    return mapValues(this.sealed(cluster, unit), (text, name) => {
+      const path = `${cluster}/${unit}/${name}`;
+      const kustomization = this.kustomizationBeside(path);
+      return getOrCreate(this.seals, `${kustomization}\0${text}`, () => {
+        const file = `${this.folder}/${path}`;
+        const objects = readDocuments(isKustomization(name) ? '' : text, file, new Diagnostics()).flatMap(
+          ({ value, origin }) =>
+            isKubeObject(value) ? { object: asPatched(value, kustomization), origin, ownDocument: false } : [],
+        );
+        return { file, text, objects };
+      });
     });
+  }
+
+  /** For a file of a unit. */
+  kustomizationBeside(path: string): string | undefined {
+    const [cluster = '', unit = ''] = path.split('/');
+    const beside = `${posix.dirname(path)}/${KUSTOMIZATION}`;
+    return this.units(cluster).get(unit)?.includes(beside) ? this.tree.read(beside) : undefined;
   }
 
   /** The revision of a unit's files, or '' when the cluster has no such unit. */

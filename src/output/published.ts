@@ -1,5 +1,6 @@
 import { mapValues } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
+import { appliedObjects } from './applied.js';
 import type { Output, StoredObject } from './output.js';
 import { type Removals, readRemovals } from './state/removals.js';
 import { type Interests, readInterests } from './state/reporting.js';
@@ -26,7 +27,7 @@ export function publishedOf(output: Output, diagnostics: Diagnostics): Published
     output,
     interests,
     removals: readRemovals(output, diagnostics),
-    objects: (cluster, unit) => output.allObjects(cluster, unit, diagnostics),
+    objects: (cluster, unit) => appliedObjects(output, cluster, unit, diagnostics),
     wantsStatus: (workload, key) => keys.get(workload)?.has(key) ?? false,
   };
 }

@@ -16,7 +16,7 @@ export interface Bundle {
   /** In apply order, without the Namespaces. */
   readonly objects: readonly RenderedObject[];
   readonly namespaces: readonly NamespaceClaim[];
-  /** By the name that each has in the workload's output folder. */
+  /** By their path in the workload's output folder: its SOPS files, and any kustomization, which has no objects. */
   readonly sealed: ReadonlyMap<string, SealedFile>;
   readonly revision: string;
   /** For a Bundle that carries a hash of its unobserved objects: the same without that hash. */

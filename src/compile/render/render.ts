@@ -5,6 +5,7 @@ import { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
 import { type SyncSettings, syncSettings } from '../sync/settings.js';
+import { isFilledByFlux } from '../sync/variables.js';
 import type { Bundle, Bundles } from './bundle.js';
 import { cataloguesFor, contentsOf } from './catalogues.js';
 import { Bundler } from './engine/bundler.js';
@@ -54,6 +55,7 @@ export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
     input.onProgress?.(results.size);
   });
   reportUnmatched(run);
+  warnOfEmpty(input.jobs, run, results);
 
   const bundles = new Map(input.fleet.workloads.map(({ name }) => [name, new Map<string, Bundle>()]));
   for (const job of input.jobs) {
@@ -102,14 +104,19 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
     for (const step of job.steps.map(compile)) stepCounts.set(step, (stepCounts.get(step) ?? 0) + 1);
   const isShared = (step: CompiledStep): boolean => (stepCounts.get(step) ?? 0) > 1;
 
-  const initial = new InitialObjects(workload, catalogue, diagnostics);
+  const initial = new InitialObjects(workload, catalogue, diagnostics, ({ cluster }) =>
+    isFilledByFlux({ settings: run.syncOf(workload.name, cluster.name), output: fleet.settings.output }),
+  );
   const runner = new StepRunner({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
   const onUnknownKind = (state: ObjectState): void => warnOfUnknownKind(state, run);
   const { validation, output } = fleet.settings;
   const inspection = { catalogue, serialiser, validation, onUnknownKind };
   const bundlers = new Map<SyncSettings, Bundler>();
   const bundlerFor = (settings: SyncSettings): Bundler =>
-    getOrCreate(bundlers, settings, () => new Bundler(workload, inspection, { settings, output, catalogue }));
+    getOrCreate(bundlers, settings, () => {
+      const sync = { settings, output, catalogue };
+      return new Bundler(workload, { ...inspection, isFilledLater: isFilledByFlux(sync) }, sync);
+    });
 
   const reportingFor = <T>(group: readonly Job[], work: (problems: Diagnostics) => T): T => {
     const problems = new Diagnostics();
@@ -120,7 +127,9 @@ function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly
   const finish = (group: readonly Job[], states: readonly ObjectState[]): void => {
     const final = reportingFor(group, (problems) => runner.applyDeferred(states, problems));
     for (const [settings, alike] of groupBy(group, ({ cluster }) => run.syncOf(workload.name, cluster.name))) {
-      const bundle = reportingFor(alike, (problems) => bundlerFor(settings).bundle(final, problems));
+      const bundle = reportingFor(alike, (problems) =>
+        bundlerFor(settings).bundle(final, alike[0]?.variables, problems),
+      );
       run.done(alike, final, bundle);
     }
   };
@@ -159,6 +168,26 @@ function warnOfUnknownKind({ object, lineage }: ObjectState, { unknownKinds, dia
   diagnostics.warning(lineage.origin, `there is no schema for ${type}, so it is not validated`, remedy, {
     absentFrom: 'workloads',
   });
+}
+
+/** A chart's value that is misspelt can switch everything off. */
+function warnOfEmpty(
+  jobs: readonly Job[],
+  { fleet, sources, diagnostics }: Run,
+  results: ReadonlyMap<Job, Bundle | undefined>,
+): void {
+  if (diagnostics.hasErrors) return;
+  const byWorkload = groupBy(jobs, (job) => job.workload);
+  for (const workload of fleet.workloads) {
+    const own = byWorkload.get(workload.name);
+    if (!own || own.some((job) => results.get(job))) continue;
+    const hasSource = own.some((job) => contentsOf(workload, job, sources).some(({ objects }) => objects.length > 0));
+    const remedy = hasSource
+      ? 'Check its traits, and the objects that its PlacementPolicies select.'
+      : `Check its ${workload.spec.helm ? "chart's values" : 'files'}, or take it out of its PlacementPolicy.`;
+    const message = `workload ${workload.name} is placed, but renders no object on any cluster`;
+    diagnostics.warning(workload.origin, message, remedy, { absentFrom: 'clusters' });
+  }
 }
 
 /** Reports each use that matched no object on any cluster, unless another error may be to blame. */

@@ -10,7 +10,9 @@ import {
   IGNORED_ANNOTATION,
   isCreateOnly,
   isHook,
+  isKeptByHelm,
   isProtected,
+  protect,
   TTL_ANNOTATION,
   ttlOf,
   withArgoOptions,
@@ -33,10 +35,15 @@ const LARGEST_FOR_CLIENT_SIDE = 200_000;
 
 /** Changes a rendered object as its sync settings and the fleet's sync tool require. */
 export function adaptForSync(object: KubeObject, context: SyncContext): KubeObject {
-  return [runOnce, limitHook, allowReplacing, ignoreWhenLeft, markIgnoredFields].reduce(
+  return [keepAsHelmWould, runOnce, limitHook, allowReplacing, ignoreWhenLeft, markIgnoredFields].reduce<KubeObject>(
     (adapted, step) => step(adapted, context),
     object,
   );
+}
+
+/** Neither tool heeds Helm's annotation when it prunes. */
+function keepAsHelmWould(object: KubeObject): KubeObject {
+  return isKeptByHelm(object) ? protect(object) : object;
 }
 
 /** A sync tool recreates a Job that its time to live has deleted, so it would run for ever. Argo CD's hooks do not. */

@@ -47,7 +47,16 @@ export function checkSyncable(
   checkIgnoredFields(object, context, diagnostics);
 }
 
-export function checkDecryptable(file: SealedFile, context: SyncContext, diagnostics: Diagnostics): void {
+export function checkSealed(
+  file: SealedFile,
+  hasVariables: boolean,
+  context: SyncContext,
+  diagnostics: Diagnostics,
+): void {
+  if (hasVariables && !context.output.flux) {
+    const message = 'a build never decrypts, so substitute fills no variable in the encrypted values of this file';
+    diagnostics.warning(fileOrigin(file.file), message, `Set output.flux in ${SETTINGS_FILE} to have Flux fill them.`);
+  }
   const hasPlugin = getIn(context.settings.sync.argocd, ['source', 'plugin']) !== undefined;
   if (context.output.argocd && !hasPlugin) reportUndecryptable(file, severityForArgo(context), diagnostics);
 }

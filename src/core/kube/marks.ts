@@ -16,6 +16,7 @@ export const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
 export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 export const FLUX_SSA = 'kustomize.toolkit.fluxcd.io/ssa';
+export const HELM_RESOURCE_POLICY = 'helm.sh/resource-policy';
 
 const ARGO_PROTECTION = ['Prune=false', 'Delete=false'];
 
@@ -55,6 +56,13 @@ export function isProtected(object: KubeObject): boolean {
   const options = optionsIn(object);
   return (
     object.metadata.annotations?.[FLUX_PRUNE] === 'disabled' && ARGO_PROTECTION.every((each) => options.includes(each))
+  );
+}
+
+/** Helm does not heed the annotation on a hook. */
+export function isKeptByHelm(object: KubeObject): boolean {
+  return (
+    stringAt(object.metadata.annotations, HELM_RESOURCE_POLICY)?.trim().toLowerCase() === 'keep' && !isHook(object)
   );
 }
 

@@ -98,8 +98,10 @@ export interface SealedFile {
   /** From the fleet's root. */
   readonly file: string;
   readonly text: string;
-  /** Its documents, of which only the type and metadata can be read. */
+  /** Its documents, of which only the type and metadata can be read. They are as the cluster gets them. */
   readonly objects: readonly SourceObject[];
+  /** The same documents as the file has them, where the cluster is to get other metadata. */
+  readonly written?: readonly KubeObject[];
 }
 
 export interface TraitUse {

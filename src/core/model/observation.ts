@@ -1,3 +1,4 @@
+import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../kube/marks.js';
 import { identityKey, identityOf, type KubeObject, keyOf } from '../kube/object.js';
 import type { Facts } from './reports.js';
 
@@ -22,7 +23,19 @@ export function findLive(
   key = keyOf(rendered),
 ): KubeObject | undefined {
   const live = objects.get(key);
+  if (live === undefined && key.includes('${')) return findFilled(objects, rendered, key);
   if (live !== undefined || !rendered.metadata.namespace) return live;
   const unscoped = objects.get(identityKey({ ...identityOf(rendered), namespace: '' }));
   return unscoped?.metadata.namespace ? undefined : unscoped;
+}
+
+/** An object whose name or namespace Flux fills in is known by its digest, or else by the rest of its name. */
+function findFilled(objects: Snapshot['objects'], { metadata }: KubeObject, key: string): KubeObject | undefined {
+  const [start = '', end = ''] = key.split(/\$\{.*\}/s);
+  const alike = [...objects]
+    .filter(([other]) => other.startsWith(start) && other.endsWith(end))
+    .map(([, live]) => live)
+    .filter((live) => live.metadata.labels?.[WORKLOAD_LABEL] === metadata.labels?.[WORKLOAD_LABEL]);
+  const digest = metadata.annotations?.[DIGEST_ANNOTATION];
+  return alike.find((live) => live.metadata.annotations?.[DIGEST_ANNOTATION] === digest) ?? alike[0];
 }

@@ -4,6 +4,7 @@ import type { Fleet } from '../../core/model/fleet.js';
 import { type Documents, kustomizationText, type PlannedFiles } from '../../output/files.js';
 import { isWorkloadUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT, topOf } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
+import { resourcesFor } from '../../output/unit-kustomization.js';
 import { toolFiles } from '../sync/files.js';
 
 export interface Parts {
@@ -57,5 +58,5 @@ export function assemble({
 export function inListOrder(resources: readonly string[]): string[] {
   const rank = (resource: string): number =>
     topOf(resource) === NAMESPACES_UNIT ? 0 : isWorkloadUnit(resource) ? 2 : 1;
-  return resources.toSorted((a, b) => rank(a) - rank(b) || compareText(a, b));
+  return resourcesFor(resources).sort((a, b) => rank(a) - rank(b) || compareText(a, b));
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Cluster } from '../../core/model/fleet.js';
@@ -41,11 +42,10 @@ export function checkOwnership(previous: Output, clusters: readonly Cluster[], d
 function wasListed(path: string, previous: Output, owned: ReadonlySet<string>): boolean {
   const cluster = topOf(path);
   if (cluster === STATE_FOLDER || !owned.has(cluster)) return false;
-  const list = previous.tree.read(`${cluster}/${KUSTOMIZATION}`);
-  return (
-    list === undefined ||
-    list.split(/\r?\n/).some((line) => line.replace(/^- "?|"$/g, '') === path.slice(cluster.length + 1))
-  );
+  const beside = previous.kustomizationBeside(path);
+  const list = beside ?? previous.tree.read(`${cluster}/${KUSTOMIZATION}`);
+  const entry = beside ? posix.basename(path) : path.slice(cluster.length + 1);
+  return list === undefined || list.split(/\r?\n/).some((line) => line.replace(/^- "?|"$/g, '') === entry);
 }
 
 function wasEdited(path: string, text: string, previous: Output): boolean {

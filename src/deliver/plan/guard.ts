@@ -1,26 +1,38 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
+import { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
-import { isProtected } from '../../core/kube/marks.js';
-import { describeObject, groupKindOf } from '../../core/kube/object.js';
+import { own } from '../../core/json.js';
+import { HELM_RESOURCE_POLICY, isKeptByHelm, isProtected } from '../../core/kube/marks.js';
+import { describeObject, groupKindOf, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count } from '../../core/words.js';
-import { isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
+import { isToolUnit, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
+import { asPatched } from '../../output/unit-kustomization.js';
 import type { Guard, Removal } from './plan.js';
 
-/** The kinds whose removal needs approval, because deleting one deletes data. */
-const GUARDED = [
-  'Namespace',
-  'PersistentVolume',
-  'PersistentVolumeClaim',
-  'StatefulSet.apps',
-  'CustomResourceDefinition.apiextensions.k8s.io',
-];
+const HOLDS_DATA = 'deleting it deletes data';
+const INSTALLS = 'deleting it deletes what it installed';
+/** The kinds whose removal needs approval, and why. */
+const GUARDED: Readonly<Record<string, string>> = {
+  Namespace: HOLDS_DATA,
+  PersistentVolume: HOLDS_DATA,
+  PersistentVolumeClaim: HOLDS_DATA,
+  'StatefulSet.apps': HOLDS_DATA,
+  'CustomResourceDefinition.apiextensions.k8s.io': HOLDS_DATA,
+  'HelmRelease.helm.toolkit.fluxcd.io': INSTALLS,
+  'HelmChart.helm.cattle.io': INSTALLS,
+  'Kustomization.kustomize.toolkit.fluxcd.io': INSTALLS,
+  'ResourceSet.fluxcd.controlplane.io': INSTALLS,
+  'Application.argoproj.io': INSTALLS,
+  'ApplicationSet.argoproj.io': INSTALLS,
+};
+const GUARDED_KINDS = Object.keys(GUARDED).map((each) => each.split('.')[0]);
 /**
  * A quick test of a file's text, so that most files need no parsing. It also matches JSON, which a SOPS file may be.
  */
-const MAY_BE_GUARDED = new RegExp(`kind(: |":\\s*)["']?(${GUARDED.map((each) => each.split('.')[0]).join('|')})\\b`);
+const MAY_BE_GUARDED = new RegExp(`kind(: |":\\s*)["']?(${GUARDED_KINDS.join('|')})\\b|${HELM_RESOURCE_POLICY}`);
 
 /**
  * A removal with a digest of what goes. The token covers the digest, so it cannot approve a later, different removal.
@@ -87,27 +99,41 @@ function lostObjects(previous: Output, next: Output, changes: ChangeSet): Loss[]
     const [cluster = '', unit = ''] = path.split('/');
     const atRisk = guardedIn(previous, cluster, unit).filter(({ object }) => !isProtected(object));
     const kept = new Set(atRisk.length > 0 ? guardedIn(next, cluster, unit).map(({ key }) => key) : []);
+    // An object may stay, and only lose Helm's annotation.
+    const stays = ({ object, key }: StoredObject): boolean =>
+      isKeptByHelm(object) && next.allObjects(cluster, unit, new Diagnostics()).some((each) => each.key === key);
     return atRisk
-      .filter(({ key }) => !kept.has(key))
+      .filter((stored) => !kept.has(stored.key) && !stays(stored))
       .map((stored) => ({
         type: 'object' as const,
         cluster,
         ...(isWorkloadUnit(unit) && { workload: unit }),
         object: describeObject(stored.object),
-        reason: 'deleting it deletes data',
+        reason: reasonToGuard(stored.object) ?? '',
         digest: stored.digest || getOrCreate(digests, stored, () => shortHash(stored.text)),
       }));
   });
 }
 
+/** An object that Helm would keep is unprotected only in a SOPS file, or in files that an older release wrote. */
+function reasonToGuard(object: KubeObject): string | undefined {
+  return (
+    own(GUARDED, groupKindOf(object)) ?? (isKeptByHelm(object) ? `it has ${HELM_RESOURCE_POLICY}: keep` : undefined)
+  );
+}
+
 function guardedIn(output: Output, cluster: string, unit: string): StoredObject[] {
-  return (output.units(cluster).get(unit) ?? [])
-    .map((path) => output.tree.read(path) ?? '')
-    .filter((text) => MAY_BE_GUARDED.test(text))
-    .flatMap((text) => splitDocuments(takeOurSide(text)))
-    .filter((text) => MAY_BE_GUARDED.test(text))
-    .flatMap((text) => output.parse(text) ?? [])
-    .filter(({ object }) => GUARDED.includes(groupKindOf(object)));
+  const objectsIn = (path: string, file = output.tree.read(path) ?? ''): StoredObject[] =>
+    splitDocuments(MAY_BE_GUARDED.test(file) ? takeOurSide(file) : '')
+      .filter((text) => MAY_BE_GUARDED.test(text))
+      .flatMap((text) => output.parse(text) ?? [])
+      .map((stored) => {
+        const object = stored.digest ? stored.object : asPatched(stored.object, output.kustomizationBeside(path));
+        return object === stored.object ? stored : { ...stored, object, key: keyOf(object) };
+      });
+  return (isToolUnit(unit) ? [] : (output.units(cluster).get(unit) ?? []))
+    .flatMap((path) => objectsIn(path))
+    .filter(({ object }) => reasonToGuard(object));
 }
 
 /** A file with a merge conflict is about to be rewritten, but the guard must still see what it held. */

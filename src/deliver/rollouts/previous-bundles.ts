@@ -47,7 +47,7 @@ export class PreviousBundles {
         return objects;
       },
       namespaces: [],
-      sealed: new Map(files.map(([name, text]) => [name, output.parseSealed(text, `${cluster}/${workload}/${name}`)])),
+      sealed: new Map([...output.sealedFiles(cluster, workload)].filter(([name]) => name.endsWith('.yaml'))),
       revision: revisionOf(
         digestsIn(intact.text),
         files.map(([, text]) => text),

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../core/collections.js';
+import { getOrCreate, unique } from '../../core/collections.js';
 import { sha256 } from '../../core/hash.js';
 import { compact, filterFields, type JsonObject, listAt, setIn } from '../../core/json.js';
 import { ARGO_COMPARE_OPTIONS, ARGO_SYNC_WAVE, DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
@@ -85,8 +85,12 @@ function specOf(unit: SyncUnit, path: string): { spec: JsonObject; comparesOnSer
     ...filterFields(identity, (_key, value) => value !== ''),
     jsonPointers: pointers,
   }));
+  // A plugin that decrypts the files need not read the unit's kustomization, which gives them their namespace.
+  const [namespace, ...others] = unique(unit.sealed.flatMap(({ metadata }) => metadata.namespace ?? []));
+  const isOnlyGap = others.length === 0 && unit.workload?.spec.namespace !== undefined;
   const ours = {
     project: 'default',
+    ...(unit.isKustomized && namespace && isOnlyGap && { destination: { namespace } }),
     source: { path },
     syncPolicy: {
       automated: { prune },

@@ -3,11 +3,12 @@ import { holdsData } from '../../compile/sync/adapt.js';
 import { shortHash } from '../../core/hash.js';
 import { compact, type JsonObject, updateIn } from '../../core/json.js';
 import { isProtected } from '../../core/kube/marks.js';
-import { type Identity, identityOf, type KubeObject } from '../../core/kube/object.js';
+import { identityOf, type KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { asNamePart } from '../../core/model/names.js';
 import type { FluxSettings, Settings } from '../../core/model/settings.js';
 import { FLUX_UNIT } from '../../output/layout.js';
+import { patchTarget } from '../../output/unit-kustomization.js';
 import { ignoredIn, pathInRepository, type SyncUnit, withOverlay } from './units.js';
 
 const ROOT_NAME = 'fanfold';
@@ -30,7 +31,10 @@ export function fluxObjects(
         ({ apiVersion, kind, metadata }) => !metadata.namespace && catalogue().kindInfo(apiVersion, kind)?.namespaced,
       )
       .map(intoDefaultNamespace);
-    const ignore = ignoredIn(unit).map(({ identity, pointers }) => ({ target: targetOf(identity), paths: pointers }));
+    const ignore = ignoredIn(unit).map(({ identity, pointers }) => ({
+      target: patchTarget(identity),
+      paths: pointers,
+    }));
     const spec = compact({
       path: `./${pathInRepository(settings, 'flux', `${cluster}/${name}`)}`,
       prune: sync.prune,
@@ -46,22 +50,22 @@ export function fluxObjects(
       ...(ignore.length > 0 && { ignore }),
     });
     const object = kustomization(nameFor(name), flux, spec);
-    return updateIn(object, ['spec'], (whole) => withOverlay(whole as JsonObject, sync.flux));
+    const overlays = [sync.flux, postBuildOf(unit)];
+    return updateIn(object, ['spec'], (whole) => overlays.reduce<JsonObject>(withOverlay, whole as JsonObject));
   });
+}
+
+/** Flux fills nothing, not even defaults, unless it has some variable. */
+function postBuildOf({ variables }: SyncUnit): JsonObject | undefined {
+  return variables && { postBuild: { substitute: Object.keys(variables).length > 0 ? variables : { _fanfold: '' } } };
 }
 
 /** Flux refuses an object with no namespace. Its `targetNamespace` would move all the unit's other objects too. */
 function intoDefaultNamespace(object: KubeObject): JsonObject {
   return {
-    target: targetOf({ ...identityOf(object), namespace: 'default' }),
+    target: patchTarget({ ...identityOf(object), namespace: 'default' }),
     patch: JSON.stringify([{ op: 'add', path: '/metadata/namespace', value: 'default' }]),
   };
-}
-
-/** Flux reads each part as a regular expression. */
-function targetOf(identity: Identity): JsonObject {
-  const parts = Object.entries(identity).filter(([, text]) => text !== '');
-  return Object.fromEntries(parts.map(([key, text]) => [key, text.replace(/[^\w:-]/g, '\\$&')]));
 }
 
 /** The Kustomization that syncs a cluster's other Kustomizations. Deleting it leaves them all in place. */

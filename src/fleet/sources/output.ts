@@ -1,6 +1,6 @@
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
-import { equal, stringAt } from '../../core/json.js';
+import { canonicalJson, equal, stringAt } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { fileOrigin } from '../../core/origin.js';
@@ -39,7 +39,8 @@ function readDocument(text: string, file: string): Reading {
 
 /**
  * Programs reorder what they print, which breaks a SOPS file's checksum. So an encrypted object that came through
- * with the same values is replaced by the file that it came from, among `inputs`.
+ * with the same values is replaced by the file that it came from, among `inputs`. Kustomize may change its
+ * metadata, and may use the file several times.
  */
 export function contentOf(
   objects: readonly SourceObject[],
@@ -54,6 +55,8 @@ export function contentOf(
     const [original] = file && bytes ? readManifests(bytes, file, problems).sealed : [];
     const isKept = ({ object }: SourceObject): boolean => made.some((each) => equal(each.object, object));
     if (original?.objects.length === made.length && original.objects.every(isKept)) return [original];
+    const copies = original && program === 'Kustomize' ? copiesOf(original, made) : undefined;
+    if (copies) return copies;
     const changed = original?.objects.find((each) => !isKept(each)) ?? made[0];
     problems.error(
       changed?.origin,
@@ -63,4 +66,19 @@ export function contentOf(
     return [];
   });
   return { objects: byMac.get(undefined) ?? [], sealed, traits: [] };
+}
+
+/** The file once for each time that it is in `made`; nothing if more than its metadata was changed. */
+function copiesOf(file: SealedFile, made: readonly SourceObject[]): SealedFile[] | undefined {
+  const bodyOf = ({ object }: SourceObject): string => canonicalJson({ ...object, metadata: {} });
+  const left = groupBy(made, bodyOf);
+  const written = file.objects.map(({ object }) => object);
+  const copies = Array.from({ length: Math.ceil(made.length / Math.max(written.length, 1)) }, () =>
+    file.objects.flatMap((source) => {
+      const { object } = left.get(bodyOf(source))?.shift() ?? {};
+      return object ? { ...source, object } : [];
+    }),
+  );
+  const isWhole = copies.every(({ length }) => length > 0 && length === written.length);
+  return isWhole ? copies.map((objects) => ({ ...file, objects, written })) : undefined;
 }

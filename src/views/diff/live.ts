@@ -6,6 +6,7 @@ import { limits } from '../../core/limits.js';
 import { findLive, type Snapshot } from '../../core/model/observation.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, listSome, suggest } from '../../core/words.js';
+import { appliedObjects } from '../../output/applied.js';
 import { isToolUnit, isWorkloadUnit } from '../../output/layout.js';
 import type { StoredObject } from '../../output/output.js';
 import { isOurs } from '../../status/judge/cluster.js';
@@ -66,9 +67,10 @@ class LiveComparer {
     const { after, known } = this.context;
     const units = [...after.units(cluster).keys()].map((unit) => ({
       unit,
-      pairs: after
-        .allObjects(cluster, unit, this.diagnostics)
-        .map((stored) => ({ stored, live: findLive(objects, stored.object, stored.key) })),
+      pairs: appliedObjects(after, cluster, unit, this.diagnostics).map((stored) => ({
+        stored,
+        live: findLive(objects, stored.object, stored.key),
+      })),
     }));
     const pairs = units.flatMap((each) => each.pairs);
     const rendered = pairs.map(({ stored }) => stored.object);

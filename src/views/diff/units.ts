@@ -1,5 +1,7 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
+import { equal } from '../../core/json.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
+import type { SealedFile } from '../../core/model/fleet.js';
 import { count, listSome } from '../../core/words.js';
 import type { Output, StoredObject, UnitFiles } from '../../output/output.js';
 import type { Findings } from './findings.js';
@@ -53,10 +55,12 @@ export class UnitComparer {
       const partner = now[index];
       if (partner !== undefined) [old[index], now[index]] = withoutEnvValues(text, partner);
     }
-    const [oldSealed, newSealed] = withoutShared(before.sealed, after.sealed);
+    const unlike = (these: UnitFiles, those: UnitFiles): SealedFile[] =>
+      these.sealed.filter((file) => !those.sealed.some((other) => isSameFile(file, other)));
+    const [oldSealed, newSealed] = [unlike(before, after), unlike(after, before)];
     const pairs = pairObjects(
-      [...old.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(oldSealed, this.reader)],
-      [...now.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(newSealed, this.reader)],
+      [...old.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(oldSealed)],
+      [...now.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(newSealed)],
     );
     return pairs.flatMap(([was, is]) => {
       const partners = getOrCreate(this.compared, was, () => new Map<Document | undefined, Recorder[]>());
@@ -74,16 +78,18 @@ function withoutShared(before: readonly string[], after: readonly string[]): [st
   return [[...old], now];
 }
 
+function isSameFile(a: SealedFile, b: SealedFile): boolean {
+  return a.text === b.text && a.objects.every(({ object }, index) => equal(object, b.objects[index]?.object));
+}
+
 /** Gives each a `sops` field, so that a file that has lost its SOPS metadata is still treated as secret. */
-function sealedDocuments(texts: readonly string[], reader: Output): Document[] {
-  return texts
-    .flatMap((text) => reader.parseSealed(text).objects)
-    .map(({ object }) => ({ object: { sops: {}, ...object } }));
+function sealedDocuments(files: readonly SealedFile[]): Document[] {
+  return files.flatMap(({ objects }) => objects).map(({ object }) => ({ object: { sops: {}, ...object } }));
 }
 
 /** Such as `35 objects: Deployment ×12, Service ×12 and ServiceAccount ×11`. */
 export function summariseUnit(output: Output, cluster: string, unit: string): string {
-  const sealed = sealedDocuments([...output.sealed(cluster, unit).values()], output);
+  const sealed = sealedDocuments([...output.sealedFiles(cluster, unit).values()]);
   const kinds = [...output.kinds(cluster, unit), ...sealed.map(({ object }) => object.kind)];
   if (kinds.length === 0) return 'no objects';
   const parts = [...groupBy(kinds.sort(), (kind) => kind)]

@@ -1,5 +1,6 @@
 import { compareText, getOrCreate, unique } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
+import type { StringMap } from '../../../core/json.js';
 import { annotate, FLUX_SSA } from '../../../core/kube/marks.js';
 import { describeObject, identityKey, identityOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import { applyRank } from '../../../core/kube/order.js';
@@ -7,12 +8,13 @@ import type { Workload } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
 import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
-import { checkDecryptable, checkSyncable } from '../../sync/check.js';
+import { checkSealed, checkSyncable } from '../../sync/check.js';
 import { markUnobserved } from '../../sync/unobserved.js';
+import { isFilledByFlux, shieldFromFlux } from '../../sync/variables.js';
 import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { ObjectState } from './object-state.js';
-import { nameSealedFiles } from './sealed-names.js';
+import { layOutSealed } from './sealed-layout.js';
 
 interface Finished {
   readonly rendered: RenderedObject;
@@ -25,6 +27,7 @@ interface Finished {
 /** Turns one workload's objects into Bundles. A shared object is validated, digested and written only once. */
 export class Bundler {
   private readonly finished = new Map<ObjectState, Finished>();
+  private readonly shielded = new WeakMap<RenderedObject, RenderedObject>();
   private readonly created = new Map<string, NamespaceClaim>();
 
   constructor(
@@ -33,7 +36,7 @@ export class Bundler {
     private readonly sync: SyncContext,
   ) {}
 
-  bundle(states: readonly ObjectState[], problems: Diagnostics): Bundle | undefined {
+  bundle(states: readonly ObjectState[], variables: StringMap | undefined, problems: Diagnostics): Bundle | undefined {
     const sorted = states
       .filter(
         ({ lineage, object }) => !lineage.sealed && !(lineage.created && isBuiltInNamespace(object.metadata.name)),
@@ -46,10 +49,17 @@ export class Bundler {
     const implied = unique(all.flatMap(({ movedTo }) => movedTo ?? [])).filter(
       ({ object }) => !declared.some((claim) => claim.object.metadata.name === object.metadata.name),
     );
-    const sealed = nameSealedFiles(unique(states.flatMap(({ lineage }) => lineage.sealed ?? [])));
-    for (const file of sealed.values()) checkDecryptable(file, this.sync, problems);
-    const objects = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
-    if (objects.length === 0 && sealed.size === 0 && declared.every(({ created }) => created)) return undefined;
+    const files = unique(states.flatMap(({ lineage }) => lineage.sealed ?? []));
+    for (const file of files) checkSealed(file, variables !== undefined, this.sync, problems);
+    const plain = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
+    if (plain.length === 0 && files.length === 0 && declared.every(({ created }) => created)) return undefined;
+
+    // A variable may hide in ciphertext, where only Flux can fill it. Its pass must then leave the other objects alone.
+    const isOnlyForSealed = variables && files.length > 0 && this.sync.output.flux && !isFilledByFlux(this.sync);
+    const objects = isOnlyForSealed ? plain.map((each) => this.shield(each)) : plain;
+    const isShared =
+      isFilledByFlux(this.sync) && plain.length + files.length > 0 && Object.keys(variables ?? {}).length > 0;
+    const sealed = layOutSealed(files, objects, isOnlyForSealed || isShared ? variables : undefined);
     const bundle = withRevision({
       workload: this.workload.name,
       objects,
@@ -57,6 +67,15 @@ export class Bundler {
       sealed,
     });
     return markUnobserved(bundle, this.workload.origin, this.inspection.serialiser);
+  }
+
+  private shield(rendered: RenderedObject): RenderedObject {
+    return getOrCreate(this.shielded, rendered, () => {
+      const object = shieldFromFlux(rendered.object, this.sync);
+      return object === rendered.object
+        ? rendered
+        : { ...rendered, ...toManifest(object, this.workload.name, this.inspection.serialiser) };
+    });
   }
 
   private finish(state: ObjectState, problems: Diagnostics): Finished {

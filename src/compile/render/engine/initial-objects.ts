@@ -1,8 +1,9 @@
 import { getOrCreate } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
-import { canonicalJson, objectAt } from '../../../core/json.js';
+import { canonicalJson, equal, objectAt } from '../../../core/json.js';
 import { describeObject, isKubeObject, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import type { Catalogue } from '../../../core/kube/schemas/catalogue.js';
+import { substitute } from '../../../core/kube/substitute.js';
 import { project, type Scope } from '../../../core/model/expressions/expression.js';
 import { compileTemplate, type Template } from '../../../core/model/expressions/template.js';
 import { noFlags } from '../../../core/model/flags.js';
@@ -13,6 +14,7 @@ import { flagsFor } from '../../place/object-selection.js';
 import type { Job } from '../jobs/jobs.js';
 import { VARIABLES } from '../scopes.js';
 import { initialState, type ObjectState } from './object-state.js';
+import { Substitution } from './substitution.js';
 
 /** Makes the objects that a workload's traits start from: evaluated, given a namespace, and selected by placement. */
 export class InitialObjects {
@@ -20,6 +22,8 @@ export class InitialObjects {
   private readonly templated = new Map<Content, readonly SourceObject[]>();
   private readonly expansions = new Map<SourceObject, Map<string, KubeObject>>();
 
+  private readonly substitution = new Substitution();
+  private readonly sealedFiles = new Map<SealedFile, Map<string, SealedFile>>();
   private readonly states = new Map<KubeObject, Map<string, ObjectState>>();
   private readonly namespaces = new Map<string, ObjectState>();
 
@@ -28,6 +32,8 @@ export class InitialObjects {
     private readonly workload: Workload,
     private readonly catalogue: Catalogue,
     private readonly diagnostics: Diagnostics,
+    /** Whether Flux fills variables once more, in the job's cluster. */
+    private readonly isFilledAgain: (job: Job) => boolean,
   ) {}
 
   /** Jobs with equal keys start from the same objects. */
@@ -38,17 +44,19 @@ export class InitialObjects {
       )
       .map((source) => canonicalJson(this.scopeOf(source, job)));
     const selections = job.assignment.selections.map(({ policy }) => policy);
-    return JSON.stringify([job.namespace, job.isBroken, job.requests.map(({ key }) => key), selections, expanded]);
+    const variables = job.variables && [canonicalJson(job.variables), this.isFilledAgain(job)];
+    const requests = job.requests.map(({ key }) => key);
+    return JSON.stringify([job.namespace, job.isBroken, requests, selections, expanded, variables]);
   }
 
   /** The result is partial when some object's expressions failed. */
   start(job: Job, contents: readonly Content[], problems: Diagnostics): { states: ObjectState[]; isPartial: boolean } {
     const sources = contents.flatMap(({ objects }) => objects);
     const plain = sources.flatMap((source) => {
-      const expanded = this.expand(source, job, problems);
+      const expanded = this.fill(this.expand(source, job, problems), source, job, problems);
       return expanded ? { source, expanded, object: withNamespace(expanded, job.namespace, this.catalogue) } : [];
     });
-    const sealed = contents.flatMap((content) => content.sealed);
+    const sealed = contents.flatMap((content) => content.sealed).map((file) => this.placeSealed(file, job));
     const objects = [...plain, ...sealed.flatMap((file) => file.objects)].map(({ object }) => object);
     const context = { objects, catalogue: this.catalogue };
     const select = ({ source, expanded, object }: (typeof plain)[number], sealed?: SealedFile): ObjectState | [] => {
@@ -71,6 +79,42 @@ export class InitialObjects {
     return { states, isPartial: plain.length < sources.length };
   }
 
+  private fill(
+    object: KubeObject | undefined,
+    { origin }: SourceObject,
+    job: Job,
+    problems: Diagnostics,
+  ): KubeObject | undefined {
+    // If the variables could not be worked out, each use of one would only repeat that error.
+    if (!object || !job.variables) return job.isBroken && this.workload.spec.substitute ? undefined : object;
+    return this.substitution.fill(
+      object,
+      origin,
+      { variables: job.variables, again: this.isFilledAgain(job) },
+      problems,
+    );
+  }
+
+  /** The file keeps its bytes. Its objects get their namespace, and the variables in their metadata, on the way. */
+  private placeSealed(file: SealedFile, { namespace, variables = {} }: Job): SealedFile {
+    const objects = file.objects.map((source) => {
+      const { metadata } = substitute(source.object, variables, { again: true }).object;
+      const filled = { ...source.object, metadata };
+      return {
+        ...source,
+        object: withNamespace(isKubeObject(filled) ? filled : source.object, namespace, this.catalogue),
+      };
+    });
+    if (objects.every(({ object }, index) => equal(object.metadata, file.objects[index]?.object.metadata))) return file;
+    const written = file.written ?? file.objects.map(({ object }) => object);
+    const known = getOrCreate(this.sealedFiles, file, () => new Map());
+    return getOrCreate(known, canonicalJson(objects.map(({ object }) => object.metadata)), () => ({
+      ...file,
+      objects,
+      written,
+    }));
+  }
+
   private checkSealed(file: SealedFile, states: readonly ObjectState[], problems: Diagnostics): void {
     if (states.length > 0 && states.length < file.objects.length) {
       const message = 'placement selects only part of this SOPS file, which cannot be split';
@@ -88,7 +132,11 @@ export class InitialObjects {
           remedy,
         );
       if (!object.metadata.namespace && isNamespaced(object, { catalogue: this.catalogue }))
-        report(at(lineage.origin, 'metadata'), 'and it names no namespace', 'Add metadata.namespace with `sops edit`.');
+        report(
+          at(lineage.origin, 'metadata'),
+          'and it names no namespace',
+          "Set spec.namespace in the workload's workload.yaml.",
+        );
       if (lineage.flags.createOnly)
         report(lineage.origin, 'but createOnly would annotate it', "Leave it out of that policy's objects.");
     }

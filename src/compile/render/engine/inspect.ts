@@ -3,22 +3,27 @@ import { equal, formatPath, isObject, type Path } from '../../../core/json.js';
 import { isLabelKey, isLabelValue } from '../../../core/kube/labels.js';
 import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
 import type { Catalogue, SchemaProblem } from '../../../core/kube/schemas/catalogue.js';
+import { UNKNOWN_FIELD } from '../../../core/kube/schemas/problem.js';
+import { variablesIn } from '../../../core/kube/substitute.js';
 import type { Serialiser } from '../../../core/kube/yaml/write.js';
 import type { Settings } from '../../../core/model/settings.js';
 import { isNamespaceName } from '../../namespaces.js';
+import { leftUnfilled } from '../../sync/variables.js';
 import { type ObjectState, originOfField } from './object-state.js';
 
 export interface Inspection {
   readonly catalogue: Catalogue;
   readonly validation: Settings['validation'];
   readonly serialiser: Serialiser;
+  /** Flux is still to fill variables, so the value of a field that holds one cannot be judged. */
+  readonly isFilledLater?: boolean;
   /** Called for each object whose kind has no schema. */
   onUnknownKind(state: ObjectState): void;
 }
 
 /** Validates a rendered object, and reports each problem at the line that set the field. */
 export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): void {
-  const { catalogue, validation, serialiser } = inspection;
+  const { catalogue, validation, serialiser, isFilledLater } = inspection;
   const { object } = state;
   const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
     diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy);
@@ -31,8 +36,12 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
   if (!known) inspection.onUnknownKind(state);
   // Each field is reported at most once.
   const reported = [...fatal];
+  const unfilled = serialiser.json(object).includes('${') ? variablesIn(object) : [];
+  if (!isFilledLater) for (const problem of leftUnfilled(object, unfilled, problems)) report('warning', problem);
   for (const problem of [...problems, ...badNames(object), ...(known ? [] : badLabels(object))]) {
     if (reported.some(({ path }) => path.length > 0 && equal(path, problem.path))) continue;
+    const use = isFilledLater && unfilled.find(({ path }) => equal(path, problem.path));
+    if (use && (use.isKey || !problem.message.endsWith(UNKNOWN_FIELD))) continue;
     report(validation === 'strict' ? 'error' : 'warning', problem);
     if (problem.path[0] === 'metadata') reported.push(problem);
   }

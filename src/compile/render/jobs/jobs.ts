@@ -1,6 +1,6 @@
 import { getOrCreate } from '../../../core/collections.js';
 import { Diagnostics } from '../../../core/diagnostics.js';
-import { canonicalJson } from '../../../core/json.js';
+import { canonicalJson, type StringMap } from '../../../core/json.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { Cluster, FieldRemoval, Fleet, Workload } from '../../../core/model/fleet.js';
 import type { SourceRequest } from '../../../core/model/sources.js';
@@ -16,6 +16,7 @@ import { compileParameters, type ParameterSetting } from './parameters.js';
 import { compileRequests } from './requests.js';
 import { compileStepTemplate } from './step-template.js';
 import { compileTraitPolicies, type TraitPolicy } from './trait-policies.js';
+import { compileVariables } from './variables.js';
 
 /** What to render for one workload on one cluster, as plain data, with the expressions of its traits evaluated. */
 export interface Job {
@@ -24,6 +25,8 @@ export interface Job {
   readonly assignment: Assignment;
   readonly scopes: Scopes;
   readonly namespace: string | undefined;
+  /** Set for a workload that has `substitute`. */
+  readonly variables?: StringMap;
   readonly parameters: readonly ParameterSetting[];
   readonly requests: readonly SourceRequest[];
   readonly steps: readonly Step[];
@@ -56,6 +59,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
     );
     const resolveParameters = compileParameters(workload, diagnostics);
     const resolveNamespace = compileNamespace(workload, diagnostics);
+    const resolveVariables = compileVariables(workload, diagnostics);
     const requestsFor = compileRequests(workload, fleet, diagnostics);
 
     return (cluster, assignment, problems) => {
@@ -77,6 +81,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       const requests = problems.hasErrors
         ? []
         : requestsFor({ cluster, scopes, namespace, policies: applying }, problems);
+      const variables = resolveVariables(scopes, problems);
       const templates = [...ownTemplates, ...applying.flatMap((policy) => policy.traitTemplates)];
       const traits = templates.map((resolve) => resolve?.(scopes, problems));
       const steps = [
@@ -89,7 +94,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
         ...(assignment.shares ?? []).flatMap(stepsOfShare),
       ].sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
       const isBroken = problems.hasErrors || traits.includes(undefined);
-      return { ...job, namespace, requests, steps, isBroken };
+      return { ...job, namespace, ...(variables && { variables }), requests, steps, isBroken };
     };
   };
 

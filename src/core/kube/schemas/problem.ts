@@ -14,3 +14,5 @@ export interface Fault {
   readonly says: string;
   readonly remedy: string;
 }
+
+export const UNKNOWN_FIELD = 'is not a known field';

@@ -14,7 +14,7 @@ import { alternatives } from './custom.js';
 import { itemKey } from './list-keys.js';
 import type { SchemaNode } from './node.js';
 import type { OpenApiSchema } from './open-api.js';
-import type { Fault, SchemaProblem } from './problem.js';
+import { type Fault, type SchemaProblem, UNKNOWN_FIELD } from './problem.js';
 import { RULES } from './rules.js';
 import { typeFault } from './types.js';
 import { valueFault } from './values.js';
@@ -168,7 +168,7 @@ function acceptsNull({ dialect, schema }: SchemaNode): boolean {
 
 function unknownField(name: string, node: SchemaNode): Fault {
   const remedy = suggest(name, node.fieldNames, 'Check its spelling and indentation.');
-  return { says: 'is not a known field', remedy };
+  return { says: UNKNOWN_FIELD, remedy };
 }
 
 function requiredFault(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {

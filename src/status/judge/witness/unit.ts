@@ -48,7 +48,9 @@ export function unitOf(cluster: string, name: string, { published, history, earl
     at(witness, commit) {
       const then = history.get(`${commit}:${folderOf(witness, name)}`);
       if (then === undefined) return undefined;
-      parts ??= partsOf(new Map([[MANIFESTS, output.manifests(cluster, name)], ...output.sealed(cluster, name)]));
+      // The history has no subfolders. The hash of unobserved objects in the manifests covers what they hold.
+      const sealed = [...output.sealed(cluster, name)].filter(([file]) => !file.includes('/'));
+      parts ??= partsOf(new Map([[MANIFESTS, output.manifests(cluster, name)], ...sealed]));
       if (![...parts].every((part) => then.has(part))) return 'other';
       return then.size === parts.size ? 'same' : 'more';
     },

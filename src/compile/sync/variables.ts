@@ -1,0 +1,46 @@
+import { equal, formatPath, listAt, objectAt, stringAt } from '../../core/json.js';
+import { annotate } from '../../core/kube/marks.js';
+import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
+import type { SchemaProblem } from '../../core/kube/schemas/catalogue.js';
+import { escapeObject, FLUX_SUBSTITUTE, type variablesIn } from '../../core/kube/substitute.js';
+import type { SyncContext } from './adapt.js';
+
+/** Whether the sync settings have Flux fill variables in the cluster. */
+export function isFilledByFlux({ output, settings }: Pick<SyncContext, 'output' | 'settings'>): boolean {
+  const postBuild = output.flux && objectAt(settings.sync.flux, 'postBuild');
+  return (
+    listAt(postBuild, 'substituteFrom').length > 0 ||
+    Object.keys(objectAt(postBuild, 'substitute') ?? {}).length > 0 ||
+    stringAt(postBuild, 'substituteStrategy') === 'Always'
+  );
+}
+
+/** Makes a finished object come through Flux's pass as it is. Argo CD would not undo an escape. */
+export function shieldFromFlux(object: KubeObject, { output }: SyncContext): KubeObject {
+  const escaped = escapeObject(object);
+  return escaped !== object && output.argocd ? annotate(object, FLUX_SUBSTITUTE, 'disabled') : escaped;
+}
+
+/** Other kinds may have a `${…}` of their own, and so may scripts, arguments and configuration. */
+const KNOWN_GROUP = /^[^.]*$|(^|\.)(k8s\.io|cert-manager\.io|toolkit\.fluxcd\.io|istio\.io|traefik\.io)$/;
+const FREE_TEXT = /^(data|stringData|annotations|env|command|args|values|postBuild|patches|postRenderers)$/;
+const NEVER_A_SCRIPT =
+  /^(image|(host|hostname|name|namespace|server|url|cidr|ip|schedule|timeZone|storage|tag|version|email)s?)$|(Names?|IPs?|Ranges)$/;
+
+/** The variables that are left where they cannot be meant, and that validation has not already `found`. */
+export function leftUnfilled(
+  object: KubeObject,
+  uses: ReturnType<typeof variablesIn>,
+  found: readonly SchemaProblem[],
+): SchemaProblem[] {
+  if (uses.length === 0 || isCrd(object) || !KNOWN_GROUP.test(groupOf(object.apiVersion))) return [];
+  return uses
+    .filter(({ path }) => NEVER_A_SCRIPT.test(`${path.findLast((step) => typeof step === 'string')}`))
+    .filter(({ path }) => !path.some((step) => FREE_TEXT.test(`${step}`)))
+    .filter(({ path }) => !found.some((problem) => equal(problem.path, path)))
+    .map(({ path, names: [name] }) => ({
+      path,
+      message: `${formatPath(path)} holds the variable \${${name}}, which nothing fills`,
+      remedy: `Give it a value in the workload's workload.yaml, as in spec.substitute: {${name}: …}.`,
+    }));
+}
