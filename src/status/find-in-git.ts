@@ -8,7 +8,7 @@ import { currentBranch, findRepository, pathIn, type Repository } from '../syste
 
 /** The status folder on `collect.branch`. Undefined if that branch is checked out, or this clone does not have it. */
 export async function statusOnBranch(root: string, { collect, paths }: Settings): Promise<Tree | undefined> {
-  const repository = await findRepository(root);
+  const repository = await findRepository(root, { mustBeUsable: true });
   if (repository === undefined || (await currentBranch(repository)) === collect.branch) return undefined;
   const tip = await knownTip(repository, collect.branch);
   return tip === undefined ? undefined : readTree(repository, tip, pathIn(repository, paths.status));

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { chooseClusters } from '../../core/cluster-filter.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { compact, type JsonObject } from '../../core/json.js';
@@ -6,9 +5,7 @@ import { minorOf } from '../../core/kube/version.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
 import { type ClusterReport, type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
-import type { Tree } from '../../core/model/tree.js';
 import { fileOrigin } from '../../core/origin.js';
-import { diskTree } from '../../system/store/disk.js';
 import { resolveClusters } from '../clusters.js';
 import { ofKind } from '../declarations.js';
 import { declareEntry } from './declare.js';
@@ -16,10 +13,10 @@ import { type InventoryOptions, type InventoryResult, reportUnknownCluster, upda
 
 export function syncFromReports(
   options: InventoryOptions,
-  reportsIn: (status: Tree, folder: string, diagnostics: Diagnostics) => ReadonlyMap<string, ClusterReport>,
+  reportsIn: (folder: string, diagnostics: Diagnostics) => ReadonlyMap<string, ClusterReport>,
 ): Promise<InventoryResult> {
-  return updateInventory(options, ({ root, settings: { paths }, declared }, diagnostics) => {
-    const reports = reportsIn(diskTree(join(root, paths.status)), paths.status, diagnostics);
+  return updateInventory(options, ({ settings: { paths }, declared }, diagnostics) => {
+    const reports = reportsIn(paths.status, diagnostics);
     const written = ofKind<ClusterSpec>(declared, 'Cluster', diagnostics);
     const specs = new Map(written.map(({ name, spec }) => [name, spec]));
     const clusters = resolveClusters(written, ofKind(declared, 'ClusterDefaults', diagnostics), diagnostics);

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
@@ -40,7 +42,9 @@ export async function loadConnection(options: BootstrapOptions): Promise<{ fleet
   if (cluster !== undefined && !names.includes(cluster)) {
     throw failure(`there is no cluster "${cluster}"`, suggest(cluster, names, `Declare it in ${paths.clusters}/.`));
   }
-  const repository = await findRepository(fleet.root);
+  // With the URL given, a fleet at the top of its repository needs nothing else from git.
+  const mustBeUsable = options.repo === undefined || !existsSync(join(fleet.root, '.git'));
+  const repository = await findRepository(fleet.root, { mustBeUsable });
   const url = withoutCredentials(options.repo ?? (await remoteUrl(repository)));
   const branch = options.branch ?? output.branch ?? (repository ? await mainBranch(repository) : 'main');
   const beside = repository ? pathIn(repository, paths.rendered) : paths.rendered;

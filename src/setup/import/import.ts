@@ -134,7 +134,7 @@ function remotesFor({ check, vendor }: ImportRepositoryOptions, root: string, sc
 async function placedIn(root: string, repository: OldRepository): Promise<OldRepository> {
   let existing = root;
   while (!existsSync(existing)) existing = resolve(existing, '..');
-  const top = (await findRepository(existing))?.top ?? root;
+  const top = (await findRepository(existing, { mustBeUsable: true }))?.top ?? root;
   const path = posix.join(relative(top, root).replaceAll(sep, '/'), 'rendered');
   if (path === 'rendered') return repository;
   const output = mapChildren(repository.output, (settings, key) =>

@@ -44,7 +44,7 @@ export async function init(options: InitOptions): Promise<InitResult> {
 }
 
 async function addFiles(root: string, { ci, from, outputBranch }: InitOptions): Promise<InitResult> {
-  const repository = await findRepository(root);
+  const repository = await findRepository(root, { mustBeUsable: ci !== undefined });
   const prefix = repository?.prefix ?? '';
   const branch = repository ? await mainBranch(repository) : 'main';
   if (outputBranch !== undefined) await checkBranchName({ top: root }, outputBranch);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { REPORTS_FOLDER, WORKLOADS_FOLDER } from '../../core/model/reports.js';
 import { DEFAULT_BRANCH, type Settings } from '../../core/model/settings.js';
+import { PULLED_FOLDER } from '../../fleet/schemas/pulled.js';
 import { loadSettings } from '../../fleet/settings.js';
 import { readPublished } from '../../output/find/published.js';
 import { diskTree } from '../../system/store/disk.js';
@@ -36,12 +37,16 @@ export async function onBranch(options: CollectOptions, diagnostics: Diagnostics
   const config =
     tip === undefined
       ? loadCollectorConfig(root, diagnostics)
-      : await withSnapshot(repository, { commit: tip, skip }, (copy) => {
-          const loaded = loadCollectorConfig(copy, diagnostics);
-          // They are read on demand, but the copy is about to be deleted.
-          loaded.pulledSchemas();
-          return Promise.resolve(loaded);
-        });
+      : await withSnapshot(
+          repository,
+          { commit: tip, skip, needed: [local.paths.clusters, local.paths.policies, PULLED_FOLDER] },
+          (copy) => {
+            const loaded = loadCollectorConfig(copy, diagnostics);
+            // They are read on demand, but the copy is about to be deleted.
+            loaded.pulledSchemas();
+            return Promise.resolve(loaded);
+          },
+        );
   const { settings } = config;
   const { paths } = settings;
   const published = await (remote?.published(settings, tip) ?? readPublished(root, settings, diagnostics));

@@ -51,7 +51,7 @@ export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snaps
     diagnostics.error(fileOrigin(shown, line), `this dump ${cause}`, AGAIN);
   };
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return refuse('is not a file');
-  const parsed = parse(readFileSync(path), /\.json$/i.test(path));
+  const parsed = parse(readFileSync(path));
   if ('cause' in parsed) return refuse(parsed.cause, parsed.line);
   const objects: KubeObject[] = [];
   for (const document of parsed.documents) {
@@ -71,19 +71,15 @@ export function readDump({ path, shown }: Dump, diagnostics: Diagnostics): Snaps
 }
 
 /** Gives a cause of our own, because a parser's message may quote a Secret. */
-function parse(content: Buffer, isJson: boolean): { documents: Json[] } | { cause: string; line?: number } {
-  if (content.length > (isJson ? LARGEST_DUMP : limits.fileSize)) {
-    return { cause: isJson ? 'is larger than 500 MiB' : 'is too large to be read as YAML' };
-  }
-  if (isJson) {
-    const document = parseJson(bytesToText(content));
-    if (document !== undefined) return { documents: [document] };
-    return { cause: content.length === 0 ? 'is empty' : 'is cut short, or is not JSON' };
-  }
+function parse(content: Buffer): { documents: Json[] } | { cause: string; line?: number } {
+  if (content.length > LARGEST_DUMP) return { cause: 'is larger than 500 MiB' };
+  const document = parseJson(bytesToText(content));
+  if (document !== undefined) return { documents: [document] };
+  if (content.length > limits.fileSize) return { cause: 'is cut short, or is too large to be read as YAML' };
   const problems = new Diagnostics();
   const documents = readDocuments(content, '', problems).map(({ value }) => value);
   const error = problems.list().find(({ severity }) => severity === 'error');
-  if (error) return { cause: 'is cut short, or is not YAML', line: error.line };
+  if (error) return { cause: 'is cut short, or is neither JSON nor YAML', line: error.line };
   return documents.length === 0 ? { cause: 'is empty' } : { documents };
 }
 

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { bootstrapArgoCd, bootstrapFlux } from '../../../src/api/bootstrap.js';
+import { init } from '../../../src/api/init.js';
 import { smallFleet } from '../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../support/folders.js';
 import { git, makeRepository } from '../../support/git.js';
@@ -123,4 +124,14 @@ describe('bad input', () => {
       { file: 'fanfold.yaml', remedy: 'Set output.flux.path to "infra/rendered".' },
     ]);
   });
+});
+
+it("passes on git's reason where a repository that another user owns would give a wrong result", async () => {
+  const [nested, top] = [inSubfolder({}), makeRepository(smallFleet())];
+  vi.stubEnv('GIT_TEST_ASSUME_DIFFERENT_OWNER', '1');
+  onTestFinished(() => vi.unstubAllEnvs());
+  await expect(bootstrapArgoCd({ root: top })).rejects.toThrow('safe.directory');
+  await expect(bootstrapArgoCd({ root: nested, repo })).rejects.toThrow('safe.directory');
+  await expect(init({ root: nested, ci: 'github' })).rejects.toThrow('safe.directory');
+  expect((await bootstrapArgoCd({ root: top, repo })).objects).toHaveLength(1);
 });

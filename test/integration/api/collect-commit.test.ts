@@ -169,3 +169,23 @@ describeWith(['git'], 'collect --push', () => {
     expect((await collect({ root, fromDir })).files).toEqual([]);
   }, 300_000);
 });
+
+describeWith(['git'], 'other parts of the repository', () => {
+  it.each([
+    ['docs/theme', undefined],
+    ['clusters/more', 'the submodule clusters/more is not checked out'],
+  ])('a submodule at %s that is not checked out', async (path, error) => {
+    const { files, fromDir } = await builtFiles();
+    const remote = makeRemote(files);
+    const author = clone(remote);
+    git(author, 'update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},${path}`);
+    git(author, 'commit', '--message=Add a submodule');
+    git(author, 'push', 'origin', 'main');
+    const run = collect({ root: clone(remote), fromDir, push: true });
+    if (error) return expect(run).rejects.toThrow(error);
+    await run;
+    expect(git(remote, 'ls-tree', '-r', '--name-only', 'main').split('\n')).toEqual(
+      expect.arrayContaining([path, 'status/clusters/eu-1.yaml']),
+    );
+  });
+});

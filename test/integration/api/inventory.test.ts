@@ -6,6 +6,7 @@ import { Diagnostics } from '../../../src/core/diagnostics.js';
 import { loadFleet } from '../../../src/fleet/load.js';
 import { fanfold } from '../../support/cli.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
+import { commit, git, makeRepository } from '../../support/git.js';
 import { corpus, describeWith } from '../../support/tools.js';
 
 const ours = (kind, rest) => `apiVersion: fanfold.dev/v1\nkind: ${kind}\n${rest}\n`;
@@ -154,6 +155,18 @@ describe('sync', () => {
     labels: { [ARCH]: 'amd64', [ZONE]: 'z1' },
     capabilities: ['gpu'],
   };
+  it('reads the reports on collect.branch', async () => {
+    const root = makeRepository({
+      'fanfold.yaml': 'collect: {branch: status}',
+      'clusters/a.yaml': cluster('metadata: {name: a}'),
+    });
+    git(root, 'switch', '--create', 'status');
+    commit(root, report(facts));
+    git(root, 'switch', 'main');
+    await syncInventory({ root });
+    expect(clustersIn(root).a.labels[ZONE]).toBe('z1');
+  });
+
   async function synced() {
     const root = makeFolder({
       'clusters/a.yaml': cluster(`metadata:\n  name: a\n  labels: {${ZONE}: mine} # by hand`),

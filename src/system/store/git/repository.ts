@@ -26,10 +26,15 @@ export async function openRepository(root: string): Promise<Repository> {
   );
 }
 
-/** For commands that can do without a repository, and without git. */
-export async function findRepository(root: string): Promise<Repository | undefined> {
+/**
+ * For commands that can do without a repository, and without git. `mustBeUsable` is for those that would give a wrong
+ * result in a repository that git refuses because another user owns it.
+ */
+export async function findRepository(root: string, { mustBeUsable = false } = {}): Promise<Repository | undefined> {
   const found = await locate(root).catch(() => undefined);
-  return found !== undefined && 'top' in found ? found : undefined;
+  if (found === undefined || 'top' in found) return found;
+  if (!mustBeUsable || !found.stderr.includes('safe.directory')) return undefined;
+  throw gitFailure('git refuses this repository', 'If you trust its owner, run the command that git gives.', found);
 }
 
 async function locate(root: string): Promise<Repository | { stderr: string }> {

@@ -12,7 +12,7 @@ export interface SnapshotOptions {
   /** Folders to leave out, from the fleet's root. */
   readonly skip: readonly string[];
   /** Folders in which a submodule must be checked out. Elsewhere, one that is not is left out. */
-  readonly needed?: readonly string[];
+  readonly needed: readonly string[];
 }
 
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
@@ -31,7 +31,7 @@ export function withSnapshot<T>(
 }
 
 async function fill(repository: Repository, options: SnapshotOptions, root: string): Promise<void> {
-  const { commit, skip, needed = [''] } = options;
+  const { commit, skip, needed } = options;
   const all = await listEntries(repository, commit, pathIn(repository, '.'));
   // Git can store a path that it would refuse to check out.
   const entries = all.filter(({ path }) => isSafePath(path) && !skip.some((folder) => isWithin(folder, path)));

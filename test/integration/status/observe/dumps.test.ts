@@ -18,6 +18,7 @@ describe('a dump', () => {
   it.each([
     ['JSON', { 'a.json': JSON.stringify(whole, null, 4) }],
     ['YAML', { 'a.yaml': yaml(whole) }],
+    ['YAML under the name of JSON', { 'a.json': yaml(whole) }],
     ['several documents', { 'a.yml': yaml(configMap('a'), list(secret, configMap('b'))) }],
     ['UTF-16, as Windows saves it', { 'a.JSON': Buffer.from(`\ufeff${JSON.stringify(whole)}`, 'utf16le') }],
     [
