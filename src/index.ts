@@ -31,6 +31,7 @@ export { type ReleasesOptions, type ReleasesResult, releases } from './api/relea
 export { type RollbackOptions, type RollbackResult, rollback } from './api/rollback.js';
 export { type PullOptions, type PullResult, pullSchemas } from './api/schemas.js';
 export { type StatusOptions, type StatusResult, status } from './api/status.js';
+export { type InstallToolsOptions, type InstallToolsResult, installTools } from './api/tools.js';
 export { type VendorOptions, type VendorResult, vendor } from './api/vendor.js';
 export type { Trait, TraitContext, TraitResult } from './compile/render/trait.js';
 export { type Diagnostic, FanfoldError } from './core/diagnostics.js';

@@ -17,6 +17,7 @@ import { addReleases } from './commands/releases.js';
 import { addRollback } from './commands/rollback.js';
 import { addSchemas } from './commands/schemas.js';
 import { addStatus } from './commands/status.js';
+import { addTools } from './commands/tools.js';
 import { addVendor } from './commands/vendor.js';
 
 const commands = [
@@ -37,6 +38,7 @@ const commands = [
   addInventory,
   addVendor,
   addSchemas,
+  addTools,
   addCompletion,
 ];
 

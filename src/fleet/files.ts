@@ -87,13 +87,13 @@ export function readSourceDocuments(root: string, file: string, diagnostics: Dia
 }
 
 /** Stops reading once it is past the size limit, which the caller must then report. */
-export async function readLimited(stream: AsyncIterable<Uint8Array>): Promise<Buffer> {
+export async function readLimited(stream: AsyncIterable<Uint8Array>, most: number = limits.fileSize): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of stream) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > limits.fileSize) break;
+    if (size > most) break;
   }
   return Buffer.concat(chunks);
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import { Diagnostics } from '../core/diagnostics.js';
 import { parseDuration } from '../core/duration.js';
+import { mapChildren, stringAt } from '../core/json.js';
 import { checkShape } from '../core/model/check.js';
 import {
   DEFAULT_BRANCH,
@@ -44,6 +45,7 @@ export function tryLoadSettings(folder: string, diagnostics: Diagnostics): Setti
   return {
     paths: resolvePaths(root, written.paths ?? {}, at(origin, 'paths'), diagnostics),
     output: written.output ?? {},
+    tools: mapChildren(written.tools ?? {}, (version) => `${stringAt(version)}`.replace(/^v/, '')) as Settings['tools'],
     validation: written.validation ?? 'strict',
     approvals: written.approvals ?? [],
     services: { imports: written.services?.imports ?? 'render' },

@@ -42,6 +42,7 @@ async function runLines(folder, lines, env = {}) {
       ...process.env,
       PATH: scratch + delimiter + process.env.PATH,
       RUNNER_TEMP: scratch,
+      GITHUB_PATH: join(scratch, 'path'),
       GITHUB_STEP_SUMMARY: join(scratch, 'summary'),
       ...env,
     },
@@ -165,7 +166,7 @@ it("GitLab's lines review, publish and roll back a change from detached checkout
   const { remote, merge } = await proposeBump(['--ci=gitlab', '--output-branch=out'], '1.31');
   const runGitLab = async (job, folder, env) => {
     git(folder, 'switch', '--detach');
-    const { script } = parse(readFileSync(join(folder, '.gitlab-ci.yml'), 'utf8'))[job];
+    const { script } = parse(readFileSync(join(folder, '.gitlab-ci.yml'), 'utf8').split('\n---\n')[1])[job];
     await runLines(folder, script, { CI_PROJECT_DIR: folder, ...env });
     return folder;
   };

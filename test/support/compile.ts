@@ -16,6 +16,7 @@ const paths = Object.fromEntries(
 const settings = {
   paths,
   output: {},
+  tools: {},
   validation: 'strict',
   approvals: [],
   services: { imports: 'render' },

@@ -61,6 +61,10 @@ jobs:
         run: |
           npm install --prefix "$RUNNER_TEMP/fanfold" --no-audit --no-fund "$FANFOLD_FROM"
           echo "$RUNNER_TEMP/fanfold/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Install the Helm and Kustomize that fanfold.yaml pins
+        run: |
+          fanfold tools install "$RUNNER_TEMP/tools"
+          echo "$RUNNER_TEMP/tools" >> "$GITHUB_PATH"
       # The run's summary is where a pull request from a fork shows the effect, as its token cannot comment.
       - name: Show the effect
         run: |
@@ -136,6 +140,10 @@ jobs:
         run: |
           npm install --prefix "$RUNNER_TEMP/fanfold" --no-audit --no-fund "$FANFOLD_FROM"
           echo "$RUNNER_TEMP/fanfold/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Install the Helm and Kustomize that fanfold.yaml pins
+        run: |
+          fanfold tools install "$RUNNER_TEMP/tools"
+          echo "$RUNNER_TEMP/tools" >> "$GITHUB_PATH"
       # A step of its own, so that a bad report cannot hold up a fix.
       - name: Publish
         if: ${{ !inputs.rollback }}

@@ -4,30 +4,42 @@
 # - under CI/CD > Job token permissions, allow Git push requests;
 # - for comments, add the masked variable FANFOLD_COMMENT_TOKEN: a project token with the Reporter role and api scope;
 # - for rollouts, add an hourly pipeline schedule.
+#
+# If another file includes this one, that file must:
+# - list the stages test and deploy, if it lists any;
+# - declare the inputs below and pass them on, so that "New pipeline" asks for them.
 
+spec:
+  inputs:
+    workload:
+      default: ""
+      description: The workload to promote. Leave it empty for all.
+    wave:
+      default: ""
+      description: The manual wave to open.
+    rollback:
+      default: ""
+      description: The workload to roll back, instead of promoting anything.
+    release:
+      default: ""
+      description: The release to promote or roll back, if not the newest.
+---
 variables:
-  FANFOLD_WORKLOAD:
-    value: ""
-    description: The workload to promote. Leave it empty for all.
-  FANFOLD_WAVE:
-    value: ""
-    description: The manual wave to open.
-  FANFOLD_ROLLBACK:
-    value: ""
-    description: The workload to roll back, instead of promoting anything.
-  FANFOLD_RELEASE:
-    value: ""
-    description: The release to promote or roll back, if not the newest.
+  FANFOLD_WORKLOAD: "$[[ inputs.workload ]]"
+  FANFOLD_WAVE: "$[[ inputs.wave ]]"
+  FANFOLD_ROLLBACK: "$[[ inputs.rollback ]]"
+  FANFOLD_RELEASE: "$[[ inputs.release ]]"
 
 ".@@NAME@@":
-  # A fleet with charts or Kustomize bases needs an image that also has helm and kustomize.
+  # It has neither Helm nor Kustomize, so pin those that the fleet needs under tools in fanfold.yaml.
   image: node:22
   variables:
     FANFOLD_FROM: "@@FROM@@"
   before_script:
     - cd "./@@PREFIX@@"
     - npm install --prefix /tmp/fanfold --no-audit --no-fund "$FANFOLD_FROM"
-    - export PATH="/tmp/fanfold/node_modules/.bin:$PATH"
+    - export PATH="/tmp/tools:/tmp/fanfold/node_modules/.bin:$PATH"
+    - fanfold tools install /tmp/tools
 
 "@@NAME@@-review":
   extends: ".@@NAME@@"

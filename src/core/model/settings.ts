@@ -1,5 +1,5 @@
 import type { Origin } from '../origin.js';
-import { shape, type TypeOf } from '../shape.js';
+import { type Shape, shape, type TypeOf } from '../shape.js';
 import { syncShape } from './sync.js';
 import { goDuration, objectName } from './sync-overlays.js';
 
@@ -24,6 +24,11 @@ const fluxShape = shape.object(
 
 export type FluxSettings = TypeOf<typeof fluxShape>;
 
+const pin = (example: string): Shape<string> =>
+  shape.string(`An exact version, such as ${example}.`, { pattern: '^v?\\d+\\.\\d+\\.\\d+$' });
+
+export type ToolName = 'helm' | 'kustomize';
+
 export const settingsShape = shape.object("A fleet's settings. Every key is optional.", {
   paths: shape.object("Folders, relative to the fleet's root.", {
     templates: shape.string('The workloads. Default: templates.'),
@@ -39,6 +44,10 @@ export const settingsShape = shape.object("A fleet's settings. Every key is opti
     flux: fluxShape,
     argocd: shape.object("Also writes each cluster's Argo CD Applications.", { path: outputPath }),
     sync: syncShape('How every workload syncs, unless it or a TraitPolicy says otherwise.'),
+  }),
+  tools: shape.object('Pins the programs that the fleet builds with. A build refuses any other version.', {
+    helm: pin('3.19.0'),
+    kustomize: pin('5.7.1'),
   }),
   validation: shape.enum('What an object that breaks its schema does. Default: strict.', ['strict', 'warn', 'off']),
   approvals: shape.strings('Tokens that a build printed; each lets exactly its own change through.'),
@@ -61,6 +70,8 @@ export interface Settings {
   /** Relative to the fleet's root, with `/`, and inside it. */
   readonly paths: Readonly<Record<FolderName, string>>;
   readonly output: NonNullable<TypeOf<typeof settingsShape>['output']>;
+  /** The pinned versions, without a `v`. */
+  readonly tools: { readonly [Name in ToolName]?: string };
   readonly validation: 'strict' | 'warn' | 'off';
   readonly approvals: readonly string[];
   readonly services: { readonly imports: 'render' | 'check' };

@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Content } from '../../core/model/fleet.js';
+import type { Settings } from '../../core/model/settings.js';
 import type { ChartRequest, OverlayRequest } from '../../core/model/sources.js';
 import type { SourceFolder } from './folder.js';
 import { ChartRenderer } from './helm/render-chart.js';
@@ -14,8 +15,8 @@ export class Generator {
   private readonly charts: ChartRenderer;
   private readonly remotes = new Map<SourceFolder, Vendored>();
 
-  constructor(root: string) {
-    this.context = new ToolContext(root);
+  constructor(root: string, settings: Settings) {
+    this.context = new ToolContext(root, settings);
     this.charts = new ChartRenderer(this.context);
   }
 

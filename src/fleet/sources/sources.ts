@@ -23,7 +23,7 @@ export async function readSources(
     getOrCreate(folders, workload.name, () => SourceFolder.ofFleet({ root: filesRoot, settings }));
   const read = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
     if (request.type === 'file') return readListedFile(request, folderOf(request), problems);
-    generator ??= import('./generator.js').then(({ Generator }) => new Generator(root));
+    generator ??= import('./generator.js').then(({ Generator }) => new Generator(root, settings));
     return (await generator).generate(request, folderOf(request), problems);
   };
 

@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import type { Origin } from '../../core/origin.js';
+import type { Settings } from '../../core/model/settings.js';
+import { at, type Origin } from '../../core/origin.js';
 import type { Program } from '../../system/programs/locate.js';
 import { type Answer, quoting } from '../../system/programs/run.js';
 import { Scratch } from '../../system/store/scratch.js';
@@ -27,7 +28,10 @@ export class ToolContext {
   readonly reader = new OutputReader();
   private readonly versions = new Map<string, Promise<string>>();
 
-  constructor(readonly root: string) {
+  constructor(
+    readonly root: string,
+    private readonly settings: Pick<Settings, 'tools' | 'origin'>,
+  ) {
     this.cache = new Cache(root);
   }
 
@@ -39,8 +43,21 @@ export class ToolContext {
       if ('output' in answer) return answer.output;
       throw failure(quoting(`${path} does not work`, answer.complaint), `Install ${name} again.`, neededBy);
     };
-    return getOrCreate(this.versions, path, () =>
-      fingerprint === undefined ? ask() : this.cache.remember(fingerprint, ask),
+    return getOrCreate(this.versions, path, async () =>
+      this.checkPin(tool.program, await (fingerprint === undefined ? ask() : this.cache.remember(fingerprint, ask))),
+    );
+  }
+
+  /** kubectl stands in for Kustomize, and prints that version after its own. */
+  private checkPin({ name, path }: Program, printed: string): string {
+    const tool = name === 'helm' ? 'helm' : 'kustomize';
+    const pinned = this.settings.tools[tool];
+    const found = /\d+\.\d+\.\d+/.exec(printed.split('Kustomize Version').at(-1) ?? '')?.[0];
+    if (pinned === undefined || pinned === found) return printed;
+    throw failure(
+      `the fleet pins ${tool} ${pinned}, but ${path} has ${found ?? 'no version number'}`,
+      'Run `fanfold tools install DIR` and put DIR first on PATH, or change the pin.',
+      at(this.settings.origin, 'tools', tool),
     );
   }
 }

@@ -42,6 +42,12 @@ export async function pipelineFiles(options: PipelineOptions): Promise<{ files: 
   const taken = found && !(found.isFile() && readFileSync(main, 'utf8').includes(`"${name}-publish":`));
   const path = taken ? `.gitlab/${name}.yml` : GITLAB_FILE;
   files.set(top + path, text).set(`${OWN_FOLDER}/comment.mjs`, asset('ci/comment.mjs', values));
-  const include = taken ? [`Add the pipeline to ${GITLAB_FILE}: include: [{local: ${path}}]`] : [];
+  const include = taken
+    ? [
+        `Add the pipeline to ${GITLAB_FILE}: include: [{local: ${path}}]`,
+        `If that file lists its stages, add test and deploy, or GitLab refuses the whole pipeline.`,
+        `For runs by hand, copy the inputs of ${path} into that file, and pass them on in the include.`,
+      ]
+    : [];
   return { files, steps: [...include, `Change the project's settings as the top of ${path} says.`] };
 }

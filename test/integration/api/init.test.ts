@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { parse } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 import { build } from '../../../src/api/build.js';
 import { init } from '../../../src/api/init.js';
 import { smallFleet } from '../../support/fleets.js';
@@ -21,7 +21,8 @@ const read = (root, path) => readFileSync(join(root, path), 'utf8');
 async function pipeline(options = {}, path = WORKFLOW) {
   const root = makeFolder();
   await init({ root, ci: 'github', from, ...options });
-  return { root, workflow: parse(read(root, path)) };
+  const documents = parseAllDocuments(read(root, path)).map((each) => each.toJS());
+  return { root, header: documents[0], workflow: documents.at(-1) };
 }
 
 describe('init', () => {
@@ -63,6 +64,8 @@ describe('init', () => {
     const { created, nextSteps } = await init({ root, ci: 'gitlab', from });
     expect(created).toContain('../../.gitlab/fanfold-infra-fleet.yml');
     expect(nextSteps.join()).toContain('include:');
+    const stages = read(top, '.gitlab/fanfold-infra-fleet.yml').match(/(?<=stage: )\S+/g);
+    for (const stage of stages) expect(nextSteps.find((step) => step.includes('stages'))).toContain(stage);
   });
 });
 
@@ -166,6 +169,15 @@ describe('the GitLab pipeline', () => {
     expect(job.resource_group).toBe('fanfold-publish');
     expect(job.rules[0]).toEqual({ if: expect.stringContaining('Fanfold-Source:'), when: 'never' });
     expect(job.script.every((line) => typeof line === 'string')).toBe(true);
+  });
+
+  it("takes a manual run's values from inputs, none of which a push needs", async () => {
+    const { header, workflow } = await pipeline({ ci: 'gitlab' }, '.gitlab-ci.yml');
+    expect(Object.keys(header.spec.inputs)).toEqual(['workload', 'wave', 'rollback', 'release']);
+    for (const [name, input] of Object.entries(header.spec.inputs)) {
+      expect(input.default).toBe('');
+      expect(workflow.variables[`FANFOLD_${name.toUpperCase()}`]).toBe(`$[[ inputs.${name} ]]`);
+    }
   });
 
   it('keeps one comment, and prints it where there is no token', async () => {

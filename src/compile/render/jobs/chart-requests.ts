@@ -85,9 +85,13 @@ function isHelmSpec(spec: Json, origin: Origin, problems: Diagnostics): spec is 
   const files = getIn(spec, ['valuesFiles']);
   const paths: Path[] = [
     ...['chart', 'repo', 'version', 'releaseName'].map((field) => [field]),
-    ...(Array.isArray(files) ? files.map((file, index) => ['valuesFiles', index, ...(isObject(file) ? ['path'] : [])]) : []),
+    ...(Array.isArray(files)
+      ? files.map((file, index) => ['valuesFiles', index, ...(isObject(file) ? ['path'] : [])])
+      : []),
   ];
-  const wrong = paths.filter((path) => typeof getIn(spec, path) !== 'string' && (path.length > 1 || getIn(spec, path) !== undefined));
+  const wrong = paths.filter(
+    (path) => typeof getIn(spec, path) !== 'string' && (path.length > 1 || getIn(spec, path) !== undefined),
+  );
   for (const path of wrong) {
     const remedy = 'Quote the value that the expression reads, or wrap it in string(…).';
     problems.error(at(origin, ...path), `helm.${formatPath(path)} must be a string`, remedy);

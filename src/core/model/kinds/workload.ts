@@ -7,7 +7,10 @@ import { traitUseShape } from './trait-policy.js';
 
 const valuesFile = shape.object(
   'A path, or a path with optional: true.',
-  { path: shape.string("A path from the workload's folder."), optional: shape.boolean('Allows the file to be missing.') },
+  {
+    path: shape.string("A path from the workload's folder."),
+    optional: shape.boolean('Allows the file to be missing.'),
+  },
   ['path'],
 );
 

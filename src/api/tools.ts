@@ -1,0 +1,1 @@
+export { type InstallToolsOptions, type InstallToolsResult, installTools } from '../setup/tools.js';
