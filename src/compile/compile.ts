@@ -1,16 +1,16 @@
-import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
+import { groupBy, mapValues } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
-import { Catalogue } from '../core/kube/schemas/catalogue.js';
 import type { WorkloadKinds } from '../core/kube/workload-kinds.js';
-import type { Content, Fleet, Workload } from '../core/model/fleet.js';
+import type { Fleet, Workload } from '../core/model/fleet.js';
 import type { Demand, Sources } from '../core/model/sources.js';
 import type { Progress } from '../core/progress.js';
 import type { Output } from '../output/output.js';
 import { readBindings } from '../output/state/bindings.js';
+import { withBroughtApis } from './chart-apis.js';
 import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
 import type { Bundle, Bundles } from './render/bundle.js';
-import { contentsOf, definitionsIn } from './render/catalogues.js';
+import { apisDefinedIn, contentsOf } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
@@ -54,7 +54,8 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   checkSyncSettings(fleet, diagnostics);
   const kept = readBindings(previous, diagnostics);
   const providedApis = await apisOfDependencies(fleet, makeJob, sourcesFor);
-  const placement = place(fleet, { kept, rebalance, providedApis }, diagnostics);
+  const placed = place(fleet, { kept, rebalance, providedApis }, diagnostics);
+  const placement = await withBroughtApis(placed, fleet, makeJob, sourcesFor);
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
   const jobsOf = (workload: Workload): Job[] =>
@@ -135,15 +136,9 @@ async function apisOfDependencies(
   );
   const sources = await sourcesFor(jobs, ignored);
 
-  const known = new Map<Content, string[]>();
-  const apisIn = (content: Content): string[] =>
-    getOrCreate(known, content, () => {
-      const builtIn = Catalogue.builtIn();
-      return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
-    });
   const byWorkload = groupBy(jobs, (job) => job.workload);
   return mapValues(byWorkload, (own, name) => {
-    const apisOf = (job: Job): string[] => contentsOf(workloads.get(name), job, sources).flatMap(apisIn);
+    const apisOf = (job: Job): string[] => contentsOf(workloads.get(name), job, sources).flatMap(apisDefinedIn);
     return new Map(own.map((job) => [job.cluster.name, apisOf(job)]));
   });
 }

@@ -31,6 +31,8 @@ export interface Assignment {
   readonly visibleFacts?: JsonObject;
   /** One for each entry of its policies' `replicas`. */
   readonly shares?: readonly Share[];
+  /** For a chart: the APIs that the CRDs of its dependencies add to the cluster. */
+  readonly broughtApis?: readonly string[];
 }
 
 /** One entry of a policy's `replicas`.  */

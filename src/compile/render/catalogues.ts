@@ -14,6 +14,16 @@ export function definitionsIn(content: Content): readonly KubeObject[] {
   return getOrCreate(definitionsByContent, content, () => content.objects.map(({ object }) => object).filter(isCrd));
 }
 
+const apisByContent = new WeakMap<Content, readonly string[]>();
+
+/** What its CRDs add to a cluster, both as `group/version` and as `group/version/Kind`. */
+export function apisDefinedIn(content: Content): readonly string[] {
+  return getOrCreate(apisByContent, content, () => {
+    const builtIn = Catalogue.builtIn();
+    return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
+  });
+}
+
 /** The workload's plain manifests, then the result of each of the job's requests that did not fail. */
 export function contentsOf(workload: Workload | undefined, { requests }: Job, sources: Sources): Content[] {
   return [workload?.content, ...requests.map(({ key }) => sources.get(key))].filter((each) => each !== undefined);

@@ -93,6 +93,7 @@ const workloadReport = shape.stored(
 const facts = shape.stored({
   kubernetesVersion: shape.string('Major and minor, such as `1.34`.'),
   apis: shape.strings('Served beyond the built-in ones, as `group/version`.'),
+  kinds: shape.map('The kinds in each of those APIs, where they could be read.', shape.strings('')),
   labels: shape.stringMap('The well-known node labels for region, zone and architecture, where all nodes agree.'),
   capabilities: shape.strings('`gpu`, when a node has one.'),
 });

@@ -37,6 +37,8 @@ export interface ChartRequest extends Request {
   readonly valuesFiles: readonly (PathReference & { readonly optional: boolean })[];
   /** Laid over the files, in order. */
   readonly values: readonly JsonObject[];
+  /** Applied to what the chart gives. */
+  readonly overlay?: OverlayRequest;
   /** The policies that gave those values, for messages. They are not part of the key. */
   readonly policies: readonly { readonly name: string; readonly origin: Origin }[];
 }

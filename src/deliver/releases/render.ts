@@ -127,9 +127,9 @@ function assignmentsFrom(table: ClusterTable, source: StoredSource): Map<string,
     ({ cluster }) => cluster,
   );
   return new Map(
-    entries.map(([cluster, { policies, visibleFacts }]) => {
+    entries.map(([cluster, { policies, visibleFacts, broughtApis }]) => {
       const selections = policies.flatMap((policy) => source.placement(policy)?.selection ?? []);
-      return [cluster, { selections, visibleFacts, shares: shares.get(cluster) }];
+      return [cluster, { selections, visibleFacts, broughtApis, shares: shares.get(cluster) }];
     }),
   );
 }

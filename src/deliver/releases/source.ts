@@ -27,6 +27,7 @@ export type ClusterEntry = {
   readonly facts: JsonObject;
   readonly annotations?: StringMap;
   readonly apis?: readonly string[];
+  readonly broughtApis?: readonly string[];
   /** The PlacementPolicies that bring the workload there. */
   readonly policies: readonly string[];
   readonly visibleFacts?: JsonObject;
@@ -58,13 +59,14 @@ const NO_SOURCE: Pick<Fleet, 'locations' | 'placementPolicies' | 'rolloutPolicie
 export function clusterTable(workload: string, { fleet, placement }: Today): ClusterTable {
   const assignments = placement.assignments.get(workload);
   const entries = fleet.clusters.flatMap(({ name, facts, annotations, apis }) => {
-    const { selections, visibleFacts } = assignments?.get(name) ?? {};
+    const { selections, visibleFacts, broughtApis } = assignments?.get(name) ?? {};
     const entry = selections && {
       facts,
       policies: selections.map(({ policy }) => policy),
       ...(Object.keys(annotations).length > 0 && { annotations }),
       ...(apis.length > 0 && { apis }),
       ...(visibleFacts && { visibleFacts }),
+      ...(broughtApis && { broughtApis }),
     };
     return entry ? [[name, entry] as const] : [];
   });

@@ -1,6 +1,6 @@
 import { chooseClusters } from '../../core/cluster-filter.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { compact, type JsonObject } from '../../core/json.js';
+import { compact, type JsonObject, own } from '../../core/json.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster } from '../../core/model/fleet.js';
 import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
@@ -46,8 +46,14 @@ export function syncFromReports(
 
 /** Leaves out what ClusterDefaults already give, and the version if the file already has that minor version. */
 function specOf(facts: Facts, cluster: Cluster, written: ClusterSpec): JsonObject {
+  // Where the report lacks an API's kinds, those in the file stay.
+  const kindsOf = (api: string): readonly string[] =>
+    own(facts.kinds, api)?.map((kind) => `${api}/${kind}`) ??
+    written.apis?.filter((each) => each.startsWith(`${api}/`)) ??
+    [];
+  const lists = { ...facts, apis: facts.apis?.flatMap((api) => [api, ...kindsOf(api)]) };
   const beyondDefaults = (list: 'apis' | 'capabilities'): string[] | undefined =>
-    facts[list]?.filter((item) => written[list]?.includes(item) || !cluster[list].includes(item));
+    lists[list]?.filter((item) => written[list]?.includes(item) || !cluster[list].includes(item));
   const isKnown = minorOf(written.kubernetesVersion ?? '') === facts.kubernetesVersion;
   return compact({
     kubernetesVersion: isKnown ? undefined : facts.kubernetesVersion,

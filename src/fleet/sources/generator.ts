@@ -3,6 +3,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Content } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { ChartRequest, OverlayRequest } from '../../core/model/sources.js';
+import { joinContent } from '../workloads/manifests.js';
 import type { SourceFolder } from './folder.js';
 import { ChartRenderer } from './helm/render-chart.js';
 import { renderOverlay } from './kustomize/render-overlay.js';
@@ -20,9 +21,12 @@ export class Generator {
     this.charts = new ChartRenderer(this.context);
   }
 
-  generate(request: ChartRequest | OverlayRequest, fleet: SourceFolder, problems: Diagnostics): Promise<Content> {
+  async generate(request: ChartRequest | OverlayRequest, fleet: SourceFolder, problems: Diagnostics): Promise<Content> {
     const files = { fleet, remotes: getOrCreate(this.remotes, fleet, () => new Vendored(fleet)) };
-    if (request.type === 'chart') return this.charts.render(request, files, problems);
-    return renderOverlay(request, files, this.context, problems);
+    if (request.type === 'overlay') return renderOverlay(request, files, this.context, problems);
+    const made = await this.charts.render(request, files, problems);
+    if (!request.overlay || problems.hasErrors) return made;
+    const changed = await renderOverlay(request.overlay, files, this.context, problems, made.objects);
+    return joinContent([changed, { ...made, objects: [] }]);
   }
 }

@@ -44,7 +44,7 @@ export function secretsInOverlay(files: FileContents): string[] {
 
 function secretsInText(text: string): string[] {
   const envValues = [...text.matchAll(/^[\w.-]+=(.+)$/gm)].map(([, value = '']) => value);
-  if (!/secret/i.test(text)) return envValues;
+  if (!/secret|valuesInline/i.test(text)) return envValues;
   return [...envValues, ...readLeniently(text, '', new Diagnostics()).flatMap(({ value }) => secretsInDocument(value))];
 }
 
@@ -60,6 +60,7 @@ function secretsInDocument(value: Json): string[] {
     ...(getIn(value, ['kind']) === 'Secret' ? [...at('data'), ...at('stringData')] : []),
     ...[...at('patches.*.patch'), ...at('patchesStrategicMerge')].flatMap(secretsInText),
     ...patchesOfSecrets,
+    ...valuesAt(value, ['helmCharts', '*', 'valuesInline']).flatMap((found) => secretsInValues(found.value)),
   ];
 }
 

@@ -34,10 +34,13 @@ export function warnOfUnread(
         ? (file: string) => posix.dirname(file) !== folder
         : pathMatcher(folder, chart, { orBelow: true });
   const valuesFiles = (helm?.valuesFiles ?? []).map((entry) => pathMatcher(folder, asValuesFile(entry).path));
+  // So may those of the charts that a kustomization inflates.
+  const inflated = spec.kustomize ? files.filter((file) => file.endsWith('/Chart.yaml')).map(posix.dirname) : [];
   const ignored = new Diagnostics();
   const texts = new Map(
     [...documentFiles(files, ignored), ...files.filter((file) => file.endsWith('/Kustomization'))]
       .filter((file) => !isChartsOwn(file) && !valuesFiles.some((names) => names(file)))
+      .filter((file) => !inflated.some((each) => each !== folder && file.startsWith(`${each}/`)))
       .map((file) => [file, bytesToText(readSource(root, file, ignored) ?? Buffer.alloc(0))]),
   );
   for (const [file, text] of texts) {

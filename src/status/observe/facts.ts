@@ -1,4 +1,4 @@
-import { unique } from '../../core/collections.js';
+import { groupBy, unique } from '../../core/collections.js';
 import { getIn, type JsonObject, listAt, objectAt, own, stringAt } from '../../core/json.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
@@ -17,7 +17,9 @@ const GPU_LABELS = [
 const GPU_RESOURCE = /^(nvidia\.com\/(gpu|mig-)|amd\.com\/gpu|gpu\.intel\.com\/)/;
 const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const GROUP_VERSION = /^[a-z0-9][a-z0-9.-]{0,252}\/[a-z0-9][a-z0-9-]{0,62}$/;
+const KIND = /^[A-Z][A-Za-z0-9]{0,62}$/;
 const MOST_APIS = 2000;
+const MOST_KINDS = 10_000;
 
 export interface NodeFacts {
   readonly labels: readonly (string | undefined)[];
@@ -52,6 +54,16 @@ export function apisBeyondBuiltIn(served: readonly string[], kubernetesVersion: 
   return unique(beyond).sort().slice(0, MOST_APIS);
 }
 
+/** Each pair is an API and one of its kinds. Those of other APIs than `apis` are left out. */
+export function kindsIn(apis: readonly string[], pairs: readonly (readonly [string, string])[]): Pick<Facts, 'kinds'> {
+  const byApi = groupBy(pairs.filter(([, kind]) => KIND.test(kind)).slice(0, MOST_KINDS), ([api]) => api);
+  const entries = apis.flatMap((api) => {
+    const kinds = byApi.get(api)?.map(([, kind]) => kind);
+    return kinds ? [[api, unique(kinds).sort()] as const] : [];
+  });
+  return entries.length > 0 ? { kinds: Object.fromEntries(entries) } : {};
+}
+
 /** A dump has no discovery documents, so the version and the APIs are inferred from its Nodes and CRDs. */
 export function factsOfDump(nodes: readonly NodeFacts[], definitions: readonly JsonObject[]): Facts {
   // No kubelet may be newer than the API server, so the newest kubelet's version is the best estimate.
@@ -60,11 +72,21 @@ export function factsOfDump(nodes: readonly NodeFacts[], definitions: readonly J
   const served = definitions.flatMap((definition) =>
     listAt(definition, 'spec', 'versions')
       .filter((version) => getIn(version, ['served']) === true)
-      .map((version) => `${stringAt(definition, 'spec', 'group')}/${stringAt(version, 'name')}`),
+      .map(
+        (version) =>
+          [
+            `${stringAt(definition, 'spec', 'group')}/${stringAt(version, 'name')}`,
+            stringAt(definition, 'spec', 'names', 'kind') ?? '',
+          ] as const,
+      ),
+  );
+  const apis = apisBeyondBuiltIn(
+    served.map(([api]) => api),
+    kubernetesVersion,
   );
   return {
     ...(kubernetesVersion !== undefined && { kubernetesVersion }),
-    ...(definitions.length > 0 && { apis: apisBeyondBuiltIn(served, kubernetesVersion) }),
+    ...(definitions.length > 0 && { apis, ...kindsIn(apis, served) }),
     ...(nodes.length > 0 && factsOfNodes(nodes)),
   };
 }

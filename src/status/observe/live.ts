@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy, unique } from '../../core/collections.js';
+import { getOrCreate, groupBy, mapConcurrently, unique } from '../../core/collections.js';
 import { type JsonObject, listAt, stringAt } from '../../core/json.js';
 import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { groupKindOf, groupOf, type KubeObject, keyOf } from '../../core/kube/object.js';
@@ -7,7 +7,7 @@ import { minorOf } from '../../core/kube/version.js';
 import { findLive, type Observation } from '../../core/model/observation.js';
 import type { Facts } from '../../core/model/reports.js';
 import type { ApiAnswer, ApiFailure, Kubectl } from '../../system/programs/kubectl.js';
-import { apisBeyondBuiltIn, factsOfNodes, nodeFacts } from './facts.js';
+import { apisBeyondBuiltIn, factsOfNodes, kindsIn, nodeFacts } from './facts.js';
 import { toObject } from './items.js';
 import { ALWAYS_LISTED, AUTOSCALER, parseType, type ResourceType, STORAGE_CLASS } from './kinds.js';
 
@@ -23,6 +23,8 @@ const PER_KIND_PROBLEMS: readonly ApiFailure['problem'][] = ['forbidden', 'not-f
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
 const PLURAL = /^[a-z0-9][a-z0-9-]*$/;
 
+const DISCOVERIES_AT_ONCE = 4;
+
 /** Reads a cluster with at most two paged lists for each kind. It never asks for Secrets. */
 export async function observeCluster(kubectl: Kubectl, { expected, kinds }: Search): Promise<Observation> {
   const reader = new ClusterReader(kubectl);
@@ -33,9 +35,10 @@ export async function observeCluster(kubectl: Kubectl, { expected, kinds }: Sear
     if (type && reader.failure === undefined) await reader.readKind(type, byKind.get(kind) ?? []);
   }
   await reader.readStorageClasses();
+  const served = await reader.readKinds(reader.failure === undefined ? (facts.apis ?? []) : []);
   const { failure, objects, unread, statusServed } = reader;
   return failure === undefined
-    ? { reachable: true, objects, unread, statusServed, facts }
+    ? { reachable: true, objects, unread, statusServed, facts: { ...facts, ...served } }
     : { reachable: false, message: failure };
 }
 
@@ -82,6 +85,17 @@ class ClusterReader {
     if (missing.length === 0) return;
     const names = new Set(missing.map(({ metadata }) => metadata.name));
     await this.list(type, path, fieldSelectorFor(missing, namespaced), ({ metadata }) => names.has(metadata.name));
+  }
+
+  /** An API that does not answer, as an aggregated one may not, is left out and fails nothing. */
+  async readKinds(apis: readonly string[]): Promise<Pick<Facts, 'kinds'>> {
+    const pairs = await mapConcurrently(apis, DISCOVERIES_AT_ONCE, async (api) => {
+      const answer = await getOrCreate(this.discovered, `/apis/${api}`, () => this.kubectl.get(`/apis/${api}`));
+      return listAt('value' in answer ? answer.value : undefined, 'resources')
+        .filter((each) => PLURAL.test(stringAt(each, 'name') ?? ''))
+        .map((each) => [api, stringAt(each, 'kind') ?? ''] as const);
+    });
+    return kindsIn(apis, pairs.flat());
   }
 
   /** Only its class tells whether a claim is Pending by design. */

@@ -89,7 +89,7 @@ export class Helm {
   }
 }
 
-function isolated(home: string): NodeJS.ProcessEnv {
+export function isolated(home: string): NodeJS.ProcessEnv {
   return {
     ...unsetting(/^(HELM_|KUBERNETES_)/i),
     HELM_CACHE_HOME: home,

@@ -1,7 +1,15 @@
 import { failure } from '../../core/diagnostics.js';
 import type { Origin } from '../../core/origin.js';
+import { isolated } from './helm.js';
 import { locate, type Program } from './locate.js';
 import { type Answer, ask, unsetting } from './run.js';
+
+interface HelmForKustomize {
+  readonly program: Program;
+  /** An empty folder, which stands in for the user's settings, plugins and clusters. */
+  readonly home: string;
+  readonly timeZone?: string;
+}
 
 /** The `kustomize` program, or else the copy of it that is inside kubectl. */
 export class Kustomize {
@@ -21,16 +29,18 @@ export class Kustomize {
     return this.ask(this.program.name === 'kubectl' ? ['version', '--client'] : ['version']);
   }
 
-  /** `unrestricted` lets a kustomization read files that lie outside its own folder. */
-  build(folder: string, unrestricted: boolean): Promise<Answer> {
+  /** `unrestricted` lets a kustomization read files that lie outside its own folder. With `helm`, it may have helmCharts. */
+  build(folder: string, unrestricted: boolean, helm?: HelmForKustomize): Promise<Answer> {
     const restrictor = `--load-restrictor=LoadRestrictions${unrestricted ? 'None' : 'RootOnly'}`;
-    return this.ask([this.program.name === 'kubectl' ? 'kustomize' : 'build', restrictor, '--', folder]);
+    const flags = [restrictor, ...(helm ? ['--enable-helm', `--helm-command=${helm.program.path}`] : [])];
+    const env = helm && { ...isolated(helm.home), TZ: helm.timeZone ?? 'UTC' };
+    return this.ask([this.program.name === 'kubectl' ? 'kustomize' : 'build', ...flags, '--', folder], env);
   }
 
-  private ask(args: readonly string[]): Promise<Answer> {
+  private ask(args: readonly string[], more?: NodeJS.ProcessEnv): Promise<Answer> {
     // Stops Kustomize from cloning a path that looks like a git address, and kubectl from adding the user's kuberc
     // flags.
-    const env = { ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off' };
+    const env = { ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off', ...more };
     return ask(this.program, args, { cwd: this.cwd, env, timeoutMs: 120_000 });
   }
 }

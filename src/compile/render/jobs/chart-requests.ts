@@ -17,6 +17,7 @@ export interface RequestContext {
   readonly cluster: Cluster;
   readonly scopes: Scopes;
   readonly namespace: string | undefined;
+  readonly broughtApis?: readonly string[];
   /** The TraitPolicies that apply, in order. */
   readonly policies: readonly TraitPolicy[];
 }
@@ -35,7 +36,7 @@ export function compileChartRequest(workload: Workload, diagnostics: Diagnostics
   return (context, problems) => {
     const { cluster, scopes, namespace, policies } = context;
     const inputs = canonicalJson([
-      [namespace ?? '', cluster.kubernetesVersion ?? '', cluster.apis, project(scopes.own, template.reads)],
+      [namespace ?? '', cluster.kubernetesVersion ?? '', apisOf(context), project(scopes.own, template.reads)],
       policies.flatMap(({ name, values }) => (values ? [name, project(scopes.full, values.template.reads)] : [])),
     ]);
     if (known.has(inputs)) return known.get(inputs);
@@ -52,10 +53,11 @@ function makeRequest(
   workload: Workload,
   spec: HelmSpec,
   layers: readonly Layer[],
-  { cluster, namespace = 'default' }: RequestContext,
+  context: RequestContext,
   problems: Diagnostics,
 ): ChartRequest | undefined {
   const origin = at(workload.origin, 'spec', 'helm');
+  const { cluster, namespace = 'default' } = context;
   const chart = chartOf(spec, workload.folder, origin, problems);
   const { releaseName = workload.name } = spec;
   if (!RELEASE_NAME.test(releaseName)) {
@@ -68,7 +70,7 @@ function makeRequest(
     releaseName,
     namespace,
     kubernetesVersion: fullVersion(cluster.kubernetesVersion),
-    apis: cluster.apis.toSorted(),
+    apis: apisOf(context).toSorted(),
     values: [spec.values, ...layers.map(({ values }) => values)].filter(isObject),
   };
   const valuesFiles = (spec.valuesFiles ?? []).map(asValuesFile).map(({ path, optional = false }, index) => ({
@@ -78,6 +80,10 @@ function makeRequest(
   }));
   const key = `${workload.name} chart ${sha256(canonicalJson([spec, settled]))}`;
   return { type: 'chart', key, workload, origin, chart, valuesFiles, policies: layers, ...settled };
+}
+
+function apisOf({ cluster, broughtApis }: RequestContext): readonly string[] {
+  return broughtApis ? [...cluster.apis, ...broughtApis] : cluster.apis;
 }
 
 /** The schema was checked before the expressions were evaluated, and they may give any type. */

@@ -80,7 +80,10 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       const namespace = resolveNamespace(scopes, problems);
       const requests = problems.hasErrors
         ? []
-        : requestsFor({ cluster, scopes, namespace, policies: applying }, problems);
+        : requestsFor(
+            { cluster, scopes, namespace, policies: applying, broughtApis: assignment.broughtApis },
+            problems,
+          );
       const variables = resolveVariables(scopes, problems);
       const templates = [...ownTemplates, ...applying.flatMap((policy) => policy.traitTemplates)];
       const traits = templates.map((resolve) => resolve?.(scopes, problems));

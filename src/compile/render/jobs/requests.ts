@@ -19,16 +19,21 @@ export function compileRequests(
 ): (context: RequestContext, diagnostics: Diagnostics) => readonly SourceRequest[] {
   const { helm, kustomize, files = [] } = workload.spec;
   const origin = at(workload.origin, 'spec');
-  if (helm && kustomize) {
-    const remedy = "Keep one. To change a chart's objects, use traits such as mergePatch.";
-    diagnostics.error(at(origin, 'kustomize'), 'a workload cannot have both helm and kustomize', remedy);
-  }
+  const chart = helm && compileChartRequest(workload, diagnostics);
+  const overlay = kustomize && compileOverlay(workload, diagnostics);
   const requesters = [
-    ...(helm ? [compileChartRequest(workload, diagnostics)] : []),
-    ...(kustomize && !helm ? [compileOverlay(workload, diagnostics)] : []),
+    chart && overlay ? overlaid(chart, overlay) : (chart ?? overlay),
     ...files.map((file, index) => compileFile(file, at(origin, 'files', index), workload, fleet, diagnostics)),
   ];
-  return (context, problems) => requesters.flatMap((requester) => requester(context, problems) ?? []);
+  return (context, problems) => requesters.flatMap((requester) => requester?.(context, problems) ?? []);
+}
+
+function overlaid(chartFor: Requester, overlayFor: Requester): Requester {
+  return (context, problems) => {
+    const [chart, overlay] = [chartFor(context, problems), overlayFor(context, problems)];
+    if (chart?.type !== 'chart' || overlay?.type !== 'overlay') return undefined;
+    return { ...chart, overlay, key: `${chart.key} ${overlay.path}` };
+  };
 }
 
 function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester {

@@ -13,9 +13,12 @@ export function needsOf({ fleet, placement, makeJob }: Prepared, diagnostics: Di
     for (const cluster of fleet.clusters) {
       const assignment = placement.assignments.get(workload.name)?.get(cluster.name);
       const problems = assignment ? diagnostics : new Diagnostics();
-      for (const request of makeJob(workload, cluster, assignment ?? { selections: [] }, problems).requests) {
+      const { requests } = makeJob(workload, cluster, assignment ?? { selections: [] }, problems);
+      for (const request of requests.flatMap((each) =>
+        each.type === 'chart' && each.overlay ? [each, each.overlay] : each,
+      )) {
         if (request.type === 'file') continue;
-        const key = `${workload.name} ${placeOf(request)}`;
+        const key = `${workload.name} ${request.type} ${placeOf(request)}`;
         const need = getOrCreate(needs, key, () => ({ request, placedOn: [] }));
         if (assignment) need.placedOn.push(cluster.name);
       }

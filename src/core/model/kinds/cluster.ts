@@ -5,7 +5,9 @@ import type { Kind } from './kind.js';
 const inheritable = {
   properties: shape.open('Free-form values that expressions read as cluster.properties.'),
   capabilities: shape.strings('What the cluster offers, such as gpu; workloads ask for these in requires.'),
-  apis: shape.strings('APIs served beyond the built-in ones, such as cert-manager.io/v1.'),
+  apis: shape.strings(
+    'APIs served beyond the built-in ones, such as cert-manager.io/v1 or, with a kind, cert-manager.io/v1/Issuer.',
+  ),
 };
 
 const taint = shape.object(

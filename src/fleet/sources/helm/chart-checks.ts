@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import satisfies from 'semver/functions/satisfies.js';
+import valid from 'semver/functions/valid.js';
+import validRange from 'semver/ranges/valid.js';
 import { groupBy } from '../../../core/collections.js';
-import type { Diagnostics } from '../../../core/diagnostics.js';
+import { Diagnostics } from '../../../core/diagnostics.js';
 import {
   equal,
   formatPath,
@@ -13,9 +17,9 @@ import {
 } from '../../../core/json.js';
 import { describeObject, keyOf } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
-import { fileOrigin, type Origin } from '../../../core/origin.js';
+import { at, fileOrigin, type Origin } from '../../../core/origin.js';
 import { listSome } from '../../../core/words.js';
-import { type Chart, withSubcharts } from './chart.js';
+import { type Chart, dependenciesOf, documentOf, withSubcharts } from './chart.js';
 
 const BUILT_IN_DIALECT = /^https?:\/\/json-schema\.org\/(draft-0[467]\/|draft\/(2019-09|2020-12)\/)?schema#?$/;
 
@@ -40,7 +44,48 @@ function isExternalRef(keyword: string, value: string): boolean {
   return ['$ref', '$dynamicRef', '$recursiveRef'].includes(keyword) && !value.startsWith('#');
 }
 
-export function mayReadClock(chart: Chart): boolean {
+/** Helm takes a subchart of another version for some other chart, and renders it whatever its condition says. */
+export function warnOfWrongVersions(chart: Chart, problems: Diagnostics): void {
+  for (const parent of withSubcharts(chart).filter(({ archive }) => !archive)) {
+    for (const { name, range, origin } of dependenciesOf(parent)) {
+      const wanted = validRange(range.replaceAll(',', ' '), { loose: true });
+      const versions = parent.subcharts
+        .filter((each) => each.name === name)
+        .map((each) => stringAt(documentOf(each, 'Chart.yaml').value, 'version') ?? '');
+      const fits = (version: string): boolean =>
+        !wanted ||
+        !valid(version, true) ||
+        satisfies(version, wanted, { loose: true, includePrerelease: /-/.test(range) });
+      if (versions.length === 0 || versions.some(fits)) continue;
+      problems.warning(
+        at(origin, 'version'),
+        `the dependency "${name}" is at ${listSome(versions)}, not ${range}, so Helm ignores its condition, tags and alias`,
+        'Correct the range, or use a chart of that version.',
+      );
+    }
+  }
+}
+
+/** Runs twice to detect random output. If a chart may read the clock, the second run has another second and date. */
+export async function runTwice(
+  charts: readonly Chart[],
+  run: (timeZone?: string) => Promise<string>,
+  objectsIn: (output: string, problems: Diagnostics) => SourceObject[],
+): Promise<string> {
+  const first = await run();
+  const readsClock = charts.some(mayReadClock);
+  if (readsClock) await sleep(1001 - (Date.now() % 1000));
+  const farZone = new Date().getUTCHours() < 11 ? 'Etc/GMT+12' : 'Etc/GMT-14';
+  const second = await run(readsClock ? farZone : undefined);
+  if (first === second) return first;
+
+  const [ignored, problems] = [new Diagnostics(), new Diagnostics()];
+  reportInstability(objectsIn(first, ignored), objectsIn(second, ignored), problems);
+  problems.stopOnErrors();
+  return first;
+}
+
+function mayReadClock(chart: Chart): boolean {
   return withSubcharts(chart).some(({ files }) =>
     [...files].some(([file, bytes]) => file.startsWith('templates/') && /\{\{[^}*]*\bnow\b/.test(bytes.toString())),
   );
@@ -59,7 +104,7 @@ export function withoutOtherHooks(objects: readonly SourceObject[], problems: Di
 }
 
 /** Names the objects and fields in which two runs of a chart differ, and never their values. */
-export function reportInstability(
+function reportInstability(
   first: readonly SourceObject[],
   second: readonly SourceObject[],
   problems: Diagnostics,

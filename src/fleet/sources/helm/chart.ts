@@ -31,7 +31,7 @@ interface ChartSources {
   readonly remotes: Remotes;
 }
 
-type Dependency = RemoteChart & { readonly origin: Origin };
+type Dependency = RemoteChart & { readonly range: string; readonly origin: Origin };
 
 export async function loadChart(
   { chart, origin }: Pick<ChartRequest, 'chart' | 'origin'>,
@@ -87,7 +87,7 @@ async function loadLocal(reference: PathReference, sources: ChartSources, trail:
   return { ...chart, added: [...added.values()], subcharts: [...chart.subcharts, ...added.values()] };
 }
 
-async function fromFiles(files: FileContents, path: string, archive: Buffer | undefined): Promise<Chart> {
+export async function fromFiles(files: FileContents, path: string, archive: Buffer | undefined): Promise<Chart> {
   const entries = unique([...files.keys()].flatMap((file) => /^charts\/[^_./][^/]*/.exec(file)?.[0] ?? []));
   const subcharts: Chart[] = [];
   for (const entry of entries) {
@@ -110,7 +110,7 @@ export function documentOf({ files, path }: Pick<Chart, 'files' | 'path'>, file:
 }
 
 /** Uses the versions in the chart's own lock file, where they satisfy the range. */
-function dependenciesOf(chart: Chart): Dependency[] {
+export function dependenciesOf(chart: Chart): Dependency[] {
   const stem = chart.files.has('requirements.yaml') ? 'requirements' : 'Chart';
   const { value, origin } = documentOf(chart, `${stem}.yaml`);
   const locked = listAt(documentOf(chart, `${stem}.lock`).value, 'dependencies');
@@ -122,7 +122,7 @@ function dependenciesOf(chart: Chart): Dependency[] {
       .flatMap((each) => (stringAt(each, 'name') === name ? (stringAt(each, 'version') ?? []) : []))
       .find((version) => satisfies(version, range.replaceAll(',', ' '), { loose: true }));
     const repo = stringAt(entry, 'repository') ?? '';
-    return { name, repo, version: pinned ?? range, origin: at(origin, 'dependencies', index) };
+    return { name, repo, version: pinned ?? range, range, origin: at(origin, 'dependencies', index) };
   });
 }
 
@@ -140,7 +140,10 @@ async function unpack(archive: Buffer, file: string): Promise<FileContents> {
         const chunks: Buffer[] = [];
         const path = posix.normalize(entry.path.replaceAll('\\', '/').split('/').slice(1).join('/'));
         entry.on('data', (chunk) => chunks.push(chunk));
-        entry.on('end', () => entry.type !== 'Directory' && files.set(path, Buffer.concat(chunks)));
+        entry.on(
+          'end',
+          () => entry.type !== 'Directory' && !path.startsWith('..') && files.set(path, Buffer.concat(chunks)),
+        );
       });
       parser.on('end', resolve).on('error', reject);
       parser.end(gunzipSync(archive, { maxOutputLength: MOST_BYTES }));

@@ -1,13 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { getOrCreate, unique } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
 import type { Json } from '../../../core/json.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import type { ChartRequest } from '../../../core/model/sources.js';
-import { fileAndLine, type Origin } from '../../../core/origin.js';
+import { fileAndLine } from '../../../core/origin.js';
 import { listSome } from '../../../core/words.js';
 import { Helm, type Release } from '../../../system/programs/helm.js';
 import { type Answer, quoting } from '../../../system/programs/run.js';
@@ -18,14 +17,15 @@ import { contentOf } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
-import { mayReadClock, reportInstability, schemasWithExternalRefs, withoutOtherHooks } from './chart-checks.js';
+import { runTwice, schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
 import { valuesFor } from './values.js';
 
 /** What is worked out once for a chart, whatever its values. */
 interface Loaded {
   readonly chart: Chart;
   readonly digest: Json;
-  readonly externalSchemas: readonly Origin[];
+  readonly checksSchema: boolean;
+  readonly warnings: Diagnostics;
 }
 
 /** Helm's error output. Requests that share a run each add their own policies to the message. */
@@ -39,25 +39,22 @@ export class ChartRenderer {
 
   async render(request: ChartRequest, files: WorkloadFiles, problems: Diagnostics): Promise<Content> {
     const { cache } = this.context;
-    const { chart, digest, externalSchemas } = await this.load(request, files);
-    for (const schema of externalSchemas) {
-      const message = 'this schema refers to another document, which a build may not fetch, so no values are checked';
-      problems.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
-    }
+    const { chart, digest, checksSchema, warnings } = await this.load(request, files);
+    problems.include(warnings);
     const release: Release = {
       name: request.releaseName,
       namespace: request.namespace,
       kubernetesVersion: request.kubernetesVersion,
       apis: servedApis(request),
       values: valuesFor(request, chart, files.fleet, problems),
-      checksSchema: externalSchemas.length === 0,
+      checksSchema,
     };
     problems.stopOnErrors();
 
     const helm = Helm.find(this.context.root, request.origin);
     const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest, release];
     const output = await cache
-      .remember(inputs, () => this.runTwice(helm, chart, release))
+      .remember(inputs, () => this.run(helm, chart, release))
       .catch((error: unknown) => {
         if (!(error instanceof HelmError)) throw error;
         const defaults = withSubcharts(chart).flatMap(({ files }) =>
@@ -72,27 +69,22 @@ export class ChartRenderer {
     const key = `${request.workload.name} ${'path' in request.chart ? request.chart.path : chartSource(request.chart)}`;
     return getOrCreate(this.charts, key, async () => {
       const chart = await loadChart(request, files);
-      return { chart, digest: digestOfChart(chart), externalSchemas: schemasWithExternalRefs(chart) };
+      const [warnings, externalSchemas] = [new Diagnostics(), schemasWithExternalRefs(chart)];
+      for (const schema of externalSchemas) {
+        const message = 'this schema refers to another document, which a build may not fetch, so no values are checked';
+        warnings.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
+      }
+      warnOfWrongVersions(chart, warnings);
+      return { chart, digest: digestOfChart(chart), checksSchema: externalSchemas.length === 0, warnings };
     });
   }
 
-  /**
-   * Runs twice to detect random output. If the chart may read the clock, the second run has another second and date.
-   */
-  private async runTwice(helm: Helm, chart: Chart, release: Release): Promise<string> {
+  private async run(helm: Helm, chart: Chart, release: Release): Promise<string> {
     const copy = await getOrCreate(this.copies, chart, () => this.copy(helm, chart));
     const home = this.context.scratch.make();
-    const first = outputOf(await helm.template(copy, release, home));
-    const readsClock = mayReadClock(chart);
-    if (readsClock) await sleep(1001 - (Date.now() % 1000));
-    const farZone = new Date().getUTCHours() < 11 ? 'Etc/GMT+12' : 'Etc/GMT-14';
-    const second = outputOf(await helm.template(copy, release, home, readsClock ? farZone : undefined));
-    if (first === second) return first;
-
-    const [ignored, problems] = [new Diagnostics(), new Diagnostics()];
-    reportInstability(this.objectsIn(first, chart, ignored), this.objectsIn(second, chart, ignored), problems);
-    problems.stopOnErrors();
-    return first;
+    const template = async (timeZone?: string): Promise<string> =>
+      outputOf(await helm.template(copy, release, home, timeZone));
+    return runTwice([chart], template, (output, problems) => this.objectsIn(output, chart, problems));
   }
 
   /** Lays a chart out as `helm dependency build` would leave it. */

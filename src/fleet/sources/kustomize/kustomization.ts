@@ -25,6 +25,8 @@ const KUSTOMIZATION_FIELDS: Fields = {
   'crds.*': 'file',
   'configurations.*': 'file',
   'openapi.path': 'file',
+  'helmCharts.*.valuesFile': 'file',
+  'helmCharts.*.additionalValuesFiles.*': 'file',
   'patches.*.path': 'file',
   'patchesJson6902.*.path': 'file',
   'patchesStrategicMerge.*': 'file',

@@ -6,7 +6,9 @@ import { toYaml } from '../../../core/kube/yaml/write.js';
 import { type PathReference, resolvePath } from '../../../core/model/sources.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
 import type { FileContents, SourceFolder } from '../folder.js';
+import type { Chart } from '../helm/chart.js';
 import { isAddress, type LocalCopy, type Remotes } from '../remotes.js';
+import { chartsOf } from './charts.js';
 import { isInline, KUSTOMIZATION_NAMES, type Mention, mentionsIn, valuesAt } from './kustomization.js';
 
 /** A kustomization with every file that it reaches, all by path from the fleet's root. */
@@ -16,6 +18,8 @@ export interface Overlay {
   readonly files: FileContents;
   /** Some kustomization names a file outside its own folder. */
   readonly readsOutsideFolder: boolean;
+  /** Those of its `helmCharts`. They are among the files, unpacked where Kustomize looks for them. */
+  readonly charts: readonly Chart[];
 }
 
 export async function loadOverlay(reference: PathReference, fleet: SourceFolder, remotes: Remotes): Promise<Overlay> {
@@ -23,10 +27,9 @@ export async function loadOverlay(reference: PathReference, fleet: SourceFolder,
   const top = walk.follow(fleet, reference);
   const kustomization = await walk.enter(top, reference.origin, [], undefined);
   walk.problems.stopOnErrors();
-  return { kustomization, files: walk.files, readsOutsideFolder: walk.readsOutsideFolder };
+  return { kustomization, files: walk.files, readsOutsideFolder: walk.readsOutsideFolder, charts: walk.charts };
 }
 
-const HELM_FIELDS = ['helmCharts', 'helmChartInflationGenerator'];
 const PATCH_FIELDS = [
   'patches',
   'patchesJson6902',
@@ -34,13 +37,15 @@ const PATCH_FIELDS = [
   'replacements',
   'transformers',
   'components',
+  'helmCharts',
 ];
 const NO_CODE = 'A fleet runs no code of its own. Commit what it makes, or use traits; SOPS files need no plugin.';
-const USE_HELM = 'Make the chart a workload of its own with spec.helm, and patch it with traits.';
+const USE_HELM = "List the chart under the kustomization's helmCharts.";
 
 class Walk {
   readonly files = new Map<string, Buffer>();
   readonly problems = new Diagnostics();
+  readonly charts: Chart[] = [];
   readsOutsideFolder = false;
   private readonly entered = new Set<string>();
 
@@ -84,6 +89,7 @@ class Walk {
     const bytes = folder.read({ path: own, origin: from });
     const [{ value, origin } = { value: null, origin: from }] = this.parse(bytes, file);
     this.refuseUnsafeFields(value, origin, pluginFolder !== undefined);
+    await catchFailure(this.problems, () => this.addCharts({ value, origin }, home));
     let local = value;
     for (const mention of mentionsIn(value, 'kustomization')) {
       const field = at(origin, ...mention.path);
@@ -94,6 +100,14 @@ class Walk {
     }
     this.files.set(file, local === value ? bytes : Buffer.from(toYaml(local)));
     return file;
+  }
+
+  private async addCharts(kustomization: Document, home: LocalCopy): Promise<void> {
+    for (const { chart, folder } of await chartsOf(kustomization, home, this.remotes)) {
+      for (const [name, bytes] of chart.files) this.files.set(`${folder}/${name}`, bytes);
+      this.charts.push(chart);
+      this.readsOutsideFolder ||= posix.relative(`/${home.folder.show(home.path)}`, `/${folder}`).startsWith('..');
+    }
   }
 
   /** Adds the file or base that a field names, and returns the path that Kustomize must be given for it. */
@@ -139,7 +153,7 @@ class Walk {
     const kind = stringAt(value, 'kind') ?? 'this';
     if (stringAt(value, 'apiVersion') !== 'builtin' || kind.endsWith('List'))
       throw failure(`${kind} is not one of Kustomize's built-in plugins`, NO_CODE, origin);
-    if (kind.startsWith('HelmChart')) throw failure(`${kind} would make Kustomize run Helm`, USE_HELM, origin);
+    if (kind.startsWith('HelmChart')) throw failure(`${kind} is not supported as a plugin`, USE_HELM, origin);
     for (const mention of mentionsIn(value, 'plugin')) {
       const field = at(origin, ...mention.path);
       if (isAddress(mention.text.replace(/^[^=:/]+=/, '')))
@@ -149,8 +163,8 @@ class Walk {
   }
 
   private refuseUnsafeFields(value: Json, origin: Origin, configuresPlugins: boolean): void {
-    for (const { path } of HELM_FIELDS.flatMap((field) => valuesAt(value, [field, '*'])))
-      this.problems.error(at(origin, ...path), `${path[0]} would make Kustomize run Helm`, USE_HELM);
+    for (const { path } of valuesAt(value, ['helmChartInflationGenerator', '*']))
+      this.problems.error(at(origin, ...path), `${path[0]} is deprecated, and not supported`, USE_HELM);
     if (!configuresPlugins) return;
     // If a plugin's settings were patched, we could not tell which files it reads.
 

@@ -1,34 +1,74 @@
 import { join, posix, sep } from 'node:path';
-import { type Diagnostics, failure } from '../../../core/diagnostics.js';
-import type { Content } from '../../../core/model/fleet.js';
+import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import { isList, isObject, setIn } from '../../../core/json.js';
+import { readDocuments } from '../../../core/kube/yaml/read.js';
+import { toYaml } from '../../../core/kube/yaml/write.js';
+import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import type { OverlayRequest } from '../../../core/model/sources.js';
 import { fileOrigin } from '../../../core/origin.js';
+import { Helm } from '../../../system/programs/helm.js';
 import { Kustomize } from '../../../system/programs/kustomize.js';
 import { quoting } from '../../../system/programs/run.js';
-import { digestOfFiles } from '../folder.js';
+import { digestOfFiles, type FileContents } from '../folder.js';
+import { runTwice, withoutOtherHooks } from '../helm/chart-checks.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInOverlay } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
-import { loadOverlay } from './overlay.js';
+import { valuesAt } from './kustomization.js';
+import { loadOverlay, type Overlay } from './overlay.js';
 
+const CHART_OUTPUT = 'fanfold-chart-output.yaml';
+
+/** `given` are a chart's objects, which the overlay gets as its first resource. */
 export async function renderOverlay(
   request: OverlayRequest,
   { fleet, remotes }: WorkloadFiles,
   context: ToolContext,
   problems: Diagnostics,
+  given?: readonly SourceObject[],
 ): Promise<Content> {
   const { cache, scratch, reader } = context;
-  const { kustomization, files, readsOutsideFolder } = await loadOverlay(request, fleet, remotes);
+  const overlay = await loadOverlay(request, fleet, remotes);
+  const { kustomization, readsOutsideFolder, charts } = overlay;
+  const files = given ? withResource(overlay, given) : overlay.files;
   const kustomize = Kustomize.find(context.root, request.origin);
+  const helm = charts.length > 0 ? Helm.find(context.root, request.origin) : undefined;
   const inputs = ['kustomize', await context.versionOf(kustomize, request.origin), digestOfFiles(files), kustomization];
-  const output = await cache.remember(inputs, async () => {
+  if (helm) inputs.push(await context.versionOf(helm, request.origin));
+  const objectsIn = (text: string, found: Diagnostics): SourceObject[] => reader.read(text, () => kustomization, found);
+
+  const output = await cache.remember(inputs, () => {
     const copy = scratch.make(files);
-    const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder);
-    if ('output' in answer) return answer.output;
-    const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
-    const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
-    throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
+    const run = async (timeZone?: string): Promise<string> => {
+      const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone };
+      const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder, forCharts);
+      if ('output' in answer) return answer.output;
+      const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
+      const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
+      throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
+    };
+    return helm ? runTwice(charts, run, objectsIn) : run();
   });
-  const objects = reader.read(output, () => kustomization, problems);
-  return contentOf(objects, () => files, 'Kustomize', problems);
+  const objects = objectsIn(output, problems);
+  return contentOf(helm ? withoutOtherHooks(objects, problems) : objects, () => files, 'Kustomize', problems);
+}
+
+function withResource({ kustomization, files }: Overlay, objects: readonly SourceObject[]): FileContents {
+  const { value } = readDocuments(files.get(kustomization) ?? '', kustomization, new Diagnostics())[0] ?? {};
+  const [
+    {
+      path: [field = 'resources'],
+      value: listed,
+    } = { path: [], value: [] },
+  ] = valuesAt(value, ['resources']);
+  // Kustomize reports a kustomization that is malformed.
+  if (!isList(listed) || !isObject(value ?? {})) return files;
+  return new Map([
+    ...files,
+    [kustomization, Buffer.from(toYaml(setIn(value ?? {}, [field], [CHART_OUTPUT, ...listed])))],
+    [
+      posix.join(kustomization, '..', CHART_OUTPUT),
+      Buffer.from(objects.map(({ object }) => toYaml(object)).join('---\n')),
+    ],
+  ]);
 }

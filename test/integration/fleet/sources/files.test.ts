@@ -126,7 +126,12 @@ describeWith(['sops', 'age-keygen', 'kustomize', 'helm'], 'a SOPS file', () => {
     [
       'Kustomize',
       {},
-      { 'templates/app/kustomization.yaml': yaml({ namePrefix: 'x-', resources: ['db.yaml'] }) },
+      {
+        'templates/app/kustomization.yaml': yaml({
+          resources: ['db.yaml'],
+          patches: [{ target: { kind: 'Secret' }, patch: '[{op: add, path: /type, value: x}]' }],
+        }),
+      },
       /db.yaml:1: Kustomize changes Secret shop\/db/,
     ],
   ])('cannot be changed by %s', async (_name, spec, files, message) => {
@@ -135,8 +140,8 @@ describeWith(['sops', 'age-keygen', 'kustomize', 'helm'], 'a SOPS file', () => {
     ]);
   });
 
-  it('must name its namespace', async () => {
-    const root = appFleet({ namespace: 'shop' }, { 'templates/app/db.yaml': encrypt(yaml(secret())) });
+  it('must have a namespace, of its own or from the workload', async () => {
+    const root = appFleet({}, { 'templates/app/db.yaml': encrypt(yaml(secret())) });
     expect(await errorsOf(root)).toEqual([expect.stringContaining('names no namespace')]);
   });
 });

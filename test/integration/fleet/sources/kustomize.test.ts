@@ -152,7 +152,16 @@ describe('bad input to Kustomize', () => {
       { 's.env': 'sops_mac=ENC[]' },
       /never decrypts/,
     ],
-    ['helmCharts', { helmCharts: [{ name: 'x' }] }, {}, /would make Kustomize run Helm/],
+    ['a chart that is nowhere', { helmCharts: [{ name: 'x' }] }, {}, /charts\/x does not exist/],
+    [
+      'a chart that is not vendored',
+      { helmCharts: [{ name: 'x', repo: 'https://charts.example', version: '1.0.0' }] },
+      {},
+      /fanfold vendor/,
+    ],
+    ['a flag as a release', { helmCharts: [{ name: 'x', releaseName: '--post-renderer=x' }] }, {}, /not a releaseName/],
+    ['charts outside', { helmGlobals: { chartHome: '/etc' }, helmCharts: [{ name: 'x' }] }, {}, /leads out of/],
+    ["Helm's settings", { helmGlobals: { configHome: 'helm' } }, {}, /no settings or plugins/],
     [
       'an exec plugin',
       { generators: ['p.yaml'] },
@@ -192,10 +201,6 @@ describe('bad input to Kustomize', () => {
     expect(await errorsOf(appFleet(undefined, overlays))).toEqual([
       expect.stringMatching(/plain manifests.*kustomize: \{path: dev\}/s),
     ]);
-  });
-
-  it('refuses helm beside it', async () => {
-    expect((await errorsOf(appFleet({ helm: {}, ...byEnv }, overlays))).join()).toMatch(/both helm and kustomize/);
   });
 });
 
