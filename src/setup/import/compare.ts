@@ -12,7 +12,7 @@ import {
   type Path,
 } from '../../core/json.js';
 import { describeObject, isNamespace, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
-import { comparable, withoutAdditions } from './marks.js';
+import { comparable, isCarrier, withoutAdditions } from './marks.js';
 import type { OldUnit, SyncedUnit, SyncTool } from './model.js';
 
 export interface Difference {
@@ -42,7 +42,10 @@ export function compareCluster(
   const [before, after] = [objectsOf(old), objectsOf(now)];
   const objects = sortBy(unique([...before.keys(), ...after.keys()]), String).flatMap((key): Difference[] => {
     const [was, is] = [before.get(key), after.get(key)];
-    if (!was) return is ? [{ subject: describeObject(is.object), message: 'is only in the fleet' }] : [];
+    if (!was)
+      return is && !isCarrier(is.object)
+        ? [{ subject: describeObject(is.object), message: 'is only in the fleet' }]
+        : [];
     const place = { subject: describeObject(was.object), file: was.unit.file };
     if (!is) return [{ ...place, message: 'is missing from the fleet' }];
     const changes = changesIn(comparable(was.object), comparable(withoutAdditions(is.object, was.object)));

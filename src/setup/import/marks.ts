@@ -7,6 +7,7 @@ import {
   FLUX_PRUNE,
   optionsIn,
   TTL_ANNOTATION,
+  UNOBSERVED_ANNOTATION,
 } from '../../core/kube/marks.js';
 import { isNamespace, type KubeObject } from '../../core/kube/object.js';
 import { withoutServerFields } from '../../fleet/workloads/objects.js';
@@ -42,4 +43,10 @@ export function comparable(object: KubeObject): Json {
     bare = setIn(bare, ['metadata', map], Object.keys(rest).length > 0 ? rest : undefined);
   }
   return bare;
+}
+
+/** The empty ConfigMap that a build adds to a workload in which the collector can see nothing else. */
+export function isCarrier({ kind, metadata, data }: KubeObject): boolean {
+  const isMarked = metadata.annotations?.[UNOBSERVED_ANNOTATION] !== undefined;
+  return isMarked && kind === 'ConfigMap' && metadata.name.startsWith('fanfold-') && data === undefined;
 }
