@@ -11,7 +11,7 @@ import { FLUX_UNIT } from '../../output/layout.js';
 import { patchTarget } from '../../output/unit-kustomization.js';
 import { ignoredIn, pathInRepository, type SyncUnit, withOverlay } from './units.js';
 
-const ROOT_NAME = 'fanfold';
+export const ROOT_NAME = 'fanfold';
 /** Flux puts a Kustomization's name in a label on each of its objects. */
 const MAX_NAME = 63;
 
@@ -100,7 +100,7 @@ function kustomization(name: string, flux: FluxSettings, spec: JsonObject): Kube
  * Renaming a Kustomization deletes its objects, so a name depends on the unit alone. Our own units get a double
  * dash, which no workload's name can produce.
  */
-function nameFor(unit: string): string {
+export function nameFor(unit: string): string {
   const name = `${ROOT_NAME}-${unit.replace(/^_/, '-')}`;
   if (name.length <= MAX_NAME && asNamePart(name) === name) return name;
   const suffix = `-${shortHash(unit)}`;

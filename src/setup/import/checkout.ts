@@ -53,9 +53,13 @@ export class Checkout {
       .sort();
   }
 
+  get hasRemote(): boolean {
+    return this.addresses.length > 0;
+  }
+
   /** Whether a git source is this repository. If the checkout has no remote, it is when it has the path. */
   isSource(url: string, path: string): boolean {
-    if (this.addresses.length > 0) return this.addresses.includes(repositoryOf(url) ?? '');
+    if (this.hasRemote) return this.addresses.includes(repositoryOf(url) ?? '');
     return this.typeOf(path) !== undefined;
   }
 

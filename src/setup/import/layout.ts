@@ -117,7 +117,7 @@ function reachOf(path: string, bytes: Buffer): string {
 }
 
 /** The top of the checkout is `''`. */
-function commonFolder(folders: readonly string[]): string {
+export function commonFolder(folders: readonly string[]): string {
   let common = folders[0] ?? '.';
   for (const folder of folders) while (common !== '.' && !isWithin(common, folder)) common = posix.dirname(common);
   return common === '.' ? '' : common;

@@ -1,0 +1,166 @@
+import { groupBy } from '../../../core/collections.js';
+import { failure } from '../../../core/diagnostics.js';
+import { canonicalJson } from '../../../core/json.js';
+import { describeObject, groupKindOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import type { Checkout } from '../checkout.js';
+import { type Applier, usedBy } from './applier.js';
+import type { Known } from './known.js';
+import {
+  FLUX_SYSTEM,
+  holdsEncryptedFile,
+  idOf,
+  isKustomization,
+  type Kustomization,
+  kustomizationOf,
+  needsKey,
+} from './kustomization.js';
+import type { Declared, Root } from './roots.js';
+import { sopsKeyOf } from './settings.js';
+import type { Sources } from './sources.js';
+import { hasLeftVariable } from './variables.js';
+import { ancestorsOf, type Built, type Node, walk } from './walk.js';
+
+/** A Kustomization that the fleet replaces. */
+export interface Converted extends Node {
+  readonly built: Built;
+  /** What the fleet takes over: not the Kustomizations that it replaces, nor Flux's own objects. */
+  readonly objects: readonly KubeObject[];
+}
+
+/** One cluster's Kustomizations, and which of them the fleet replaces. */
+export interface FluxCluster {
+  readonly name: string;
+  readonly root: Node;
+  /** Parents come first. */
+  readonly nodes: readonly Node[];
+  /** By id. Any other Kustomization stays an object of its parent, and goes on working as it does. */
+  readonly converted: ReadonlyMap<string, Converted>;
+  /** Flux's installation, its root, and the sources of this repository that the root applies. */
+  readonly own: readonly KubeObject[];
+  readonly known: Known;
+}
+
+export interface Reader {
+  readonly checkout: Checkout;
+  readonly applier: Applier;
+  readonly sources: Sources;
+  /** Every Kustomization in the repository, by name. */
+  readonly declared: ReadonlyMap<string, readonly Declared[]>;
+  /** The namespace that the fleet's Kustomizations go to. */
+  readonly home: string;
+}
+
+export async function readCluster(start: Root, reader: Reader): Promise<FluxCluster> {
+  const { sources, declared, home } = reader;
+  const isRoot = ({ id, path }: Kustomization): boolean => id === start.id && start.path.endsWith(path);
+  const { nodes, known } = await walk(
+    {
+      home,
+      start(known) {
+        // The root may patch itself.
+        const applied = known.get('Kustomization', start.id);
+        const own = applied && kustomizationOf(applied);
+        return [own && isRoot(own) ? { ...start, ...own, path: start.path } : start];
+      },
+      artifactOf(node, known) {
+        refuseUnfollowable(node);
+        return sources.of(node, ancestorsOf(node).at(-1) ?? node, known);
+      },
+      childrenOf: (node, { objects, inputs }) =>
+        objects
+          .filter(isKustomization)
+          .map(kustomizationOf)
+          .filter((child) => child.id !== node.id && !isRoot(child))
+          .map((child) => {
+            const { origins } = inputs.artifact;
+            const read = new Set([...inputs.files.keys()].map((path) => origins.get(path)));
+            const written = declared.get(child.name)?.filter(({ file }) => read.has(file)) ?? [];
+            return { ...child, file: (written.find(({ path }) => path === child.path) ?? written[0] ?? node).file };
+          }),
+    },
+    reader,
+  );
+
+  const byId = groupBy(nodes, ({ id }) => id);
+  for (const node of nodes) node.problem ??= conflictOf(node, byId) ?? obstacleOf(node, known, home);
+  const [root = { ...start, children: [] }] = nodes;
+  const isMoved = (node: Node): boolean => [node, ...ancestorsOf(node).slice(0, -1)].every(({ problem }) => !problem);
+  const moved = nodes.filter(isMoved);
+  const ids = new Set([root.id, ...moved.map(({ id }) => id)]);
+  const own = root.built?.objects.filter((object) => isFluxsOwn(object, root)) ?? [];
+  const converted = moved.flatMap((node): [string, Converted][] => {
+    const isReplaced = (object: KubeObject): boolean => isKustomization(object) && ids.has(kustomizationOf(object).id);
+    const objects = node.built?.objects.filter(
+      (object) => !isReplaced(object) && (node !== root || !own.includes(object)),
+    );
+    return node.built && objects ? [[node.id, { ...node, built: node.built, objects }]] : [];
+  });
+  return { name: start.cluster, root, nodes, converted: new Map(converted), own, known };
+}
+
+function isFluxsOwn(object: KubeObject, root: Node): boolean {
+  const { name, namespace, labels } = object.metadata;
+  if (isNamespace(object) && name === root.namespace) return true;
+  if (isKustomization(object)) return kustomizationOf(object).id === root.id;
+  if (groupKindOf(object).endsWith('.source.toolkit.fluxcd.io'))
+    return `${namespace}/${name}` === idOf(root.spec.sourceRef ?? { name: FLUX_SYSTEM }, root);
+  const isInstalled = labels?.['app.kubernetes.io/part-of'] === 'flux' && labels['app.kubernetes.io/version'];
+  return Boolean(isInstalled) || ['ArtifactGenerator', 'FluxInstance'].includes(object.kind);
+}
+
+function refuseUnfollowable(node: Node): void {
+  const trail = [node, ...ancestorsOf(node)].map(({ id }) => id);
+  if (trail.includes(node.id, 1)) {
+    const cycle = trail.slice(0, trail.indexOf(node.id, 1) + 1).reverse();
+    throw failure(`it is in a cycle of Kustomizations, where ${cycle.join(' applies ')}`, 'Declare each in one place.');
+  }
+  if (node.spec.kubeConfig) {
+    const remedy = 'To import it, install Flux on that cluster, and give the cluster a folder of its own.';
+    throw failure('it applies its objects to another cluster, through kubeConfig', remedy);
+  }
+  if (hasLeftVariable(canonicalJson([node.name, node.spec]))) {
+    const remedy = 'Let it read the Secret itself, with postBuild.substituteFrom.';
+    throw failure('its parent fills in a part of it with a value that only the cluster has', remedy);
+  }
+}
+
+/** What is wrong with a Kustomization's place among the others. */
+function conflictOf(node: Node, byId: ReadonlyMap<string, readonly Node[]>): string | undefined {
+  const twin = byId.get(node.id)?.find((other) => other !== node);
+  if (twin && node.parent) return `it is also declared in ${twin.file}. Declare it in one place, or rename one.`;
+  const seen = new Set<Node>();
+  const wayBack = (from: Node): string[] | undefined => {
+    const awaited = (from.spec.dependsOn ?? []).flatMap((each) => byId.get(idOf(each, from)) ?? []);
+    for (const next of [...awaited, ...(from.parent ? [from.parent] : [])]) {
+      const way = next === node ? [] : seen.has(next) ? undefined : seen.add(next) && wayBack(next);
+      if (way) return [next.id, ...way];
+    }
+    return undefined;
+  };
+  const cycle = wayBack(node);
+  return (
+    cycle && `it is in a cycle, where ${[node.id, ...cycle].join(' waits for ')}. Remove one of these from dependsOn.`
+  );
+}
+
+/** What a workload could not do as the Kustomization does. */
+function obstacleOf(node: Node, known: Known, home: string): string | undefined {
+  const { built, spec, namespace } = node;
+  if (!built) return undefined;
+  const { objects, variables, inputs } = built;
+  const generated =
+    spec.decryption && objects.find((each) => holdsEncryptedFile(each) && /-\w{10}$/.test(each.metadata.name));
+  if (generated)
+    return `${describeObject(generated)} is named after the content of an encrypted file, and a build never decrypts. Encrypt a whole Secret manifest instead.`;
+  if (namespace === home) return undefined;
+  const isSealed = objects.some(needsKey);
+  const needed = isSealed ? variables.sources : usedBy(inputs).flatMap((name) => [variables.fillingOf(name)].flat());
+  const source = variables.liveSources.find((each) => !each.isAtHome && needed.includes(each));
+  const local = [
+    source?.title,
+    spec.serviceAccountName && `ServiceAccount ${namespace}/${spec.serviceAccountName}`,
+    isSealed && sopsKeyOf(node, known, home)?.startsWith(`${namespace}/`) && `the SOPS key in ${namespace}`,
+  ].find(Boolean);
+  if (!local) return undefined;
+  return `it needs ${local}, which a Kustomization in ${home} cannot use, and the fleet's all live there. To import it, move both there.`;
+}

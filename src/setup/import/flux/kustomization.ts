@@ -1,0 +1,89 @@
+import { posix } from 'node:path';
+import { compact, filterFields, type JsonObject, listAt, objectAt, type StringMap } from '../../../core/json.js';
+import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
+
+export const FLUX_GROUP = 'kustomize.toolkit.fluxcd.io';
+/** What Flux calls its namespace, its root Kustomization, and the root's source. */
+export const FLUX_SYSTEM = 'flux-system';
+
+export type Reference = JsonObject & { readonly kind?: string; readonly name: string; readonly namespace?: string };
+
+export type Spec = JsonObject & {
+  readonly sourceRef?: Reference;
+  readonly targetNamespace?: string;
+  readonly patches?: readonly JsonObject[];
+  readonly images?: readonly JsonObject[];
+  readonly components?: readonly string[];
+  readonly commonMetadata?: { readonly labels?: StringMap; readonly annotations?: StringMap };
+  readonly postBuild?: JsonObject & { readonly substitute?: StringMap; readonly substituteFrom?: readonly Reference[] };
+  readonly decryption?: JsonObject & { readonly secretRef?: Reference };
+  readonly serviceAccountName?: string;
+  readonly dependsOn?: readonly Reference[];
+  readonly healthChecks?: readonly Reference[];
+};
+
+/** One of Flux's Kustomizations, as it reaches the cluster. */
+export interface Kustomization {
+  readonly id: string;
+  readonly name: string;
+  readonly namespace: string;
+  /** From the top of its source, which is `.`. */
+  readonly path: string;
+  readonly spec: Spec;
+  readonly object: KubeObject;
+}
+
+/** The fields that Flux writes into the folder's own kustomization. */
+export const BUILD_FIELDS = [
+  ...['targetNamespace', 'namePrefix', 'nameSuffix', 'patches', 'images', 'components', 'ignoreMissingComponents'],
+  'buildMetadata',
+];
+
+export function isKustomization(object: KubeObject): boolean {
+  return groupKindOf(object) === `Kustomization.${FLUX_GROUP}`;
+}
+
+export function kustomizationOf(object: KubeObject): Kustomization {
+  const { name, namespace = FLUX_SYSTEM } = object.metadata;
+  const written = filterFields(objectAt(object, 'spec') ?? {}, (_key, value) => value !== null && value !== '');
+  // Older versions of the API have two more ways to write a patch.
+  const { patchesStrategicMerge: _merges, patchesJson6902: _operations, validation: _unused, ...current } = written;
+  const patches = [
+    ...listAt(written, 'patchesStrategicMerge').map((patch) => ({ patch: JSON.stringify(patch) })),
+    ...listAt(written, 'patches'),
+    ...(listAt(written, 'patchesJson6902') as JsonObject[]).map((each) => ({
+      ...each,
+      patch: JSON.stringify(each.patch),
+    })),
+  ];
+  const spec = compact({ ...current, patches: patches.length > 0 ? patches : undefined }) as Spec;
+  return { id: `${namespace}/${name}`, name, namespace, path: cleanPath(spec.path), spec, object };
+}
+
+/** Flux never lets a path leave its source. */
+export function cleanPath(path: unknown): string {
+  return posix.join('/', typeof path === 'string' ? path : '').replace(/^\/|\/$/g, '') || '.';
+}
+
+export function isBelow(folder: string, path: string): boolean {
+  return folder === '.' || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The id of what a Kustomization refers to. */
+export function idOf(reference: Reference, { namespace }: Pick<Kustomization, 'namespace'>): string {
+  return `${reference.namespace || namespace}/${reference.name}`;
+}
+
+export function isEncrypted(object: KubeObject): boolean {
+  return objectAt(object, 'sops')?.mac !== undefined;
+}
+
+/** A Secret that Kustomize generated from an encrypted file. */
+export function holdsEncryptedFile(object: KubeObject): boolean {
+  const values = object.kind === 'Secret' && !isEncrypted(object) ? Object.values(objectAt(object, 'data') ?? {}) : [];
+  return values.some((value) => typeof value === 'string' && Buffer.from(value, 'base64').includes('ENC[AES256_GCM,'));
+}
+
+export function needsKey(object: KubeObject): boolean {
+  return isEncrypted(object) || holdsEncryptedFile(object);
+}
