@@ -69,3 +69,39 @@ it('warns of an empty file of manifests', async () => {
   const { result } = await built({ 'templates/shop/more.yaml': '' });
   expect(result.diagnostics).toMatchObject([{ file: 'templates/shop/more.yaml', message: 'this file is empty' }]);
 });
+
+describe('what installs other things', () => {
+  it.each([
+    ['helm.toolkit.fluxcd.io/v2', 'HelmRelease'],
+    ['kustomize.toolkit.fluxcd.io/v1', 'Kustomization'],
+    ['argoproj.io/v1alpha1', 'Application'],
+  ])('is guarded: %s %s', async (apiVersion, kind) => {
+    const { root } = await built({ 'templates/shop/db.yaml': yaml({ apiVersion, kind, metadata: { name: 'db' } }) });
+    writeFiles(root, { 'templates/shop/db.yaml': null });
+    const { outcome, removals } = await build({ root });
+    expect([outcome, removals[0].object]).toEqual(['needsApproval', `${kind} shop/db`]);
+  });
+});
+
+describe('an object that Helm would keep', () => {
+  const file = 'templates/shop/data.yaml';
+  const kept = (annotations) => ({ ...core('ConfigMap'), metadata: { name: 'data', annotations } });
+  const keep = { 'helm.sh/resource-policy': 'keep' };
+
+  it('is protected from both tools', async () => {
+    const { objects } = await built({ [file]: yaml(kept(keep)) });
+    expect(objects('eu-1')['ConfigMap/data'].metadata.annotations).toMatchObject({
+      'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+      'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    });
+  });
+
+  it.each([
+    ['leaves', null, 'needsApproval'],
+    ['only loses the annotation', yaml({ ...kept(undefined), sops: { mac: 'y' } }), 'written'],
+  ])('is judged by the guard where it could not be protected, and %s', async (_name, next, outcome) => {
+    const { root } = await built({ [file]: yaml({ ...kept(keep), sops: { mac: 'x' } }) });
+    writeFiles(root, { [file]: next });
+    expect((await build({ root })).outcome).toBe(outcome);
+  });
+});

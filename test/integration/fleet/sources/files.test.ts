@@ -129,7 +129,7 @@ describeWith(['sops', 'age-keygen', 'kustomize', 'helm'], 'a SOPS file', () => {
       {
         'templates/app/kustomization.yaml': yaml({
           resources: ['db.yaml'],
-          patches: [{ target: { kind: 'Secret' }, patch: '[{op: add, path: /type, value: x}]' }],
+          patches: [{ target: { kind: 'Secret' }, patch: '- {op: add, path: /type, value: x}' }],
         }),
       },
       /db.yaml:1: Kustomize changes Secret shop\/db/,
