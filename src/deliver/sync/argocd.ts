@@ -9,7 +9,7 @@ import { ignoredIn, pathInRepository, type SyncUnit, withOverlay } from './units
 
 export const CLUSTER_LABEL = 'fanfold.dev/cluster';
 /** Marks an Application that others wait for. The health check in assets/argocd/ reads it. */
-const AWAITED_ANNOTATION = 'fanfold.dev/awaited';
+export const AWAITED_ANNOTATION = 'fanfold.dev/awaited';
 const RESPECT_IGNORED = 'RespectIgnoreDifferences=true';
 /** Common kinds of Kubernetes' own whose group has a dot, and to which the server adds nothing inside a list. */
 const SETTLE_ANYWAY = [

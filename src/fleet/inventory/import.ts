@@ -44,7 +44,7 @@ export async function importInventory(options: ImportOptions): Promise<Inventory
   });
 }
 
-async function readInput(file: string): Promise<Buffer> {
+export async function readInput(file: string): Promise<Buffer> {
   if (file !== '-' && (!existsSync(file) || statSync(file).isDirectory())) {
     throw failure(`${file} is not a file`, 'Give the path of one file, or - to read standard input.');
   }

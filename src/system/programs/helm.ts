@@ -54,6 +54,11 @@ export class Helm {
     return this.ask(['template', ...flags, '--', release.name, chart], options);
   }
 
+  /** Runs `helm template` with another tool's arguments. */
+  templateWith(args: readonly string[], home: string): Promise<Answer> {
+    return this.ask(['template', ...args], { env: { ...isolated(home), TZ: 'UTC' } });
+  }
+
   package(chart: string, destination: string, home: string): Promise<Answer> {
     return this.ask(['package', `--destination=${destination}`, '--', chart], { env: isolated(home) });
   }

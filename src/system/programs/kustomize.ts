@@ -37,10 +37,15 @@ export class Kustomize {
     return this.ask([this.program.name === 'kubectl' ? 'kustomize' : 'build', ...flags, '--', folder], env);
   }
 
-  private ask(args: readonly string[], more?: NodeJS.ProcessEnv): Promise<Answer> {
+  /** Changes the kustomization in a folder. The copy inside kubectl cannot. */
+  edit(folder: string, args: readonly string[]): Promise<Answer> {
+    return this.ask(['edit', ...args], {}, folder);
+  }
+
+  private ask(args: readonly string[], more?: NodeJS.ProcessEnv, cwd = this.cwd): Promise<Answer> {
     // Stops Kustomize from cloning a path that looks like a git address, and kubectl from adding the user's kuberc
     // flags.
     const env = { ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off', ...more };
-    return ask(this.program, args, { cwd: this.cwd, env, timeoutMs: 120_000 });
+    return ask(this.program, args, { cwd, env, timeoutMs: 120_000 });
   }
 }

@@ -133,7 +133,7 @@ function chartOf(
 }
 
 /** Always a full version, since Helm would otherwise use the one that it was compiled against. */
-function fullVersion(written = ''): string {
+export function fullVersion(written = ''): string {
   const { major, minor, patch } = parseVersion(written) ?? { major: 1, minor: NEWEST_RELEASE };
   return patch === undefined ? `v${major}.${minor}.0` : written.replace(/^v?/, 'v').replace(/\+$/, '');
 }

@@ -15,6 +15,8 @@ export interface InventoryEntry {
   readonly origin: Origin;
   /** The kubeconfig context that identifies the cluster, whatever it is called here. */
   readonly context?: string;
+  /** What an ApplicationSet sees of the cluster, beyond its Cluster. It is never written to the inventory. */
+  readonly access?: { readonly server: string; readonly project?: string; readonly labels?: JsonObject };
   /**
    * Whether the source can give a field, such as `labels.env`. If so, a missing value removes the field. Default: all.
    */
@@ -42,7 +44,7 @@ export function isKind(value: Json, kind: string, ...groups: readonly string[]):
   return stringAt(value, 'kind') === kind && groups.includes(groupOf(stringAt(value, 'apiVersion') ?? ''));
 }
 
-/** The name and labels of a Kubernetes object. Its annotations can hold anything, and are never read. */
+/** The name and labels of a Kubernetes object. */
 export function nameAndLabelsOf({ value, origin }: Document): Pick<InventoryEntry, 'name' | 'labels' | 'origin'> {
   return {
     name: stringAt(value, 'metadata', 'name') ?? '',

@@ -10,6 +10,11 @@ export const kubeconfig: InventoryImporter = {
   read: ({ value, origin }) =>
     listAt(value, 'contexts').map((context, index) => {
       const name = stringAt(context, 'name') ?? '';
-      return { kind: 'Cluster', name, context: name, labels: {}, spec: {}, origin: at(origin, 'contexts', index) };
+      const cluster = listAt(value, 'clusters').find(
+        (each) => stringAt(each, 'name') === stringAt(context, 'context', 'cluster'),
+      );
+      const access = { server: stringAt(cluster, 'cluster', 'server') ?? '' };
+      const place = at(origin, 'contexts', index);
+      return { kind: 'Cluster', name, context: name, access, labels: {}, spec: {}, origin: place };
     }),
 };

@@ -1,0 +1,67 @@
+import { posix } from 'node:path';
+import { getOrCreate, unique } from '../../../core/collections.js';
+import { Diagnostics, failure } from '../../../core/diagnostics.js';
+import { canonicalJson, type Json } from '../../../core/json.js';
+import type { Origin } from '../../../core/origin.js';
+import { readLeniently } from '../../../fleet/sources/lenient.js';
+import { OutputReader } from '../../../fleet/sources/output.js';
+import { publicAddress } from '../../../fleet/sources/remotes.js';
+import { askGit } from '../../../system/programs/git.js';
+import type { Checkout } from '../checkout.js';
+import type { Clusters } from './clusters.js';
+
+/** What every step of reading an Argo CD repository needs. */
+export class Context {
+  private readonly results = new Map<string, Promise<unknown>>();
+  readonly reader = new OutputReader();
+  /** Every folder that holds a file, from the top. */
+  readonly folders: readonly string[];
+
+  constructor(
+    readonly checkout: Checkout,
+    readonly clusters: Clusters,
+  ) {
+    const above = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+    this.folders = unique(checkout.paths.flatMap(above)).sort();
+  }
+
+  /** Runs a task once for each distinct input. */
+  once<T>(inputs: Json, task: () => Promise<T>): Promise<T> {
+    return getOrCreate(this.results, canonicalJson(inputs), task) as Promise<T>;
+  }
+
+  /** Throws unless the checkout is this repository, at this revision. */
+  async expectHere(url: string, revision: string, path: string, origin: Origin): Promise<void> {
+    if (!this.checkout.isSource(url, path)) {
+      const what = `it reads ${path} in ${publicAddress(url)}, which is not in this checkout`;
+      throw failure(what, 'Copy those files into this repository and point to them, or leave it to Argo CD.', origin);
+    }
+    if (await this.once(['revision', revision], () => this.isCheckedOut(revision))) return;
+    const what = `it reads the revision ${revision}, and another is checked out`;
+    throw failure(what, `Point it to this revision, or import a checkout of ${revision}.`, origin);
+  }
+
+  private async isCheckedOut(revision: string): Promise<boolean> {
+    if (revision === '' || revision === 'HEAD') return true;
+    const git = (...args: string[]): Promise<string | undefined> => askGit(this.checkout.folder.root, args);
+    const treeOf = (name: string): Promise<string | undefined> =>
+      git('rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{tree}`);
+    const isTop = (await git('rev-parse', '--show-prefix')) === '';
+    const tree = isTop ? ((await treeOf(revision)) ?? (await treeOf(`origin/${revision}`))) : undefined;
+    return tree === undefined ? ['main', 'master'].includes(revision) : tree === (await treeOf('HEAD'));
+  }
+}
+
+/** The first document of a text, read as Argo CD reads it. */
+export function parseYaml(text: string | Buffer, what: string, origin: Origin): Json {
+  const problems = new Diagnostics();
+  const [document] = readLeniently(text, what, problems);
+  const [error] = problems.list();
+  if (error) throw failure(`${what} is not valid YAML at line ${error.line}: ${error.message}`, error.remedy, origin);
+  return document?.value ?? null;
+}
+
+/** A path from the top of the checkout, which is `.`. */
+export function pathFrom(folder: string, path: string): string {
+  return posix.join(path.startsWith('/') ? '.' : folder, path).replace(/\/+$/, '') || '.';
+}

@@ -1,0 +1,53 @@
+import { posix } from 'node:path';
+import { splitBy, unique } from '../../../../core/collections.js';
+import { stringAt } from '../../../../core/json.js';
+import { idOf } from '../model.js';
+import { replacePlaceholders } from '../placeholders.js';
+import type { Share } from './draft.js';
+
+/**
+ * Names workloads after their Applications, less the words that only tell clusters apart. So `dev-web` and `prod-web`
+ * become `web` if they go to different clusters, and one set makes them or they have the same source.
+ */
+export function namesOf(shares: readonly Share[]): Map<Share, string> {
+  const names = new Map<Share, string>();
+  for (const family of splitBy(shares, familyOf)) {
+    const words = new Map(family.map((share) => [share, wordsOf(share)]));
+    const isInAll = (word: string, among: readonly Share[]): boolean =>
+      among.every((each) => words.get(each)?.includes(word));
+    const telling = new Set(
+      splitBy(family, ({ application }) => application.cluster.name).flatMap((alike) =>
+        unique(alike.flatMap((share) => words.get(share) ?? [])).filter((word) => !isInAll(word, alike)),
+      ),
+    );
+    for (const [share, own] of words) {
+      const kept = own.filter((word) => telling.has(word) || isInAll(word, family));
+      const { parent } = share.application;
+      const otherwise = parent?.kind === 'ApplicationSet' ? parent.name : posix.basename(sourceOf(share));
+      names.set(share, kept.join('-') || otherwise);
+    }
+  }
+  // Each further chart or kustomization of an Application adds its own name.
+  for (const [, ...others] of splitBy(shares, ({ application }) => application))
+    for (const share of others) names.set(share, unique([names.get(share), posix.basename(sourceOf(share))]).join('-'));
+  return names;
+}
+
+function familyOf(share: Share): string {
+  const { parent } = share.application;
+  return parent?.kind === 'ApplicationSet' ? `set ${idOf(parent)}` : sourceOf(share);
+}
+
+/** The chart or the folder, without the part that names an environment. */
+function sourceOf({ sources: [source] }: Share): string {
+  const path = source?.path.replace(/\/(overlays|envs|environments|clusters)\/[^/]+$/, '');
+  return stringAt(source?.spec, 'chart') ?? path ?? '';
+}
+
+function wordsOf({ application }: Share): string[] {
+  const name = replacePlaceholders(stringAt(application.general, 'metadata', 'name') ?? '', () => '');
+  return name
+    .split('-')
+    .map((word) => word.replace(/^\.+|\.+$/g, ''))
+    .filter((word) => word !== '');
+}

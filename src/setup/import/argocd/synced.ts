@@ -1,0 +1,45 @@
+import { withNamespace } from '../../../compile/namespaces.js';
+import { Diagnostics } from '../../../core/diagnostics.js';
+import { stringAt } from '../../../core/json.js';
+import { ARGO_SYNC_WAVE } from '../../../core/kube/marks.js';
+import { isKubeObject } from '../../../core/kube/object.js';
+import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
+import { AWAITED_ANNOTATION } from '../../../deliver/sync/argocd.js';
+import { readLeniently } from '../../../fleet/sources/lenient.js';
+import { ARGOCD_UNIT } from '../../../output/layout.js';
+import type { Output } from '../../../output/output.js';
+import type { SyncedUnit } from '../model.js';
+import { settingsOf } from './settings.js';
+import { isSynced } from './units.js';
+
+/** The Applications of a fleet's output. Each waits for those in earlier waves that are marked as awaited. */
+export async function synced(output: Output): Promise<SyncedUnit[]> {
+  return output.clusters.flatMap((cluster) => {
+    const applications = output.objects(cluster, ARGOCD_UNIT).map(({ object }) => ({
+      object,
+      id: object.metadata.name,
+      wave: Number(object.metadata.annotations?.[ARGO_SYNC_WAVE]),
+    }));
+    const awaited = applications.filter(({ object }) => object.metadata.annotations?.[AWAITED_ANNOTATION]);
+    return applications.map(({ object, id, wave }) => {
+      const unit = stringAt(object, 'spec', 'source', 'path')?.split('/').at(-1) ?? '';
+      const sealed = [...output.sealed(cluster, unit).values()].flatMap((text) =>
+        readLeniently(text, '', new Diagnostics()),
+      );
+      const objects = [
+        ...output.objects(cluster, unit).map((each) => each.object),
+        ...sealed.map(({ value }) => value).filter(isKubeObject),
+      ];
+      const namespace = stringAt(object, 'spec', 'destination', 'namespace');
+      return {
+        cluster,
+        id,
+        objects: objects
+          .filter(isSynced)
+          .map((each) => (namespace === 'default' ? each : withNamespace(each, namespace, Catalogue.builtIn()))),
+        settings: settingsOf(object),
+        after: awaited.filter((other) => other.wave < wave).map((other) => other.id),
+      };
+    });
+  });
+}
