@@ -1,6 +1,15 @@
 import { posix } from 'node:path';
 import { mapValues, splitBy, unique } from '../../core/collections.js';
-import { canonicalJson, compact, type JsonObject, keysOf, objectAt, setIn, stringAt } from '../../core/json.js';
+import {
+  canonicalJson,
+  compact,
+  filterFields,
+  type JsonObject,
+  keysOf,
+  objectAt,
+  setIn,
+  stringAt,
+} from '../../core/json.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { API_VERSION } from '../../core/model/kinds/kind.js';
 import type { SelectorSpec } from '../../core/model/selectors.js';
@@ -65,9 +74,12 @@ function specOf({ name, units, spec, listed }: NewWorkload & Merged, inventory: 
     ...(clusters.length < units.length && { clusters: inventory.selector(clusters) }),
   }));
   if (files.length > 0) return { ...spec, files };
-  // A kustomization in the workload's own folder needs no mention.
-  const isImplied = stringAt(spec, 'kustomize', 'path') === '.' && spec.helm === undefined;
-  return isImplied ? setIn(spec, ['kustomize'], undefined) : spec;
+  // A chart or a kustomization in the workload's own folder needs no mention, nor does a release of its name.
+  const defaults: JsonObject = { chart: '.', releaseName: name };
+  const helm = objectAt(spec, 'helm');
+  const stated = helm && filterFields(helm, (key, value) => value !== defaults[key]);
+  if (stated) return setIn(spec, ['helm'], keysOf(stated).length > 0 || spec.kustomize ? stated : undefined);
+  return stringAt(spec, 'kustomize', 'path') === '.' ? setIn(spec, ['kustomize'], undefined) : spec;
 }
 
 /** One policy for each selector. */

@@ -67,8 +67,11 @@ export function importFrom(
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw failure(`${options.folder} is not a folder`, 'Name a checkout of the repository to import.');
     if (!options.check) checkRoot(root, resolveLinks(folder));
-    const checkout = await Checkout.open(folder, remotesFor(options, root, scratch), scratch);
-    const repository = await tool.read(checkout, { clusters: options.clusters });
+    const given = await Checkout.open(folder, remotesFor(options, root, scratch), scratch);
+    const top = tool.topOf?.(given) ?? given.folder.root;
+    const within = relative(top, given.folder.root).replaceAll(sep, '/').replace(/.$/, '$&/');
+    const checkout = within === '' ? given : await Checkout.open(top, given.remotes, scratch);
+    const repository = await tool.read(checkout, { clusters: options.clusters, within });
 
     const prove = async (plan: Plan, units: readonly OldUnit[], skipped: readonly Skipped[] = []) => {
       const output = Output.read(plannedTree(plan.files), plan.fleet.settings.paths.rendered, new Diagnostics());

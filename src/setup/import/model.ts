@@ -7,14 +7,23 @@ import type { Checkout } from './checkout.js';
 
 /** What `import` must know of Flux, or of Argo CD. */
 export interface SyncTool {
+  /** The top of the repository, for a tool that can import one of its subfolders. */
+  topOf?(folder: Checkout): string;
   /** Throws if the checkout is no repository of this tool's. Any smaller problem becomes a `Skipped`. */
-  read(checkout: Checkout, options: { readonly clusters?: string }): Promise<OldRepository>;
+  read(checkout: Checkout, options: ReadOptions): Promise<OldRepository>;
   /** What the tool would apply to each cluster from a fleet's output, in the same form as the old units. */
   synced(output: Output, checkout: Checkout): Promise<SyncedUnit[]>;
   /** Names this tool's own differences in a unit's settings that change nothing, or that the manual explains. */
   isHarmless(difference: { readonly path: Path; readonly old?: Json; readonly now?: Json }): boolean;
   /** The steps, in Markdown, that pass the objects from the old units to the new ones. */
   handover(repository: OldRepository, moved: readonly Move[]): string;
+}
+
+export interface ReadOptions {
+  /** The file that describes the clusters. */
+  readonly clusters?: string;
+  /** The subfolder to start from, with a slash at its end. Default: the whole checkout. */
+  readonly within?: string;
 }
 
 export interface OldRepository {

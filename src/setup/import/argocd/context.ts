@@ -34,7 +34,7 @@ export class Context {
   async expectHere(url: string, revision: string, path: string, origin: Origin): Promise<void> {
     if (!this.checkout.isSource(url, path)) {
       const what = `it reads ${path} in ${publicAddress(url)}, which is not in this checkout`;
-      throw failure(what, 'Copy those files into this repository and point to them, or leave it to Argo CD.', origin);
+      throw failure(what, 'Correct the path, or copy the files into this repository, or leave it to Argo CD.', origin);
     }
     if (await this.once(['revision', revision], () => this.isCheckedOut(revision))) return;
     const what = `it reads the revision ${revision}, and another is checked out`;

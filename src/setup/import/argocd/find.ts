@@ -52,7 +52,7 @@ export function findOwners(checkout: Checkout, paths: readonly string[]): Findin
 }
 
 /** A link that leads out of the checkout, or a file that is too large, holds no Application of ours. */
-function textOf(path: string, checkout: Checkout): string {
+export function textOf(path: string, checkout: Checkout): string {
   try {
     return bytesToText(checkout.read(path));
   } catch {

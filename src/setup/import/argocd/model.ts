@@ -42,6 +42,9 @@ export interface ArgoUnit extends OldUnit {
 
 export const idOf = ({ namespace, name }: Owner): string => `${namespace}/${name}`;
 
+/** Two owners with one key cannot both exist. */
+export const ownerKey = (owner: Owner): string => `${owner.host?.name} ${owner.kind} ${idOf(owner)}`;
+
 /** An owner and all that make it, outermost first. */
 export function lineageOf(owner: Owner): Owner[] {
   return [...(owner.parent ? lineageOf(owner.parent) : []), owner];

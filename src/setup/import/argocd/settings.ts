@@ -86,7 +86,9 @@ export function syncOf(application: JsonObject): JsonObject {
     project: 'default',
     syncPolicy: { automated: { prune: !keepsAll, allowEmpty: false } },
   });
-  const argocd = beyond({ project, ...rest, syncPolicy }, defaults);
+  // A project may allow only the Application's own namespace.
+  const namespace = project === 'default' ? undefined : stringAt(application, 'spec', 'destination', 'namespace');
+  const argocd = beyond({ project, destination: { namespace }, ...rest, syncPolicy }, defaults);
   return compact({ prune: keepsAll ? false : undefined, argocd });
 }
 

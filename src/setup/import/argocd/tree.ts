@@ -1,6 +1,15 @@
 import { posix } from 'node:path';
 import { FanfoldError } from '../../../core/diagnostics.js';
-import { compact, getIn, type JsonObject, keysOf, listAt, objectAt, stringAt } from '../../../core/json.js';
+import {
+  canonicalJson,
+  compact,
+  getIn,
+  type JsonObject,
+  keysOf,
+  listAt,
+  objectAt,
+  stringAt,
+} from '../../../core/json.js';
 import type { LabelSelector } from '../../../core/kube/labels.js';
 import { ARGO_SYNC_WAVE } from '../../../core/kube/marks.js';
 import { fileOrigin } from '../../../core/origin.js';
@@ -98,7 +107,7 @@ function childrenOf(sources: readonly Rendered[], place: Omit<Place, 'origin'>, 
 async function growSet(owner: Owner, object: JsonObject, context: Context): Promise<Node> {
   const { origin, host, namespace } = owner;
   const spec = objectAt(object, 'spec') ?? {};
-  const set = { context, origin, usesGo: spec.goTemplate === true };
+  const set = { context, origin, host, usesGo: spec.goTemplate === true };
   const clusterOf = (application: JsonObject): ArgoCluster | undefined => {
     try {
       return context.clusters.of(getIn(application, ['spec', 'destination']), host, origin);
@@ -124,17 +133,16 @@ async function growSet(owner: Owner, object: JsonObject, context: Context): Prom
       ),
     ),
   );
-  const { file, what } = describe(owner);
   if (stringAt(spec, 'strategy', 'type') === 'RollingSync') {
     const remedy =
-      'Write its steps as the waves of a RolloutPolicy, and turn on automatic syncing, before you hand over.';
-    skipped.push({ file, reason: `${what}: its RollingSync is not converted. ${remedy}` });
+      'Before you hand over, write its steps as the waves of a RolloutPolicy, and turn on automatic syncing.';
+    skipped.push(noteOn(owner, `has a RollingSync, which is not converted. ${remedy}`));
   }
   if (children.length > 0 || skipped.length > 0) return { owner, object, children, skipped };
-  const reason = `${what} makes no Application for the clusters that are known.`;
-  const needsClusters = !context.clusters.areListed && JSON.stringify(spec.generators ?? '').includes('"clusters":');
-  if (needsClusters) return { owner, object, children, skipped: [{ file, reason: `${reason} ${GIVE_CLUSTERS}` }] };
-  return { owner, object, children, skipped, left: { file, reason } };
+  const idle = 'makes no Application for the clusters that are known.';
+  const needsClusters = !context.clusters.areListed && canonicalJson(spec.generators).includes('"clusters":');
+  if (needsClusters) return { owner, object, children, skipped: [noteOn(owner, `${idle} ${GIVE_CLUSTERS}`)] };
+  return { owner, object, children, skipped, left: noteOn(owner, idle) };
 }
 
 /** A Cluster has none of Argo CD's own labels. */
@@ -152,6 +160,7 @@ export function describe(owner: Owner): { file: string; what: string } {
   return { file: owner.origin.source.file, what: `${owner.kind} ${idOf(owner)}` };
 }
 
-export function withDescendants(node: Node): Node[] {
-  return [node, ...node.children.flatMap(withDescendants)];
+export function noteOn(owner: Owner, text: string): Skipped {
+  const { file, what } = describe(owner);
+  return { file, reason: `${what} ${text}` };
 }

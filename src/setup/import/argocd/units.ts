@@ -1,6 +1,7 @@
 import { createdNamespace, isBuiltInNamespace, isNamespaceName, withNamespace } from '../../../compile/namespaces.js';
 import { groupBy, mapValues, splitBy, unique } from '../../../core/collections.js';
-import { filterFields, keysOf, mergeDeep, objectAt, stringAt } from '../../../core/json.js';
+import { filterFields, type JsonObject, keysOf, mergeDeep, objectAt, stringAt } from '../../../core/json.js';
+import { matchesLabels } from '../../../core/kube/labels.js';
 import { isCrd, type KubeObject, keyOf } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { orSkip } from '../checkout.js';
@@ -40,6 +41,13 @@ export async function unitsOf(nodes: readonly Node[], context: Context, skipped:
   const catalogues = mapValues(byCluster, (all) =>
     Catalogue.builtIn().withDefinitions(all.flatMap(objectsOf).filter(isCrd)),
   );
+  // Any selector of Argo CD's leaves out its own cluster, if that has no Secret. A policy's selector must say so.
+  const own = context.clusters.all.find(({ secretLabels }) => secretLabels === undefined)?.name ?? '';
+  const onOwn = byCluster.get(own)?.map(({ application }) => application.parent);
+  const selectorOf = ({ application: { selector, parent } }: Share): JsonObject | undefined =>
+    selector && onOwn && !onOwn.includes(parent) && matchesLabels(selector, {})
+      ? { ...selector, where: `cluster.name != '${own}'` }
+      : selector;
   return [...drafts].flatMap(([share, draft]) => {
     const { application } = share;
     const { name: cluster } = application.cluster;
@@ -54,7 +62,7 @@ export async function unitsOf(nodes: readonly Node[], context: Context, skipped:
       objects: applied(share, catalogues.get(cluster) ?? Catalogue.builtIn()),
       settings: settingsOf(application.object),
       after: nearest.flatMap((other) => ids.get(other) ?? []),
-      draft,
+      draft: { ...draft, clusters: selectorOf(share) },
     };
   });
 }

@@ -54,8 +54,7 @@ export async function draftOf(
     spec: { ...express(spec), ...(keysOf(sync).length > 0 && { sync }) },
     files,
     isPlain,
-    written: part?.written,
-    clusters: application.selector,
+    written: new Map([part, ...sources].flatMap((each) => [...(each?.written ?? [])])),
   };
 }
 

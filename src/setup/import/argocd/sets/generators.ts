@@ -79,7 +79,7 @@ function list(spec: JsonObject, { usesGo, origin }: SetContext): Row[] {
 async function clusters(spec: JsonObject, set: SetContext): Promise<Row[]> {
   const selector: LabelSelector = objectAt(spec, 'selector') ?? {};
   // Any selector leaves out Argo CD's own cluster, unless that has a Secret.
-  const chosen = set.context.clusters.all.filter(({ secretLabels }) =>
+  const chosen = (set.host ? [set.host] : set.context.clusters.all).filter(({ secretLabels }) =>
     secretLabels ? matchesLabels(selector, secretLabels) : requirementsOf(selector).length === 0,
   );
   const rows = await withValues(

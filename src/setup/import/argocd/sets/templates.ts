@@ -3,6 +3,7 @@ import { FanfoldError } from '../../../../core/diagnostics.js';
 import { getIn, isList, isObject, type Json, type JsonObject, own, type Path } from '../../../../core/json.js';
 import type { Origin } from '../../../../core/origin.js';
 import type { Context } from '../context.js';
+import type { ArgoCluster } from '../model.js';
 import { placeholder } from '../placeholders.js';
 import { type Job, renderGoTemplates } from './go-templates.js';
 
@@ -11,6 +12,8 @@ export interface SetContext {
   readonly context: Context;
   readonly usesGo: boolean;
   readonly origin: Origin;
+  /** The cluster that it was sent to. The Argo CD there is taken to know no other. */
+  readonly host?: ArgoCluster;
 }
 
 /** What a Go template prints for a parameter that is not there. */

@@ -5,6 +5,7 @@ import { toYaml } from '../../../../core/kube/yaml/write.js';
 import { digestOfFiles, SourceFolder } from '../../../../fleet/sources/folder.js';
 import { loadOverlay, type Overlay } from '../../../../fleet/sources/kustomize/overlay.js';
 import { redact, secretsInOverlay } from '../../../../fleet/sources/redact.js';
+import { Helm } from '../../../../system/programs/helm.js';
 import { Kustomize } from '../../../../system/programs/kustomize.js';
 import { quoting } from '../../../../system/programs/run.js';
 import { type Context, parseYaml, pathFrom } from '../context.js';
@@ -35,7 +36,7 @@ export async function runKustomize(source: Source, context: Context): Promise<{ 
   const components = listAt(options, 'components').map((each) => `${stringAt(each)}`);
   const folder = new SourceFolder(checkout.folder.root, '');
   const load = (path: string): Promise<Overlay> => loadOverlay({ path, origin }, folder, checkout.remotes);
-  const { kustomization, files: own } = await load(source.path);
+  const { kustomization, files: own, charts } = await load(source.path);
   const others = await Promise.all(components.map((each) => load(pathFrom(source.path, each))));
   const files = new Map([...others.flatMap((each) => [...each.files]), ...own]);
 
@@ -64,7 +65,13 @@ export async function runKustomize(source: Source, context: Context): Promise<{ 
         const edited = await kustomize.edit(home, edit);
         if ('complaint' in edited) throw refuse(edited.complaint);
       }
-      const answer = await kustomize.build(home, true);
+      const needsHelm = charts.length > 0 || others.some((each) => each.charts.length > 0);
+      const helm = needsHelm ? Helm.find(checkout.folder.root, origin) : undefined;
+      const answer = await kustomize.build(
+        home,
+        true,
+        helm && { program: helm.program, home: checkout.scratch.make() },
+      );
       if ('complaint' in answer) throw refuse(answer.complaint);
       return answer.output;
     }),

@@ -1,16 +1,17 @@
 // The old side of the comparison. Nothing here looks at a draft.
 import { Diagnostics, failure } from '../../../../core/diagnostics.js';
-import { getIn, stringAt } from '../../../../core/json.js';
+import { canonicalJson, getIn, objectAt, stringAt } from '../../../../core/json.js';
 import type { KubeObject } from '../../../../core/kube/object.js';
 import { bytesToText } from '../../../../core/kube/yaml/text.js';
+import { fileOrigin } from '../../../../core/origin.js';
 import type { Chart } from '../../../../fleet/sources/helm/chart.js';
 import { readLeniently } from '../../../../fleet/sources/lenient.js';
 import { objectsIn } from '../../../../fleet/workloads/objects.js';
-import type { Context } from '../context.js';
+import { type Context, pathFrom } from '../context.js';
 import { matcherOf } from '../globs.js';
 import { runHelm } from './helm.js';
 import { runKustomize } from './kustomize.js';
-import { LEAVE, type Source } from './sources.js';
+import { LEAVE, remoteChartOf, type Source } from './sources.js';
 
 /** What Argo CD makes of a source. */
 export interface Rendered extends Source {
@@ -19,22 +20,53 @@ export interface Rendered extends Source {
   /** The checkout's files that were read. */
   readonly files: readonly string[];
   readonly chart?: Chart;
+  /** Those of the files that had to be edited. */
+  readonly written?: ReadonlyMap<string, string>;
 }
 
 export async function render(source: Source, context: Context): Promise<Rendered> {
   const problems = new Diagnostics();
   if (source.type === 'directory') {
     const files = manifestFiles(source, context);
-    const documents = files.flatMap((file) => readLeniently(context.checkout.read(file), file, problems));
+    const written = new Map(files.flatMap((file) => withNamedHooks(file, context)));
+    const documents = files.flatMap((file) =>
+      readLeniently(written.get(file) ?? context.checkout.read(file), file, problems),
+    );
     const objects = documents.flatMap((document) => objectsIn(document, false, problems));
     problems.stopOnErrors();
-    return { ...source, files, objects: objects.map(({ object, origin }) => ({ object, file: origin.source.file })) };
+    return {
+      ...source,
+      files,
+      written,
+      objects: objects.map(({ object, origin }) => ({ object, file: origin.source.file })),
+    };
   }
   const { output, ...read } = await (source.type === 'helm' ? runHelm : runKustomize)(source, context);
-  const file = source.path === '.' ? source.application.origin.source.file : source.path;
-  const objects = context.reader.read(output, () => file, problems);
+  const objects = context.reader.read(output, (document) => fileOf(document, source), problems);
   problems.stopOnErrors();
-  return { ...source, ...read, objects: objects.map(({ object }) => ({ object, file })) };
+  return { ...source, ...read, objects: objects.map(({ object, origin }) => ({ object, file: origin.source.file })) };
+}
+
+/** The nearest thing to the file that a program made a document from. */
+function fileOf(document: string, { type, path, spec, application }: Source): string {
+  if (remoteChartOf(spec)) return application.origin.source.file;
+  const template = /^# Source: [^/\n]+\/(templates\/.+)/.exec(document)?.[1];
+  return pathFrom(path, type === 'helm' ? (template ?? 'Chart.yaml') : 'kustomization.yaml');
+}
+
+/** Every object of a fleet needs a name. A hook that has one still runs at each sync, since Argo CD replaces it. */
+function withNamedHooks(file: string, { checkout }: Context): [file: string, text: string][] {
+  const text = bytesToText(checkout.read(file));
+  const named = text.split(/(?=^---)/m).map((document) => {
+    const [value] = document.includes('generateName') ? readLeniently(document, file, new Diagnostics()) : [];
+    const metadata = objectAt(value?.value, 'metadata');
+    if (metadata?.name !== undefined || !/\/hook"/.test(canonicalJson(metadata?.annotations))) return document;
+    return document.replace(/^( +)generateName:( *["']?[\w.-]*?)[.-]*(["']?(?:\s|$))/m, '$1name:$2$3');
+  });
+  if (named.join('') === text) return [];
+  const remedy = "Nothing more is needed. Argo CD now deletes the hook's last run before it starts the next.";
+  checkout.diagnostics.warning(fileOrigin(file), "a hook's generateName becomes its name in the fleet", remedy);
+  return [[file, named.join('')]];
 }
 
 /** The files that Argo CD takes for manifests. */
