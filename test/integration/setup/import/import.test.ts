@@ -144,7 +144,6 @@ describeWith(['helm', 'kustomize'], 'what differs between clusters', () => {
     };
     const { specOf, files, differences } = await run([release('eu', 'one', 1), release('us', 'two', 2)]);
     expect(specOf('web').helm).toEqual({
-      chart: '.',
       releaseName: '${{ cluster.properties.webReleaseName }}',
       values: { host: '${{ cluster.name }}.example.com', text: '$${{ x }}' },
     });

@@ -18,7 +18,7 @@ kind: Secret
 metadata:
   name: cluster-123
   labels: {argocd.argoproj.io/secret-type: cluster, env: prod}
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}
+  annotations: {argocd.argoproj.io/tracking-id: hunter2}
 ${rest}`;
 
 describe('formats', () => {
@@ -181,4 +181,27 @@ it.each([
   ['東京', /^cluster-[0-9a-f]{8}$/],
 ])('makes a valid name of %s', (original, expected) => {
   expect(validName(original)).toMatch(expected);
+});
+
+it("takes an Argo CD Secret's annotations as properties, and names those that may hold its credential", () => {
+  const config = '{"bearerToken":"hunter2"}';
+  const risky = {
+    'kubectl.kubernetes.io/last-applied-configuration': '{}',
+    'example.com/original': JSON.stringify({ data: { config: base64(config) } }),
+    'example.com/packed': base64(config.repeat(9)),
+    note: 'it is hunter2',
+    api_token: 'hunter3',
+    repo: 'https://me:hunter4@example.com',
+  };
+  const properties = { domain: 'eu.example.com', role: 'arn:aws:iam::1:role/dns', empty: '' };
+  const metadata = {
+    name: 'a',
+    labels: { 'argocd.argoproj.io/secret-type': 'cluster' },
+    annotations: { ...properties, ...risky },
+  };
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { name: 'eu', config } };
+  const { found, problems, everything } = read(JSON.stringify(secret));
+  expect(found).toEqual([{ kind: 'Cluster', name: 'eu', labels: {}, properties }]);
+  expect(problems.map((each) => each.split('"')[1]).sort()).toEqual(Object.keys(risky).sort());
+  expect(everything).not.toContain('hunter');
 });
