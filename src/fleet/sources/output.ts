@@ -1,7 +1,9 @@
+import { posix } from 'node:path';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, equal, stringAt } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
+import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { fileOrigin } from '../../core/origin.js';
 import { manifestsIn, readManifests } from '../workloads/manifests.js';
@@ -52,6 +54,13 @@ export function contentOf(
   const sealed = [...byMac].flatMap(([mac, made]): SealedFile[] => {
     if (mac === undefined) return [];
     const [file, bytes] = [...inputs()].find(([, bytes]) => bytes.includes(mac)) ?? [];
+    // An object that got its ciphertext from patches has no file to keep.
+    if (program === 'Kustomize' && bytes && !/^(sops|\{?\s*"sops"):/m.test(bytes.toString()))
+      return made.map((source) => ({
+        file: `${posix.dirname(file ?? '')}/${source.object.metadata.name}.sops.yaml`,
+        text: toYaml(source.object),
+        objects: [source],
+      }));
     const [original] = file && bytes ? readManifests(bytes, file, problems).sealed : [];
     const isKept = ({ object }: SourceObject): boolean => made.some((each) => equal(each.object, object));
     if (original?.objects.length === made.length && original.objects.every(isKept)) return [original];

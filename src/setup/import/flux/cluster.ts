@@ -1,7 +1,8 @@
-import { groupBy } from '../../../core/collections.js';
+import { getOrCreate, groupBy } from '../../../core/collections.js';
 import { failure } from '../../../core/diagnostics.js';
-import { canonicalJson } from '../../../core/json.js';
-import { describeObject, groupKindOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import { canonicalJson, equal } from '../../../core/json.js';
+import { describeObject, groupKindOf, isNamespace, type KubeObject, keyOf } from '../../../core/kube/object.js';
+import { fileOrigin } from '../../../core/origin.js';
 import type { Checkout } from '../checkout.js';
 import { type Applier, usedBy } from './applier.js';
 import type { Known } from './known.js';
@@ -66,17 +67,17 @@ export async function readCluster(start: Root, reader: Reader): Promise<FluxClus
         refuseUnfollowable(node);
         return sources.of(node, ancestorsOf(node).at(-1) ?? node, known);
       },
-      childrenOf: (node, { objects, inputs }) =>
-        objects
-          .filter(isKustomization)
-          .map(kustomizationOf)
+      childrenOf(node, { objects, inputs }) {
+        const read = new Set([...inputs.files.keys()].map((path) => inputs.artifact.origins.get(path)));
+        const children = objects.filter(isKustomization).map(kustomizationOf);
+        return children
           .filter((child) => child.id !== node.id && !isRoot(child))
           .map((child) => {
-            const { origins } = inputs.artifact;
-            const read = new Set([...inputs.files.keys()].map((path) => origins.get(path)));
-            const written = declared.get(child.name)?.filter(({ file }) => read.has(file)) ?? [];
-            return { ...child, file: (written.find(({ path }) => path === child.path) ?? written[0] ?? node).file };
-          }),
+            // A patch looks like a declaration, but seldom names the source.
+            const written = declared.get(child.name)?.filter(({ file, spec }) => read.has(file) && spec.sourceRef);
+            return { ...child, file: (written?.find(({ path }) => path === child.path) ?? written?.[0] ?? node).file };
+          });
+      },
     },
     reader,
   );
@@ -88,14 +89,27 @@ export async function readCluster(start: Root, reader: Reader): Promise<FluxClus
   const moved = nodes.filter(isMoved);
   const ids = new Set([root.id, ...moved.map(({ id }) => id)]);
   const own = root.built?.objects.filter((object) => isFluxsOwn(object, root)) ?? [];
+  const isReplaced = (object: KubeObject): boolean => isKustomization(object) && ids.has(kustomizationOf(object).id);
+  const isRepeat = repeatFinder(reader.checkout);
   const converted = moved.flatMap((node): [string, Converted][] => {
-    const isReplaced = (object: KubeObject): boolean => isKustomization(object) && ids.has(kustomizationOf(object).id);
-    const objects = node.built?.objects.filter(
-      (object) => !isReplaced(object) && (node !== root || !own.includes(object)),
-    );
-    return node.built && objects ? [[node.id, { ...node, built: node.built, objects }]] : [];
+    const { built } = node;
+    const isLeft = (object: KubeObject): boolean => isReplaced(object) || (node === root && own.includes(object));
+    const objects = built?.objects.filter((object) => !isLeft(object) && !isRepeat(object, node)) ?? [];
+    return built ? [[node.id, { ...node, built, objects }]] : [];
   });
   return { name: start.cluster, root, nodes, converted: new Map(converted), own, known };
+}
+
+/** Flux lets two Kustomizations apply one object. In a fleet only the first has it, unless it is a Namespace. */
+function repeatFinder({ diagnostics }: Checkout): (object: KubeObject, node: Node) => boolean {
+  const firsts = new Map<string, { object: KubeObject; node: Node }>();
+  return (object, node) => {
+    const first = getOrCreate(firsts, keyOf(object), () => ({ object, node }));
+    if (first.node === node || isNamespace(object) || !equal(first.object, object)) return false;
+    const message = `${describeObject(object)} is applied by both ${first.node.id} and ${node.id}, and the fleet has it only once`;
+    diagnostics.warning(fileOrigin(node.file), message, 'If you remove the workload that has it, add it to the other.');
+    return true;
+  };
 }
 
 function isFluxsOwn(object: KubeObject, root: Node): boolean {

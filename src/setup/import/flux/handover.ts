@@ -72,7 +72,7 @@ function stepsFor(parts: Parts): string[] {
   const sourceRef = root.spec.sourceRef ?? { name: FLUX_SYSTEM };
   const secret = stringAt(known.get(sourceRef.kind, idOf(sourceRef, root)), 'spec', 'secretRef', 'name');
   const account = root.spec.serviceAccountName;
-  const isOperated = !cluster.own.some(({ kind }) => kind === 'Kustomization');
+  const isOperated = !root.file.endsWith('gotk-sync.yaml') && !cluster.own.some(({ kind }) => kind === 'Kustomization');
   const operator = (value: string): string[] =>
     isOperated
       ? [

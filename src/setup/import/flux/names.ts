@@ -9,7 +9,7 @@ export interface Placed {
 
 /** A workload's name for each unit: the same for one application on every cluster, and unique on each. */
 export function workloadNames(all: readonly Placed[]): Map<Converted, string> {
-  const names = new Map(all.map(({ unit }) => [unit, unit.parent ? unit.name : 'cluster']));
+  const names = new Map(all.map(({ unit }) => [unit, unit.parent ? unit.name : 'cluster-root']));
   const nameOf = ({ unit }: Placed): string => names.get(unit) ?? '';
   for (const twins of splitBy(all, (each) => `${each.cluster} ${nameOf(each)}`))
     if (twins.length > 1) for (const each of twins) names.set(each.unit, `${each.unit.namespace}-${nameOf(each)}`);
