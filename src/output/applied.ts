@@ -1,4 +1,5 @@
-import { unique } from '../core/collections.js';
+import { posix } from 'node:path';
+import { getOrCreate, RecentCache, unique } from '../core/collections.js';
 import type { Diagnostics } from '../core/diagnostics.js';
 import { formatPath, objectAt, type Path, type StringMap, stringAt } from '../core/json.js';
 import { annotate, IGNORED_ANNOTATION, ignoredFields } from '../core/kube/marks.js';
@@ -11,25 +12,32 @@ import type { Output, StoredObject } from './output.js';
 const LIST_KEY = /^(name|port|containerPort|protocol|mountPath|devicePath|ip|topologyKey|type)$/;
 
 /**
- * A unit's objects, to be compared with a cluster's. Where Flux fills variables, they are filled here too, and a field
- * that needs one of the cluster's is marked as ignored.
+ * Gives a unit's objects, to be compared with a cluster's. Where Flux fills variables, they are filled here too, and a
+ * field that needs one of the cluster's is marked as ignored.
  */
 export function appliedObjects(
   output: Output,
-  cluster: string,
-  unit: string,
   diagnostics: Diagnostics,
-): StoredObject[] {
-  const objects = output.allObjects(cluster, unit, diagnostics);
-  const [postBuild] = output
+): (cluster: string, unit: string) => StoredObject[] {
+  const known = new RecentCache<string, Map<string, StringMap>>(64);
+  return (cluster, unit) => {
+    const objects = output.allObjects(cluster, unit, diagnostics);
+    const variables = getOrCreate(known, cluster, () => variablesByUnit(output, cluster)).get(unit);
+    return variables ? objects.map((stored) => filled(stored, variables)) : objects;
+  };
+}
+
+function variablesByUnit(output: Output, cluster: string): Map<string, StringMap> {
+  const specs = output
     .documents(cluster, FLUX_UNIT)
     .filter((text) => text.includes('\n  postBuild:'))
-    .map((text) => objectAt(output.parse(text)?.object, 'spec'))
-    .filter((spec) => stringAt(spec, 'path')?.endsWith(`/${cluster}/${unit}`))
-    .map((spec) => objectAt(spec, 'postBuild'));
-  if (postBuild === undefined) return objects;
-  const variables = (objectAt(postBuild, 'substitute') ?? {}) as StringMap;
-  return objects.map((stored) => filled(stored, variables));
+    .map((text) => objectAt(output.parse(text)?.object, 'spec'));
+  return new Map(
+    specs.map((spec) => [
+      posix.basename(stringAt(spec, 'path') ?? ''),
+      (objectAt(spec, 'postBuild', 'substitute') ?? {}) as StringMap,
+    ]),
+  );
 }
 
 function filled(stored: StoredObject, variables: StringMap): StoredObject {

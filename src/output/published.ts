@@ -27,7 +27,7 @@ export function publishedOf(output: Output, diagnostics: Diagnostics): Published
     output,
     interests,
     removals: readRemovals(output, diagnostics),
-    objects: (cluster, unit) => appliedObjects(output, cluster, unit, diagnostics),
+    objects: appliedObjects(output, diagnostics),
     wantsStatus: (workload, key) => keys.get(workload)?.has(key) ?? false,
   };
 }

@@ -1,6 +1,16 @@
 import { posix } from 'node:path';
 import { unique } from '../core/collections.js';
-import { equal, isList, type JsonObject, listAt, parseJson, type StringMap, setIn, stringAt } from '../core/json.js';
+import {
+  canonicalJson,
+  equal,
+  isList,
+  type JsonObject,
+  listAt,
+  objectAt,
+  parseJson,
+  setIn,
+  stringAt,
+} from '../core/json.js';
 import { type Identity, identityOf, type KubeObject } from '../core/kube/object.js';
 import { readOwn } from '../core/kube/yaml/read-own.js';
 import type { SealedFile } from '../core/model/fleet.js';
@@ -8,10 +18,10 @@ import { kustomizationText, withUnixLines } from './files.js';
 import { KUSTOMIZATION } from './layout.js';
 
 // A unit has a kustomization.yaml of its own only when its files do not say everything: for the metadata that a SOPS
-// file cannot be given, and for the variables that Flux is to fill. As one of the unit's files, it counts in the
+// file cannot be given, and for the `postBuild` that they were made for. As one of the unit's files, it counts in the
 // revision and stays when a rollout or a Hold keeps them.
 
-const VARIABLES_ANNOTATION = 'fanfold.dev/substitute';
+const POST_BUILD_ANNOTATION = 'fanfold.dev/post-build';
 
 export function isKustomization(path: string): boolean {
   return posix.basename(path) === KUSTOMIZATION;
@@ -29,21 +39,21 @@ export function resourcesFor(paths: readonly string[]): string[] {
 export function unitKustomization(
   paths: readonly string[],
   files: readonly SealedFile[],
-  variables?: StringMap,
+  postBuild?: JsonObject,
 ): string {
   const patches = files.flatMap(({ objects, written = [] }) =>
     written.flatMap((before, index) => patchFor(before, objects[index]?.object ?? before)),
   );
   return kustomizationText(resourcesFor(paths), {
-    ...(variables && { metadata: { annotations: { [VARIABLES_ANNOTATION]: JSON.stringify(variables) } } }),
+    ...(postBuild && { metadata: { annotations: { [POST_BUILD_ANNOTATION]: canonicalJson(postBuild) } } }),
     ...(patches.length > 0 && { patches }),
   });
 }
 
-/** The variables that Flux must be given for the unit, if it is to fill any. */
-export function variablesOf(kustomization: string | undefined): StringMap | undefined {
-  const text = kustomization && stringAt(read(kustomization), 'metadata', 'annotations', VARIABLES_ANNOTATION);
-  return text ? (parseJson(text) as StringMap) : undefined;
+/** What Flux's `postBuild` must be for the unit's files, if they say. It is empty if Flux must fill nothing. */
+export function postBuildOf(kustomization: string | undefined): JsonObject | undefined {
+  const text = kustomization && stringAt(read(kustomization), 'metadata', 'annotations', POST_BUILD_ANNOTATION);
+  return text ? objectAt(parseJson(text)) : undefined;
 }
 
 /** An object of a SOPS file, as the kustomization beside that file changes it. */

@@ -1,4 +1,13 @@
-import { equal, formatPath, listAt, objectAt, stringAt } from '../../core/json.js';
+import {
+  equal,
+  formatPath,
+  type JsonObject,
+  listAt,
+  mergeDeep,
+  objectAt,
+  type StringMap,
+  stringAt,
+} from '../../core/json.js';
 import { annotate } from '../../core/kube/marks.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import type { SchemaProblem } from '../../core/kube/schemas/catalogue.js';
@@ -13,6 +22,26 @@ export function isFilledByFlux({ output, settings }: Pick<SyncContext, 'output' 
     Object.keys(objectAt(postBuild, 'substitute') ?? {}).length > 0 ||
     stringAt(postBuild, 'substituteStrategy') === 'Always'
   );
+}
+
+/**
+ * The `postBuild` that must go with the files of a workload that has `substitute`, also while a rollout holds them.
+ * Undefined if it makes no difference to them.
+ */
+export function passOfFlux(
+  variables: StringMap,
+  plain: readonly { readonly text: string }[],
+  hasSealed: boolean,
+  context: SyncContext,
+): { postBuild: JsonObject; isOnlyForSealed?: true } | undefined {
+  if (!context.output.flux || !(hasSealed || plain.some(({ text }) => /\$[${]/.test(text)))) return undefined;
+  const given = Object.keys(variables).length > 0 ? { substitute: variables } : undefined;
+  if (isFilledByFlux(context))
+    return { postBuild: mergeDeep(objectAt(context.settings.sync.flux, 'postBuild') ?? {}, given ?? {}) };
+  // A variable may hide in ciphertext. Flux fills nothing, not even defaults, unless it has some variable.
+  return hasSealed
+    ? { postBuild: given ?? { substitute: { _fanfold: '' } }, isOnlyForSealed: true }
+    : { postBuild: {} };
 }
 
 /** Makes a finished object come through Flux's pass as it is. Argo CD would not undo an escape. */

@@ -1,7 +1,7 @@
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { holdsData } from '../../compile/sync/adapt.js';
 import { shortHash } from '../../core/hash.js';
-import { compact, type JsonObject, updateIn } from '../../core/json.js';
+import { compact, equal, type JsonObject, setIn, updateIn } from '../../core/json.js';
 import { isProtected } from '../../core/kube/marks.js';
 import { identityOf, type KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
@@ -25,7 +25,7 @@ export function fluxObjects(
   const { flux } = settings.output;
   if (flux === undefined) return [];
   return units.map((unit) => {
-    const { name, sync, objects, sealed, after } = unit;
+    const { name, sync, objects, sealed, after, postBuild } = unit;
     const patches = [...objects, ...sealed]
       .filter(
         ({ apiVersion, kind, metadata }) => !metadata.namespace && catalogue().kindInfo(apiVersion, kind)?.namespaced,
@@ -50,14 +50,9 @@ export function fluxObjects(
       ...(ignore.length > 0 && { ignore }),
     });
     const object = kustomization(nameFor(name), flux, spec);
-    const overlays = [sync.flux, postBuildOf(unit)];
-    return updateIn(object, ['spec'], (whole) => overlays.reduce<JsonObject>(withOverlay, whole as JsonObject));
+    const whole = updateIn(object, ['spec'], (ours) => withOverlay(ours as JsonObject, sync.flux));
+    return postBuild ? setIn(whole, ['spec', 'postBuild'], equal(postBuild, {}) ? undefined : postBuild) : whole;
   });
-}
-
-/** Flux fills nothing, not even defaults, unless it has some variable. */
-function postBuildOf({ variables }: SyncUnit): JsonObject | undefined {
-  return variables && { postBuild: { substitute: Object.keys(variables).length > 0 ? variables : { _fanfold: '' } } };
 }
 
 /** Flux refuses an object with no namespace. Its `targetNamespace` would move all the unit's other objects too. */

@@ -2,14 +2,14 @@ import { posix } from 'node:path';
 import type { Bundles } from '../../compile/render/bundle.js';
 import { syncSettings } from '../../compile/sync/settings.js';
 import { unique } from '../../core/collections.js';
-import { isList, isObject, type JsonObject, type Path, type StringMap } from '../../core/json.js';
+import { isList, isObject, type JsonObject, type Path } from '../../core/json.js';
 import { ignoredFields } from '../../core/kube/marks.js';
 import { type Identity, identityOf, type KubeObject } from '../../core/kube/object.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { SyncSpec } from '../../core/model/sync.js';
 import { isToolUnit, KUSTOMIZATION, NAMESPACES_UNIT } from '../../output/layout.js';
-import { variablesOf } from '../../output/unit-kustomization.js';
+import { postBuildOf } from '../../output/unit-kustomization.js';
 
 /** What a sync tool must know about one of a cluster's folders. */
 export interface SyncUnit {
@@ -20,8 +20,8 @@ export interface SyncUnit {
   /** What its files hold, which may be older than the source while a rollout holds them. */
   readonly objects: readonly KubeObject[];
   readonly sealed: readonly KubeObject[];
-  /** Set when its files leave variables for Flux to fill. */
-  readonly variables?: StringMap;
+  /** Set when its files were made for one `postBuild` of Flux's, whatever `sync` now says. */
+  readonly postBuild?: JsonObject;
   /** It has a kustomization of its own. */
   readonly isKustomized?: boolean;
   /** The cluster's other units that must sync first. */
@@ -46,7 +46,7 @@ export function syncUnits(fleet: Fleet, bundles: Bundles): (cluster: string, nam
         sync: workload ? syncOf(name, cluster).sync : forOwnUnits(fleet.settings.output.sync),
         objects: bundle?.objects.map(({ object }) => object) ?? [],
         sealed: [...(bundle?.sealed.values() ?? [])].flatMap((file) => file.objects.map(({ object }) => object)),
-        variables: variablesOf(bundle?.sealed.get(KUSTOMIZATION)?.text),
+        postBuild: postBuildOf(bundle?.sealed.get(KUSTOMIZATION)?.text),
         isKustomized: bundle?.sealed.has(KUSTOMIZATION),
         after: unique([NAMESPACES_UNIT, ...needsOf(name)])
           .filter((other) => other !== name && present.has(other))

@@ -65,9 +65,10 @@ class LiveComparer {
 
   compare(cluster: string, { objects }: Snapshot): void {
     const { after, known } = this.context;
+    const objectsOf = appliedObjects(after, this.diagnostics);
     const units = [...after.units(cluster).keys()].map((unit) => ({
       unit,
-      pairs: appliedObjects(after, cluster, unit, this.diagnostics).map((stored) => ({
+      pairs: objectsOf(cluster, unit).map((stored) => ({
         stored,
         live: findLive(objects, stored.object, stored.key),
       })),

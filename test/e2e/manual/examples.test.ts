@@ -62,6 +62,8 @@ const companions = [
   [/name: tag, required: true/, { 'policies/tag.yaml': yaml(traitPolicy('tag', { parameters: { tag: '1' } })) }],
   [/parameters: \{tag:/, asWorkload({ parameters: [{ name: 'tag' }] })],
   [/chart: \.\.\/_charts\/shop/, chart()],
+  [/path: overlay/, inShop(['overlay/kustomization.yaml'], 'namePrefix: x-\n')],
+  [/substituteFrom/, { 'fanfold.yaml': yaml({ output: { flux: { source: 'fleet' } } }) }],
   [/valuesFiles/, inShop(['common.yaml', 'dev.yaml', 'staging.yaml', 'prod.yaml'], '{}\n')],
   [/_extras\/gpu/, inShop(['_extras/gpu.yaml'], yaml(configMap('gpu')))],
   [

@@ -10,7 +10,7 @@ import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namesp
 import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
 import { checkSealed, checkSyncable } from '../../sync/check.js';
 import { markUnobserved } from '../../sync/unobserved.js';
-import { isFilledByFlux, shieldFromFlux } from '../../sync/variables.js';
+import { passOfFlux, shieldFromFlux } from '../../sync/variables.js';
 import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { ObjectState } from './object-state.js';
@@ -54,12 +54,9 @@ export class Bundler {
     const plain = all.filter(({ claim }) => !claim).map(({ rendered }) => rendered);
     if (plain.length === 0 && files.length === 0 && declared.every(({ created }) => created)) return undefined;
 
-    // A variable may hide in ciphertext, where only Flux can fill it. Its pass must then leave the other objects alone.
-    const isOnlyForSealed = variables && files.length > 0 && this.sync.output.flux && !isFilledByFlux(this.sync);
-    const objects = isOnlyForSealed ? plain.map((each) => this.shield(each)) : plain;
-    const isShared =
-      isFilledByFlux(this.sync) && plain.length + files.length > 0 && Object.keys(variables ?? {}).length > 0;
-    const sealed = layOutSealed(files, objects, isOnlyForSealed || isShared ? variables : undefined);
+    const pass = variables && passOfFlux(variables, plain, files.length > 0, this.sync);
+    const objects = pass?.isOnlyForSealed ? plain.map((each) => this.shield(each)) : plain;
+    const sealed = layOutSealed(files, objects, pass?.postBuild);
     const bundle = withRevision({
       workload: this.workload.name,
       objects,

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { sortBy, unique } from '../../../core/collections.js';
 import { shortHash } from '../../../core/hash.js';
-import type { StringMap } from '../../../core/json.js';
+import type { JsonObject } from '../../../core/json.js';
 import { type KubeObject, keyOf } from '../../../core/kube/object.js';
 import type { SealedFile } from '../../../core/model/fleet.js';
 import { KUSTOMIZATION, MANIFESTS } from '../../../output/layout.js';
@@ -9,13 +9,13 @@ import { unitKustomization } from '../../../output/unit-kustomization.js';
 
 const NO_FILES: ReadonlyMap<string, SealedFile> = new Map();
 
-/** A unit's files beside its manifests, by path: the SOPS files, and the kustomizations that they or `variables` need. */
+/** A unit's files beside its manifests, by path: the SOPS files, and the kustomizations that they or `postBuild` need. */
 export function layOutSealed(
   files: readonly SealedFile[],
   plain: readonly { readonly object: KubeObject }[],
-  variables: StringMap | undefined,
+  postBuild: JsonObject | undefined,
 ): ReadonlyMap<string, SealedFile> {
-  if (!variables && !files.some(({ written }) => written)) return nameSealedFiles(files);
+  if (!postBuild && !files.some(({ written }) => written)) return nameSealedFiles(files);
   const kustomization = (text: string): SealedFile => ({ file: KUSTOMIZATION, text, objects: [] });
   const namesOf = ({ objects, written = [] }: Pick<SealedFile, 'written'> & { objects: typeof plain }): string[] =>
     [...written, ...objects.map(({ object }) => object)].map(({ kind, metadata }) => `${kind}/${metadata.name}`);
@@ -33,7 +33,7 @@ export function layOutSealed(
       .set(`${folder}/${name}`, file)
       .set(`${folder}/${KUSTOMIZATION}`, kustomization(unitKustomization([name], [file])));
   }
-  const text = unitKustomization([MANIFESTS, ...[...all.keys()].sort()], [...beside.values()], variables);
+  const text = unitKustomization([MANIFESTS, ...[...all.keys()].sort()], [...beside.values()], postBuild);
   return new Map(sortBy(all.set(KUSTOMIZATION, kustomization(text)), ([name]) => name));
 }
 

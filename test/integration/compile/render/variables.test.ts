@@ -141,6 +141,21 @@ describe('variables that Flux fills in the cluster', () => {
     expect(['dev-1', 'us-1'].map(given)).toEqual([{ A: 'new' }, { A: 'old' }]);
   });
 
+  it.each([
+    [undefined, fromSecret],
+    [fromSecret, undefined],
+  ])('are turned on or off together with the files that were escaped for them', async (before, after) => {
+    const version = (sync) => shop({ substitute: { A: 'a' }, sync }, configMap('one', { a: '$${HOME}' }));
+    const fleet = await drive({ ...forFlux, ...waves(), ...version(before) });
+    await fleet.build(version(after));
+    const stateOf = (name) => [
+      objectsIn(fleet.root, name, '_flux')['Kustomization/fanfold-shop'].spec.postBuild?.substituteFrom,
+      objectsIn(fleet.root, name, 'shop')['ConfigMap/one'].data.a,
+    ];
+    const expected = (sync) => [sync?.flux.postBuild.substituteFrom, sync ? '$${HOME}' : '${HOME}'];
+    expect(['dev-1', 'us-1'].map(stateOf)).toEqual([after, before].map(expected));
+  });
+
   it('are errors on the clusters that have no substituteFrom', async () => {
     const policy = traitPolicy('vars', { workloads: {}, clusters: { matchLabels: { env: 'prod' } }, sync: fromSecret });
     const files = { ...forFlux, 'policies/vars.yaml': yaml(policy), ...shop({ substitute: {} }, objects[0]) };
