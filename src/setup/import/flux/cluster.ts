@@ -145,7 +145,7 @@ function conflictOf(node: Node, byId: ReadonlyMap<string, readonly Node[]>): str
   const seen = new Set<Node>();
   const wayBack = (from: Node): string[] | undefined => {
     const awaited = (from.spec.dependsOn ?? []).flatMap((each) => byId.get(idOf(each, from)) ?? []);
-    for (const next of [...awaited, ...(from.parent ? [from.parent] : [])]) {
+    for (const next of awaited) {
       const way = next === node ? [] : seen.has(next) ? undefined : seen.add(next) && wayBack(next);
       if (way) return [next.id, ...way];
     }

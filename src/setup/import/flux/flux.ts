@@ -1,21 +1,15 @@
 import { groupBy, unique } from '../../../core/collections.js';
-import { setIn } from '../../../core/json.js';
 import { count } from '../../../core/words.js';
-import { type Checkout, orSkip } from '../checkout.js';
-import type { OldRepository, OldUnit, Skipped, SyncTool } from '../model.js';
+import type { Checkout } from '../checkout.js';
+import type { OldRepository, Skipped, SyncTool } from '../model.js';
 import { Applier } from './applier.js';
 import { type FluxCluster, type Reader, readCluster } from './cluster.js';
-import { outputFor, specOf } from './draft.js';
 import { handoverOf } from './handover.js';
 import { FLUX_SYSTEM } from './kustomization.js';
-import { workloadNames } from './names.js';
-import { orderOf } from './order.js';
-import { overlaysOf } from './overlays.js';
 import { type Declared, findRoots } from './roots.js';
-import { settingsOf, withoutUnits } from './settings.js';
 import { Sources } from './sources.js';
-import { Substitution } from './substitution.js';
 import { syncedFrom } from './synced.js';
+import { unitsOf } from './units.js';
 import { ancestorsOf } from './walk.js';
 
 interface FluxRepository extends OldRepository {
@@ -49,66 +43,9 @@ async function read(checkout: Checkout): Promise<FluxRepository> {
     declared: groupBy(declared, ({ name }) => name),
   };
   const trees = await Promise.all(roots.map((root) => readCluster(root, reader)));
-
-  const placed = trees.flatMap((tree) =>
-    [...tree.converted.values()]
-      .filter(({ objects }) => objects.length > 0)
-      .map((unit) => ({ cluster: tree.name, tree, unit, order: orderOf(unit, tree) })),
-  );
-  const names = workloadNames(placed);
-  const named = placed.map((each) => ({ ...each, name: names.get(each.unit) ?? '' }));
-  const awaited = new Set(placed.flatMap(({ order }) => order.units.flatMap((unit) => names.get(unit) ?? [])));
-  const output = outputFor(trees, home);
-  const overlayOf = overlaysOf(named, { all: sources.all, remotes: checkout.remotes });
-  const substitution = new Substitution(named, reader);
-
   const skipped = trees.flatMap(skippedOn);
-  const convert = async ({ cluster, tree, unit, order, name }: (typeof named)[number]): Promise<OldUnit> => {
-    const [overlay, variables] = [await overlayOf(unit), await substitution.of({ cluster, unit }, name)];
-    const spec = specOf(unit, overlay, variables, { cluster: tree, home, output, names, awaited });
-    const side = { known: tree.known, home, isUnit: (id: string) => tree.converted.has(id) };
-    const ordered = {
-      ...unit,
-      spec: setIn(
-        unit.spec,
-        ['dependsOn'],
-        [
-          ...(unit.spec.dependsOn ?? []).filter((each) =>
-            side.isUnit(`${each.namespace || unit.namespace}/${each.name}`),
-          ),
-          ...order.others,
-        ],
-      ),
-    };
-    return {
-      cluster,
-      id: unit.id,
-      file: unit.file,
-      objects: unit.objects.map((object) => withoutUnits(object, side)),
-      settings: settingsOf(ordered, { ...unit.built, objects: unit.objects }, side),
-      after: order.units.map(({ id }) => id),
-      draft: { name, spec, files: overlay.files, written: overlay.written, isPlain: overlay.path === undefined },
-    };
-  };
-  const units = await Promise.all(
-    named.map((each) =>
-      orSkip({ file: each.unit.file, what: `Kustomization ${each.unit.id}` }, skipped, () => convert(each)),
-    ),
-  );
-  const clusters = trees.map(({ name }) => {
-    const properties = substitution.propertiesOf(name);
-    return { name, labels: {}, spec: Object.keys(properties).length > 0 ? { properties } : {} };
-  });
   const left = [...trees.flatMap(leftOn), ...unreached(declared, trees)];
-  const repository = {
-    clusters,
-    output,
-    units: units.filter((unit) => unit !== undefined),
-    skipped,
-    left,
-    trees,
-    reader,
-  };
+  const repository = { ...(await unitsOf(trees, reader, skipped)), skipped, left, trees, reader };
   repositories.set(checkout, repository);
   return repository;
 }

@@ -1,4 +1,4 @@
-import { unique } from '../../../core/collections.js';
+import { mapValues } from '../../../core/collections.js';
 import { isNamespace } from '../../../core/kube/object.js';
 import type { Converted, FluxCluster } from './cluster.js';
 import { idOf, type Kustomization, type Reference } from './kustomization.js';
@@ -9,6 +9,24 @@ export interface Order {
   readonly units: readonly Converted[];
   /** Kustomizations that are not converted. */
   readonly others: readonly Reference[];
+}
+
+/** Each unit's order. What Flux only implied gives way where it would close a circle. */
+export function ordersOn(cluster: FluxCluster): Map<Converted, Order> {
+  const all = [...cluster.converted.values()].filter(({ objects }) => objects.length > 0);
+  const wanted = new Map(all.map((unit) => [unit, orderOf(unit, cluster)]));
+  const orders = mapValues(wanted, ({ units, others }, { spec, namespace }) => {
+    const named = spec.dependsOn?.map((each) => idOf(each, { namespace })) ?? [];
+    return { units: units.filter(({ id }) => named.includes(id)), others };
+  });
+  for (const [unit, { units }] of orders) {
+    for (const implied of wanted.get(unit)?.units.filter((each) => !units.includes(each)) ?? []) {
+      const before = new Set([implied]);
+      for (const each of before) for (const other of orders.get(each)?.units ?? []) before.add(other);
+      if (!before.has(unit)) units.push(implied);
+    }
+  }
+  return orders;
 }
 
 /** A child also comes after its parent. Namespaces come first in any case, so a unit of only those is not named. */
@@ -42,7 +60,7 @@ export function orderOf(node: Node, cluster: FluxCluster, { afterParent = true }
         ready({ name, namespace }, unit);
   };
   dependencies(node, afterParent);
-  return { units: unique(units), others };
+  return { units: [...units], others };
 }
 
 function healthChecksOf({ spec, namespace }: Converted): { name: string; namespace: string }[] {

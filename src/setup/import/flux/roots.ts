@@ -88,13 +88,11 @@ function guessedRoots(files: Artifact, declared: readonly Declared[], certain: r
   const rootsIn = (folder: string): string[] => {
     const within = files.kustomizationIn(folder) ? reached(files, folder) : undefined;
     const own = loose.filter(({ file }) => within?.has(file) ?? isBelow(folder, file));
-    const holdsRoot = certain.some(({ path }) => isBelow(folder, path));
-    if (own.length === 0 && !holdsRoot && (within || applied.has(folder))) return [];
+    if (certain.some(({ path }) => isBelow(folder, path))) return [];
+    if (own.length === 0 && (within || applied.has(folder))) return [];
     const children = files.entries(folder).filter((path) => files.typeOf({ path }) === 'folder');
-    const isSeveral = holdsRoot || (!within && splitBy(own, ({ id }) => id).length < own.length);
-    if (isSeveral) return certain.some(({ path }) => path === folder) ? [] : children.flatMap(rootsIn);
-    // The folder may hold only overlays, which name Kustomizations that are declared elsewhere.
-    if (own.length === 0) return children.flatMap(rootsIn);
+    const isSeveral = !within && splitBy(own, ({ id }) => id).length < own.length;
+    if (own.length === 0 || isSeveral) return children.flatMap(rootsIn);
     const holdsTargets = !within && paths.some((path) => isBelow(folder, path));
     return [holdsTargets ? commonFolder(own.map(({ file }) => posix.dirname(file))) || '.' : folder];
   };
@@ -134,9 +132,11 @@ function rootAt(path: string, file: string, namespace = FLUX_SYSTEM, name = name
   return { ...kustomizationOf(object), file };
 }
 
-/** The last part of each path, with as many parts before it as tell the clusters apart. */
+/** The last part of each path that is its own, with as many parts before it as tell the clusters apart. */
 function clusterNames(paths: readonly string[]): string[] {
   const parts = paths.map((path) => path.replace(/(?<=clusters\/.+)\/(flux|flux-system|config)$/, '').split('/'));
+  while (parts.length > 1 && parts.every((own) => own.length > 1 && own.at(-1) === parts[0]?.at(-1)))
+    for (const own of parts) own.pop();
   const nameOf = (own: readonly string[], length: number): string => validName(own.slice(-length).join('-'));
   return parts.map((own, index) => {
     const lengths = own.map((_, depth) => depth + 1);

@@ -46,13 +46,11 @@ export function settingsOf(kustomization: Kustomization, { objects, variables }:
     dependsOn: outside(spec.dependsOn),
     readyExpr: spec.dependsOn?.flatMap(({ readyExpr }) => readyExpr ?? []).join(' && ') || undefined,
     healthChecks: outside(spec.healthChecks),
-    // A variable can hide in ciphertext, so all that Flux could fill in there counts.
+    // A variable can hide in ciphertext, so all that Flux could fill in there counts. `*` stands for any other name.
     variablesForSops:
       isSealed && variables.isOn
-        ? Object.fromEntries(
-            [...variables.names, '*'].flatMap((name) =>
-              [variables.textOf(name) ?? []].flat().map((text) => [name, text]),
-            ),
+        ? compact(
+            Object.fromEntries([...variables.names, '*'].map((name) => [name, variables.textOf(name) || undefined])),
           )
         : undefined,
   });
