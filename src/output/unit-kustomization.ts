@@ -29,7 +29,10 @@ export function isKustomization(path: string): boolean {
 
 /** What a kustomization must list for these paths: a folder that has its own stands for its files. */
 export function resourcesFor(paths: readonly string[]): string[] {
-  const folders = paths.filter(isKustomization).map(posix.dirname).sort();
+  const folders = paths
+    .filter(isKustomization)
+    .map((path) => posix.dirname(path))
+    .sort();
   return folders.length === 0
     ? [...paths]
     : unique(paths.map((path) => folders.find((folder) => path.startsWith(`${folder}/`)) ?? path));

@@ -35,7 +35,9 @@ export function warnOfUnread(
         : pathMatcher(folder, chart, { orBelow: true });
   const valuesFiles = (helm?.valuesFiles ?? []).map((entry) => pathMatcher(folder, asValuesFile(entry).path));
   // So may those of the charts that a kustomization inflates.
-  const inflated = spec.kustomize ? files.filter((file) => file.endsWith('/Chart.yaml')).map(posix.dirname) : [];
+  const inflated = spec.kustomize
+    ? files.filter((file) => file.endsWith('/Chart.yaml')).map((path) => posix.dirname(path))
+    : [];
   const ignored = new Diagnostics();
   const texts = new Map(
     [...documentFiles(files, ignored), ...files.filter((file) => file.endsWith('/Kustomization'))]

@@ -108,6 +108,7 @@ describeWith(['kubectl'], 'reading clusters', () => {
     await collect({ root });
     const { facts, workloads } = reportOf(root, 'a');
     expect(facts).toMatchObject({ kubernetesVersion: '1.34', apis: ['example.com/v1'] });
+    expect(Object.keys(facts.kinds)).toEqual(['example.com/v1']);
     expect(workloads.shop.objects).toMatchObject([
       { kind: 'Cat', sync: 'Missing' },
       { kind: 'Mouse', sync: 'Current', health: 'Progressing' },

@@ -187,6 +187,15 @@ describe('sync', () => {
     expect(readFiles(root)['clusters/a.yaml']).toContain(`labels: {${ZONE}: mine} # by hand`);
   });
 
+  it("records an API's kinds, and keeps them when they could not be read", async () => {
+    const root = await synced();
+    for (const kinds of [{ 'c.io/v1': ['Thing'] }, undefined]) {
+      writeFiles(root, report({ apis: ['c.io/v1'], kinds }));
+      await syncInventory({ root });
+      expect(clustersIn(root).a.apis).toEqual(expect.arrayContaining(['c.io/v1', 'c.io/v1/Thing']));
+    }
+  });
+
   it.each([
     ['the same facts', report(facts)],
     ['facts that were not read', report({})],

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { failure } from '../../../core/diagnostics.js';
 import type { Json } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';

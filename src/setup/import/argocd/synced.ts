@@ -1,11 +1,8 @@
 import { withNamespace } from '../../../compile/namespaces.js';
-import { Diagnostics } from '../../../core/diagnostics.js';
 import { stringAt } from '../../../core/json.js';
 import { ARGO_SYNC_WAVE } from '../../../core/kube/marks.js';
-import { isKubeObject } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import { AWAITED_ANNOTATION } from '../../../deliver/sync/argocd.js';
-import { readLeniently } from '../../../fleet/sources/lenient.js';
 import { ARGOCD_UNIT } from '../../../output/layout.js';
 import type { Output } from '../../../output/output.js';
 import type { SyncedUnit } from '../model.js';
@@ -23,13 +20,8 @@ export async function synced(output: Output): Promise<SyncedUnit[]> {
     const awaited = applications.filter(({ object }) => object.metadata.annotations?.[AWAITED_ANNOTATION]);
     return applications.map(({ object, id, wave }) => {
       const unit = stringAt(object, 'spec', 'source', 'path')?.split('/').at(-1) ?? '';
-      const sealed = [...output.sealed(cluster, unit).values()].flatMap((text) =>
-        readLeniently(text, '', new Diagnostics()),
-      );
-      const objects = [
-        ...output.objects(cluster, unit).map((each) => each.object),
-        ...sealed.map(({ value }) => value).filter(isKubeObject),
-      ];
+      const sealed = [...output.sealedFiles(cluster, unit).values()].flatMap((file) => file.objects);
+      const objects = [...output.objects(cluster, unit), ...sealed].map((each) => each.object);
       const namespace = stringAt(object, 'spec', 'destination', 'namespace');
       return {
         cluster,
