@@ -1,6 +1,18 @@
 import { posix } from 'node:path';
-import { compact, filterFields, type JsonObject, listAt, objectAt, type StringMap } from '../../../core/json.js';
+import {
+  compact,
+  filterFields,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapChildren,
+  objectAt,
+  type StringMap,
+} from '../../../core/json.js';
 import { groupKindOf, type KubeObject } from '../../../core/kube/object.js';
+import { fits } from '../../../core/model/check.js';
+import { kustomizationOverlay } from '../../../core/model/sync-overlays.js';
 
 export const FLUX_GROUP = 'kustomize.toolkit.fluxcd.io';
 /** What Flux calls its namespace, its root Kustomization, and the root's source. */
@@ -30,6 +42,8 @@ export interface Kustomization {
   /** From the top of its source, which is `.`. */
   readonly path: string;
   readonly spec: Spec;
+  /** The fields that are unknown or malformed. They are not in `spec`. */
+  readonly misfits: JsonObject;
   readonly object: KubeObject;
 }
 
@@ -45,7 +59,9 @@ export function isKustomization(object: KubeObject): boolean {
 
 export function kustomizationOf(object: KubeObject): Kustomization {
   const { name, namespace = FLUX_SYSTEM } = object.metadata;
-  const written = filterFields(objectAt(object, 'spec') ?? {}, (_key, value) => value !== null && value !== '');
+  const written = withoutNulls(
+    filterFields(objectAt(object, 'spec') ?? {}, (_key, value) => value !== ''),
+  ) as JsonObject;
   // Older versions of the API have two more ways to write a patch.
   const { patchesStrategicMerge: _merges, patchesJson6902: _operations, validation: _unused, ...current } = written;
   const patches = [
@@ -56,8 +72,15 @@ export function kustomizationOf(object: KubeObject): Kustomization {
       patch: JSON.stringify(each.patch),
     })),
   ];
-  const spec = compact({ ...current, patches: patches.length > 0 ? patches : undefined }) as Spec;
-  return { id: `${namespace}/${name}`, name, namespace, path: cleanPath(spec.path), spec, object };
+  const whole = compact({ ...current, patches: patches.length > 0 ? patches : undefined });
+  const spec = filterFields(whole, (key, value) => fits(kustomizationOverlay, { [key]: value })) as Spec;
+  const misfits = filterFields(whole, (key) => spec[key] === undefined);
+  return { id: `${namespace}/${name}`, name, namespace, path: cleanPath(spec.path), spec, misfits, object };
+}
+
+/** A server drops them. */
+function withoutNulls(value: Json): Json {
+  return mapChildren(isObject(value) ? filterFields(value, (_key, each) => each !== null) : value, withoutNulls);
 }
 
 /** Flux never lets a path leave its source. */

@@ -39,7 +39,7 @@ export class Sources {
           .flatMap((path) => rulesOf(`${this.checkout.read(path)}`.split(/\r?\n/), posix.dirname(path))),
         ...rulesOf(extra.split('\n')),
       ];
-      const rules = [...rulesOf(NEVER_OFFERED), ...(own.length > 0 ? own : rulesOf(DEFAULT_RULES))];
+      const rules = [...(own.length > 0 ? own : rulesOf(DEFAULT_RULES)), ...rulesOf(NEVER_OFFERED)];
       // Unlike git, Flux lets a rule bring back a file whose folder is ignored.
       return this.all.select((path) => (rules.findLast(({ matches }) => matches(path))?.drops ? undefined : path));
     });
