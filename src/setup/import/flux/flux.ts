@@ -1,13 +1,14 @@
 import { groupBy, unique } from '../../../core/collections.js';
+import { fileOrigin } from '../../../core/origin.js';
 import { count } from '../../../core/words.js';
 import type { Checkout } from '../checkout.js';
 import type { OldRepository, Skipped, SyncTool } from '../model.js';
 import { Applier } from './applier.js';
 import { type FluxCluster, type Reader, readCluster } from './cluster.js';
 import { handoverOf } from './handover.js';
-import { FLUX_SYSTEM } from './kustomization.js';
+import { FLUX_SYSTEM, idOf } from './kustomization.js';
 import { type Declared, findRoots } from './roots.js';
-import { Sources } from './sources.js';
+import { revisionOf, Sources } from './sources.js';
 import { syncedFrom } from './synced.js';
 import { unitsOf } from './units.js';
 import { ancestorsOf } from './walk.js';
@@ -32,7 +33,7 @@ export const flux: SyncTool = {
 };
 
 async function read(checkout: Checkout): Promise<FluxRepository> {
-  const sources = new Sources(checkout);
+  const sources = await Sources.open(checkout);
   const { roots, declared } = await findRoots(checkout, sources.offered());
   const home = roots[0]?.namespace ?? FLUX_SYSTEM;
   const reader = {
@@ -43,11 +44,24 @@ async function read(checkout: Checkout): Promise<FluxRepository> {
     declared: groupBy(declared, ({ name }) => name),
   };
   const trees = await Promise.all(roots.map((root) => readCluster(root, reader)));
+  warnOfRevisions(trees, checkout);
   const skipped = trees.flatMap(skippedOn);
   const left = [...trees.flatMap(leftOn), ...unreached(declared, trees)];
   const repository = { ...(await unitsOf(trees, reader, skipped)), skipped, left, trees, reader };
   repositories.set(checkout, repository);
   return repository;
+}
+
+/** The handover would move a cluster that is pinned to an older revision to the one that is checked out. */
+function warnOfRevisions(trees: readonly FluxCluster[], { diagnostics }: Checkout): void {
+  const read = trees.flatMap(({ name, root, known }) => {
+    const source = known.get('GitRepository', idOf(root.spec.sourceRef ?? { name: FLUX_SYSTEM }, root));
+    return source ? { name, file: root.file, revision: revisionOf(source) } : [];
+  });
+  for (const { name, file, revision } of read.filter((each) => !['main', 'master'].includes(each.revision))) {
+    const message = `cluster ${name} syncs the revision ${revision}, and is imported from the files that are checked out`;
+    diagnostics.warning(fileOrigin(file), message, 'Check that those are the same for this cluster.');
+  }
 }
 
 function skippedOn({ nodes, converted, root }: FluxCluster): Skipped[] {

@@ -1,15 +1,10 @@
-import { posix } from 'node:path';
 import { groupBy, unique } from '../../../core/collections.js';
-import { type JsonObject, listAt, mergeDeep, objectAt, stringAt } from '../../../core/json.js';
-import { describeObject, type KubeObject } from '../../../core/kube/object.js';
-import { toYaml } from '../../../core/kube/yaml/write.js';
+import { stringAt } from '../../../core/json.js';
 import { fluxNamespace, ROOT_NAME } from '../../../deliver/sync/flux.js';
 import type { Move, OldRepository } from '../model.js';
 import type { Converted, FluxCluster } from './cluster.js';
-import { rewired } from './draft.js';
-import { EMPTY_KUSTOMIZATION, manifestsIn, mapsIn } from './inputs.js';
-import { FLUX_GROUP, FLUX_SYSTEM, idOf, isBelow } from './kustomization.js';
-import { writtenKey } from './trim.js';
+import { FLUX_GROUP, FLUX_SYSTEM, idOf } from './kustomization.js';
+import { droppedSteps, type Parts, remarks, rootSteps } from './leftovers.js';
 import { ancestorsOf, type Node } from './walk.js';
 
 const KIND = `kustomizations.${FLUX_GROUP}`;
@@ -25,17 +20,6 @@ and check that \`fanfold import flux OLD_CHECKOUT --check\` finds no difference.
 Then take one cluster at a time, with kubectl pointing at it. To turn back before step 4, suspend the fleet's
 Kustomizations, \`${ROOT_NAME}\` first, and resume the old ones.
 `;
-
-/** One cluster's old Kustomizations, by what the handover does to them. */
-interface Parts {
-  readonly cluster: FluxCluster;
-  readonly home: string;
-  readonly moves: readonly Move[];
-  /** Replaced by the fleet. The root is not among them. */
-  readonly retired: readonly Node[];
-  /** Taken out of their parents' workloads, but without a workload of their own, as that would not build. */
-  readonly dropped: readonly Converted[];
-}
 
 export function handoverOf(
   clusters: readonly FluxCluster[],
@@ -59,7 +43,7 @@ export function handoverOf(
     const steps = moves.length === 0 ? ['Nothing was imported, so there is nothing to do.'] : stepsFor(parts);
     return [`## ${cluster.name}`, ...steps].join('\n\n');
   });
-  return `${[INTRODUCTION, ...sections].join('\n').replace(/\n*(?=\n## )/g, '\n')}\n`;
+  return `${[INTRODUCTION.trimEnd(), ...sections].join('\n\n')}\n`;
 }
 
 function stepsFor(parts: Parts): string[] {
@@ -83,6 +67,7 @@ function stepsFor(parts: Parts): string[] {
     successor && !successor.settings.suspend ? successor.id.split('/').slice(1) : [],
   );
   const wait = `kubectl -n ${home} wait --for=condition=Ready --timeout=30m ${KIND}`;
+  const fetched = `kubectl -n ${sourceRef.namespace ?? root.namespace} wait --timeout=10m gitrepository/${sourceRef.name}`;
   const revision = `"$(git branch --show-current)@sha1:$(git rev-parse HEAD)"`;
   return [
     '### 1. Suspend the old Kustomizations, parents first',
@@ -102,85 +87,25 @@ function stepsFor(parts: Parts): string[] {
     '### 4. Stop the old repository from applying them',
     ...rootSteps(parts),
     ...dropped.flatMap((unit) => droppedSteps(unit, parts)),
-    'Commit and push that. Go on only when Flux has fetched the commit. In the old checkout:',
-    shell(
-      `kubectl -n ${idOf(sourceRef, root).replace('/', ' wait --timeout=10m gitrepository/')} \\\n  --for=jsonpath='{.status.artifact.revision}'=${revision}`,
-    ),
+    'Commit and push that. Go on only when Flux has fetched it, or the root would take the objects back.',
+    ...([root, ...root.children].every(
+      ({ spec }) => spec.sourceRef?.name !== sourceRef.name || spec.sourceRef.kind === 'GitRepository',
+    )
+      ? ['In the old checkout:', shell(wrapped([fetched, `--for=jsonpath='{.status.artifact.revision}'=${revision}`]))]
+      : []),
     '### 5. Delete the old Kustomizations, and resume the root',
-    'The first command makes it forget what it applied, so that it has nothing to prune.',
+    'The first command makes the root forget what it applied, so that it has nothing to prune.',
     shell(
       ...commands('patch', paused, `--subresource=status --type=merge -p '{"status":{"inventory":null}}'`),
       ...commands('delete', retired, ''),
-      ...commands('patch', paused, suspend(false)),
+      ...commands(
+        'patch',
+        paused.filter(({ spec }) => !spec.suspend),
+        suspend(false),
+      ),
       ...operator('enabled'),
     ),
     ...remarks(parts),
-  ];
-}
-
-/** The root keeps Flux's own objects, and whatever the fleet does not have. */
-function rootSteps({ cluster: { root, own, converted }, moves, retired }: Parts): string[] {
-  if (!root.built) return [];
-  const { files, top, path, isScanned } = root.built.inputs;
-  const isMoved = moves.some(({ unit }) => unit.id === root.id);
-  const taken = [
-    ...(isMoved ? (converted.get(root.id)?.objects ?? []) : []),
-    ...retired.filter(({ parent }) => parent === root).map(({ object }) => object),
-  ];
-  const keys = new Set(taken.map(writtenKey));
-  const kept = new Set([...own, ...root.built.objects.filter((each) => !keys.has(writtenKey(each)))].map(writtenKey));
-  const objectsIn = (entry: string): KubeObject[] =>
-    [...files].flatMap(([file, bytes]) =>
-      isBelow(posix.join(path, entry).replace(/\/$/, ''), file) ? manifestsIn(bytes) : [],
-    );
-  const entries = listAt(mapsIn(files.get(top))[0], 'resources').map(String);
-  const resources = entries.filter(
-    (entry) => posix.basename(entry) === FLUX_SYSTEM || objectsIn(entry).some((each) => kept.has(writtenKey(each))),
-  );
-  const mixed = resources.flatMap(objectsIn).filter((each) => keys.has(writtenKey(each)));
-  return [
-    isScanned
-      ? `Create \`${top}\`:`
-      : `In \`${top}\`, keep only these resources, and no generator or patch for the others:`,
-    yaml(isScanned ? { ...EMPTY_KUSTOMIZATION, resources } : { resources }),
-    ...(mixed.length > 0 ? [`Remove these from what is listed there: ${mixed.map(describeObject).join(', ')}.`] : []),
-  ];
-}
-
-function droppedSteps(unit: Converted, { cluster, home, moves, retired }: Parts): string[] {
-  const isRetired = (node: Node | undefined): boolean => retired.some(({ id }) => id === node?.id);
-  const converted = new Map([...cluster.converted].filter(([, each]) => isRetired(each)));
-  const names = new Map(
-    moves.flatMap(({ unit: { id }, workload }) =>
-      [converted.get(id) ?? []].flat().map((each) => [each, workload] as const),
-    ),
-  );
-  const spec = rewired(unit, { cluster: { ...cluster, converted }, home, names });
-  const children = unit.children.filter(isRetired).map(({ id }) => id);
-  const manifest = mergeDeep(unit.object, { spec: spec ?? {} });
-  const start = `\`${unit.id}\` was skipped, and goes on syncing from the old repository.`;
-  return [
-    ...(isRetired(unit.parent) ? [`${start} Its parent goes, so add it to those resources:`, yaml(manifest)] : []),
-    ...(!isRetired(unit.parent) && spec ? [`${start} Set this in \`${unit.file}\`:`, yaml({ spec })] : []),
-    ...(children.length > 0 ? [`${start} Remove these from \`${unit.path}\`: ${children.join(', ')}.`] : []),
-  ];
-}
-
-function remarks({ cluster, moves }: Parts): string[] {
-  const old = new Set(
-    [...cluster.converted.values()].map(
-      (unit) => `${unit.spec.sourceRef?.kind} ${idOf(unit.spec.sourceRef ?? { name: '' }, unit)}`,
-    ),
-  );
-  const readsOld = (object: KubeObject): boolean =>
-    [['sourceRef'], ['chartRef'], ['chart', 'spec', 'sourceRef']].some((path) => {
-      const reference = objectAt(object, 'spec', ...path);
-      return old.has(`${reference?.kind} ${reference?.namespace ?? object.metadata.namespace}/${reference?.name}`);
-    });
-  const readers = moves.flatMap(({ unit }) => unit.objects.filter(readsOld)).map((each) => `- ${describeObject(each)}`);
-  return [
-    `The old repository still holds Flux's root, so keep it.${readers.length > 0 ? ' These go on using it too:' : ''}`,
-    ...(readers.length > 0 ? [readers.join('\n')] : []),
   ];
 }
 
@@ -200,8 +125,4 @@ function wrapped(words: readonly string[]): string {
 
 function shell(...lines: readonly string[]): string {
   return ['```sh', ...lines, '```'].join('\n');
-}
-
-function yaml(value: JsonObject): string {
-  return `\`\`\`yaml\n${toYaml(value)}\`\`\``;
 }

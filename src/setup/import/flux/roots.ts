@@ -60,7 +60,8 @@ export async function findRoots(checkout: Checkout, files: Artifact): Promise<{ 
   const named = [...bootstrapped, ...operated, ...placeholders].filter(isFolder);
   // A Kustomization that applies itself is no root if another root leads to it.
   const isLedTo = (root: Declared): boolean =>
-    root.name !== FLUX_SYSTEM && named.some(({ path }) => path !== root.path && reached(files, path).has(root.file));
+    root.name !== FLUX_SYSTEM &&
+    [...named, ...visible].some(({ path }) => ![root.path, '.'].includes(path) && reached(files, path).has(root.file));
   const certain = named.filter((root) => !isLedTo(root));
   const all = [...certain, ...guessedRoots(files, visible, certain)];
   const roots = splitBy(all, ({ path }) => path).map(([first]) => first);

@@ -1,10 +1,12 @@
-import { posix } from 'node:path';
+import { lstatSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import ignore from 'ignore';
 import { getOrCreate } from '../../../core/collections.js';
 import { failure } from '../../../core/diagnostics.js';
 import { canonicalJson, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { publicAddress } from '../../../fleet/sources/remotes.js';
+import { askGit } from '../../../system/programs/git.js';
 import type { Checkout } from '../checkout.js';
 import { Artifact } from './artifact.js';
 import type { Known } from './known.js';
@@ -21,18 +23,30 @@ const COPY_IN = 'To have its objects in the fleet, copy its files into a workloa
 
 /** Finds the files behind a `sourceRef`. One that is not the checkout throws. */
 export class Sources {
-  /** Every file of the checkout. */
-  readonly all: Artifact;
+  /** Flux never sees a file that git ignores, such as a decrypted Secret, and it drops links. */
+  static async open(checkout: Checkout): Promise<Sources> {
+    const { root } = checkout.folder;
+    const isTop = (await askGit(root, ['rev-parse', '--show-prefix'])) === '';
+    const listed = isTop ? await askGit(root, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard']) : '';
+    const ignored = new Set(listed?.split('\0'));
+    const paths = checkout.paths.filter((path) => !ignored.has(path) && lstatSync(join(root, path)).isFile());
+    return new Sources(
+      checkout,
+      new Artifact(new Map(paths.map((path) => [path, path])), (path) => checkout.read(path)),
+    );
+  }
+
   private readonly artifacts = new Map<string, Artifact>();
 
-  constructor(private readonly checkout: Checkout) {
-    this.all = new Artifact(new Map(checkout.paths.map((path) => [path, path])), (path) => checkout.read(path));
-  }
+  private constructor(
+    private readonly checkout: Checkout,
+    readonly all: Artifact,
+  ) {}
 
   /** What is left by the `.sourceignore` files, and then by a source's own rules. */
   offered(extra = ''): Artifact {
     return getOrCreate(this.artifacts, extra, () => {
-      const files = this.checkout.paths.filter((path) => posix.basename(path) === '.sourceignore');
+      const files = [...this.all.origins.keys()].filter((path) => posix.basename(path) === '.sourceignore');
       const own = [
         ...files
           .sort((a, b) => a.length - b.length)

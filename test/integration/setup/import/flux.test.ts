@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, it, vi } from 'vitest';
@@ -282,6 +283,21 @@ describeWith(['kustomize'], 'the layouts of a repository', () => {
     expect(skipped).toEqual([]);
   });
 
+  it('files that Flux never gets: links, and what git ignores', async () => {
+    withoutFlux();
+    const folder = makeFolder({
+      ...app,
+      'clusters/eu/app.yaml': one,
+      '.gitignore': '*.dec.yaml\n',
+      'other.yaml': inShop('other'),
+    });
+    writeFiles(folder, { 'app/keys.dec.yaml': inShop('decrypted') });
+    symlinkSync('../other.yaml', join(folder, 'app/link.yaml'));
+    execFileSync('git', ['init', '--quiet'], { cwd: folder });
+    const { rendered } = await run({}, { folder });
+    expect(rendered('eu/app').map(({ metadata }) => metadata.name)).toEqual(['app']);
+  });
+
   it('an ArtifactGenerator that rearranges files', async () => {
     withoutFlux();
     const copy = [
@@ -328,6 +344,23 @@ describeWith(['kustomize'], 'the layouts of a repository', () => {
 describeWith(['kustomize'], 'bad input', () => {
   it('a folder that is no Flux repository is an error', async () => {
     await expect(run({ 'app/map.yaml': inShop('app') })).rejects.toThrow('is not a Flux repository');
+  });
+
+  it('one whose workload would not build is carried on by the handover', async () => {
+    withoutFlux();
+    const { reasons, fleet } = await run({
+      'clusters/one/all.yaml': yaml(sync('group', 'group')),
+      'group/all.yaml': yaml(sync('first', 'first'), sync('second', 'second', { dependsOn: [{ name: 'first' }] })),
+      'first/map.yaml': inShop('first'),
+      'second/map.yaml': yaml({ ...sealed('second', 'key'), kind: encrypted('kind') }),
+    });
+    expect(reasons).toEqual([expect.stringContaining('flux-system/second on cluster one would not build')]);
+    const steps = fleet['HANDOVER.md'];
+    expect(parse(/add it to those resources:\n\n```yaml\n([^`]*)/.exec(steps)[1])).toMatchObject({
+      metadata: { name: 'second' },
+      spec: { dependsOn: [{ name: 'fanfold-first' }] },
+    });
+    expect(steps.match(/ delete .*/g).join()).not.toContain('second');
   });
 
   it('each Kustomization that cannot be converted is listed with its cause, and the rest goes on', async () => {
