@@ -8,7 +8,7 @@ clusters:
 - staging-1
 - us-1
 - us-2
-format: 1
+format: 2
 policies:
 - platform
 - reports

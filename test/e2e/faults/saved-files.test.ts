@@ -15,11 +15,10 @@ const crlf = (text) => text.replaceAll('\n', '\r\n');
 async function outputOf(files) {
   const root = makeFolder(files);
   await build({ root });
-  // The state names the source file that gets a singleton's status.
-  return Object.entries(readFiles(join(root, 'rendered'))).map(([path, text]) => [
-    path,
-    text.replace('job.YAML', 'job.yaml'),
-  ]);
+  // The state names source files: those of a stored release, and the one that gets a singleton's status.
+  return Object.entries(readFiles(join(root, 'rendered')))
+    .filter(([path]) => !path.startsWith('.fanfold/releases/'))
+    .map(([path, text]) => [path, text.replace('job.YAML', 'job.yaml').replace(/^ *source: .*\n/gm, '')]);
 }
 
 describe('every kind of file', () => {

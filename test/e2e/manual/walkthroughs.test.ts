@@ -52,6 +52,7 @@ describeWith(['git', 'helm', 'kustomize', 'sops', 'age-keygen'], 'a walkthrough 
 it('every guide but the few that have nothing to run is a walkthrough', () => {
   const guides = pages.filter((page) => /^docs\/(?!reference\/).*\//.test(page));
   expect(guides.filter((page) => !walkthroughs.includes(page))).toEqual([
+    'docs/operate/collect-from-argocd.md',
     'docs/start/how-it-works.md',
     'docs/start/install.md',
   ]);
