@@ -19,7 +19,8 @@ import { objectsOf, unitsOf } from './units.js';
 export const argocd: SyncTool = { topOf, read, synced, isHarmless, handover };
 
 /** Annotations of an Application that mean nothing once the fleet makes it. */
-const OBSOLETE = /^(argocd\.argoproj\.io\/(sync-wave|manifest-generate-paths|refresh|tracking-id)|kubectl\.)/;
+const OBSOLETE =
+  /^(argocd\.argoproj\.io\/(sync-wave|sync-options|manifest-generate-paths|refresh|tracking-id)|kubectl\.)/;
 
 async function read(checkout: Checkout, { clusters: file, within = '' }: ReadOptions): Promise<OldRepository> {
   const findings = findOwners(
@@ -33,7 +34,8 @@ async function read(checkout: Checkout, { clusters: file, within = '' }: ReadOpt
   const clusters = await Clusters.read(file, findings.others, checkout.diagnostics);
   const context = new Context(checkout, clusters);
   // One Application can name a cluster that a set then sees, or bring an API that a chart then sees.
-  const known = (): string => canonicalJson(clusters.all.map(({ name, spec }) => [name, spec]));
+  const known = (): string =>
+    canonicalJson([[...context.hostFolders], clusters.all.map(({ name, spec }) => [name, spec])]);
   let [forest, before]: [Forest | undefined, string] = [undefined, ''];
   while (!forest || before !== known()) {
     before = known();
@@ -44,7 +46,7 @@ async function read(checkout: Checkout, { clusters: file, within = '' }: ReadOpt
   const skipped = [...forest.skipped];
   const units = await unitsOf(forest.nodes, context, skipped);
   warn(forest, units, context);
-  const isUsed = (name: string): boolean => units.some(({ cluster }) => cluster === name);
+  const isUsed = (name: string): boolean => clusters.all.length === 1 || units.some(({ cluster }) => cluster === name);
   return {
     clusters: clusters.all.filter(({ name, secretLabels }) => secretLabels ?? isUsed(name)),
     output: { argocd: {} },

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../../core/collections.js';
+import { getOrCreate, sortBy } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
 import { type Json, keysOf, objectAt, type StringMap, setIn, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
@@ -57,11 +57,11 @@ export class Clusters {
   ) {}
 
   get all(): ArgoCluster[] {
-    return [...this.byName.values()];
+    return sortBy(this.byName.values(), ({ name }) => name);
   }
 
-  /** The cluster of an Application's destination. `host` is where its Argo CD runs. */
-  of(destination: Json | undefined, host: ArgoCluster | undefined, origin: Origin): ArgoCluster {
+  /** The cluster of an Application's destination. `host` is where its Argo CD runs. `hint` may name a new one. */
+  of(destination: Json | undefined, host: ArgoCluster | undefined, origin: Origin, hint = ''): ArgoCluster {
     const name = stringAt(destination, 'name') ?? '';
     const server = bare(stringAt(destination, 'server') ?? '');
     if ((name === '') === (server === ''))
@@ -75,7 +75,8 @@ export class Clusters {
     const shown = name || publicAddress(server);
     if (this.areListed || shown.includes('{{'))
       throw failure(`its destination, ${shown}, is none of the known clusters`, GIVE_CLUSTERS, origin);
-    const added = named(name || (URL.canParse(server) ? new URL(server).host : shown), server);
+    const guesses = [name, hint, URL.canParse(server) ? new URL(server).host : ''].filter((guess) => guess !== '');
+    const added = named(guesses.find((guess) => !this.byName.has(validName(guess))) ?? shown, server);
     return getOrCreate(this.byName, added.name, () => added);
   }
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { getOrCreate, unique } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
-import { canonicalJson, type Json } from '../../../core/json.js';
+import { canonicalJson, compact, isObject, type Json, type JsonObject, objectAt } from '../../../core/json.js';
 import type { Origin } from '../../../core/origin.js';
 import { readLeniently } from '../../../fleet/sources/lenient.js';
 import { OutputReader } from '../../../fleet/sources/output.js';
@@ -13,6 +13,8 @@ import type { Clusters } from './clusters.js';
 /** What every step of reading an Argo CD repository needs. */
 export class Context {
   private readonly results = new Map<string, Promise<unknown>>();
+  /** The folders, such as `clusters/`, in which each subfolder is for one cluster's own Argo CD. */
+  readonly hostFolders = new Set<string>();
   readonly reader = new OutputReader();
   /** Every folder that holds a file, from the top. */
   readonly folders: readonly string[];
@@ -59,6 +61,15 @@ export function parseYaml(text: string | Buffer, what: string, origin: Origin): 
   const [error] = problems.list();
   if (error) throw failure(`${what} is not valid YAML at line ${error.line}: ${error.message}`, error.remedy, origin);
   return document?.value ?? null;
+}
+
+/** Maps merge, null deletes, and anything else replaces. */
+export function mergePatch(base: JsonObject, patch: JsonObject): JsonObject {
+  const changes = Object.entries(patch).map(([key, value]) => [
+    key,
+    isObject(value) ? mergePatch(objectAt(base, key) ?? {}, value) : (value ?? undefined),
+  ]);
+  return compact({ ...base, ...(Object.fromEntries(changes) as JsonObject) });
 }
 
 /** A path from the top of the checkout, which is `.`. */

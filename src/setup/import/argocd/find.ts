@@ -37,6 +37,7 @@ export function findOwners(checkout: Checkout, paths: readonly string[]): Findin
     const chart = firstResult(path.matchAll(/(?<=^|\/)templates\//g), ({ index }) =>
       [`${path.slice(0, index)}Chart.yaml`].find((file) => has.has(file)),
     );
+    if (chart === undefined && path.endsWith('.tpl')) continue;
     const problems = new Diagnostics();
     if (chart === undefined) documents.push(...readLeniently(text, path, problems).flatMap(itemsOf));
     else if (mentionsOwner && !text.includes('kind: CustomResourceDefinition')) charts.push(chart);

@@ -13,7 +13,7 @@ interface Fact {
 }
 
 /** Only letters and digits, so that YAML and most functions leave it as it is. */
-const PLACEHOLDER = /zq([0-9a-f]+)qz/g;
+const PLACEHOLDER = /zq(7b[0-9a-f]+7d)qz/g;
 
 export function placeholder(fact: Fact): string {
   return `zq${Buffer.from(JSON.stringify(fact)).toString('hex')}qz`;

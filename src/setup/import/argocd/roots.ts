@@ -4,6 +4,7 @@ import { listSome } from '../../../core/words.js';
 import type { Skipped } from '../model.js';
 import type { Context } from './context.js';
 import type { Findings } from './find.js';
+import { hostOf, noteHostFolders } from './hosts.js';
 import { isOwner, ownerKey } from './model.js';
 import { describe, grow, growMaker, type Node, noteOn } from './tree.js';
 
@@ -19,14 +20,20 @@ export interface Forest {
 /** Follows everything that was found, and keeps what is not part of something else. */
 export async function growAll({ owners, makers, unreadable }: Findings, context: Context): Promise<Forest> {
   const [written, made] = await Promise.all([
-    Promise.all(owners.map(({ value, origin }) => grow(value as JsonObject, { origin }, context))),
+    Promise.all(
+      owners.map(({ value, origin }) =>
+        grow(value as JsonObject, { origin, host: hostOf(origin.source.file, context) }, context),
+      ),
+    ),
     Promise.all(makers.map((file) => growMaker(file, context))),
   ]);
   const [skipped, left]: [Skipped[], Skipped[]] = [[], []];
   const refused = new Set<string>();
   const copies = new Set<Node>();
   const below = (node: Node): Node[] =>
-    copies.has(node) || refused.has(ownerKey(node.owner)) ? [] : [node, ...node.children.flatMap(below)];
+    copies.has(node) || (isContender(node) && refused.has(ownerKey(node.owner)))
+      ? []
+      : [node, ...node.children.flatMap(below)];
 
   // Refusing a parent frees the files of its children, which then count by themselves.
   for (;;) {
@@ -34,6 +41,10 @@ export async function growAll({ owners, makers, unreadable }: Findings, context:
     const nodes = roots.flatMap((root) => (made.includes(root) ? root.children.flatMap(below) : below(root)));
     const clashes = splitBy(nodes.filter(isContender), ({ owner }) => ownerKey(owner)).filter(
       (each) => each.length > 1,
+    );
+    noteHostFolders(
+      clashes.flat().map(({ owner }) => owner),
+      context,
     );
     if (clashes.length === 0) {
       const idle = made.filter((node) => roots.includes(node));

@@ -3,6 +3,7 @@ import { FanfoldError } from '../../../core/diagnostics.js';
 import {
   canonicalJson,
   compact,
+  filterFields,
   getIn,
   type JsonObject,
   keysOf,
@@ -10,13 +11,13 @@ import {
   objectAt,
   stringAt,
 } from '../../../core/json.js';
-import type { LabelSelector } from '../../../core/kube/labels.js';
 import { ARGO_SYNC_WAVE } from '../../../core/kube/marks.js';
 import { fileOrigin } from '../../../core/origin.js';
 import { orSkip } from '../checkout.js';
 import type { Skipped } from '../model.js';
 import { GIVE_CLUSTERS, OWN_SERVER, UNKNOWN_SERVER } from './clusters.js';
 import type { Context } from './context.js';
+import { hostOf } from './hosts.js';
 import { type Application, type ArgoCluster, idOf, isOwner, lineageOf, type Owner } from './model.js';
 import { expand } from './sets/expand.js';
 import { type Rendered, render } from './sources/render.js';
@@ -56,7 +57,7 @@ export function grow(object: JsonObject, place: Place, context: Context, extras?
 /** A chart or a kustomization that is installed by hand, as if an Application named it. Its children have no parent. */
 export async function growMaker(file: string, context: Context): Promise<Node> {
   const destination = { server: OWN_SERVER, namespace: 'argocd' };
-  const origin = fileOrigin(file);
+  const [origin, host] = [fileOrigin(file), hostOf(file, context)];
   const [path, skipped] = [posix.dirname(file), [] as Skipped[]];
   const owner = {
     kind: 'Application',
@@ -71,11 +72,14 @@ export async function growMaker(file: string, context: Context): Promise<Node> {
       ...owner,
       object,
       general: object,
-      cluster: context.clusters.of(destination, undefined, origin),
+      cluster: context.clusters.of(destination, host, origin),
     };
     const type = file.endsWith('Chart.yaml') ? 'helm' : 'kustomize';
     const sources = [await render({ application, type, path, spec: {}, general: {} }, context)];
-    return { made: { application, sources }, children: await childrenOf(sources, { namespace: 'argocd' }, context) };
+    return {
+      made: { application, sources },
+      children: await childrenOf(sources, { namespace: 'argocd', host }, context),
+    };
   });
   return { owner, object, children: [], ...grown, skipped };
 }
@@ -89,7 +93,7 @@ async function growApplication(owner: Owner, object: JsonObject, context: Contex
     const sources = await Promise.all((await sourcesOf(application, context)).map((each) => render(each, context)));
     // Applications that are sent to another cluster belong to that cluster's own Argo CD.
     const isSame = cluster.server === OWN_SERVER || cluster.server.endsWith(UNKNOWN_SERVER);
-    const place = { parent: owner, host: isSame ? undefined : cluster, namespace: stringAt(destination, 'namespace') };
+    const place = { parent: owner, host: isSame ? owner.host : cluster, namespace: stringAt(destination, 'namespace') };
     return { made: { application, sources }, children: await childrenOf(sources, place, context) };
   });
   return { owner, object, children: [], ...grown, skipped };
@@ -107,10 +111,13 @@ function childrenOf(sources: readonly Rendered[], place: Omit<Place, 'origin'>, 
 async function growSet(owner: Owner, object: JsonObject, context: Context): Promise<Node> {
   const { origin, host, namespace } = owner;
   const spec = objectAt(object, 'spec') ?? {};
-  const set = { context, origin, host, usesGo: spec.goTemplate === true };
-  const clusterOf = (application: JsonObject): ArgoCluster | undefined => {
+  // A set that was sent to just one other cluster may be on a hub, which knows all the rest.
+  const lineage = lineageOf(owner);
+  const isOneOfMany = lineage[0]?.host !== undefined || lineage.some(({ parent }) => parent?.kind === 'ApplicationSet');
+  const set = { context, origin, host: isOneOfMany ? host : undefined, usesGo: spec.goTemplate === true };
+  const clusterOf = (application: JsonObject, hint?: string): ArgoCluster | undefined => {
     try {
-      return context.clusters.of(getIn(application, ['spec', 'destination']), host, origin);
+      return context.clusters.of(getIn(application, ['spec', 'destination']), host, origin, hint);
     } catch (error) {
       // The Application reports it for itself.
       if (error instanceof FanfoldError) return undefined;
@@ -146,10 +153,10 @@ async function growSet(owner: Owner, object: JsonObject, context: Context): Prom
 }
 
 /** A Cluster has none of Argo CD's own labels. */
-function forFleet(selector: LabelSelector): JsonObject {
-  const isOurs = (key: string): boolean => key !== 'argocd.argoproj.io/secret-type';
-  const labels = Object.fromEntries(Object.entries(selector.matchLabels ?? {}).filter(([key]) => isOurs(key)));
-  const expressions = (selector.matchExpressions ?? []).filter(({ key }) => isOurs(key));
+function forFleet(selector: JsonObject): JsonObject {
+  const isOurs = (key: string | undefined): boolean => key !== 'argocd.argoproj.io/secret-type';
+  const labels = filterFields(objectAt(selector, 'matchLabels') ?? {}, isOurs);
+  const expressions = listAt(selector, 'matchExpressions').filter((each) => isOurs(stringAt(each, 'key')));
   return compact({
     matchLabels: keysOf(labels).length > 0 ? labels : undefined,
     matchExpressions: expressions.length > 0 ? expressions : undefined,

@@ -4,7 +4,7 @@ import { canonicalJson, compact, type JsonObject, keysOf, listAt, objectAt, stri
 import type { Draft } from '../../model.js';
 import type { Context } from '../context.js';
 import { type Application, isOwner } from '../model.js';
-import { express, fill, placeholdersIn } from '../placeholders.js';
+import { express, fill, placeholdersIn, replacePlaceholders } from '../placeholders.js';
 import { createsNamespace, syncOf } from '../settings.js';
 import { manifestFiles, type Rendered } from '../sources/render.js';
 import { helmPart } from './helm.js';
@@ -84,7 +84,8 @@ function namespaceOf({ general, object, cluster }: Application): JsonObject {
 
 function namespaceTraits({ general, object }: Application): JsonObject[] {
   const metadata = createsNamespace(object) ? objectAt(general, 'spec', 'syncPolicy', 'managedNamespaceMetadata') : {};
+  const name = replacePlaceholders(stringAt(general, 'spec', 'destination', 'namespace') ?? '', () => '*');
   return ['labels', 'annotations']
     .filter((type) => keysOf(metadata?.[type]).length > 0)
-    .map((type) => ({ type, target: { kind: 'Namespace' }, properties: { set: metadata?.[type] } }));
+    .map((type) => ({ type, target: { kind: 'Namespace', name }, properties: { set: metadata?.[type] } }));
 }

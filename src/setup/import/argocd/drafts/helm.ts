@@ -38,7 +38,7 @@ export function helmPart(source: Rendered, chart: Chart, home: string, context: 
 
   const written = new Map<string, string>();
   const write = (name: string, text: string): string => {
-    written.set(fill(posix.join(home, name), cluster), text);
+    written.set(posix.join(home, name), text);
     return posix.join(home, name);
   };
   const listed = listAt(helm, 'valueFiles').flatMap((each) => locate(stringAt(each)));

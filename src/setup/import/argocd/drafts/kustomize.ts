@@ -31,7 +31,7 @@ const INTERFERING = /^(name(Prefix|Suffix|space)|images|replicas|common\w+|label
 
 /** The Application's options become a kustomization in the folder `home`: an overlay, or else an edited copy. */
 export async function kustomizePart(source: Rendered, home: string, context: Context): Promise<Part> {
-  const { cluster, origin } = source.application;
+  const { origin } = source.application;
   const general = optionsOf(source, source.general, context);
   if (keysOf(withOptions({}, general)).length === 0) {
     const path = folderOf(source);
@@ -45,18 +45,17 @@ export async function kustomizePart(source: Rendered, home: string, context: Con
   const base = objectAt(parseYaml(context.checkout.read(file), file, origin)) ?? {};
   const isOverlay = !keysOf(base).some((key) => INTERFERING.test(`${key}`));
   const edited = withOptions(isOverlay ? { resources: ['.'] } : base, options);
-  const folder = fill(home, cluster);
   const moved = mentionsIn(edited, 'kustomization').reduce((whole, { path, text, role }) => {
     const key = role === 'keyedFile' ? text.slice(0, text.indexOf('=') + 1) : '';
     const named = text.slice(key.length);
     if (isInline(text) || isAddress(named)) return whole;
-    return setIn(whole, path, key + posix.relative(`/${folder}`, `/${pathFrom(source.path, named)}`));
+    return setIn(whole, path, key + posix.relative(`/${home}`, `/${pathFrom(source.path, named)}`));
   }, edited);
   const text = toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', ...moved });
   return {
     spec: compact({ kustomize: { path: home }, substitute }),
     files: source.files,
-    written: new Map([[`${folder}/kustomization.yaml`, text]]),
+    written: new Map([[`${home}/kustomization.yaml`, text]]),
   };
 }
 

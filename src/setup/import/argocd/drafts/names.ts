@@ -39,9 +39,12 @@ function familyOf(share: Share): string {
 }
 
 /** The chart or the folder, without the part that names an environment. */
-function sourceOf({ sources: [source] }: Share): string {
-  const path = source?.path.replace(/\/(overlays|envs|environments|clusters)\/[^/]+$/, '');
-  return stringAt(source?.spec, 'chart') ?? path ?? '';
+function sourceOf({ sources: [source], application: { cluster } }: Share): string {
+  const path = source?.path ?? '';
+  const [, above = path, last = ''] = /^(.+)\/([^/]+)$/.exec(path) ?? [];
+  const isEnvironment = [cluster.name, ...cluster.name.split('-'), ...Object.values(cluster.labels)].includes(last);
+  const stem = above.replace(/\/(overlays|envs|environments|clusters)$/, '');
+  return stringAt(source?.spec, 'chart') ?? (isEnvironment || stem !== above ? stem : path);
 }
 
 function wordsOf({ application }: Share): string[] {

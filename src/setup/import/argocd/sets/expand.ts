@@ -1,4 +1,4 @@
-import { failure } from '../../../../core/diagnostics.js';
+import { FanfoldError, failure } from '../../../../core/diagnostics.js';
 import {
   getIn,
   isList,
@@ -12,14 +12,13 @@ import {
   setIn,
   stringAt,
 } from '../../../../core/json.js';
-import { strategicMerge } from '../../../../core/kube/merge.js';
-import { parseYaml } from '../context.js';
+import { mergePatch, parseYaml } from '../context.js';
 import type { ArgoCluster } from '../model.js';
 import { CLUSTER_NAME, generalise } from '../placeholders.js';
 import { generate, kindOf, type Row } from './generators.js';
-import { renderEach, renderGeneral, type SetContext } from './templates.js';
+import { flatten, renderEach, renderGeneral, type SetContext } from './templates.js';
 
-export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
+const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
 /** One Application of a set. */
 export interface Generated {
@@ -33,7 +32,7 @@ export async function expand(
   spec: JsonObject,
   generator: Json,
   set: SetContext,
-  clusterOf: (application: JsonObject) => ArgoCluster | undefined,
+  clusterOf: (application: JsonObject, hint?: string) => ArgoCluster | undefined,
 ): Promise<Generated[]> {
   const rows = await generate(generator, set);
   const own = withoutEmpty(objectAt(generator, kindOf(generator), 'template') ?? {});
@@ -49,7 +48,7 @@ export async function expand(
   };
   const params = rows.map(({ real }) => real);
   const objects = (await renderEach(template, params, set)).map(finish);
-  const clusters = objects.map(clusterOf);
+  const clusters = objects.map((object, index) => clusterOf(object, clusterNameIn(params[index])));
   const general = await renderGeneral(template, withClusterNames(rows, clusters), set);
   return objects.map((object, index) => {
     const [cluster, rendered] = [clusters[index], general[index]];
@@ -57,11 +56,18 @@ export async function expand(
     if (!cluster || !rendered) return { object, general: object, selector };
     try {
       return { object, general: generalise(object, finish(rendered), cluster), selector };
-    } catch {
+    } catch (error) {
       // A placeholder has spoilt the patch's YAML.
+      if (!(error instanceof FanfoldError)) throw error;
       return { object, general: object, selector };
     }
   });
+}
+
+/** A list or a file that gives a cluster's address usually gives its name too. */
+function clusterNameIn(params: JsonObject | undefined): string | undefined {
+  const flat = flatten(params);
+  return flat.cluster ?? flat['cluster.name'] ?? flat.clusterName;
 }
 
 /** A generator's template overrides the set's only where it says something. */
@@ -76,7 +82,7 @@ function patched(application: JsonObject, text: string, { origin }: SetContext):
   const patch = parseYaml(text, 'its templatePatch', origin) ?? {};
   if (!isObject(patch)) throw failure('its templatePatch is not a map', 'Correct the template.', origin);
   const finalizers = [application, patch].flatMap((each) => listAt(each, 'metadata', 'finalizers'));
-  const merged = strategicMerge(application, setIn(patch, ['spec', 'project'], undefined), undefined);
+  const merged = mergePatch(application, setIn(patch, ['spec', 'project'], undefined));
   return listAt(patch, 'metadata', 'finalizers').length > 0
     ? setIn(merged, ['metadata', 'finalizers'], finalizers)
     : merged;

@@ -12,7 +12,7 @@ export interface SetContext {
   readonly context: Context;
   readonly usesGo: boolean;
   readonly origin: Origin;
-  /** The cluster that it was sent to. The Argo CD there is taken to know no other. */
+  /** The only cluster that its Argo CD knows, where each cluster has its own. */
   readonly host?: ArgoCluster;
 }
 

@@ -25,7 +25,8 @@ export async function runHelm(
   const { origin, cluster } = application;
   const helm = objectAt(spec, 'helm') ?? {};
   const remote = remoteChartOf(spec);
-  const { chart, own, copy } = await context.once(['chart', { ...(remote ?? { path }) }], async () => {
+  const wanted = remote ? { ...remote, file: origin.source.file } : { path };
+  const { chart, own, copy } = await context.once(['chart', wanted], async () => {
     const fleet = new SourceFolder(checkout.folder.root, '');
     const loaded = await loadChart({ chart: remote ?? { path, origin }, origin }, { fleet, remotes: checkout.remotes });
     return { chart: loaded, own: [...fleet.used.keys()], copy: checkout.scratch.make(withDependencies(loaded)) };

@@ -9,11 +9,10 @@ import {
   own,
   stringAt,
 } from '../../../../core/json.js';
-import { strategicMerge } from '../../../../core/kube/merge.js';
 import type { RemoteChart } from '../../../../core/model/sources.js';
-import { KUSTOMIZATION_NAMES } from '../../../../fleet/sources/kustomize/kustomization.js';
+import { KUSTOMIZATION_NAMES, valuesAt } from '../../../../fleet/sources/kustomize/kustomization.js';
 import { GIVE_CLUSTERS, UNKNOWN_SERVER } from '../clusters.js';
-import { type Context, parseYaml, pathFrom } from '../context.js';
+import { type Context, mergePatch, parseYaml, pathFrom } from '../context.js';
 import { matcherOf } from '../globs.js';
 import type { Application } from '../model.js';
 import { fill } from '../placeholders.js';
@@ -37,6 +36,15 @@ export interface NamedFile {
 }
 
 const TYPES = ['helm', 'kustomize', 'directory'] as const;
+const TEXTS = [
+  'repoURL',
+  'targetRevision',
+  'path',
+  'chart',
+  'helm.values',
+  'helm.valueFiles.*',
+  'helm.parameters.*.value',
+];
 const UNFILLED = /\{\{ *metadata\.(?:labels|annotations)\.[^}]*\}\}|<no value>/;
 export const LEAVE = 'Commit the manifests that it makes, or leave it to Argo CD.';
 
@@ -45,6 +53,11 @@ export async function sourcesOf(application: Application, context: Context): Pro
   const [written, general] = [listedIn(application.object), listedIn(application.general)];
   if (written.length === 0) throw failure('it has no source', 'Give it source or sources.', origin);
   expectFilled(application, written);
+  const odd = TEXTS.find((field) =>
+    valuesAt(written, ['*', ...field.split('.')]).some(({ value }) => typeof value !== 'string'),
+  );
+  if (odd)
+    throw failure(`its source's ${odd} is not a string, so Argo CD would refuse it`, 'Put it in quotes.', origin);
   const sources: Source[] = [];
   for (const [index, spec] of written.entries()) {
     const [url = '', revision = '', folder = ''] = ['repoURL', 'targetRevision', 'path'].map((key) =>
@@ -95,8 +108,7 @@ function localSource(source: Omit<Source, 'type'>, { checkout }: Context): Sourc
     const value = parseYaml(checkout.read(pathFrom(path, file)), pathFrom(path, file), origin);
     return Object.fromEntries(TYPES.filter((key) => objectAt(value, key)).map((key) => [key, objectAt(value, key)]));
   });
-  const overridden = (spec: JsonObject): JsonObject =>
-    overrides.reduce((whole, patch) => strategicMerge(whole, patch, undefined), spec);
+  const overridden = (spec: JsonObject): JsonObject => overrides.reduce(mergePatch, spec);
   const spec = overridden(source.spec);
   // Argo CD drops settings that say nothing, before it looks at them.
   const isSet = (key: string): boolean => /true|:"[^"]|\d|\["/.test(canonicalJson(spec[key]));
