@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { type Diagnostic, FanfoldError } from '../../core/diagnostics.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
 import type { Plan, Planner } from '../../deliver/plan/plan.js';
+import { VENDOR_FOLDER } from '../../fleet/sources/folder.js';
 import { writeTree } from '../../system/store/scratch.js';
 import { type Checkout, reasonOf } from './checkout.js';
 import { fleetOf, type NewFleet } from './fleet-files.js';
@@ -84,7 +85,7 @@ export async function tryFleet(
 }
 
 /** The units that may have caused an error, by workload. */
-function suspectsOf({ file = '', clusters }: Diagnostic, { workloads, read }: NewFleet): OldUnit[][] {
+function suspectsOf({ file = '', message, clusters }: Diagnostic, { workloads, read }: NewFleet): OldUnit[][] {
   const narrow = (from: typeof workloads, test: (unit: OldUnit) => unknown): typeof workloads => {
     const left = from.flatMap((workload) => {
       const [first, ...others] = workload.units.filter(test);
@@ -92,8 +93,13 @@ function suspectsOf({ file = '', clusters }: Diagnostic, { workloads, read }: Ne
     });
     return left.length > 0 ? left : from;
   };
-  const onClusters = narrow(workloads, ({ cluster }) => clusters?.includes(cluster));
-  return narrow(onClusters, (unit) => read.get(unit)?.includes(file)).map(({ units }) => [...units]);
+  const name = /\bworkload ([a-z0-9.-]*[a-z0-9])/.exec(message)?.[1];
+  const named = workloads.filter((workload) => workload.name === name);
+  const onClusters = narrow(named.length > 0 ? named : workloads, ({ cluster }) => clusters?.includes(cluster));
+  const isOwnChart = ({ draft }: OldUnit): boolean =>
+    file.startsWith(`${VENDOR_FOLDER}/charts/${posix.basename(draft.spec.helm?.chart ?? '')}-`);
+  const readers = narrow(onClusters, (unit) => read.get(unit)?.includes(file) === true || isOwnChart(unit));
+  return readers.map(({ units }) => [...units]);
 }
 
 function skippedFor([{ id, cluster, file }, error]: readonly [OldUnit, Diagnostic]): Skipped {

@@ -178,6 +178,21 @@ describeWith(['helm', 'kustomize'], 'sources', () => {
     expect(objectsOf('c/x')[0].spec.template.spec.containers[0].image).toBe('a:1');
   });
 
+  it('that give one object twice cost only one of them', async () => {
+    const remotes = await startRemotes();
+    remotes.addChart();
+    const remote = (name) =>
+      application(name, { source: { repoURL: remotes.url, chart: 'app', targetRevision: '1.0.0' } });
+    const { workloads, reasons } = await run(
+      { ...PLAIN, 'apps.yaml': yaml(remote('a'), remote('b'), plain('c')) },
+      { vendor: true },
+    );
+    expect([workloads, reasons]).toEqual([
+      ['a', 'c'],
+      [expect.stringMatching(/argocd\/b on cluster .* is also defined/)],
+    ]);
+  });
+
   it('are downloaded only with --vendor', async () => {
     const remotes = await startRemotes();
     for (const version of ['1.0.0', '2.0.0']) remotes.addChart({ version, files: { 'big.yaml': 'big: true\n' } });
