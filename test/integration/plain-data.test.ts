@@ -175,14 +175,14 @@ describeWith(['helm'], 'the data between stages', () => {
   });
 
   it('comes from a fleet that uses each feature', () => {
-    const { PlaceOptions, Placement, Jobs, RolloutsPlan } = original.handOffs;
+    const { PlaceOptions, Placement, Jobs } = original.handOffs;
     const { files: now, eventualFiles } = original.results;
     expect(PlaceOptions.providedApis.get('operator').get('eu-1')).toContain('example.com/v1');
     expect(Placement.assignments.get('jobs').get('eu-1').visibleFacts.labels).toEqual({ region: 'eu' });
     expect(new Set(Jobs.flatMap(({ steps }) => steps.map(({ use }) => use.type)))).toEqual(
       new Set(['parameter size', 'note', 'export', 'configHash', 'located', 'autoscale', 'divide', 'divideBounds']),
     );
-    expect(RolloutsPlan.heldNamespaces.size).toBeGreaterThan(0);
+    expect(now['eu-1/_namespaces/manifests.yaml']).toContain('release: a');
     expect(now['eu-1/shop/manifests.yaml']).toContain('web:a');
     expect(eventualFiles['eu-1/shop/manifests.yaml']).toContain('web:b');
     expect(now['eu-1/jobs/manifests.yaml']).not.toContain('unselected');

@@ -43,7 +43,7 @@ async function walkAfresh(page) {
   return { folder, cwd };
 }
 
-describeWith(['git', 'helm', 'kustomize', 'sops', 'age-keygen'], 'a walkthrough shows what its commands print', () => {
+describeWith(['git', 'helm', 'kustomize', 'flux', 'sops', 'age-keygen'], 'a walkthrough shows what its commands print', () => {
   it.each(walkthroughs)('%s', async (page) => {
     await walk(page);
   });
