@@ -10,7 +10,12 @@ import type { Remotes } from '../../fleet/sources/remotes.js';
 import { askGit } from '../../system/programs/git.js';
 import { resolveRoot } from '../../system/store/paths.js';
 import type { Scratch } from '../../system/store/scratch.js';
-import type { Skipped } from './model.js';
+
+/** Something that was not converted. `file` is from the top of the checkout. `reason` has the cause and the remedy. */
+export interface Skipped {
+  readonly file: string;
+  readonly reason: string;
+}
 
 /** The repository that is imported. It is only read: programs run on copies of its files, made with `scratch`. */
 export class Checkout {

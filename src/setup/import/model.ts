@@ -3,7 +3,9 @@ import type { KubeObject } from '../../core/kube/object.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Output } from '../../output/output.js';
-import type { Checkout } from './checkout.js';
+import type { Checkout, Skipped } from './checkout.js';
+
+export type { Skipped };
 
 /** What `import` must know of Flux, or of Argo CD. */
 export interface SyncTool {
@@ -41,12 +43,6 @@ export interface OldCluster {
   readonly name: string;
   readonly labels: StringMap;
   readonly spec: JsonObject;
-}
-
-/** Something that was not converted. `file` is from the top of the checkout. `reason` has the cause and the remedy. */
-export interface Skipped {
-  readonly file: string;
-  readonly reason: string;
 }
 
 /** One Kustomization or Application on one cluster, and what it applies there. */
