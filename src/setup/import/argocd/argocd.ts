@@ -1,3 +1,4 @@
+import { sortBy } from '../../../core/collections.js';
 import { failure } from '../../../core/diagnostics.js';
 import { canonicalJson, keysOf, objectAt } from '../../../core/json.js';
 import { listSome } from '../../../core/words.js';
@@ -48,7 +49,7 @@ async function read(checkout: Checkout, { clusters: file, within = '' }: ReadOpt
   warn(forest, units, context);
   const isUsed = (name: string): boolean => clusters.all.length === 1 || units.some(({ cluster }) => cluster === name);
   return {
-    clusters: clusters.all.filter(({ name, secretLabels }) => secretLabels ?? isUsed(name)),
+    clusters: sortBy(clusters.all, ({ name }) => name).filter(({ name, secretLabels }) => secretLabels ?? isUsed(name)),
     output: { argocd: {} },
     units,
     skipped,

@@ -1,4 +1,4 @@
-import { getOrCreate, sortBy } from '../../../core/collections.js';
+import { getOrCreate } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
 import { type Json, keysOf, objectAt, type StringMap, setIn, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
@@ -57,7 +57,7 @@ export class Clusters {
   ) {}
 
   get all(): ArgoCluster[] {
-    return sortBy(this.byName.values(), ({ name }) => name);
+    return [...this.byName.values()];
   }
 
   /** The cluster of an Application's destination. `host` is where its Argo CD runs. `hint` may name a new one. */

@@ -178,6 +178,18 @@ describeWith(['helm', 'kustomize'], 'sources', () => {
     expect(objectsOf('c/x')[0].spec.template.spec.containers[0].image).toBe('a:1');
   });
 
+  it('stay one workload where a cluster lacks the label that an optional values file reads', async () => {
+    const source = {
+      path: 'app',
+      helm: { ignoreMissingValueFiles: true, valueFiles: ['{{metadata.labels.env}}.yaml'] },
+    };
+    const set = applicationSet('set', [{ clusters: {} }], { name: 'x-{{name}}', source, to: { name: '{{name}}' } });
+    const files = { 'set.yaml': yaml(set), ...chartFiles('app', { files: { 'prod.yaml': 'a: 1\n' } }) };
+    const { workloads, differences, objectsOf } = await run(files, { clusters: 'name,env\na,\nb,prod\n' });
+    expect([workloads, differences]).toEqual([['x'], []]);
+    expect(['a/x', 'b/x'].map((unit) => objectsOf(unit)[0].data.values)).toEqual(['{}', '{"a":1}']);
+  });
+
   it('that give one object twice cost only one of them', async () => {
     const remotes = await startRemotes();
     remotes.addChart();

@@ -18,7 +18,7 @@ import { fill, placeholdersIn } from '../placeholders.js';
 import { readNamed } from '../sources/helm.js';
 import type { Rendered } from '../sources/render.js';
 import { filesMatching, locateFile, type NamedFile, remoteChartOf } from '../sources/sources.js';
-import { folderOf, type Part, pathsNamedBy, withNamesOnly } from './paths.js';
+import { folderOf, type Part, pathsNamedBy, withFallbacks, withNamesOnly } from './paths.js';
 import { inlineValues, parameterValue, withParameter } from './values.js';
 
 /** `home` is the folder for files that must be written. */
@@ -41,11 +41,14 @@ export function helmPart(source: Rendered, chart: Chart, home: string, context: 
     written.set(posix.join(home, name), text);
     return posix.join(home, name);
   };
-  const listed = listAt(helm, 'valueFiles').flatMap((each) => locate(stringAt(each)));
+  const mayBeMissing = helm.ignoreMissingValueFiles === true;
+  const listed = listAt(helm, 'valueFiles')
+    .map((each) => stringAt(each) ?? '')
+    .flatMap((each) => locate(mayBeMissing ? withFallbacks(each, context) : each));
   const valuesFiles = listed.flatMap((file): Json[] => {
     // A workload cannot name a file inside a remote chart, so that is copied out.
     if (file.isInChart) return read(file) && file.path !== 'values.yaml' ? [write(file.path, `${read(file)}`)] : [];
-    const isOptional = helm.ignoreMissingValueFiles === true && (placeholdersIn(file.path).length > 0 || !read(file));
+    const isOptional = mayBeMissing && (placeholdersIn(file.path).length > 0 || !read(file));
     return [isOptional ? { path: file.path, optional: true } : file.path];
   });
 

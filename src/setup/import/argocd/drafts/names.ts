@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { splitBy, unique } from '../../../../core/collections.js';
+import { groupBy, splitBy, unique } from '../../../../core/collections.js';
 import { stringAt } from '../../../../core/json.js';
 import { idOf } from '../model.js';
 import { replacePlaceholders } from '../placeholders.js';
@@ -12,16 +12,10 @@ import type { Share } from './draft.js';
 export function namesOf(shares: readonly Share[]): Map<Share, string> {
   const names = new Map<Share, string>();
   for (const family of splitBy(shares, familyOf)) {
-    const words = new Map(family.map((share) => [share, wordsOf(share)]));
-    const isInAll = (word: string, among: readonly Share[]): boolean =>
-      among.every((each) => words.get(each)?.includes(word));
-    const telling = new Set(
-      splitBy(family, ({ application }) => application.cluster.name).flatMap((alike) =>
-        unique(alike.flatMap((share) => words.get(share) ?? [])).filter((word) => !isInAll(word, alike)),
-      ),
-    );
-    for (const [share, own] of words) {
-      const kept = own.filter((word) => telling.has(word) || isInAll(word, family));
+    const telling = new Set(splitBy(family, ({ application }) => application.cluster.name).flatMap(differingWords));
+    const dropped = new Set(differingWords(family).filter((word) => !telling.has(word)));
+    for (const share of family) {
+      const kept = wordsOf(share).filter((word) => !dropped.has(word));
       const { parent } = share.application;
       const otherwise = parent?.kind === 'ApplicationSet' ? parent.name : posix.basename(sourceOf(share));
       names.set(share, kept.join('-') || otherwise);
@@ -31,6 +25,15 @@ export function namesOf(shares: readonly Share[]): Map<Share, string> {
   for (const [, ...others] of splitBy(shares, ({ application }) => application))
     for (const share of others) names.set(share, unique([names.get(share), posix.basename(sourceOf(share))]).join('-'));
   return names;
+}
+
+/** The words that some of the names have, and others lack. */
+function differingWords(shares: readonly Share[]): string[] {
+  const uses = groupBy(
+    shares.flatMap((share) => unique(wordsOf(share))),
+    String,
+  );
+  return [...uses].filter(([, { length }]) => length < shares.length).map(([word]) => word);
 }
 
 function familyOf(share: Share): string {

@@ -1,8 +1,8 @@
 import { type JsonObject, stringAt } from '../../../../core/json.js';
-import { pathFrom } from '../context.js';
+import { type Context, pathFrom } from '../context.js';
 import { matcherOf } from '../globs.js';
 import type { ArgoCluster } from '../model.js';
-import { fill, placeholdersIn, replacePlaceholders } from '../placeholders.js';
+import { fill, placeholder, placeholdersIn, replacePlaceholders } from '../placeholders.js';
 import type { Source } from '../sources/sources.js';
 
 /** What a source adds to a draft. Its spec may hold placeholders. */
@@ -17,6 +17,19 @@ export function withNamesOnly(path: string, cluster: ArgoCluster): string {
   return replacePlaceholders(path, (found) =>
     /^[\w-][\w.-]*$/.test(fill(found, cluster)) ? found : fill(found, cluster),
   );
+}
+
+/** Where a cluster lacks a label that an optional path reads, Argo CD finds no file. An expression must not fail there. */
+export function withFallbacks(path: string, { clusters }: Context): string {
+  const written = path.replace(/\{\{ *metadata\.labels\.(\S+?) *\}\}/g, (_tag, key: string) =>
+    placeholder({ path: ['labels', key] }),
+  );
+  return replacePlaceholders(written, (found, fact) => {
+    const isLacked = clusters.all.some((cluster) => cluster.secretLabels && fill(found, cluster) === found);
+    return (isLacked || !path.includes(found)) && fact.path[0] === 'labels'
+      ? placeholder({ ...fact, or: 'none' })
+      : found;
+  });
 }
 
 /** A source's folder, with its placeholders. */

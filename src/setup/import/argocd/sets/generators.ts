@@ -1,3 +1,4 @@
+import { sortBy } from '../../../../core/collections.js';
 import { failure } from '../../../../core/diagnostics.js';
 import {
   canonicalJson,
@@ -79,8 +80,9 @@ function list(spec: JsonObject, { usesGo, origin }: SetContext): Row[] {
 async function clusters(spec: JsonObject, set: SetContext): Promise<Row[]> {
   const selector: LabelSelector = objectAt(spec, 'selector') ?? {};
   // Any selector leaves out Argo CD's own cluster, unless that has a Secret.
-  const chosen = (set.host ? [set.host] : set.context.clusters.all).filter(({ secretLabels }) =>
-    secretLabels ? matchesLabels(selector, secretLabels) : requirementsOf(selector).length === 0,
+  const chosen = (set.host ? [set.host] : sortBy(set.context.clusters.all, ({ name }) => name)).filter(
+    ({ secretLabels }) =>
+      secretLabels ? matchesLabels(selector, secretLabels) : requirementsOf(selector).length === 0,
   );
   const rows = await withValues(
     chosen.map((cluster) => ({ ...clusterRow(cluster, set), selector })),
