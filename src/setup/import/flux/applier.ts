@@ -62,8 +62,7 @@ export class Applier {
   }
 
   /** The objects before their variables are filled in. */
-  unfilled(inputs: Inputs): Promise<KubeObject[]> {
-    const { files, top, spec, path } = inputs;
+  unfilled({ files, top, spec, path }: Pick<Inputs, 'files' | 'top' | 'spec' | 'path'>): Promise<KubeObject[]> {
     const edited = withSpec(mapsIn(files.get(top))[0] ?? {}, spec);
     // Kustomize refuses a kustomization with nothing in it, and Flux does not.
     const all = new Map(files).set(top, Buffer.from(toYaml({ resources: [], ...edited })));

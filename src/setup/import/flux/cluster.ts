@@ -1,13 +1,15 @@
-import { getOrCreate, groupBy } from '../../../core/collections.js';
-import { equal } from '../../../core/json.js';
+import { getOrCreate, groupBy, mapValues, sortBy } from '../../../core/collections.js';
+import { equal, type JsonObject } from '../../../core/json.js';
 import { describeObject, groupKindOf, isNamespace, type KubeObject, keyOf } from '../../../core/kube/object.js';
+import { toYaml } from '../../../core/kube/yaml/write.js';
 import { fileOrigin } from '../../../core/origin.js';
 import type { Checkout } from '../checkout.js';
 import type { Applier } from './applier.js';
+import type { Declared } from './declarations.js';
 import type { Known } from './known.js';
 import { FLUX_SYSTEM, idOf, isKustomization, type Kustomization, kustomizationOf } from './kustomization.js';
 import { conflictOf, obstacleOf, refuseUnfollowable } from './obstacles.js';
-import type { Declared, Root } from './roots.js';
+import type { Root } from './roots.js';
 import type { Sources } from './sources.js';
 import { ancestorsOf, type Built, type Node, walk } from './walk.js';
 
@@ -41,8 +43,9 @@ export interface Reader {
   readonly home: string;
 }
 
-export async function readCluster(start: Root, reader: Reader): Promise<FluxCluster> {
+export async function readCluster(found: Root, reader: Reader): Promise<FluxCluster> {
   const { sources, declared, home } = reader;
+  const start = await patched(found, reader);
   const isRoot = ({ id, path }: Kustomization): boolean => id === start.id && start.path.endsWith(path);
   const { nodes, known } = await walk(
     {
@@ -59,7 +62,7 @@ export async function readCluster(start: Root, reader: Reader): Promise<FluxClus
       },
       childrenOf(node, { objects, inputs }) {
         const read = new Set([...inputs.files.keys()].map((path) => inputs.artifact.origins.get(path)));
-        const children = objects.filter(isKustomization).map(kustomizationOf);
+        const children = sortBy(objects.filter(isKustomization).map(kustomizationOf), ({ id }) => id);
         return children
           .filter((child) => child.id !== node.id && !isRoot(child))
           .map((child) => {
@@ -88,6 +91,16 @@ export async function readCluster(start: Root, reader: Reader): Promise<FluxClus
     return built ? [[node.id, { ...node, built, objects }]] : [];
   });
   return { name: start.cluster, root, nodes, converted: new Map(converted), own, known };
+}
+
+async function patched(root: Root, { applier }: Reader): Promise<Root> {
+  if (root.patches.length === 0) return root;
+  const top = 'kustomization.yaml';
+  const texts = new Map<string, JsonObject>().set(top, { resources: ['root.yaml'] }).set('root.yaml', root.object);
+  const files = mapValues(texts, (value) => Buffer.from(toYaml(value)));
+  const spec = { patches: root.patches };
+  const [object] = await applier.unfilled({ path: '.', spec, top, files });
+  return object ? { ...root, ...kustomizationOf(object), path: root.path } : root;
 }
 
 /** Flux lets two Kustomizations apply one object. In a fleet only the first has it, unless it is a Namespace. */

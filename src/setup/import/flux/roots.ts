@@ -1,47 +1,26 @@
 import { basename, posix } from 'node:path';
 import { groupBy, splitBy, unique } from '../../../core/collections.js';
-import { catchFailure, Diagnostics, failure } from '../../../core/diagnostics.js';
-import { objectAt, stringAt } from '../../../core/json.js';
-import type { KubeObject } from '../../../core/kube/object.js';
+import { failure } from '../../../core/diagnostics.js';
+import type { JsonObject } from '../../../core/json.js';
 import { mentionsIn } from '../../../fleet/sources/kustomize/kustomization.js';
 import type { Checkout } from '../checkout.js';
 import { commonFolder } from '../layout.js';
 import { validName } from '../workloads.js';
 import type { Artifact } from './artifact.js';
-import { manifestsIn, mapsIn } from './inputs.js';
-import {
-  cleanPath,
-  FLUX_GROUP,
-  FLUX_SYSTEM,
-  isBelow,
-  isKustomization,
-  type Kustomization,
-  kustomizationOf,
-} from './kustomization.js';
-
-/** A Kustomization as it is written, before any parent patches it. */
-export interface Declared extends Kustomization {
-  readonly file: string;
-}
+import { type Declared, declarationsIn } from './declarations.js';
+import { mapsIn } from './inputs.js';
+import { cleanPath, FLUX_GROUP, FLUX_SYSTEM, isBelow, kustomizationOf } from './kustomization.js';
 
 /** The Kustomization that a cluster starts from. Its path is from the top of the checkout. */
 export interface Root extends Declared {
   readonly cluster: string;
+  /** What its installation patches into it, if it is not in git. */
+  readonly patches: readonly JsonObject[];
 }
 
 /** Finds each cluster's root, and every Kustomization that the repository declares. */
 export async function findRoots(checkout: Checkout, files: Artifact): Promise<{ roots: Root[]; declared: Declared[] }> {
-  const found: { file: string; object: KubeObject }[] = [];
-  for (const file of files.origins.keys()) {
-    const read = (): Buffer => files.read({ path: file });
-    const bytes = /\.(ya?ml|json)$/.test(file) ? await catchFailure(new Diagnostics(), read) : undefined;
-    // Flux's CRDs are large, and declare nothing.
-    if (bytes && !file.endsWith('gotk-components.yaml') && /fluxcd\.(controlplane\.)?io\/v/.test(`${bytes}`))
-      found.push(...manifestsIn(bytes).map((object) => ({ file, object })));
-  }
-  const declared = found
-    .filter(({ object }) => isKustomization(object) && objectAt(object, 'spec'))
-    .map(({ file, object }) => ({ ...kustomizationOf(object), file }));
+  const { declared, installations } = await declarationsIn(files);
   const visible = declared.filter(({ file }) => !/(^|\/)\./.test(file));
   const isFolder = ({ path }: Declared): boolean => files.typeOf({ path }) === 'folder';
 
@@ -49,15 +28,10 @@ export async function findRoots(checkout: Checkout, files: Artifact): Promise<{ 
     ({ name, path, file }) =>
       isBelow(path, file) && (name === FLUX_SYSTEM || (path !== '.' && reached(files, path).has(file))),
   );
-  const operated = found.flatMap(({ file, object }) => {
-    const sync = objectAt(object, 'spec', ...(object.kind === 'HelmRelease' ? ['values', 'instance'] : []), 'sync');
-    const isInstance = ['FluxInstance', 'HelmRelease'].includes(object.kind) && stringAt(sync, 'path') !== undefined;
-    return isInstance ? rootAt(cleanPath(sync?.path), file, object.metadata.namespace, stringAt(sync, 'name')) : [];
-  });
-  const placeholders = [...files.origins.keys()]
-    .filter((file) => file.endsWith(`${FLUX_SYSTEM}/gotk-sync.yaml`) && !declared.some((each) => each.file === file))
-    .map((file) => rootAt(posix.dirname(posix.dirname(file)), file));
-  const named = [...bootstrapped, ...operated, ...placeholders].filter(isFolder);
+  const installed = installations.flatMap(({ path, file, namespace, name }) =>
+    path ? rootAt(path, file, namespace, name) : [],
+  );
+  const named = [...bootstrapped, ...installed].filter(isFolder);
   // A Kustomization that applies itself is no root if another root leads to it.
   const isLedTo = (root: Declared): boolean =>
     root.name !== FLUX_SYSTEM &&
@@ -72,7 +46,15 @@ export async function findRoots(checkout: Checkout, files: Artifact): Promise<{ 
     );
   }
   const names = clusterNames(roots.map(({ path }) => (path === '.' ? basename(checkout.folder.root) : path)));
-  return { roots: roots.map((root, index) => ({ ...root, cluster: names[index] ?? '' })), declared };
+  // An installation's path may be missing, or be from the top of an artifact.
+  const patchesOf = (root: Declared): Root['patches'] => {
+    const own = installations.find(({ path }) => path && root.path.endsWith(path));
+    return bootstrapped.includes(root) ? [] : ((own ?? installations.find(({ path }) => !path))?.patches ?? []);
+  };
+  return {
+    roots: roots.map((root, index) => ({ ...root, cluster: names[index] ?? '', patches: patchesOf(root) })),
+    declared,
+  };
 }
 
 /** The roots that the repository does not name: folders in `clusters/`, or else the one that nothing leads to. */

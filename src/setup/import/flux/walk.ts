@@ -3,10 +3,10 @@ import type { KubeObject } from '../../../core/kube/object.js';
 import { type Checkout, reasonOf } from '../checkout.js';
 import type { Applier } from './applier.js';
 import type { Artifact } from './artifact.js';
+import type { Declared } from './declarations.js';
 import { type Inputs, loadInputs } from './inputs.js';
 import { Known } from './known.js';
 import { idOf } from './kustomization.js';
-import type { Declared } from './roots.js';
 import { Variables } from './variables.js';
 
 /** A Kustomization on one cluster, and what became of building it. */

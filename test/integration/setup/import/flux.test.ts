@@ -283,6 +283,17 @@ describeWith(['kustomize'], 'the layouts of a repository', () => {
     expect(skipped).toEqual([]);
   });
 
+  it("the operator's patches of its root", async () => {
+    withoutFlux();
+    const patch = yaml([{ op: 'add', path: '/spec/postBuild', value: { substitute: { SITE: 'edge' } } }]);
+    const kustomize = { patches: [{ patch, target: { kind: 'Kustomization' } }] };
+    const { rendered } = await run({
+      'setup/values.yaml': yaml({ instance: { ...instance.spec, kustomize } }),
+      'sites/edge/map.yaml': inShop('site', { name: '${SITE}' }),
+    });
+    expect(rendered('edge/cluster-root')[0].data).toEqual({ name: 'edge' });
+  });
+
   it('files that Flux never gets: links, and what git ignores', async () => {
     withoutFlux();
     const folder = makeFolder({
