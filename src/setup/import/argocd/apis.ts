@@ -23,6 +23,6 @@ export function addApis(nodes: readonly Node[], clusters: Clusters): void {
 
 function questionsIn({ files }: Chart): string[] {
   return [...files.values()].flatMap((bytes) =>
-    bytes.includes('APIVersions') ? (`${bytes}`.match(/APIVersions.*/g) ?? []) : [],
+    bytes.includes('APIVersions') ? (bytes.toString().match(/APIVersions.*/g) ?? []) : [],
   );
 }

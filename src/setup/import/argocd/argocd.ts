@@ -12,12 +12,18 @@ import { handover } from './handover.js';
 import { type ArgoUnit, isOwner } from './model.js';
 import { type Forest, growAll } from './roots.js';
 import { isHarmless } from './settings.js';
-import { synced } from './synced.js';
+import { syncedIn } from './synced.js';
 import { topOf } from './top.js';
 import { noteOn } from './tree.js';
 import { objectsOf, unitsOf } from './units.js';
 
-export const argocd: SyncTool = { topOf, read, synced, isHarmless, handover };
+export const argocd: SyncTool = {
+  topOf,
+  read,
+  synced: (output) => Promise.resolve(syncedIn(output)),
+  isHarmless,
+  handover,
+};
 
 /** Annotations of an Application that mean nothing once the fleet makes it. */
 const OBSOLETE =

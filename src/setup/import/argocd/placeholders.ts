@@ -1,6 +1,15 @@
 // A template is rendered twice: with a cluster's values, and with a placeholder for each. Where filling in the second
 // gives the first, the placeholders can become expressions. So no template has to be translated.
-import { equal, getIn, isList, isObject, type Json, mapChildren, type Path } from '../../../core/json.js';
+import {
+  canonicalJson,
+  equal,
+  getIn,
+  isList,
+  isObject,
+  type Json,
+  mapChildren,
+  type Path,
+} from '../../../core/json.js';
 import { literal, opener } from '../../../core/model/expressions/scan.js';
 import type { OldCluster } from '../model.js';
 
@@ -60,7 +69,7 @@ export function generalise<T extends Json>(real: T, general: Json | undefined, c
   if (equal(real, filled)) return general as T;
   // In YAML, a value that has no quotes may turn out to be a number or a boolean.
   const type = typeof real === 'boolean' ? 'bool' : Number.isInteger(real) ? 'int' : undefined;
-  if (type === undefined || `${real}` !== filled || placeholdersIn(general)[0] !== general) return real;
+  if (type === undefined || canonicalJson(real) !== filled || placeholdersIn(general)[0] !== general) return real;
   return replacePlaceholders(general, (_found, fact) => placeholder({ ...fact, type })) as T;
 }
 

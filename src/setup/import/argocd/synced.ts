@@ -10,7 +10,7 @@ import { settingsOf } from './settings.js';
 import { isSynced } from './units.js';
 
 /** The Applications of a fleet's output. Each waits for those in earlier waves that are marked as awaited. */
-export async function synced(output: Output): Promise<SyncedUnit[]> {
+export function syncedIn(output: Output): SyncedUnit[] {
   return output.clusters.flatMap((cluster) => {
     const applications = output.objects(cluster, ARGOCD_UNIT).map(({ object }) => ({
       object,

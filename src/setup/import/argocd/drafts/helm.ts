@@ -47,7 +47,7 @@ export function helmPart(source: Rendered, chart: Chart, home: string, context: 
     .flatMap((each) => locate(mayBeMissing ? withFallbacks(each, context) : each));
   const valuesFiles = listed.flatMap((file): Json[] => {
     // A workload cannot name a file inside a remote chart, so that is copied out.
-    if (file.isInChart) return read(file) && file.path !== 'values.yaml' ? [write(file.path, `${read(file)}`)] : [];
+    if (file.isInChart) return read(file) && file.path !== 'values.yaml' ? [write(file.path, String(read(file)))] : [];
     const isOptional = mayBeMissing && (placeholdersIn(file.path).length > 0 || !read(file));
     return [isOptional ? { path: file.path, optional: true } : file.path];
   });

@@ -58,9 +58,12 @@ function withOptionalPlaceholders(text: string): string {
   const optional = (map: string, key: string, or: string): string =>
     placeholder({ path: [map === 'labels' ? map : 'properties', key], or });
   return text
-    .replace(new RegExp(`\\{\\{ *${DEFAULT} +${FIELD} *\\}\\}`, 'g'), (_all, or, map, key) => optional(map, key, or))
-    .replace(new RegExp(`\\{\\{ *${FIELD} *\\| *${DEFAULT} *\\}\\}`, 'g'), (_all, map, key, or) =>
+    .replace(new RegExp(`\\{\\{ *${DEFAULT} +${FIELD} *\\}\\}`, 'g'), (_all, or: string, map: string, key: string) =>
       optional(map, key, or),
+    )
+    .replace(
+      new RegExp(`\\{\\{ *${FIELD} *\\| *${DEFAULT} *\\}\\}`, 'g'),
+      (_all, map: string, key: string, or: string) => optional(map, key, or),
     );
 }
 
