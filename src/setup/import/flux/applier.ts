@@ -25,11 +25,10 @@ import { Kustomize } from '../../../system/programs/kustomize.js';
 import { type Answer, quoting } from '../../../system/programs/run.js';
 import type { Checkout } from '../checkout.js';
 import { type Inputs, manifestsIn, mapsIn, withSpec } from './inputs.js';
-import { BUILD_FIELDS, FLUX_GROUP, FLUX_SYSTEM } from './kustomization.js';
+import { BUILD_FIELDS, CIPHERTEXT, FLUX_GROUP, FLUX_SYSTEM } from './kustomization.js';
 import { namesIn, type Variables } from './variables.js';
 
 const NAME = 'imported';
-const ENCRYPTED = /ENC\[AES256_GCM,/;
 
 /** Works out what Flux applies. It asks `flux`, or else imitates it with Kustomize. Equal builds run once. */
 export class Applier {
@@ -99,7 +98,7 @@ export class Applier {
         object,
       ),
     );
-    if (!objects.some(isSecret) || ![...files.values()].some((bytes) => ENCRYPTED.test(`${bytes}`))) return objects;
+    if (!objects.some(isSecret) || ![...files.values()].some((bytes) => bytes.includes(CIPHERTEXT))) return objects;
     // flux hides ciphertext, so that is taken from Kustomize.
     const unmasked = new Map((await this.imitated(inputs, values)).map((object) => [keyOf(object), object]));
     return objects.map((object) => {

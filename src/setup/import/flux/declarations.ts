@@ -30,7 +30,7 @@ export async function declarationsIn(
     // Flux's CRDs are large, and declare nothing.
     if (!/\.(ya?ml|json)$/.test(file) || file.endsWith('gotk-components.yaml')) continue;
     const bytes = await catchFailure(new Diagnostics(), () => files.read({ path: file }));
-    if (/fluxcd\.(controlplane\.)?io\/v|^instance:/m.test(`${bytes}`))
+    if (/fluxcd\.(controlplane\.)?io\/v|^instance:/m.test(bytes?.toString() ?? ''))
       found.push(...mapsIn(bytes).map((value) => ({ file, value })));
   }
   const declared = found.flatMap(({ file, value }) =>

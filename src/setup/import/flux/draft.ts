@@ -15,7 +15,7 @@ import type { WorkloadSpec } from '../../../core/model/kinds/workload.js';
 import type { Settings } from '../../../core/model/settings.js';
 import { nameFor } from '../../../deliver/sync/flux.js';
 import type { Converted, FluxCluster } from './cluster.js';
-import { FLUX_SYSTEM, idOf, isKustomization, kustomizationOf, needsKey, type Reference } from './kustomization.js';
+import { FLUX_SYSTEM, idOf, isKustomization, kustomizationOf, needsKey } from './kustomization.js';
 import { orderOf } from './order.js';
 import type { Overlay } from './overlays.js';
 import { durationsOf, namesUnit, sopsKeyOf } from './settings.js';
@@ -88,7 +88,7 @@ function syncOf(unit: Converted, postBuild: JsonObject | undefined, around: Surr
   const { interval, retryInterval, timeout } = durationsOf(unit);
   const isUnit = (id: string): boolean => cluster.converted.has(id);
   const withCondition = (spec.dependsOn ?? []).flatMap(({ readyExpr, ...reference }) => {
-    const name = names.get(cluster.converted.get(idOf(reference as Reference, unit)) as Converted);
+    const name = names.get(cluster.converted.get(idOf(reference, unit)) as Converted);
     return readyExpr && name ? { name: nameFor(name), readyExpr } : [];
   });
   const { secretRef, serviceAccountName: account } = spec.decryption ?? {};

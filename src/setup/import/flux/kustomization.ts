@@ -17,6 +17,8 @@ import { kustomizationOverlay } from '../../../core/model/sync-overlays.js';
 export const FLUX_GROUP = 'kustomize.toolkit.fluxcd.io';
 /** What Flux calls its namespace, its root Kustomization, and the root's source. */
 export const FLUX_SYSTEM = 'flux-system';
+/** How SOPS starts an encrypted value. */
+export const CIPHERTEXT = 'ENC[AES256_GCM,';
 
 export type Reference = JsonObject & { readonly kind?: string; readonly name: string; readonly namespace?: string };
 
@@ -30,7 +32,7 @@ export type Spec = JsonObject & {
   readonly postBuild?: JsonObject & { readonly substitute?: StringMap; readonly substituteFrom?: readonly Reference[] };
   readonly decryption?: JsonObject & { readonly secretRef?: Reference };
   readonly serviceAccountName?: string;
-  readonly dependsOn?: readonly Reference[];
+  readonly dependsOn?: readonly (Reference & { readonly readyExpr?: string })[];
   readonly healthChecks?: readonly Reference[];
 };
 
@@ -104,7 +106,7 @@ export function isEncrypted(object: KubeObject): boolean {
 /** A Secret that Kustomize generated from an encrypted file. */
 export function holdsEncryptedFile(object: KubeObject): boolean {
   const values = object.kind === 'Secret' && !isEncrypted(object) ? Object.values(objectAt(object, 'data') ?? {}) : [];
-  return values.some((value) => typeof value === 'string' && Buffer.from(value, 'base64').includes('ENC[AES256_GCM,'));
+  return values.some((value) => typeof value === 'string' && Buffer.from(value, 'base64').includes(CIPHERTEXT));
 }
 
 export function needsKey(object: KubeObject): boolean {

@@ -7,7 +7,7 @@ import type { Move } from '../model.js';
 import type { Converted, FluxCluster } from './cluster.js';
 import { rewired } from './draft.js';
 import { EMPTY_KUSTOMIZATION, manifestsIn, mapsIn } from './inputs.js';
-import { FLUX_SYSTEM, idOf, isBelow } from './kustomization.js';
+import { FLUX_SYSTEM, idOf, isBelow, type Reference } from './kustomization.js';
 import { writtenKey } from './trim.js';
 import type { Node } from './walk.js';
 
@@ -80,7 +80,7 @@ export function remarks({ cluster, home, moves }: Parts): string[] {
   );
   const readsOld = (object: KubeObject): boolean =>
     [['sourceRef'], ['chartRef'], ['chart', 'spec', 'sourceRef']].some((path) => {
-      const reference = objectAt(object, 'spec', ...path);
+      const reference = objectAt(object, 'spec', ...path) as Reference | undefined;
       return old.has(`${reference?.kind} ${reference?.namespace ?? object.metadata.namespace}/${reference?.name}`);
     });
   const watches = (object: KubeObject): boolean =>

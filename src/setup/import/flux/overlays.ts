@@ -65,40 +65,33 @@ export function overlaysOf(
     const own = mapsIn(texts.get(top))[0] ?? {};
     const files = resourcesOf(plan);
     if (namesakes.get(plan.name)?.every(isPlain)) {
-      const own = new Map([...written].filter(([path]) => files.includes(path)));
-      return { namespace: spec.targetNamespace, files, written: own, unwanted };
+      const manifests = new Map([...written].filter(([path]) => files.includes(path)));
+      return { namespace: spec.targetNamespace, files, written: manifests, unwanted };
     }
 
     let { path } = plan;
     const wanted = withSpec(own, spec);
-    const rivals = (readers.get(top) ?? [])
-      .map((each) => each.plan)
-      .filter((other) => other.top !== top || !equal(other.spec, spec));
-    if (rivals.length > 0 && !equal(wanted, own)) {
-      // Others read this kustomization as it is, so the edited one goes into a folder beside it.
-      const isOneName = rivals.every((other) => other.name === plan.name);
-      const alike =
-        (readers.get(top) ?? [])
-          .map((each) => each.plan)
-          .find((other) => other.name === plan.name && equal(other.spec, spec)) ?? plan;
-      const isOneSpec = !rivals.some((other) => other.name === plan.name);
-      const words = [
-        path === '.' ? 'overlay' : path,
-        ...(isOneName ? [] : [plan.name]),
-        ...(isOneSpec ? [] : [alike.cluster]),
-      ];
-      for (path = words.join('-'); all.typeOf({ path }); ) path += '-flux';
+    const others = (readers.get(top) ?? []).map((each) => each.plan);
+    if (!equal(wanted, own) && others.some((other) => other.top !== top || !equal(other.spec, spec))) {
+      // Others read this kustomization in another way, so the edited one goes into a folder beside it.
+      for (path = folderBeside(plan, others); all.typeOf({ path }); ) path += '-flux';
       const canWrap = Object.keys(own).every((key) => INERT.includes(key));
-      const beside = canWrap ? withSpec({ ...EMPTY_KUSTOMIZATION, resources: ['.'] }, spec) : wanted;
-      written.set(
-        `${path}/kustomization.yaml`,
-        edited(canWrap ? toYaml(EMPTY_KUSTOMIZATION) : (texts.get(top) ?? ''), moved(beside, plan.path, path)),
-      );
+      const start = canWrap ? toYaml(EMPTY_KUSTOMIZATION) : (texts.get(top) ?? '');
+      const value = canWrap ? withSpec({ ...EMPTY_KUSTOMIZATION, resources: ['.'] }, spec) : wanted;
+      written.set(`${path}/kustomization.yaml`, edited(start, moved(value, plan.path, path)));
     } else if (!equal(wanted, own)) written.set(top, edited(texts.get(top) ?? '', wanted));
     const inputs = await loadInputs({ artifact: all.with(written), path, spec: {} }, unit.file, remotes);
     const read = new Map([...written].filter(([each]) => inputs.files.has(each)));
     return { path, files: [...inputs.files.keys()].filter((each) => all.origins.has(each)), written: read, unwanted };
   };
+}
+
+/** Named after the workload, or the first cluster that has this edit, or both: whatever tells it from the others. */
+function folderBeside({ path, name, spec }: Plan, readers: readonly Plan[]): string {
+  const namesakes = readers.filter((other) => other.name === name);
+  const alike = namesakes.filter((other) => equal(other.spec, spec));
+  const words = [namesakes.length < readers.length && name, alike.length < namesakes.length && alike[0]?.cluster];
+  return [path === '.' ? 'overlay' : path, ...words.filter(Boolean)].join('-');
 }
 
 function planOf(placed: Placed & { readonly name: string }): Plan {
@@ -115,8 +108,8 @@ function planOf(placed: Placed & { readonly name: string }): Plan {
     : (path: string): string => posix.join('artifacts', `${unit.spec.sourceRef?.name}`, path);
 
   const [path, top] = [place(inputs.path), place(inputs.top)];
-  const texts = new Map(own.map((each) => [place(each), `${artifact.read({ path: each })}`]));
-  if (isScanned) texts.set(top, `${files.get(inputs.top)}`);
+  const texts = new Map(own.map((each) => [place(each), artifact.read({ path: each }).toString()]));
+  if (isScanned) texts.set(top, String(files.get(inputs.top)));
   const staying = new Set(unit.objects);
   const trimmer = new Trimmer(
     texts,
@@ -163,7 +156,7 @@ function sharePatches(plans: readonly Plan[], all: Artifact): void {
 }
 
 function resourcesOf({ texts, top, path }: Plan): string[] {
-  return listAt(mapsIn(texts.get(top))[0], 'resources').map((each) => posix.join(path, `${each}`));
+  return listAt(mapsIn(texts.get(top))[0], 'resources').map((each) => posix.join(path, each as string));
 }
 
 /** Whether the folder's files give the same without Kustomize. */

@@ -50,7 +50,7 @@ export class Sources {
       const own = [
         ...files
           .sort((a, b) => a.length - b.length)
-          .flatMap((path) => rulesOf(`${this.checkout.read(path)}`.split(/\r?\n/), posix.dirname(path))),
+          .flatMap((path) => rulesOf(this.checkout.read(path).toString().split(/\r?\n/), posix.dirname(path))),
         ...rulesOf(extra.split('\n')),
       ];
       const rules = [...(own.length > 0 ? own : rulesOf(DEFAULT_RULES)), ...rulesOf(NEVER_OFFERED)];

@@ -1,5 +1,5 @@
 import { groupBy, unique } from '../../../core/collections.js';
-import { compact, type JsonObject, keysOf, own, type StringMap } from '../../../core/json.js';
+import { compact, type JsonObject, own, type StringMap } from '../../../core/json.js';
 import { substitute, variablesIn } from '../../../core/kube/substitute.js';
 import { literal, opener } from '../../../core/model/expressions/scan.js';
 import { fileOrigin } from '../../../core/origin.js';
@@ -54,11 +54,13 @@ export class Substitution {
         return [[name, isProperty ? `${opener} cluster.properties.${name} }}` : literal(value)]];
       });
     const substituteFrom = variables.liveSources.filter(({ isAtHome }) => isAtHome).map(({ reference }) => reference);
-    const unset = usedBy(inputs).some((name) => variables.textOf(name) === undefined) ? await this.unsetIn(unit) : [];
+    // Where Flux still fills some, the rest are left to it too: an empty entry would override a key that is added later.
+    const mayLack = substituteFrom.length === 0 && usedBy(inputs).some((name) => variables.textOf(name) === undefined);
+    const unset = mayLack ? await this.unsetIn(unit) : [];
     const postBuild = compact({ substituteFrom, substituteStrategy: unit.spec.postBuild?.substituteStrategy });
     return {
-      substitute: Object.fromEntries([...values, ...unset.map((name) => [name, ''])]),
-      postBuild: keysOf(substituteFrom).length > 0 ? postBuild : undefined,
+      substitute: Object.fromEntries([...values, ...unset.map((name) => [name, ''] as const)]),
+      postBuild: substituteFrom.length > 0 ? postBuild : undefined,
     };
   }
 

@@ -107,6 +107,7 @@ export function edited(text: string, value: JsonObject): string {
   editor.edit(line, () => changed);
   const lines = Object.entries(added).map(([key, each]) => toYaml({ [key]: each }));
   const result =
-    `${editor.content}`.replace(/\n?$/, '\n') + lines.join('').replace(/\n/g, text.includes('\r\n') ? '\r\n' : '\n');
+    editor.content.toString().replace(/\n?$/, '\n') +
+    lines.join('').replace(/\n/g, text.includes('\r\n') ? '\r\n' : '\n');
   return equal(mapsIn(result), [value]) ? result : toYaml(value);
 }

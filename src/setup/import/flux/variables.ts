@@ -75,7 +75,7 @@ export function hasLeftVariable(text: string): boolean {
 /** Every name that may be a variable in these texts. */
 export function namesIn(texts: Iterable<Buffer | string>): string[] {
   const found = [...texts].flatMap(
-    (text) => (text.includes('${') && `${text}`.match(/(?<=\$\{#?)[A-Za-z_]\w*/g)) || [],
+    (text) => (text.includes('${') && text.toString().match(/(?<=\$\{#?)[A-Za-z_]\w*/g)) || [],
   );
   return unique(found).sort();
 }

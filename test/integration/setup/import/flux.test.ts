@@ -240,6 +240,7 @@ describeWith(['flux', 'kustomize'], 'variables', () => {
       'clusters/one/all.yaml': yaml(
         sync('known', 'known', { postBuild: from('ConfigMap/settings', 'Secret/plain') }),
         sync('unknown', 'unknown', { postBuild: from('ConfigMap/settings', 'Secret/not-in-git') }),
+        sync('simple', 'simple', { postBuild: from('ConfigMap/settings') }),
         sync('settings', 'settings'),
       ),
       'settings/all.yaml': yaml(
@@ -247,12 +248,14 @@ describeWith(['flux', 'kustomize'], 'variables', () => {
         object('v1', 'Secret', 'plain', { stringData: { B: 'hunter2' } }),
       ),
       'known/map.yaml': uses('known'),
+      'simple/map.yaml': uses('simple'),
       'unknown/map.yaml': uses('unknown'),
     });
     expect(differences).toEqual([]);
-    expect(rendered('one/known')[0].data.text).toBe('is a ${B}  ${OTHER:=usual}');
+    expect(rendered('one/known')[0].data.text).toBe('is a ${B} ${UNSET} ${OTHER:=usual}');
+    expect(rendered('one/simple')[0].data.text).toBe('is a b  usual');
     expect(specOf('unknown').sync.flux.postBuild).toEqual(from('ConfigMap/settings', 'Secret/not-in-git'));
-    expect(warnings).toContain('flux-system/known has no value for UNSET');
+    expect(warnings).toContain('flux-system/simple has no value for UNSET');
     expect(Object.keys(fleet).filter((path) => fleet[path].includes('hunter2'))).toEqual([
       'rendered/one/settings/manifests.yaml',
       'templates/settings/all.yaml',
