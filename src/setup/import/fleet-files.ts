@@ -105,7 +105,7 @@ function placements(workloads: readonly NewWorkload[], inventory: Inventory): st
 /** A word for a simple selector, to name its policy by. */
 function wordFor(selector: SelectorSpec | undefined): string | undefined {
   if (keysOf(selector).length === 0) return 'everywhere';
-  const labels = Object.entries(objectAt(selector, 'matchLabels') ?? {});
+  const labels = Object.entries((objectAt(selector, 'matchLabels') ?? {}) as OldCluster['labels']);
   const words = labels.map(([key, value]) => (value === 'true' || value === '' ? posix.basename(key) : value));
   return words.join('-') || undefined;
 }
