@@ -1,6 +1,8 @@
 import { getOrCreate, groupBy, mapValues, unique } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
-import type { Fleet, Workload } from '../core/model/fleet.js';
+import { stringAt } from '../core/json.js';
+import { groupKindOf } from '../core/kube/object.js';
+import type { Content, Fleet, Workload } from '../core/model/fleet.js';
 import type { Sources } from '../core/model/sources.js';
 import type { Placement } from './place/placement.js';
 import { apisDefinedIn, contentsOf } from './render/catalogues.js';
@@ -23,7 +25,9 @@ export async function withBroughtApis(
     return [...names].flatMap((name) => workloads.get(name) ?? []);
   };
   const needs = new Map(
-    fleet.workloads.filter(({ spec }) => spec.helm && spec.dependsOn).map((each) => [each, below(each)]),
+    fleet.workloads
+      .filter(({ spec, mayInflate }) => (spec.helm || mayInflate) && spec.dependsOn)
+      .map((each) => [each, below(each)]),
   );
   const assignments = new Map(placement.assignments);
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
@@ -42,7 +46,7 @@ export async function withBroughtApis(
     });
     const sources = await sourcesFor(jobs, ignored);
     for (const job of jobs) {
-      const apis = contentsOf(workloads.get(job.workload), job, sources).flatMap(apisDefinedIn);
+      const apis = contentsOf(workloads.get(job.workload), job, sources).flatMap(apisBroughtBy);
       getOrCreate(brought, job.workload, () => new Map()).set(job.cluster.name, apis);
     }
     for (const [{ name }, all] of round) {
@@ -56,4 +60,11 @@ export async function withBroughtApis(
     }
   }
   return { ...placement, assignments };
+}
+
+function apisBroughtBy(content: Content): string[] {
+  const aggregated = content.objects
+    .filter(({ object }) => groupKindOf(object) === 'APIService.apiregistration.k8s.io')
+    .map(({ object }) => `${stringAt(object, 'spec', 'group')}/${stringAt(object, 'spec', 'version')}`);
+  return [...apisDefinedIn(content), ...aggregated];
 }

@@ -55,6 +55,13 @@ const KNOWN_GROUP = /^[^.]*$|(^|\.)(k8s\.io|cert-manager\.io|toolkit\.fluxcd\.io
 const FREE_TEXT = /^(data|stringData|annotations|env|command|args|values|postBuild|patches|postRenderers)$/;
 const NEVER_A_SCRIPT =
   /^(image|(host|hostname|name|namespace|server|url|cidr|ip|schedule|timeZone|storage|tag|version|email)s?)$|(Names?|IPs?|Ranges)$/;
+/** Fields that are never a script either, although they lie in free text or in another kind, by their keys. */
+const NEVER_A_SCRIPT_AT = [
+  /^metadata annotations \S+\/\S*(hostname|target|[iI][pP]s|issuer|arn)$/,
+  /^spec (interval|image|imageName|routes match|storage storageClass)$/,
+  /^spec values (.* )?((ingress|route) (.* )?host(name)?s?|image (tag|repository)|storageClass(Name)?)$/,
+  /^spec (template spec )?nodeSelector \S+$/,
+];
 
 /** The variables that are left where they cannot be meant, and that validation has not already `found`. */
 export function leftUnfilled(
@@ -62,10 +69,13 @@ export function leftUnfilled(
   uses: ReturnType<typeof variablesIn>,
   found: readonly SchemaProblem[],
 ): SchemaProblem[] {
-  if (uses.length === 0 || isCrd(object) || !KNOWN_GROUP.test(groupOf(object.apiVersion))) return [];
+  if (uses.length === 0 || isCrd(object)) return [];
+  const isKnown = KNOWN_GROUP.test(groupOf(object.apiVersion));
+  const cannotBeMeant = (keys: readonly string[]): boolean =>
+    NEVER_A_SCRIPT_AT.some((pattern) => pattern.test(keys.join(' '))) ||
+    (isKnown && NEVER_A_SCRIPT.test(keys.at(-1) ?? '') && !keys.some((key) => FREE_TEXT.test(key)));
   return uses
-    .filter(({ path }) => NEVER_A_SCRIPT.test(`${path.findLast((step) => typeof step === 'string')}`))
-    .filter(({ path }) => !path.some((step) => FREE_TEXT.test(`${step}`)))
+    .filter(({ path }) => cannotBeMeant(path.filter((step) => typeof step === 'string')))
     .filter(({ path }) => !found.some((problem) => equal(problem.path, path)))
     .map(({ path, names: [name] }) => ({
       path,

@@ -68,6 +68,8 @@ export interface Workload extends Candidate {
   readonly origin: Origin;
   /** The plain manifests, which every cluster gets. */
   readonly content: Content;
+  /** Its kustomizations may have `helmCharts`, so what they give may depend on the cluster. */
+  readonly mayInflate?: boolean;
 }
 
 export interface Content {

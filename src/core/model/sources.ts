@@ -26,14 +26,18 @@ export interface RemoteChart {
   readonly version: string;
 }
 
-export interface ChartRequest extends Request {
+/** What a chart is told of its cluster. */
+export interface Capabilities {
+  readonly kubernetesVersion: string;
+  /** What the cluster serves beyond its version's own APIs. */
+  readonly apis: readonly string[];
+}
+
+export interface ChartRequest extends Request, Capabilities {
   readonly type: 'chart';
   readonly chart: PathReference | RemoteChart;
   readonly releaseName: string;
   readonly namespace: string;
-  readonly kubernetesVersion: string;
-  /** What the cluster serves beyond its version's own APIs. */
-  readonly apis: readonly string[];
   readonly valuesFiles: readonly (PathReference & { readonly optional: boolean })[];
   /** Laid over the files, in order. */
   readonly values: readonly JsonObject[];
@@ -45,6 +49,8 @@ export interface ChartRequest extends Request {
 
 export interface OverlayRequest extends Request, PathReference {
   readonly type: 'overlay';
+  /** For the charts of its `helmCharts`. */
+  readonly capabilities?: Capabilities;
 }
 
 export interface FileRequest extends Request, PathReference {

@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
-import { own } from '../../core/json.js';
+import { own, stringAt } from '../../core/json.js';
 import { HELM_RESOURCE_POLICY, isKeptByHelm, isProtected } from '../../core/kube/marks.js';
 import { describeObject, groupKindOf, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
@@ -14,6 +14,7 @@ import type { Guard, Removal } from './plan.js';
 
 const HOLDS_DATA = 'deleting it deletes data';
 const INSTALLS = 'deleting it deletes what it installed';
+const REINSTALLS = "Flux uninstalls its release, because the release's name or namespace changes";
 /** The kinds whose removal needs approval, and why. */
 const GUARDED: Readonly<Record<string, string>> = {
   Namespace: HOLDS_DATA,
@@ -97,22 +98,36 @@ function lostObjects(previous: Output, next: Output, changes: ChangeSet): Loss[]
   const digests = new Map<StoredObject, string>();
   return units.flatMap((path) => {
     const [cluster = '', unit = ''] = path.split('/');
-    const atRisk = guardedIn(previous, cluster, unit).filter(({ object }) => !isProtected(object));
-    const kept = new Set(atRisk.length > 0 ? guardedIn(next, cluster, unit).map(({ key }) => key) : []);
+    const atRisk = guardedIn(previous, cluster, unit).filter(({ object }) => !isProtected(object) || releaseOf(object));
+    const kept = new Map(
+      atRisk.length > 0 ? guardedIn(next, cluster, unit).map(({ key, object }) => [key, object]) : [],
+    );
     // An object may stay, and only lose Helm's annotation.
     const stays = ({ object, key }: StoredObject): boolean =>
       isKeptByHelm(object) && next.allObjects(cluster, unit, new Diagnostics()).some((each) => each.key === key);
+    const isLost = (stored: StoredObject, now = kept.get(stored.key)): boolean =>
+      now ? releaseOf(now) !== releaseOf(stored.object) : !isProtected(stored.object) && !stays(stored);
     return atRisk
-      .filter((stored) => !kept.has(stored.key) && !stays(stored))
+      .filter((stored) => isLost(stored))
       .map((stored) => ({
         type: 'object' as const,
         cluster,
         ...(isWorkloadUnit(unit) && { workload: unit }),
         object: describeObject(stored.object),
-        reason: reasonToGuard(stored.object) ?? '',
+        reason: kept.has(stored.key) ? REINSTALLS : (reasonToGuard(stored.object) ?? ''),
         digest: stored.digest || getOrCreate(digests, stored, () => shortHash(stored.text)),
       }));
   });
+}
+
+/** For a HelmRelease, what Helm knows its release by. */
+function releaseOf(object: KubeObject): string | undefined {
+  if (groupKindOf(object) !== 'HelmRelease.helm.toolkit.fluxcd.io') return undefined;
+  const { name, namespace } = object.metadata;
+  const [release, target, storage] = ['releaseName', 'targetNamespace', 'storageNamespace'].map((field) =>
+    stringAt(object, 'spec', field),
+  );
+  return [release || (target ? `${target}-${name}` : name), target || namespace, storage || namespace].join(' ');
 }
 
 /** An object that Helm would keep is unprotected only in a SOPS file, or in files that an older release wrote. */

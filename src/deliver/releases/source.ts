@@ -76,7 +76,7 @@ export function clusterTable(workload: string, { fleet, placement }: Today): Clu
 /** Stores all that renders a workload today. `bundles` are the results, which show whose CRDs matter. */
 export function storeInputs(workload: Workload, bundles: Iterable<Bundle>, today: Today, store: ReleaseStore): Inputs {
   const { fleet, placement, sources } = today;
-  const { name, labels, folder, spec, content } = workload;
+  const { name, labels, folder, spec, content, mayInflate } = workload;
   const { argocd, flux, sync } = fleet.settings.output;
   const selects = ({ spec, origin }: Fleet['traitPolicies'][number]): boolean =>
     select(spec.workloads, 'workload', [workload], origin, new Diagnostics()).length > 0;
@@ -84,7 +84,7 @@ export function storeInputs(workload: Workload, bundles: Iterable<Bundle>, today
   const { read } = [...sources].find(([key]) => key.startsWith(`${name} `))?.[1] ?? {};
 
   const values: Record<string, JsonObject> = {
-    workload: placed({ name, labels, folder, spec, origin: workload.origin }),
+    workload: placed({ name, labels, folder, spec, mayInflate, origin: workload.origin }),
     manifests: {
       objects: content.objects.map(withoutOrigin),
       sealed: content.sealed.map((file) => ({ ...file, objects: file.objects.map(withoutOrigin) })),

@@ -8,7 +8,7 @@ import { isName, NAME_RULE } from '../../core/model/names.js';
 import type { Settings } from '../../core/model/settings.js';
 import { at, fileAndLine, fileOrigin } from '../../core/origin.js';
 import { declare } from '../declarations.js';
-import { documentFiles, readSourceDocuments } from '../files.js';
+import { documentFiles, readSource, readSourceDocuments } from '../files.js';
 import { joinContent, type ManifestFile, readManifestFile } from './manifests.js';
 import { pathMatcher, warnOfUnread } from './unread.js';
 
@@ -34,7 +34,7 @@ interface Entry {
 export function loadWorkloads(files: readonly string[], place: FleetFolders, diagnostics: Diagnostics): Workload[] {
   const entries = entriesOf(files, place.paths.templates, diagnostics).filter(({ name }) => !name.startsWith('_'));
   const byName = groupBy(entries, ({ name }) => name);
-  return sortBy(byName, ([name]) => name).flatMap(([name, [entry, duplicate]]) => {
+  const workloads = sortBy(byName, ([name]) => name).flatMap(([name, [entry, duplicate]]) => {
     if (entry === undefined) return [];
     if (duplicate) {
       diagnostics.error(
@@ -47,6 +47,11 @@ export function loadWorkloads(files: readonly string[], place: FleetFolders, dia
     diagnostics.error(fileOrigin(entry.path), `"${name}" cannot be the name of a workload`, NAME_RULE);
     return [];
   });
+  // Any kustomization may be the base of any other.
+  const mayInflate = files
+    .filter((file) => KUSTOMIZATION_FILE.test(posix.basename(file)))
+    .some((file) => readSource(place.root, file, new Diagnostics())?.includes('helmCharts'));
+  return workloads.map((each) => (mayInflate && each.spec.kustomize ? { ...each, mayInflate } : each));
 }
 
 /** The documents in the `_` folders, except those of charts and bases. They are not validated here. */

@@ -8,6 +8,7 @@ import { fileOrigin } from '../../core/origin.js';
 import { SourceFolder } from '../../fleet/sources/folder.js';
 import type { Remotes } from '../../fleet/sources/remotes.js';
 import { askGit } from '../../system/programs/git.js';
+import { findRepository } from '../../system/store/git/repository.js';
 import { resolveRoot } from '../../system/store/paths.js';
 import type { Scratch } from '../../system/store/scratch.js';
 
@@ -21,7 +22,7 @@ export interface Skipped {
 export class Checkout {
   static async open(folder: string, remotes: Remotes, scratch: Scratch): Promise<Checkout> {
     const root = resolveRoot(folder);
-    const isTop = (await askGit(root, ['rev-parse', '--show-prefix'])) === '';
+    const isTop = (await findRepository(root, { mustBeUsable: true }))?.prefix === '';
     const listed = isTop ? await askGit(root, ['config', '--get-regexp', '^remote\\..*\\.url$']) : undefined;
     const urls = (listed?.split('\n') ?? []).map((line) => repositoryOf(line.slice(line.indexOf(' ') + 1)));
     return new Checkout(

@@ -1,4 +1,5 @@
 import { failure } from '../../core/diagnostics.js';
+import type { Capabilities } from '../../core/model/sources.js';
 import type { Origin } from '../../core/origin.js';
 import { isolated } from './helm.js';
 import { locate, type Program } from './locate.js';
@@ -9,6 +10,8 @@ interface HelmForKustomize {
   /** An empty folder, which stands in for the user's settings, plugins and clusters. */
   readonly home: string;
   readonly timeZone?: string;
+  /** For the charts whose entries do not say otherwise. */
+  readonly capabilities?: Capabilities;
 }
 
 /** The `kustomize` program, or else the copy of it that is inside kubectl. */
@@ -33,6 +36,9 @@ export class Kustomize {
   build(folder: string, unrestricted: boolean, helm?: HelmForKustomize): Promise<Answer> {
     const restrictor = `--load-restrictor=LoadRestrictions${unrestricted ? 'None' : 'RootOnly'}`;
     const flags = [restrictor, ...(helm ? ['--enable-helm', `--helm-command=${helm.program.path}`] : [])];
+    const { kubernetesVersion, apis } = helm?.capabilities ?? {};
+    if (apis)
+      flags.push(`--helm-kube-version=${kubernetesVersion}`, ...apis.map((api) => `--helm-api-versions=${api}`));
     const env = helm && { ...isolated(helm.home), TZ: helm.timeZone ?? 'UTC' };
     return this.ask([this.program.name === 'kubectl' ? 'kustomize' : 'build', ...flags, '--', folder], env);
   }

@@ -7,7 +7,7 @@ import { project } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { Cluster, Workload } from '../../../core/model/fleet.js';
 import { asValuesFile, type WorkloadSpec } from '../../../core/model/kinds/workload.js';
-import { type ChartRequest, resolvePath, type SourceRequest } from '../../../core/model/sources.js';
+import { type Capabilities, type ChartRequest, resolvePath, type SourceRequest } from '../../../core/model/sources.js';
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { type Scopes, VARIABLES } from '../scopes.js';
 import type { TraitPolicy } from './trait-policies.js';
@@ -57,7 +57,7 @@ function makeRequest(
   problems: Diagnostics,
 ): ChartRequest | undefined {
   const origin = at(workload.origin, 'spec', 'helm');
-  const { cluster, namespace = 'default' } = context;
+  const { namespace = 'default' } = context;
   const chart = chartOf(spec, workload.folder, origin, problems);
   const { releaseName = workload.name } = spec;
   if (!RELEASE_NAME.test(releaseName)) {
@@ -69,8 +69,7 @@ function makeRequest(
   const settled = {
     releaseName,
     namespace,
-    kubernetesVersion: fullVersion(cluster.kubernetesVersion),
-    apis: apisOf(context).toSorted(),
+    ...capabilitiesOf(context),
     values: [spec.values, ...layers.map(({ values }) => values)].filter(isObject),
   };
   const valuesFiles = (spec.valuesFiles ?? []).map(asValuesFile).map(({ path, optional = false }, index) => ({
@@ -80,6 +79,10 @@ function makeRequest(
   }));
   const key = `${workload.name} chart ${sha256(canonicalJson([spec, settled]))}`;
   return { type: 'chart', key, workload, origin, chart, valuesFiles, policies: layers, ...settled };
+}
+
+export function capabilitiesOf(context: RequestContext): Capabilities {
+  return { kubernetesVersion: fullVersion(context.cluster.kubernetesVersion), apis: apisOf(context).toSorted() };
 }
 
 function apisOf({ cluster, broughtApis }: RequestContext): readonly string[] {

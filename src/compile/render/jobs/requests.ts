@@ -1,4 +1,5 @@
 import { Diagnostics } from '../../../core/diagnostics.js';
+import { shortHash } from '../../../core/hash.js';
 import { objectAt, type StringMap } from '../../../core/json.js';
 import type { Scope } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
@@ -9,7 +10,7 @@ import { resolvePath, type SourceRequest } from '../../../core/model/sources.js'
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { SEEN_THROUGH_LOCATION } from '../hidden-attributes.js';
 import { VARIABLES } from '../scopes.js';
-import { compileChartRequest, type RequestContext, type Requester } from './chart-requests.js';
+import { capabilitiesOf, compileChartRequest, type RequestContext, type Requester } from './chart-requests.js';
 
 /** Gives a function that says which charts, overlays and files a workload needs on one cluster. */
 export function compileRequests(
@@ -39,10 +40,13 @@ function overlaid(chartFor: Requester, overlayFor: Requester): Requester {
 function compileOverlay(workload: Workload, diagnostics: Diagnostics): Requester {
   const origin = at(workload.origin, 'spec', 'kustomize', 'path');
   const pathIn = compilePath(workload.spec.kustomize?.path ?? '.', origin, workload, diagnostics);
-  return ({ scopes }, problems) => {
-    const path = pathIn(scopes.own, problems);
+  return (context, problems) => {
+    const path = pathIn(context.scopes.own, problems);
     if (path === undefined) return undefined;
-    return { type: 'overlay', key: `${workload.name} overlay ${path}`, workload, origin, path };
+    const request = { type: 'overlay', key: `${workload.name} overlay ${path}`, workload, origin, path } as const;
+    if (!workload.mayInflate) return request;
+    const capabilities = capabilitiesOf(context);
+    return { ...request, capabilities, key: `${request.key} ${shortHash(JSON.stringify(capabilities))}` };
   };
 }
 

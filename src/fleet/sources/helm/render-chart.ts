@@ -1,9 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate, unique } from '../../../core/collections.js';
+import { getOrCreate } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
 import type { Json } from '../../../core/json.js';
-import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import type { ChartRequest } from '../../../core/model/sources.js';
 import { fileAndLine } from '../../../core/origin.js';
@@ -16,6 +15,7 @@ import { chartSource } from '../lock.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
+import { asServed, ownApis } from './apis.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
 import { runTwice, schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
 import { valuesFor } from './values.js';
@@ -44,24 +44,27 @@ export class ChartRenderer {
     const release: Release = {
       name: request.releaseName,
       namespace: request.namespace,
-      kubernetesVersion: request.kubernetesVersion,
-      apis: servedApis(request),
+      ...asServed(request),
       values: valuesFor(request, chart, files.fleet, problems),
       checksSchema,
     };
     problems.stopOnErrors();
 
     const helm = Helm.find(this.context.root, request.origin);
-    const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest, release];
-    const output = await cache
-      .remember(inputs, () => this.run(helm, chart, release))
-      .catch((error: unknown) => {
-        if (!(error instanceof HelmError)) throw error;
-        const defaults = withSubcharts(chart).flatMap(({ files }) =>
-          readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
-        );
-        throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
-      });
+    const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest];
+    const outputFor = (given: Release): Promise<string> =>
+      cache
+        .remember([...inputs, given], () => this.run(helm, chart, given))
+        .catch((error: unknown) => {
+          if (!(error instanceof HelmError)) throw error;
+          const defaults = withSubcharts(chart).flatMap(({ files }) =>
+            readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
+          );
+          throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
+        });
+    const first = await outputFor(release);
+    const own = ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis);
+    const output = own.length > 0 ? await outputFor({ ...release, apis: [...release.apis, ...own] }) : first;
     return contentOf(this.objectsIn(output, chart, problems), () => allFilesOf(chart), 'Helm', problems);
   }
 
@@ -126,12 +129,6 @@ function allFilesOf(chart: Chart): FileContents {
       [...files].map(([file, bytes]) => [`${path}/${file}`, bytes] as const),
     ),
   );
-}
-
-/** The APIs in both forms that a real cluster gives Helm: `apps/v1` and `apps/v1/Deployment`. */
-function servedApis({ kubernetesVersion, apis }: ChartRequest): string[] {
-  const declared = apis.flatMap((api) => [api, api.replace(/\/[A-Z]\w*$/, '')]);
-  return unique([...Catalogue.builtIn(kubernetesVersion).apis, ...declared]).sort();
 }
 
 function outputOf(answer: Answer): string {

@@ -1,6 +1,6 @@
 import { join, posix, sep } from 'node:path';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
-import { isList, isObject, setIn } from '../../../core/json.js';
+import { isList, isObject, type Json, setIn } from '../../../core/json.js';
 import { readDocuments } from '../../../core/kube/yaml/read.js';
 import { toYaml } from '../../../core/kube/yaml/write.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
@@ -10,7 +10,8 @@ import { Helm } from '../../../system/programs/helm.js';
 import { Kustomize } from '../../../system/programs/kustomize.js';
 import { quoting } from '../../../system/programs/run.js';
 import { digestOfFiles, type FileContents } from '../folder.js';
-import { runTwice, withoutOtherHooks } from '../helm/chart-checks.js';
+import { asServed } from '../helm/apis.js';
+import { runTwice, warnOfWrongVersions, withoutOtherHooks } from '../helm/chart-checks.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInOverlay } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
@@ -33,14 +34,20 @@ export async function renderOverlay(
   const files = given ? withResource(overlay, given) : overlay.files;
   const kustomize = Kustomize.find(context.root, request.origin);
   const helm = charts.length > 0 ? Helm.find(context.root, request.origin) : undefined;
-  const inputs = ['kustomize', await context.versionOf(kustomize, request.origin), digestOfFiles(files), kustomization];
-  if (helm) inputs.push(await context.versionOf(helm, request.origin));
+  const inputs: Json[] = [
+    'kustomize',
+    await context.versionOf(kustomize, request.origin),
+    digestOfFiles(files),
+    kustomization,
+  ];
+  const capabilities = helm && request.capabilities && asServed(request.capabilities);
+  if (helm) inputs.push(await context.versionOf(helm, request.origin), { ...capabilities });
   const objectsIn = (text: string, found: Diagnostics): SourceObject[] => reader.read(text, () => kustomization, found);
 
   const output = await cache.remember(inputs, () => {
     const copy = scratch.make(files);
     const run = async (timeZone?: string): Promise<string> => {
-      const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone };
+      const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone, capabilities };
       const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder, forCharts);
       if ('output' in answer) return answer.output;
       const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
@@ -49,6 +56,7 @@ export async function renderOverlay(
     };
     return helm ? runTwice(charts, run, objectsIn) : run();
   });
+  for (const chart of charts) warnOfWrongVersions(chart, problems);
   const objects = objectsIn(output, problems);
   return contentOf(helm ? withoutOtherHooks(objects, problems) : objects, () => files, 'Kustomize', problems);
 }

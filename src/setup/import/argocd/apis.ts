@@ -10,7 +10,9 @@ import { objectsOf } from './units.js';
 /** Argo CD tells a chart of every API that its cluster serves. So a Cluster lists the custom ones that charts ask for. */
 export function addApis(nodes: readonly Node[], clusters: Clusters): void {
   const made = nodes.flatMap((node) => node.made ?? []);
-  const charts = unique(made.flatMap(({ sources }) => sources.flatMap(({ chart }) => chart ?? [])));
+  const charts = unique(
+    made.flatMap(({ sources }) => sources.flatMap(({ chart, inflated }) => chart ?? inflated ?? [])),
+  );
   const questions = charts.flatMap(withSubcharts).flatMap(questionsIn).join();
   const byCluster = groupBy(made, ({ application }) => application.cluster.name);
   const builtIn = Catalogue.builtIn();

@@ -82,6 +82,22 @@ describe('substitute', () => {
       expect.stringMatching(/image holds the variable \$\{TAG\}/),
     ]);
   });
+
+  it("is suggested for a host or an image in a HelmRelease's values, or in an annotation", async () => {
+    const { result } = await built(
+      shop(
+        {},
+        {
+          apiVersion: 'helm.toolkit.fluxcd.io/v2',
+          kind: 'HelmRelease',
+          metadata: { name: 'web', annotations: { 'dns.example/hostname': '${A}' } },
+          spec: { values: { ingress: { hosts: ['${B}'] }, image: { tag: '${C}' }, config: { host: '${OWN}' } } },
+        },
+      ),
+    );
+    const names = result.diagnostics.flatMap(({ message }) => /the variable \$\{(\w+)/.exec(message)?.[1] ?? []);
+    expect(names.sort()).toEqual(['A', 'B', 'C']);
+  });
 });
 
 describe('variables that Flux fills in the cluster', () => {

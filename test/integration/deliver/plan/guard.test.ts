@@ -83,6 +83,29 @@ describe('what installs other things', () => {
   });
 });
 
+describe('a HelmRelease that stays', () => {
+  const release = (spec) => ({
+    'templates/shop/db.yaml': yaml({
+      apiVersion: 'helm.toolkit.fluxcd.io/v2',
+      kind: 'HelmRelease',
+      metadata: { name: 'db' },
+      spec,
+    }),
+  });
+
+  it.each([
+    [{ releaseName: 'other' }, 1],
+    [{ releaseName: 'db', targetNamespace: 'other' }, 1],
+    [{ storageNamespace: 'other' }, 1],
+    [{ releaseName: 'db', targetNamespace: 'shop', values: { a: 1 } }, 0],
+  ])('is guarded if Flux would uninstall its release: %j', async (spec, losses) => {
+    const { root } = await built(release({}));
+    writeFiles(root, release(spec));
+    const { removals } = await build({ root });
+    expect(removals.filter(({ cluster }) => cluster === 'eu-1')).toHaveLength(losses);
+  });
+});
+
 describe('an object that Helm would keep', () => {
   const file = 'templates/shop/data.yaml';
   const kept = (annotations) => ({ ...core('ConfigMap'), metadata: { name: 'data', annotations } });

@@ -86,6 +86,30 @@ describeWith(['helm', 'kustomize'], 'charts with overlays', () => {
     expect(fleet.each((objects) => objects['ConfigMap/app'].data)).toMatchObject({ 'us-1': data, 'us-2': data });
   });
 
+  it("tells helmCharts of their cluster's version, and of the APIs that dependencies bring", async () => {
+    const seen = '{{ .Capabilities.KubeVersion.Minor }} {{ .Capabilities.APIVersions.Has "metrics.example/v1" }}';
+    const files = {
+      'templates/seen.yaml': `{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {a: '${seen}'}}`,
+    };
+    const root = appFleet(
+      { dependsOn: ['metrics'] },
+      {
+        'clusters/old.yaml': yaml(cluster('old', {}, { kubernetesVersion: '1.31' })),
+        'templates/app/kustomization.yaml': yaml({ helmCharts: [{ name: 'app', releaseName: 'one' }] }),
+        ...chartFiles('templates/app/charts/app', { files }),
+        'templates/metrics/api.yaml': yaml({
+          apiVersion: 'apiregistration.k8s.io/v1',
+          kind: 'APIService',
+          metadata: { name: 'v1.metrics.example' },
+          spec: { group: 'metrics.example', version: 'v1', groupPriorityMinimum: 1, versionPriority: 1 },
+        }),
+      },
+    );
+    await build({ root });
+    expect(rendered(root, 'old').seen.data.a).toBe('31 true');
+    expect(rendered(root, 'prod').seen.data.a).not.toBe('31 true');
+  });
+
   it('takes a remote one from the vendor folder', async () => {
     for (const part of ['CACHE', 'CONFIG', 'DATA']) vi.stubEnv(`HELM_${part}_HOME`, makeFolder());
     vi.stubEnv('no_proxy', '127.0.0.1');
@@ -145,6 +169,15 @@ describeWith(['helm'], 'a chart', () => {
     );
     await build({ root });
     expect(['dev', 'prod'].map((name) => 'seen' in rendered(root, name))).toEqual([false, true]);
+  });
+
+  it.each([
+    ['crds', true],
+    ['templates', false],
+  ])('sees a kind of its own as Helm would, if that is in %s/: %s', async (folder, isSeen) => {
+    const root = appFleet({}, { ...asking, [`templates/app/${folder}/crd.yaml`]: yaml(gadget) });
+    await build({ root });
+    expect('seen' in rendered(root)).toBe(isSeen);
   });
 
   it('sees the kinds that its cluster reported', async () => {

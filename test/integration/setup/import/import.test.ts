@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { build } from '../../../../src/api/build.js';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
@@ -28,7 +28,7 @@ function unit(cluster, name, files, { spec, after = [], objects, ...draft } = {}
   };
 }
 
-async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), check } = {}) {
+async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), check, from = makeFolder } = {}) {
   const clusters = [...new Set(units.map(({ cluster }) => cluster))].map((name) => ({
     name,
     labels: labels[name] ?? {},
@@ -53,7 +53,7 @@ async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), che
     isHarmless: () => false,
     handover: (_repository, moves) => moves.map(({ unit, successor }) => `${unit.id} ${successor.id}\n`).join(''),
   };
-  const folder = makeFolder(Object.assign({}, ...units.map(({ contents }) => contents)));
+  const folder = await from(Object.assign({}, ...units.map(({ contents }) => contents)));
   const result = await importFrom({ root, tool: 'flux', folder, check }, tool, { plan: planFleet });
   const files = readFiles(root);
   const differences = result.clusters.flatMap((each) => each.differences);

@@ -4,6 +4,7 @@ import { unique } from '../../../../core/collections.js';
 import { Diagnostics, failure } from '../../../../core/diagnostics.js';
 import { canonicalJson, isObject, type JsonObject, listAt, objectAt, stringAt } from '../../../../core/json.js';
 import { Catalogue } from '../../../../core/kube/schemas/catalogue.js';
+import type { Capabilities } from '../../../../core/model/sources.js';
 import { digestOfFiles, type FileContents, SourceFolder } from '../../../../fleet/sources/folder.js';
 import { type Chart, loadChart, withSubcharts } from '../../../../fleet/sources/helm/chart.js';
 import { schemasWithExternalRefs } from '../../../../fleet/sources/helm/chart-checks.js';
@@ -76,13 +77,19 @@ export async function runHelm(
   throw failure(message, 'Correct the chart or its values.', origin);
 }
 
+/** What Argo CD tells a chart of its cluster, unless the source's Helm or Kustomize options say otherwise. */
+export function capabilitiesFor(options: JsonObject, { application: { cluster } }: Source): Capabilities {
+  const version = stringAt(options, 'kubeVersion') || fullVersion(stringAt(cluster.spec, 'kubernetesVersion'));
+  const served = [...Catalogue.builtIn(version).apis, ...listAt(cluster.spec, 'apis')];
+  const apis = (listAt(options, 'apiVersions').length > 0 ? listAt(options, 'apiVersions') : served).map(String);
+  return { kubernetesVersion: version, apis: unique(apis.flatMap((api) => [api, api.replace(/\/[A-Z]\w*$/, '')])) };
+}
+
 /** The arguments that name no file. */
 function flagsOf(helm: JsonObject, source: Source): string[] {
   const { name, object, cluster } = source.application;
   const namespace = stringAt(helm, 'namespace') || stringAt(object, 'spec', 'destination', 'namespace') || 'default';
-  const version = stringAt(helm, 'kubeVersion') || fullVersion(stringAt(cluster.spec, 'kubernetesVersion'));
-  const served = [...Catalogue.builtIn(version).apis, ...listAt(cluster.spec, 'apis')];
-  const apis = (listAt(helm, 'apiVersions').length > 0 ? listAt(helm, 'apiVersions') : served).map(String);
+  const { kubernetesVersion, apis } = capabilitiesFor(helm, source);
   const settings = listAt(helm, 'parameters').map((each) => {
     const value = fill(withEnvironment(stringAt(each, 'value') ?? '', source), cluster);
     const escaped = /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, '\\,');
@@ -91,9 +98,9 @@ function flagsOf(helm: JsonObject, source: Source): string[] {
   return [
     `--name-template=${stringAt(helm, 'releaseName') || name}`,
     `--namespace=${namespace}`,
-    `--kube-version=${version}`,
+    `--kube-version=${kubernetesVersion}`,
     ...settings,
-    ...unique(apis.flatMap((api) => [api, api.replace(/\/[A-Z]\w*$/, '')])).map((api) => `--api-versions=${api}`),
+    ...apis.map((api) => `--api-versions=${api}`),
     ...(helm.skipCrds === true ? [] : ['--include-crds']),
   ];
 }

@@ -3,6 +3,7 @@ import { failure } from '../../../../core/diagnostics.js';
 import { compact, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../../core/json.js';
 import { toYaml } from '../../../../core/kube/yaml/write.js';
 import { digestOfFiles, SourceFolder } from '../../../../fleet/sources/folder.js';
+import type { Chart } from '../../../../fleet/sources/helm/chart.js';
 import { loadOverlay, type Overlay } from '../../../../fleet/sources/kustomize/overlay.js';
 import { redact, secretsInOverlay } from '../../../../fleet/sources/redact.js';
 import { Helm } from '../../../../system/programs/helm.js';
@@ -10,6 +11,7 @@ import { Kustomize } from '../../../../system/programs/kustomize.js';
 import { quoting } from '../../../../system/programs/run.js';
 import { type Context, parseYaml, pathFrom } from '../context.js';
 import { fill, mapStrings } from '../placeholders.js';
+import { capabilitiesFor } from './helm.js';
 import { type Source, withEnvironment } from './sources.js';
 
 /** An Application's Kustomize options as Argo CD uses them: with its variables, and without missing components. */
@@ -29,7 +31,10 @@ export function optionsOf(source: Source, spec: JsonObject, { checkout }: Contex
 }
 
 /** Edits a copy of the kustomization and builds it, as Argo CD does. */
-export async function runKustomize(source: Source, context: Context): Promise<{ output: string; files: string[] }> {
+export async function runKustomize(
+  source: Source,
+  context: Context,
+): Promise<{ output: string; files: string[]; inflated: Chart[] }> {
   const { checkout } = context;
   const { origin, cluster } = source.application;
   const options = fill(optionsOf(source, source.spec, context), cluster);
@@ -50,33 +55,40 @@ export async function runKustomize(source: Source, context: Context): Promise<{ 
     files.set(kustomization, Buffer.from(toYaml({ ...value, patches: [...listAt(value, 'patches'), ...patches] })));
   }
   const edits = editsFor(options, components);
-  const output = await context.once(['kustomize', kustomization, digestOfFiles(files), edits], () =>
-    checkout.limit(async () => {
-      const kustomize = Kustomize.find(checkout.folder.root, origin);
-      if (edits.length > 0 && kustomize.program.name === 'kubectl')
-        throw failure('its Kustomize options need kustomize itself', 'Install it, and put it on PATH.', origin);
-      const copy = checkout.scratch.make(files);
-      const home = join(copy, posix.dirname(kustomization));
-      const refuse = (complaint: string): Error => {
-        const said = redact(complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
-        return failure(quoting('Kustomize cannot build it', said), 'Correct the kustomization or its options.', origin);
-      };
-      for (const edit of edits) {
-        const edited = await kustomize.edit(home, edit);
-        if ('complaint' in edited) throw refuse(edited.complaint);
-      }
-      const needsHelm = charts.length > 0 || others.some((each) => each.charts.length > 0);
-      const helm = needsHelm ? Helm.find(checkout.folder.root, origin) : undefined;
-      const answer = await kustomize.build(
-        home,
-        true,
-        helm && { program: helm.program, home: checkout.scratch.make() },
-      );
-      if ('complaint' in answer) throw refuse(answer.complaint);
-      return answer.output;
-    }),
+  const inflated = [...charts, ...others.flatMap((each) => each.charts)];
+  const capabilities = inflated.length > 0 ? capabilitiesFor(options, source) : undefined;
+  const output = await context.once(
+    ['kustomize', kustomization, digestOfFiles(files), edits, { ...capabilities }],
+    () =>
+      checkout.limit(async () => {
+        const kustomize = Kustomize.find(checkout.folder.root, origin);
+        if (edits.length > 0 && kustomize.program.name === 'kubectl')
+          throw failure('its Kustomize options need kustomize itself', 'Install it, and put it on PATH.', origin);
+        const copy = checkout.scratch.make(files);
+        const home = join(copy, posix.dirname(kustomization));
+        const refuse = (complaint: string): Error => {
+          const said = redact(complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
+          return failure(
+            quoting('Kustomize cannot build it', said),
+            'Correct the kustomization or its options.',
+            origin,
+          );
+        };
+        for (const edit of edits) {
+          const edited = await kustomize.edit(home, edit);
+          if ('complaint' in edited) throw refuse(edited.complaint);
+        }
+        const helm = capabilities && Helm.find(checkout.folder.root, origin);
+        const answer = await kustomize.build(
+          home,
+          true,
+          helm && { program: helm.program, home: checkout.scratch.make(), capabilities },
+        );
+        if ('complaint' in answer) throw refuse(answer.complaint);
+        return answer.output;
+      }),
   );
-  return { output, files: [...folder.used.keys()] };
+  return { output, files: [...folder.used.keys()], inflated };
 }
 
 function editsFor(options: JsonObject, components: readonly string[]): string[][] {

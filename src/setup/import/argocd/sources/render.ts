@@ -20,6 +20,8 @@ export interface Rendered extends Source {
   /** The checkout's files that were read. */
   readonly files: readonly string[];
   readonly chart?: Chart;
+  /** The charts of a kustomization's `helmCharts`. */
+  readonly inflated?: readonly Chart[];
   /** Those of the files that had to be edited. */
   readonly written?: ReadonlyMap<string, string>;
 }
