@@ -4,12 +4,13 @@ import { getIn, type Path, stringAt } from '../../core/json.js';
 import { isCreateOnly, isHook, ttlOf } from '../../core/kube/marks.js';
 import { describeObject, type KubeObject, mayBeCustom } from '../../core/kube/object.js';
 import type { SchemaNode } from '../../core/kube/schemas/node.js';
-import type { SealedFile } from '../../core/model/fleet.js';
+import type { SealedFile, Workload } from '../../core/model/fleet.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { matchesTarget } from '../../core/model/targets.js';
 import { at, fileOrigin, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
 import type { SyncContext } from './adapt.js';
+import { isFilledByFlux, isOpenToFlux } from './variables.js';
 
 /** Reports what would keep a rendered object from syncing as its author means it to. */
 export function checkSyncable(
@@ -59,6 +60,21 @@ export function checkSealed(
   }
   const hasPlugin = getIn(context.settings.sync.argocd, ['source', 'plugin']) !== undefined;
   if (context.output.argocd && !hasPlugin) reportUndecryptable(file, severityForArgo(context), diagnostics);
+}
+
+/** In a fleet that is built for both tools, what is left to Flux would reach a cluster of Argo CD's as it is. */
+export function checkFilling(
+  { origin }: Workload,
+  objects: readonly { readonly text: string }[],
+  context: SyncContext,
+  diagnostics: Diagnostics,
+): void {
+  if (!context.output.argocd || !isFilledByFlux(context) || !isOpenToFlux(objects, false)) return;
+  diagnostics.warning(
+    at(origin, 'spec', 'substitute'),
+    'some variables are left for Flux, and Argo CD would not fill them',
+    'Set sync.flux.postBuild in a TraitPolicy that selects only the clusters that run Flux.',
+  );
 }
 
 export function reportUndecryptable(

@@ -24,6 +24,11 @@ export function isFilledByFlux({ output, settings }: Pick<SyncContext, 'output' 
   );
 }
 
+/** Whether Flux's pass could change a unit's objects. */
+export function isOpenToFlux(plain: readonly { readonly text: string }[], hasSealed: boolean): boolean {
+  return hasSealed || plain.some(({ text }) => /\$[${]/.test(text));
+}
+
 /**
  * The `postBuild` that must go with the files of a workload that has `substitute`, also while a rollout holds them.
  * Undefined if it makes no difference to them.
@@ -34,7 +39,7 @@ export function passOfFlux(
   hasSealed: boolean,
   context: SyncContext,
 ): { postBuild: JsonObject; isOnlyForSealed?: true } | undefined {
-  if (!context.output.flux || !(hasSealed || plain.some(({ text }) => /\$[${]/.test(text)))) return undefined;
+  if (!context.output.flux || !isOpenToFlux(plain, hasSealed)) return undefined;
   const given = Object.keys(variables).length > 0 ? { substitute: variables } : undefined;
   if (isFilledByFlux(context))
     return { postBuild: mergeDeep(objectAt(context.settings.sync.flux, 'postBuild') ?? {}, given ?? {}) };

@@ -22,7 +22,7 @@ export function toolFiles(
 ): (cluster: string, units: readonly string[]) => PlannedFiles {
   const { settings } = fleet;
   const { argocd, flux } = settings.output;
-  const [unitsOf, catalogue] = [syncUnits(fleet, bundles), lazyCatalogue(fleet, bundles)];
+  const [unitsOf, catalogue] = [syncUnits(fleet, bundles, previous), lazyCatalogue(fleet, bundles)];
   return (cluster, names) => {
     const units = (argocd ?? flux) ? unitsOf(cluster, names) : [];
     const files = new Map<string, string | Documents>();

@@ -1,14 +1,16 @@
 import { posix } from 'node:path';
-import type { Bundles } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { syncSettings } from '../../compile/sync/settings.js';
+import { isOpenToFlux } from '../../compile/sync/variables.js';
 import { unique } from '../../core/collections.js';
-import { isList, isObject, type JsonObject, type Path } from '../../core/json.js';
+import { isList, isObject, type JsonObject, objectAt, type Path, stringAt } from '../../core/json.js';
 import { ignoredFields } from '../../core/kube/marks.js';
 import { type Identity, identityOf, type KubeObject } from '../../core/kube/object.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { SyncSpec } from '../../core/model/sync.js';
-import { isToolUnit, KUSTOMIZATION, NAMESPACES_UNIT } from '../../output/layout.js';
+import { FLUX_UNIT, isToolUnit, KUSTOMIZATION, NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Output } from '../../output/output.js';
 import { postBuildOf } from '../../output/unit-kustomization.js';
 
 /** What a sync tool must know about one of a cluster's folders. */
@@ -31,7 +33,11 @@ export interface SyncUnit {
 }
 
 /** Gives a cluster's units from the names of its folders, in name order. */
-export function syncUnits(fleet: Fleet, bundles: Bundles): (cluster: string, names: Iterable<string>) => SyncUnit[] {
+export function syncUnits(
+  fleet: Fleet,
+  bundles: Bundles,
+  previous?: Output,
+): (cluster: string, names: Iterable<string>) => SyncUnit[] {
   const syncOf = syncSettings(fleet);
   const workloads = new Map(fleet.workloads.map((each) => [each.name, each]));
   return (cluster, names) => {
@@ -46,7 +52,8 @@ export function syncUnits(fleet: Fleet, bundles: Bundles): (cluster: string, nam
         sync: workload ? syncOf(name, cluster).sync : forOwnUnits(fleet.settings.output.sync),
         objects: bundle?.objects.map(({ object }) => object) ?? [],
         sealed: [...(bundle?.sealed.values() ?? [])].flatMap((file) => file.objects.map(({ object }) => object)),
-        postBuild: postBuildOf(bundle?.sealed.get(KUSTOMIZATION)?.text),
+        postBuild:
+          postBuildOf(bundle?.sealed.get(KUSTOMIZATION)?.text) ?? earlierPostBuild(workload, bundle, cluster, previous),
         isKustomized: bundle?.sealed.has(KUSTOMIZATION),
         after: unique([NAMESPACES_UNIT, ...needsOf(name)])
           .filter((other) => other !== name && present.has(other))
@@ -55,6 +62,23 @@ export function syncUnits(fleet: Fleet, bundles: Bundles): (cluster: string, nam
       };
     });
   };
+}
+
+/** Files that are held from before their workload had `substitute` keep the `postBuild` that they had, or none. */
+function earlierPostBuild(
+  workload: Workload | undefined,
+  bundle: Bundle | undefined,
+  cluster: string,
+  previous?: Output,
+): JsonObject | undefined {
+  if (workload?.spec.substitute === undefined || !bundle || !isOpenToFlux(bundle.objects, bundle.sealed.size > 0))
+    return undefined;
+  const specs = previous
+    ?.intactFile(cluster, FLUX_UNIT)
+    ?.objects()
+    .map(({ object }) => objectAt(object, 'spec'));
+  const own = specs?.find((spec) => stringAt(spec, 'path')?.endsWith(`/${workload.name}`));
+  return own && (objectAt(own, 'postBuild') ?? {});
 }
 
 /** The fleet's defaults apply to the Namespaces and ServiceImports too, but these are never replaced. */

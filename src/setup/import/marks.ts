@@ -1,10 +1,11 @@
-import { filterFields, type Json, objectAt, setIn, stringAt } from '../../core/json.js';
+import { filterFields, type Json, objectAt, setIn } from '../../core/json.js';
 import {
   ARGO_COMPARE_OPTIONS,
   ARGO_SYNC_OPTIONS,
   annotate,
   FLUX_FORCE,
   FLUX_PRUNE,
+  isKeptByHelm,
   optionsIn,
   TTL_ANNOTATION,
   UNOBSERVED_ANNOTATION,
@@ -24,7 +25,7 @@ const ADDED_TO_KEPT = { ...ADDED, [ARGO_SYNC_OPTIONS]: ['Prune=false', 'Delete=f
 
 /** The fleet's object without what a build adds to the old one. */
 export function withoutAdditions(object: KubeObject, old: KubeObject): KubeObject {
-  const isKept = isNamespace(old) || stringAt(old.metadata.annotations, 'helm.sh/resource-policy') === 'keep';
+  const isKept = isNamespace(old) || isKeptByHelm(old);
   let bare = object;
   for (const [key, added] of Object.entries<readonly string[]>(isKept ? ADDED_TO_KEPT : ADDED)) {
     const [was, is] = [optionsIn(old, key), optionsIn(object, key)];

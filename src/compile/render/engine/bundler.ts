@@ -8,7 +8,7 @@ import type { Workload } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
 import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
-import { checkSealed, checkSyncable } from '../../sync/check.js';
+import { checkFilling, checkSealed, checkSyncable } from '../../sync/check.js';
 import { markUnobserved } from '../../sync/unobserved.js';
 import { passOfFlux, shieldFromFlux } from '../../sync/variables.js';
 import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
@@ -55,6 +55,7 @@ export class Bundler {
     if (plain.length === 0 && files.length === 0 && declared.every(({ created }) => created)) return undefined;
 
     const pass = variables && passOfFlux(variables, plain, files.length > 0, this.sync);
+    if (variables) checkFilling(this.workload, plain, this.sync, problems);
     const objects = pass?.isOnlyForSealed ? plain.map((each) => this.shield(each)) : plain;
     const sealed = layOutSealed(files, objects, pass?.postBuild);
     const bundle = withRevision({

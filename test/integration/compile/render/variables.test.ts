@@ -172,6 +172,19 @@ describe('variables that Flux fills in the cluster', () => {
     expect(['dev-1', 'us-1'].map(stateOf)).toEqual([after, before].map(expected));
   });
 
+  it('are not filled in files that a wave holds from before the workload had any', async () => {
+    const fleet = await drive({ ...forFlux, ...waves(), ...shop({}, configMap('one', { a: '${HOME}' })) });
+    await fleet.build(shop({ substitute: {}, sync: fromSecret }, configMap('one', { a: '$${HOME} ${B}' })));
+    const given = (name) => objectsIn(fleet.root, name, '_flux')['Kustomization/fanfold-shop'].spec.postBuild;
+    expect(['dev-1', 'us-1'].map(given)).toEqual([fromSecret.flux.postBuild, undefined]);
+  });
+
+  it('draw a warning in a fleet that Argo CD may sync too', async () => {
+    const both = { 'fanfold.yaml': yaml({ output: { flux: { source: 'fleet' }, argocd: {} } }) };
+    const { result } = await built({ ...both, ...shop(spec, objects[0]) });
+    expect(result.diagnostics).toMatchObject([{ message: expect.stringContaining('Argo CD would not fill them') }]);
+  });
+
   it('are errors on the clusters that have no substituteFrom', async () => {
     const policy = traitPolicy('vars', { workloads: {}, clusters: { matchLabels: { env: 'prod' } }, sync: fromSecret });
     const files = { ...forFlux, 'policies/vars.yaml': yaml(policy), ...shop({ substitute: {} }, objects[0]) };

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { build } from '../../../../src/api/build.js';
 import { planFleet } from '../../../../src/api/plan-fleet.js';
@@ -28,7 +28,7 @@ function unit(cluster, name, files, { spec, after = [], objects, ...draft } = {}
   };
 }
 
-async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), check, from = makeFolder } = {}) {
+async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), check } = {}) {
   const clusters = [...new Set(units.map(({ cluster }) => cluster))].map((name) => ({
     name,
     labels: labels[name] ?? {},
@@ -53,7 +53,7 @@ async function run(units, { labels = {}, root = join(makeFolder(), 'fleet'), che
     isHarmless: () => false,
     handover: (_repository, moves) => moves.map(({ unit, successor }) => `${unit.id} ${successor.id}\n`).join(''),
   };
-  const folder = await from(Object.assign({}, ...units.map(({ contents }) => contents)));
+  const folder = makeFolder(Object.assign({}, ...units.map(({ contents }) => contents)));
   const result = await importFrom({ root, tool: 'flux', folder, check }, tool, { plan: planFleet });
   const files = readFiles(root);
   const differences = result.clusters.flatMap((each) => each.differences);
@@ -234,4 +234,11 @@ it('refuses a root that holds a fleet, or lies in the old repository, and a fold
   await expect(attempt({ root: join(folder, 'fleet') })).rejects.toThrow('is inside the repository to import');
   await expect(attempt({ folder: join(folder, 'typo') })).rejects.toThrow('is not a folder');
   expect(readFiles(folder)).toEqual({});
+});
+
+it("passes on git's refusal of the old repository, whose address it would not know", async () => {
+  const folder = makeRepository(web);
+  vi.stubEnv('GIT_TEST_ASSUME_DIFFERENT_OWNER', '1');
+  onTestFinished(() => vi.unstubAllEnvs());
+  await expect(importFrom({ root: makeFolder(), folder }, {}, {})).rejects.toThrow('safe.directory');
 });
