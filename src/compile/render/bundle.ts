@@ -64,6 +64,8 @@ export interface NamespaceClaim {
   readonly origin: Origin;
   /** Fanfold generated it from the workload's `namespace`; it is in no manifest. */
   readonly created: boolean;
+  /** Its workload does not prune, but the unit of the Namespaces does. */
+  readonly isUnpruned?: boolean;
   /** It is an older release's, and gives way where another workload now sets another value. */
   readonly yields?: boolean;
 }

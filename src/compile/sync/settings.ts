@@ -120,3 +120,7 @@ function layersIn({ settings, workloads, traitPolicies }: Fleet): {
       ),
   };
 }
+
+export function prunes({ prune, argocd, flux }: SyncSpec): boolean {
+  return ![prune, getIn(argocd, ['syncPolicy', 'automated', 'prune']), flux?.prune].includes(false);
+}

@@ -46,7 +46,7 @@ function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagno
     .reduce((a, b) => mergeDeep(a, b) as KubeObject);
   const owner = claims.find(({ created }) => !created) ?? claims[0];
   return toManifest(
-    claims.some(({ created }) => created) ? protect(merged) : merged,
+    claims.some(({ created, isUnpruned }) => created || isUnpruned) ? protect(merged) : merged,
     owner?.workload ?? '',
     serialiser,
   );

@@ -1,11 +1,9 @@
 import type { Bundles } from '../../compile/render/bundle.js';
-import { syncSettings } from '../../compile/sync/settings.js';
+import { prunes, syncSettings } from '../../compile/sync/settings.js';
 import { getOrCreate, splitBy } from '../../core/collections.js';
-import { getIn } from '../../core/json.js';
 import { isHook, isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
 import { keyOf } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
-import type { SyncSpec } from '../../core/model/sync.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
@@ -64,8 +62,4 @@ export function latestRemoved(lists: readonly RemovedObject[][] = [], earlier?: 
 
 function distinct(objects: readonly RemovedObject[]): RemovedObject[] {
   return splitBy(objects, (each) => keyOf(asObject(each))).map(([first]) => first);
-}
-
-function prunes({ prune, argocd, flux }: SyncSpec): boolean {
-  return ![prune, getIn(argocd, ['syncPolicy', 'automated', 'prune']), flux?.prune].includes(false);
 }

@@ -12,6 +12,6 @@ export function versionOfBundle(bundle: Bundle): Version {
 }
 
 /** The digest that the Namespace has in the output if no other workload shares it. */
-export function namespaceDigest({ object, created }: NamespaceClaim): string {
-  return shortHash(canonicalJson(created ? protect(object) : object));
+export function namespaceDigest({ object, created, isUnpruned }: NamespaceClaim): string {
+  return shortHash(canonicalJson(created || isUnpruned ? protect(object) : object));
 }

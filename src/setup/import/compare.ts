@@ -11,6 +11,7 @@ import {
   mergeDeep,
   type Path,
 } from '../../core/json.js';
+import { isProtected } from '../../core/kube/marks.js';
 import { describeObject, isNamespace, isSecret, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { comparable, isCarrier, withoutAdditions } from './marks.js';
 import type { OldUnit, SyncedUnit, SyncTool } from './model.js';
@@ -71,7 +72,19 @@ export function compareCluster(
       ];
     }),
   );
-  return { objects: before.size, differences: [...objects, ...settings] };
+  // One unit syncs all the Namespaces, so each must itself say that it stays.
+  const exposed = old
+    .filter((unit) => unit.settings.prune === false)
+    .flatMap(({ objects, file }) =>
+      objects.filter(isNamespace).flatMap((object) => {
+        const is = after.get(keyOf(object));
+        const isPruned = is?.unit.settings.prune === true && !isProtected(is.object);
+        return isPruned
+          ? { subject: describeObject(object), file, field: 'prune', message: 'was false, and is true' }
+          : [];
+      }),
+    );
+  return { objects: before.size, differences: [...objects, ...settings, ...exposed] };
 }
 
 /** Gives the new units that hold an old one's objects. Namespaces do not count, since one unit has them all. */

@@ -9,6 +9,7 @@ import { fileAndLine } from '../../../core/origin.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
 import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
 import { checkFilling, checkSealed, checkSyncable } from '../../sync/check.js';
+import { prunes } from '../../sync/settings.js';
 import { markUnobserved } from '../../sync/unobserved.js';
 import { passOfFlux, shieldFromFlux } from '../../sync/variables.js';
 import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
@@ -82,7 +83,8 @@ export class Bundler {
     const { origin, source, flags, created = false } = state.lineage;
     const workload = this.workload.name;
     const flagged = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
-    const object = adaptForSync(created ? this.asCreated(flagged) : flagged, this.sync);
+    const isUnpruned = isNamespace(flagged) && !prunes(this.sync.settings.sync) && prunes(this.sync.output.sync ?? {});
+    const object = adaptForSync(created || isUnpruned ? this.asKept(flagged) : flagged, this.sync);
     checkSyncable(object, origin, this.sync, problems);
     const { key, digest, text } = toManifest(object, workload, this.inspection.serialiser);
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
@@ -90,15 +92,15 @@ export class Bundler {
     const finished = {
       rendered: { object, key, digest, text, origin, source, flags, clusterKey },
       rank: applyRank(object),
-      claim: isNamespace(object) ? { workload, object, origin, created } : undefined,
+      claim: isNamespace(object) ? { workload, object, origin, created, ...(isUnpruned && { isUnpruned }) } : undefined,
       movedTo: this.newNamespaceOf(state),
     };
     if (state.isShared && problems.reports === reported) this.finished.set(state, finished);
     return finished;
   }
 
-  /** A Namespace that Fanfold creates is always kept. */
-  private asCreated(namespace: KubeObject): KubeObject {
+  /** For a Namespace that is protected when the workloads' copies are merged, as one that Fanfold creates always is. */
+  private asKept(namespace: KubeObject): KubeObject {
     return this.sync.output.argocd ? ignoreExtraneous(namespace) : namespace;
   }
 
@@ -111,7 +113,7 @@ export class Bundler {
     const [workload, origin] = [this.workload.name, past.step.use.origin];
     return getOrCreate(this.created, namespace, () => ({
       workload,
-      object: this.asCreated(createdNamespace(namespace)),
+      object: this.asKept(createdNamespace(namespace)),
       origin,
       created: true,
     }));

@@ -177,6 +177,22 @@ describeWith(['flux', 'kustomize'], 'a bootstrapped repository of two clusters',
   });
 });
 
+describeWith(['flux', 'kustomize'], 'a Kustomization of Namespaces that does not prune', () => {
+  it('still protects them, and fails the check once it no longer does', async () => {
+    const { root, folder, fleet, differences } = await run({
+      'clusters/one/all.yaml': yaml(sync('spaces', './spaces', { prune: false }), sync('shop', './shop')),
+      'spaces/shop.yaml': yaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop' } }),
+      'shop/web.yaml': inShop('web'),
+    });
+    expect(differences).toEqual([]);
+    expect(fleet['rendered/one/_namespaces/manifests.yaml']).toContain('prune: disabled');
+    const path = 'templates/spaces/workload.yaml';
+    writeFiles(root, { [path]: fleet[path].replace('prune: false', 'prune: true') });
+    const checked = await run({}, { root, folder, check: true });
+    expect(checked.differences).toMatchObject([{ subject: 'Namespace shop', field: 'prune' }]);
+  });
+});
+
 describeWith(['flux', 'kustomize'], 'Kustomizations in Kustomizations', () => {
   const addLabel = {
     patch: '- {op: add, path: /metadata/labels, value: {from: parent}}',
