@@ -69,6 +69,16 @@ export class Checkout {
     return this.typeOf(path) !== undefined;
   }
 
+  /** Whether a revision has the same files as the commit that is checked out. Undefined if git does not know it. */
+  async hasFilesOf(revision: string): Promise<boolean | undefined> {
+    const git = (...args: string[]): Promise<string | undefined> => askGit(this.folder.root, args);
+    const treeOf = (name: string): Promise<string | undefined> =>
+      git('rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{tree}`);
+    const isTop = (await git('rev-parse', '--show-prefix')) === '';
+    const tree = isTop ? ((await treeOf(revision)) ?? (await treeOf(`origin/${revision}`))) : undefined;
+    return tree === undefined ? undefined : tree === (await treeOf('HEAD'));
+  }
+
   typeOf(path: string): 'file' | 'folder' | undefined {
     return this.folder.typeOf({ path: posix.join('.', path), origin: fileOrigin(path) });
   }

@@ -6,7 +6,6 @@ import type { Origin } from '../../../core/origin.js';
 import { readLeniently } from '../../../fleet/sources/lenient.js';
 import { OutputReader } from '../../../fleet/sources/output.js';
 import { publicAddress } from '../../../fleet/sources/remotes.js';
-import { askGit } from '../../../system/programs/git.js';
 import type { Checkout } from '../checkout.js';
 import type { Clusters } from './clusters.js';
 
@@ -45,12 +44,7 @@ export class Context {
 
   private async isCheckedOut(revision: string): Promise<boolean> {
     if (revision === '' || revision === 'HEAD') return true;
-    const git = (...args: string[]): Promise<string | undefined> => askGit(this.checkout.folder.root, args);
-    const treeOf = (name: string): Promise<string | undefined> =>
-      git('rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{tree}`);
-    const isTop = (await git('rev-parse', '--show-prefix')) === '';
-    const tree = isTop ? ((await treeOf(revision)) ?? (await treeOf(`origin/${revision}`))) : undefined;
-    return tree === undefined ? ['main', 'master'].includes(revision) : tree === (await treeOf('HEAD'));
+    return (await this.checkout.hasFilesOf(revision)) ?? ['main', 'master'].includes(revision);
   }
 }
 

@@ -45,8 +45,7 @@ async function read(checkout: Checkout): Promise<FluxRepository> {
     declared: groupBy(declared, ({ name }) => name),
   };
   const trees = await Promise.all(roots.map((root) => readCluster(root, reader)));
-  warnOfRevisions(trees, checkout);
-  const skipped = trees.flatMap(skippedOn);
+  const skipped = [...trees.flatMap(skippedOn), ...(await otherRevisions(trees, checkout))];
   const left = [...trees.flatMap(leftOn), ...unreached(declared, trees)];
   const repository = { ...(await unitsOf(trees, reader, skipped)), skipped, left, trees, reader };
   repositories.set(checkout, repository);
@@ -54,15 +53,24 @@ async function read(checkout: Checkout): Promise<FluxRepository> {
 }
 
 /** The handover would move a cluster that is pinned to an older revision to the one that is checked out. */
-function warnOfRevisions(trees: readonly FluxCluster[], { diagnostics }: Checkout): void {
+async function otherRevisions(trees: readonly FluxCluster[], checkout: Checkout): Promise<Skipped[]> {
   const read = trees.flatMap(({ name, root, known }) => {
     const source = known.get('GitRepository', idOf(root.spec.sourceRef ?? { name: FLUX_SYSTEM }, root));
     return source ? { name, file: root.file, revision: revisionOf(source) } : [];
   });
-  for (const { name, file, revision } of read.filter((each) => !['main', 'master'].includes(each.revision))) {
+  const isMixed = unique(read.map(({ revision }) => revision)).length > 1;
+  const skipped: Skipped[] = [];
+  for (const { name, file, revision } of read) {
+    const isUsual = ['main', 'master'].includes(revision);
+    if (isUsual && !isMixed) continue;
+    const isSame = await checkout.hasFilesOf(revision);
+    if (isSame ?? isUsual) continue;
     const message = `cluster ${name} syncs the revision ${revision}, and is imported from the files that are checked out`;
-    diagnostics.warning(fileOrigin(file), message, 'Check that those are the same for this cluster.');
+    const remedy = `Before you hand it over, run --check on a checkout of ${revision}.`;
+    if (isSame === false || isMixed) skipped.push({ file, reason: `${message}. ${remedy}` });
+    else checkout.diagnostics.warning(fileOrigin(file), message, remedy);
   }
+  return skipped;
 }
 
 function skippedOn({ nodes, converted, root }: FluxCluster): Skipped[] {

@@ -7,6 +7,7 @@ import { importRepository } from '../../../../src/api/import.js';
 import { documentsIn } from '../../../support/charts.js';
 import { configMap, deployment, yaml } from '../../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../../support/folders.js';
+import { commit, git, makeRepository } from '../../../support/git.js';
 import { describeWith, findTool } from '../../../support/tools.js';
 
 const SYSTEM = { namespace: 'flux-system' };
@@ -190,6 +191,20 @@ describeWith(['flux', 'kustomize'], 'a Kustomization of Namespaces that does not
     writeFiles(root, { [path]: fleet[path].replace('prune: false', 'prune: true') });
     const checked = await run({}, { root, folder, check: true });
     expect(checked.differences).toMatchObject([{ subject: 'Namespace shop', field: 'prune' }]);
+  });
+});
+
+describeWith(['flux', 'kustomize'], 'a cluster that syncs a tag', () => {
+  it('is no proof once the checkout has other files', async () => {
+    const source = gitSource('flux-system', { url: 'https://git.example/old', ref: { tag: 'v1' } });
+    const folder = makeRepository({
+      'clusters/one/flux-system/gotk-sync.yaml': yaml(source, sync('flux-system', './clusters/one')),
+      'clusters/one/web.yaml': inShop('web'),
+    });
+    git(folder, 'tag', 'v1');
+    expect((await run({}, { folder })).reasons).toEqual([]);
+    commit(folder, { 'clusters/one/web.yaml': inShop('web', { new: 'yes' }) }, 'Change it');
+    expect((await run({}, { folder })).reasons).toEqual([expect.stringContaining('one syncs the revision v1')]);
   });
 });
 
