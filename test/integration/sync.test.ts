@@ -89,6 +89,28 @@ describe('sync settings', () => {
     expect(kustomizationOf(objects).spec.dependsOn).toEqual([{ name: 'fanfold--namespaces' }, { name: 'base' }]);
   });
 
+  it('put a Kustomization in another namespace, and move it only with approval', async () => {
+    const db = { 'templates/db.yaml': yaml(workload('db', { namespace: 'db', dependsOn: ['shop'] }), configMap('db')) };
+    const { root, objects } = await built({ ...fleet(FLUX), ...db });
+    writeFiles(root, fleet(FLUX, { sync: { fluxNamespace: 'shop' } }));
+    const { outcome, removals, approval } = await build({ root });
+    expect([outcome, removals[0].object]).toEqual(['needsApproval', 'Kustomization flux-system/fanfold-shop']);
+    await build({ root, approve: [approval] });
+    expect(kustomizationOf(objects)).toMatchObject({
+      metadata: { namespace: 'shop' },
+      spec: {
+        sourceRef: { namespace: 'flux-system' },
+        dependsOn: [{ name: 'fanfold--namespaces', namespace: 'flux-system' }],
+      },
+    });
+    const others = objects('eu-1', '_flux');
+    expect(others['Kustomization/fanfold-db'].spec.dependsOn).toEqual([
+      { name: 'fanfold--namespaces' },
+      { name: 'fanfold-shop', namespace: 'shop' },
+    ]);
+    expect(others['Namespace/shop'].metadata.annotations['kustomize.toolkit.fluxcd.io/ssa']).toBe('IfNotPresent');
+  });
+
   it('show in diff', async () => {
     const { root } = await built(fleet(ARGO));
     writeFiles(root, fleet(ARGO, { sync: { argocd: { project: 'retail' } } }));

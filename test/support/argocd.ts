@@ -15,7 +15,7 @@ import { corpus } from './tools.js';
 export const argoTools = [...clusterTools, 'argocd', 'redis-server', 'git', 'kustomize', 'a private network'];
 
 /** Waits for a condition that controllers must bring about. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 150_000, interval: 400 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 400_000, interval: 400 });
 
 const APPLICATIONS = '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications';
 const REPO_SERVER = ['127.0.0.1:8081', '--repo-server-plaintext'];

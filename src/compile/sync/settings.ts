@@ -27,7 +27,12 @@ export interface SyncSettings {
 type Tool = 'argocd' | 'flux';
 
 /** The settings that only one of the tools can honour. */
-const ONLY_FOR: Readonly<Record<string, Tool>> = { serviceAccountName: 'flux', flux: 'flux', argocd: 'argocd' };
+const ONLY_FOR: Readonly<Record<string, Tool>> = {
+  serviceAccountName: 'flux',
+  fluxNamespace: 'flux',
+  flux: 'flux',
+  argocd: 'argocd',
+};
 
 /**
  * Looks settings up whether or not the workload is placed on the cluster, since a handover may keep it there. Equal

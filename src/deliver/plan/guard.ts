@@ -7,7 +7,7 @@ import { describeObject, groupKindOf, type KubeObject, keyOf } from '../../core/
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count } from '../../core/words.js';
-import { isToolUnit, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
+import { FLUX_UNIT, isToolUnit, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import { asPatched } from '../../output/unit-kustomization.js';
 import type { Guard, Removal } from './plan.js';
@@ -35,6 +35,8 @@ const GUARDED_KINDS = Object.keys(GUARDED).map((each) => each.split('.')[0]);
  */
 const MAY_BE_GUARDED = new RegExp(`kind(: |":\\s*)["']?(${GUARDED_KINDS.join('|')})\\b|${HELM_RESOURCE_POLICY}`);
 
+const KUSTOMIZATION_NAME = /^metadata:\r?\n {2}name: .*\r?\n {2}namespace: .*/gm;
+
 /**
  * A removal with a digest of what goes. The token covers the digest, so it cannot approve a later, different removal.
  */
@@ -46,6 +48,7 @@ export function guard(previous: Output, next: Output, changes: ChangeSet, approv
     ...previous.clusters.filter((cluster) => !remaining.has(cluster)).map((cluster) => lostCluster(cluster, previous)),
     ...lostWorkloads(previous, next, changes).filter(({ cluster }) => remaining.has(cluster)),
     ...lostObjects(previous, next, changes),
+    ...movedKustomizations(previous, next, changes),
   ];
   if (losses.length === 0) return { removals: [], approved: true };
   const line = ({ type, cluster, workload, object, digest }: Loss): string =>
@@ -128,6 +131,30 @@ function releaseOf(object: KubeObject): string | undefined {
     stringAt(object, 'spec', field),
   );
   return [release || (target ? `${target}-${name}` : name), target || namespace, storage || namespace].join(' ');
+}
+
+/** In another namespace it is another Kustomization, so the old one is pruned, and its objects with it. */
+function movedKustomizations(previous: Output, next: Output, changes: ChangeSet): Loss[] {
+  return changes.flatMap(({ action, path }) => {
+    const [cluster = '', unit] = path.split('/');
+    if (unit !== FLUX_UNIT || action !== 'update') return [];
+    const namesIn = (output: Output): string[] => output.manifests(cluster, unit).match(KUSTOMIZATION_NAME) ?? [];
+    const kept = new Set(namesIn(next));
+    if (namesIn(previous).every((each) => kept.has(each))) return [];
+    const now = next.objects(cluster, unit);
+    return previous
+      .objects(cluster, unit)
+      .filter(({ key, object }) =>
+        now.some((each) => each.object.metadata.name === object.metadata.name && each.key !== key),
+      )
+      .map(({ object, text }) => ({
+        type: 'object' as const,
+        cluster,
+        object: describeObject(object),
+        reason: 'moving it to another namespace deletes what it applied',
+        digest: shortHash(text),
+      }));
+  });
 }
 
 /** An object that Helm would keep is unprotected only in a SOPS file, or in files that an older release wrote. */

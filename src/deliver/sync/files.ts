@@ -1,6 +1,6 @@
 import type { Bundles } from '../../compile/render/bundle.js';
 import { unique } from '../../core/collections.js';
-import { isCrd, type KubeObject, keyOf } from '../../core/kube/object.js';
+import { isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
@@ -30,7 +30,7 @@ export function toolFiles(
     const documents = (tool: string, objects: readonly KubeObject[]): Documents => {
       const earlier = isFrozen.includes(true) ? (previous.intactFile(cluster, tool)?.objects() ?? []) : [];
       return objects.map((object, index) => ({
-        text: (isFrozen[index] && earlier.find(({ key }) => key === keyOf(object))?.text) || toYaml(object),
+        text: (isFrozen[index] && earlier.find((each) => isNamesake(each.object, object))?.text) || toYaml(object),
       }));
     };
     if (flux)
@@ -47,6 +47,11 @@ export function toolFiles(
     }
     return files;
   };
+}
+
+/** A Hold also keeps a Kustomization from moving to another namespace. */
+function isNamesake(a: KubeObject, b: KubeObject): boolean {
+  return a.kind === b.kind && a.metadata.name === b.metadata.name;
 }
 
 /** Every kind that the fleet knows, on any cluster. */

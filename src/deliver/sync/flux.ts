@@ -1,8 +1,10 @@
+import { createdNamespace, isBuiltInNamespace } from '../../compile/namespaces.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { holdsData } from '../../compile/sync/adapt.js';
+import { unique } from '../../core/collections.js';
 import { shortHash } from '../../core/hash.js';
 import { compact, equal, type JsonObject, setIn, updateIn } from '../../core/json.js';
-import { isProtected } from '../../core/kube/marks.js';
+import { annotate, FLUX_PRUNE, FLUX_SSA, isProtected } from '../../core/kube/marks.js';
 import { identityOf, type KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { asNamePart } from '../../core/model/names.js';
@@ -15,7 +17,10 @@ export const ROOT_NAME = 'fanfold';
 /** Flux puts a Kustomization's name in a label on each of its objects. */
 const MAX_NAME = 63;
 
-/** A Kustomization for each of a cluster's units. `catalogue` is asked only about objects that name no namespace. */
+/**
+ * A Kustomization for each of a cluster's units, and then the Namespaces that those live in. `catalogue` is asked only
+ * about objects that name no namespace.
+ */
 export function fluxObjects(
   cluster: string,
   units: readonly SyncUnit[],
@@ -24,7 +29,11 @@ export function fluxObjects(
 ): KubeObject[] {
   const { flux } = settings.output;
   if (flux === undefined) return [];
-  return units.map((unit) => {
+  const home = fluxNamespace(flux);
+  const homes = new Map(units.map(({ name, sync }) => [name, sync.fluxNamespace ?? home]));
+  const kustomizations = units.map((unit) => {
+    const own = homes.get(unit.name) ?? home;
+    const from = (namespace = home): JsonObject => (namespace === own ? {} : { namespace });
     const { name, sync, objects, sealed, after, postBuild } = unit;
     const patches = [...objects, ...sealed]
       .filter(
@@ -37,22 +46,33 @@ export function fluxObjects(
     }));
     const spec = compact({
       path: `./${pathInRepository(settings, 'flux', `${cluster}/${name}`)}`,
+      sourceRef: { kind: 'GitRepository', name: flux.source, ...from(home) },
       prune: sync.prune,
       timeout: sync.timeout,
       serviceAccountName: sync.serviceAccountName,
       // Other objects have Flux's annotation for this. A SOPS file cannot take one.
       ...(sync.force && !objects.some((each) => holdsData(each) || isProtected(each)) && { force: true }),
-      ...(after.length > 0 && { dependsOn: after.map((other) => ({ name: nameFor(other) })) }),
+      ...(after.length > 0 && {
+        dependsOn: after.map((other) => ({ name: nameFor(other), ...from(homes.get(other)) })),
+      }),
       // Without this, a dependant starts as soon as these objects are applied, before they work.
       ...(unit.isAwaited && { wait: true }),
-      ...(mayBeSealed(unit) && { decryption: decryption(flux) }),
+      // Flux fails if the key's Secret is missing, and another namespace may not have it.
+      ...((own === home ? mayBeSealed(unit) : sealed.length > 0) && { decryption: decryption(flux) }),
       ...(patches.length > 0 && { patches }),
       ...(ignore.length > 0 && { ignore }),
     });
-    const object = kustomization(nameFor(name), flux, spec);
+    const object = kustomization(nameFor(name), { ...flux, namespace: own }, spec);
     const whole = updateIn(object, ['spec'], (ours) => withOverlay(ours as JsonObject, sync.flux));
     return postBuild ? setIn(whole, ['spec', 'postBuild'], equal(postBuild, {}) ? undefined : postBuild) : whole;
   });
+  const others = unique(homes.values()).filter((name) => name !== home && !isBuiltInNamespace(name));
+  return [...kustomizations, ...others.sort().map(createdIfMissing)];
+}
+
+/** Flux applies nothing of a folder while one object's Namespace is missing, not even the unit that would create it. */
+function createdIfMissing(namespace: string): KubeObject {
+  return annotate(annotate(createdNamespace(namespace), FLUX_SSA, 'IfNotPresent'), FLUX_PRUNE, 'disabled');
 }
 
 /** Flux refuses an object with no namespace. Its `targetNamespace` would move all the unit's other objects too. */

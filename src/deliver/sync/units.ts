@@ -81,8 +81,8 @@ function earlierPostBuild(
   return own && (objectAt(own, 'postBuild') ?? {});
 }
 
-/** The fleet's defaults apply to the Namespaces and ServiceImports too, but these are never replaced. */
-function forOwnUnits(defaults: SyncSpec = {}): SyncSpec {
+/** The fleet's defaults apply to the Namespaces and ServiceImports too, but these are never replaced or moved. */
+function forOwnUnits({ fluxNamespace: _namespace, ...defaults }: SyncSpec = {}): SyncSpec {
   return { ...defaults, force: false };
 }
 

@@ -5,6 +5,7 @@ import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js
 import { mapChildren, setIn } from '../../core/json.js';
 import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { fileOrigin, type Origin } from '../../core/origin.js';
+import { count } from '../../core/words.js';
 import type { Plan } from '../../deliver/plan/plan.js';
 import { SourceFolder, VENDOR_FOLDER } from '../../fleet/sources/folder.js';
 import { addressSource, chartSource, LOCK_FILE, Vendored } from '../../fleet/sources/lock.js';
@@ -53,6 +54,7 @@ export interface ImportRepositoryResult {
 }
 
 const HANDOVER_FILE = 'HANDOVER.md';
+const MOST_WARNINGS = 5;
 const FLEET_PARTS = [SETTINGS_FILE, 'templates', 'clusters', 'policies', 'rendered', LOCK_FILE, HANDOVER_FILE];
 
 /** Writes a fleet from a working repository, builds it, and compares the two. On any error nothing is written. */
@@ -83,7 +85,7 @@ export function importFrom(
         })),
         skipped: listed([...repository.skipped, ...skipped]),
         left: listed(repository.left),
-        diagnostics: [...checkout.diagnostics.list(), ...plan.diagnostics],
+        diagnostics: [...checkout.diagnostics.list(), ...summarised(plan.diagnostics)],
       };
       return { result, now };
     };
@@ -106,6 +108,13 @@ export function importFrom(
     await withLock(root, () => writeFiles(root, files));
     return { ...result, written: { workloads: trial.workloads.map(({ name }) => name), handover: HANDOVER_FILE } };
   });
+}
+
+/** A large repository draws a warning for each custom kind, which would bury what the import itself has to say. */
+function summarised(warnings: readonly Diagnostic[]): readonly Diagnostic[] {
+  if (warnings.length <= MOST_WARNINGS) return warnings;
+  const message = `the fleet builds with ${count(warnings.length, 'warning')}`;
+  return [{ severity: 'warning', message, remedy: 'Run `fanfold build` to see them.' }];
 }
 
 function checkRoot(root: string, checkout: string): void {

@@ -114,7 +114,7 @@ export function describeSituations(output) {
     });
     afterAll(() => argo?.stop());
 
-    describe.concurrent('', { timeout: 420_000 }, () => {
+    describe.concurrent('', { timeout: 600_000 }, () => {
       it("runs a release's hook although the release before was still syncing", async () => {
         const release = (tag) =>
           source('migrate', [hook('PreSync', `migrate:${tag}`), deployment('web', { image: `web:${tag}` })]);

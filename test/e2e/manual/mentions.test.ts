@@ -17,7 +17,12 @@ function commandsIn(page) {
   });
   const bare = inlineCode(page).filter((code) => program.commands.some((each) => code.startsWith(`${each.name()} -`)));
   return [...lines, ...inlineCode(page), ...bare.map((code) => `fanfold ${code}`)].flatMap((line) =>
-    [...line.matchAll(/(?:^|[$|&] )fanfold ([^|;#>]+)/g)].map(([, words]) => words.replace(/^-C \S+/, '').trim().split(/\s+/)),
+    [...line.matchAll(/(?:^|[$|&] )fanfold ([^|;#>]+)/g)].map(([, words]) =>
+      words
+        .replace(/^-C \S+/, '')
+        .trim()
+        .split(/\s+/),
+    ),
   );
 }
 

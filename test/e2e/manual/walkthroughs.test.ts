@@ -43,11 +43,15 @@ async function walkAfresh(page) {
   return { folder, cwd };
 }
 
-describeWith(['git', 'helm', 'kustomize', 'flux', 'sops', 'age-keygen'], 'a walkthrough shows what its commands print', () => {
-  it.each(walkthroughs)('%s', async (page) => {
-    await walk(page);
-  });
-});
+describeWith(
+  ['git', 'helm', 'kustomize', 'flux', 'sops', 'age-keygen'],
+  'a walkthrough shows what its commands print',
+  () => {
+    it.each(walkthroughs)('%s', async (page) => {
+      await walk(page);
+    });
+  },
+);
 
 it('every guide but the few that have nothing to run is a walkthrough', () => {
   const guides = pages.filter((page) => /^docs\/(?!reference\/).*\//.test(page));

@@ -8,7 +8,7 @@ import type { Applier } from './applier.js';
 import type { Declared } from './declarations.js';
 import type { Known } from './known.js';
 import { FLUX_SYSTEM, idOf, isKustomization, type Kustomization, kustomizationOf } from './kustomization.js';
-import { conflictOf, obstacleOf, refuseUnfollowable } from './obstacles.js';
+import { conflictOf, localNeedOf, obstacleOf, refuseUnfollowable } from './obstacles.js';
 import type { Root } from './roots.js';
 import type { Sources } from './sources.js';
 import { ancestorsOf, type Built, type Node, walk } from './walk.js';
@@ -18,6 +18,8 @@ export interface Converted extends Node {
   readonly built: Built;
   /** What the fleet takes over: not the Kustomizations that it replaces, nor Flux's own objects. */
   readonly objects: readonly KubeObject[];
+  /** Set if its successor cannot live in Flux's namespace. */
+  readonly fluxNamespace?: string;
 }
 
 /** One cluster's Kustomizations, and which of them the fleet replaces. */
@@ -88,7 +90,8 @@ export async function readCluster(found: Root, reader: Reader): Promise<FluxClus
     const { built } = node;
     const isLeft = (object: KubeObject): boolean => isReplaced(object) || (node === root && own.includes(object));
     const objects = built?.objects.filter((object) => !isLeft(object) && !isRepeat(object, node)) ?? [];
-    return built ? [[node.id, { ...node, built, objects }]] : [];
+    const fluxNamespace = localNeedOf(node, known, home) && node.namespace;
+    return built ? [[node.id, { ...node, built, objects, fluxNamespace }]] : [];
   });
   return { name: start.cluster, root, nodes, converted: new Map(converted), own, known };
 }

@@ -52,7 +52,8 @@ export function outputFor(clusters: readonly FluxCluster[], home: string): Setti
   const isEverywhere = units.every((list) => list.some((unit) => keyOf(unit) === key));
   const sopsSecret =
     isEverywhere && all.every(({ spec }) => !spec.decryption || spec.decryption.secretRef) ? key : undefined;
-  const accounts = all.map(({ spec }) => spec.serviceAccountName);
+  // The fleet's own units would get this account too, and they live in Flux's namespace.
+  const accounts = all.map(({ spec, fluxNamespace }) => (fluxNamespace ? undefined : spec.serviceAccountName));
   const serviceAccountName = accounts.includes(undefined) ? undefined : commonest(accounts);
   return compact({
     flux: compact({ source: SOURCE, namespace: unless(home, FLUX_SYSTEM), interval: usual('interval'), sopsSecret }),
@@ -88,11 +89,11 @@ function syncOf(unit: Converted, postBuild: JsonObject | undefined, around: Surr
   const { interval, retryInterval, timeout } = durationsOf(unit);
   const isUnit = (id: string): boolean => cluster.converted.has(id);
   const withCondition = (spec.dependsOn ?? []).flatMap(({ readyExpr, ...reference }) => {
-    const name = names.get(cluster.converted.get(idOf(reference, unit)) as Converted);
-    return readyExpr && name ? { name: nameFor(name), readyExpr } : [];
+    const other = cluster.converted.get(idOf(reference, unit));
+    return readyExpr && other && names.has(other) ? { ...successorOf(other, around), readyExpr } : [];
   });
   const { secretRef, serviceAccountName: account } = spec.decryption ?? {};
-  const hasKey = sopsKeyOf(unit, cluster.known, home)?.startsWith(`${home}/`);
+  const hasKey = unit.fluxNamespace !== undefined || sopsKeyOf(unit, cluster.known, home)?.startsWith(`${home}/`);
   const isUsualKey = equal(spec.decryption, { provider: 'sops', secretRef: { name: output.flux?.sopsSecret } });
   // A build asks for decryption by itself, but not for a file that Kustomize put into a Secret.
   const needsMention = (secretRef ?? account) ? hasKey && !isUsualKey : false;
@@ -104,6 +105,7 @@ function syncOf(unit: Converted, postBuild: JsonObject | undefined, around: Surr
     prune: spec.prune ? undefined : false,
     force: (isForced && !sparesNothing) || undefined,
     timeout: unless(timeout, output.sync?.timeout ?? DEFAULTS.timeout),
+    fluxNamespace: unit.fluxNamespace,
     serviceAccountName: unless(spec.serviceAccountName, output.sync?.serviceAccountName),
     flux: some({
       interval: unless(interval, output.flux?.interval ?? DEFAULTS.interval),
@@ -140,7 +142,7 @@ export function rewired(
   const isUnit = (id: string): boolean => cluster.converted.has(id);
   const { units, others } = orderOf(node, cluster, { afterParent: false });
   const { dependsOn = [], healthChecks = [] } = node.spec;
-  const mine = units.map((each) => ({ name: nameFor(names.get(each) ?? ''), namespace: home }));
+  const mine = units.map((each) => successorOf(each, { home, names }));
   const written = others.map((other) => dependsOn.find((each) => idOf(each, node) === idOf(other, node)) ?? other);
   const checks = healthChecks.filter((each) => !namesUnit(each, node, { isUnit }));
   return some({
@@ -149,6 +151,10 @@ export function rewired(
       : undefined,
     healthChecks: checks.length < healthChecks.length ? (someItems(checks) ?? null) : undefined,
   });
+}
+
+function successorOf(unit: Converted, { home, names }: Pick<Surroundings, 'home' | 'names'>): JsonObject {
+  return { name: nameFor(names.get(unit) ?? ''), namespace: unit.fluxNamespace ?? home };
 }
 
 /** A trait cannot change a SOPS file, so there Flux sets the metadata. It does not reach the Namespaces, which sync apart. */

@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../../../core/collections.js';
+import { groupBy, splitBy, unique } from '../../../core/collections.js';
 import { stringAt } from '../../../core/json.js';
 import { fluxNamespace, ROOT_NAME } from '../../../deliver/sync/flux.js';
 import type { Move, OldRepository } from '../model.js';
@@ -64,9 +64,14 @@ function stepsFor(parts: Parts): string[] {
         ]
       : [];
   const awaited = moves.flatMap(({ successor }) =>
-    successor && !successor.settings.suspend ? successor.id.split('/').slice(1) : [],
+    successor && !successor.settings.suspend ? [successor.id.split('/')] : [],
   );
-  const wait = `kubectl -n ${home} wait --for=condition=Ready --timeout=30m ${KIND}`;
+  const waits = [[[home, ROOT_NAME]], ...splitBy(awaited, ([namespace]) => namespace)].map((ids) =>
+    wrapped([
+      `kubectl -n ${ids[0]?.[0]} wait --for=condition=Ready --timeout=30m ${KIND}`,
+      ...unique(ids.map(([, name = '']) => name)),
+    ]),
+  );
   const fetched = `kubectl -n ${sourceRef.namespace ?? root.namespace} wait --timeout=10m gitrepository/${sourceRef.name}`;
   const revision = `"$(git branch --show-current)@sha1:$(git rev-parse HEAD)"`;
   return [
@@ -83,7 +88,7 @@ function stepsFor(parts: Parts): string[] {
         : []),
     ),
     '### 3. Wait until the fleet has taken the objects over',
-    shell(`${wait} ${ROOT_NAME}`, ...(awaited.length > 0 ? [wrapped([wait, ...unique(awaited)])] : [])),
+    shell(...waits),
     '### 4. Stop the old repository from applying them',
     ...rootSteps(parts),
     ...dropped.flatMap((unit) => droppedSteps(unit, parts)),

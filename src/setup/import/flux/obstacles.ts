@@ -54,22 +54,28 @@ export function conflictOf(node: Node, byId: ReadonlyMap<string, readonly Node[]
 
 /** What a workload could not do as the Kustomization does. */
 export function obstacleOf(node: Node, known: Known, home: string): string | undefined {
-  const { built, spec, namespace } = node;
-  if (!built) return undefined;
-  const { objects, variables, inputs } = built;
   const generated =
-    spec.decryption && objects.find((each) => holdsEncryptedFile(each) && /-\w{10}$/.test(each.metadata.name));
+    node.spec.decryption &&
+    node.built?.objects.find((each) => holdsEncryptedFile(each) && /-\w{10}$/.test(each.metadata.name));
   if (generated)
     return `${describeObject(generated)} is named after the content of an encrypted file, and a build never decrypts. Encrypt a whole Secret manifest instead.`;
-  if (namespace === home) return undefined;
+  const local = localNeedOf(node, known, home);
+  const flux = [known.get('Deployment', `${home}/kustomize-controller`), known.get('FluxInstance', `${home}/flux`)];
+  if (!local || !/--no-cross-namespace-refs(=true)?"|"multitenant":true/.test(JSON.stringify(flux))) return undefined;
+  return `it needs ${local}, and this Flux lets nothing outside ${home} read the fleet's source. To import it, move both there.`;
+}
+
+/** What it uses in its own namespace that a Kustomization in Flux's could not. Its successor must then live there too. */
+export function localNeedOf(node: Node, known: Known, home: string): string | undefined {
+  const { built, spec, namespace } = node;
+  if (!built || namespace === home) return undefined;
+  const { objects, variables, inputs } = built;
   const isSealed = objects.some(needsKey);
   const needed = isSealed ? variables.sources : usedBy(inputs).flatMap((name) => [variables.fillingOf(name)].flat());
   const source = variables.liveSources.find((each) => !each.isAtHome && needed.includes(each));
-  const local = [
+  return [
     source?.title,
     spec.serviceAccountName && `ServiceAccount ${namespace}/${spec.serviceAccountName}`,
     isSealed && sopsKeyOf(node, known, home)?.startsWith(`${namespace}/`) && `the SOPS key in ${namespace}`,
-  ].find(Boolean);
-  if (!local) return undefined;
-  return `it needs ${local}, which a Kustomization in ${home} cannot use, and the fleet's all live there. To import it, move both there.`;
+  ].find((each) => typeof each === 'string');
 }

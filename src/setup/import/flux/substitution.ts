@@ -53,7 +53,9 @@ export class Substitution {
         if (isProperty) this.read.get(cluster)?.add(name);
         return [[name, isProperty ? `${opener} cluster.properties.${name} }}` : literal(value)]];
       });
-    const substituteFrom = variables.liveSources.filter(({ isAtHome }) => isAtHome).map(({ reference }) => reference);
+    const substituteFrom = variables.liveSources
+      .filter(({ isAtHome }) => isAtHome || unit.fluxNamespace)
+      .map(({ reference }) => reference);
     // Where Flux still fills some, the rest are left to it too: an empty entry would override a key that is added later.
     const mayLack = substituteFrom.length === 0 && usedBy(inputs).some((name) => variables.textOf(name) === undefined);
     const unset = mayLack ? await this.unsetIn(unit) : [];

@@ -20,7 +20,7 @@ export async function syncedFrom(output: Output, cluster: FluxCluster, reader: R
   // Where the output is in its repository makes no difference here.
   const start = declared.map((each) => ({ ...each, path: each.path.split('/').slice(-2).join('/') }));
   const artifact = new Artifact(new Map([...units.values()].flat().map((path) => [path, path])), read);
-  const home = start[0]?.namespace ?? reader.home;
+  const { home } = reader;
   const route = { home, start: () => start, artifactOf: () => artifact, childrenOf: () => [] };
   // What the old repository goes on applying is still there to be read.
   const { nodes, known } = await walk(route, reader, cluster.known);

@@ -294,6 +294,30 @@ describeWith(['flux', 'kustomize'], 'variables', () => {
   });
 });
 
+describeWith(['flux', 'kustomize'], "a Kustomization outside Flux's namespace", () => {
+  it('stays there if it uses a Secret, a key or an account there', async () => {
+    const { differences, reasons, rendered, fleet } = await run({
+      'clusters/one/all.yaml': yaml(
+        sync('reads', 'reads', { postBuild: from('Secret/keys') }, 'team'),
+        sync('sealed', 'sealed', { decryption }, 'team'),
+        sync('tenant', 'tenant', { serviceAccountName: 'tenant' }, 'team'),
+        sync('plain', 'plain', { dependsOn: [{ name: 'tenant' }] }, 'team'),
+      ),
+      'reads/map.yaml': inShop('reads', { url: 'https://${TOKEN}@example.com' }),
+      'sealed/key.yaml': yaml(sealed('key', 'token', 'shop')),
+      'tenant/map.yaml': inShop('tenant'),
+      'plain/map.yaml': inShop('plain'),
+    });
+    expect([differences, reasons]).toEqual([[], []]);
+    expect(rendered('one/_flux').map(({ metadata }) => `${metadata.namespace ?? ''}/${metadata.name}`)).toEqual([
+      'flux-system/fanfold-plain',
+      ...['reads', 'sealed', 'tenant'].map((name) => `team/fanfold-${name}`),
+      '/team',
+    ]);
+    expect(fleet['HANDOVER.md']).toMatch(/kubectl -n team wait [^]*fanfold-tenant/);
+  });
+});
+
 describeWith(['kustomize'], 'the layouts of a repository', () => {
   const app = { 'app/map.yaml': inShop('app') };
   const instance = object('fluxcd.controlplane.io/v1', 'FluxInstance', 'flux', {
@@ -431,6 +455,7 @@ describeWith(['kustomize'], 'bad input', () => {
         ...Object.entries(bad).map(([name, [spec]]) => sync(name, name, spec)),
         sync('good', 'good'),
         sync('tenant', 'tenant', { serviceAccountName: 'tenant' }, 'team'),
+        object('fluxcd.controlplane.io/v1', 'FluxInstance', 'flux', { spec: { cluster: { multitenant: true } } }),
         gitSource('tagged', { url: 'https://example.com/ours', ref: { tag: 'v1' } }),
         gitSource('foreign', { url: 'https://example.com/theirs' }),
       ),
