@@ -23,6 +23,12 @@ import { compareCluster, type Difference, successorsIn } from './compare.js';
 import type { OldRepository, OldUnit, Skipped, SyncedUnit, SyncTool } from './model.js';
 import { type Builder, tryFleet } from './trial.js';
 
+interface Proof {
+  readonly result: ImportRepositoryResult;
+  /** What the new fleet syncs, by cluster. */
+  readonly now: Map<string, SyncedUnit[]>;
+}
+
 export interface ImportRepositoryOptions {
   /** Where the fleet is written. It is created if it is missing. */
   readonly root: string;
@@ -75,7 +81,7 @@ export function importFrom(
     const checkout = within === '' ? given : await Checkout.open(top, given.remotes, scratch);
     const repository = await tool.read(checkout, { clusters: options.clusters, within });
 
-    const prove = async (plan: Plan, units: readonly OldUnit[], skipped: readonly Skipped[] = []) => {
+    const prove = async (plan: Plan, units: readonly OldUnit[], skipped: readonly Skipped[] = []): Promise<Proof> => {
       const output = Output.read(plannedTree(plan.files), plan.fleet.settings.paths.rendered, new Diagnostics());
       const [old, now] = [byCluster(units), byCluster(await tool.synced(output, checkout))];
       const result: ImportRepositoryResult = {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { getOrCreate, groupBy, unique } from '../../core/collections.js';
-import { type Json, type JsonObject, setIn } from '../../core/json.js';
+import { type JsonObject, setIn } from '../../core/json.js';
 import { opener } from '../../core/model/expressions/scan.js';
 import { KUSTOMIZATION_NAMES, valuesAt } from '../../fleet/sources/kustomize/kustomization.js';
 import { isWithin } from '../../system/store/git/repository.js';
@@ -46,14 +46,14 @@ export function layOut(workloads: readonly NewWorkload[], checkout: Checkout): L
   const unlisted = new Set<string>();
   for (const { name, units } of workloads) {
     const paths = pathsOf(units);
-    const top = commonFolder(paths.map(posix.dirname));
+    const top = commonFolder(paths.map((path) => posix.dirname(path)));
     const isSame = units.every((unit) => filesOf.get(unit)?.size === paths.length);
     const suitsPlain = isSame && !paths.some((path) => NOT_PLAIN.test(posix.relative(top, path)));
     const isOwn =
       paths.every((path) => readers.get(path)?.length === 1 && !/(^|\/)workload\.(ya?ml|json)$/i.test(path)) &&
       (suitsPlain || !units[0].draft.isPlain);
     const choices = [...(isOwn ? [name] : []), '_shared', `_${name}`];
-    const folders = units.map((unit) => settle(unit, filesOf.get(unit) ?? new Map(), choices, homes));
+    const folders = units.map((unit) => settle(unit, filesOf.get(unit) ?? new Map<string, Buffer>(), choices, homes));
     if (units[0].draft.isPlain && folders.every((folder) => folder === name)) unlisted.add(name);
   }
 
@@ -99,7 +99,7 @@ function settle(unit: OldUnit, files: Files, choices: readonly string[], homes: 
 function pathsIn(spec: JsonObject): { path: readonly (string | number)[]; text: string }[] {
   const isRemote = valuesAt(spec, ['helm', 'version']).length > 0;
   return PATH_FIELDS.filter((field) => !(isRemote && field === 'helm.chart'))
-    .flatMap((field) => valuesAt(spec as Json, field.split('.')))
+    .flatMap((field) => valuesAt(spec, field.split('.')))
     .flatMap(({ path, value }) => (typeof value === 'string' ? { path, text: value.replace(/^\.\/|\/$/g, '') } : []));
 }
 
