@@ -4,7 +4,7 @@ import type { FormatsPlugin } from 'ajv-formats';
 import { getOrCreate } from '../collections.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { parseDuration } from '../duration.js';
-import { canonicalJson, type Json, type JsonList, type JsonObject, mapChildren } from '../json.js';
+import { canonicalJson, isObject, type Json, type JsonList, type JsonObject, mapChildren } from '../json.js';
 import { at, type Origin } from '../origin.js';
 import { compileRegex, type Regex } from '../regex.js';
 import type { Shape } from '../shape.js';
@@ -16,6 +16,9 @@ import { checkReferences } from './json-schema/references.js';
 export { withDefaults } from './json-schema/defaults.js';
 
 const validators = new WeakMap<JsonObject, ValidateFunction>();
+const parted = new WeakMap<JsonObject, JsonObject>();
+/** Our keyword for a schema that is compiled when a value first reaches it. */
+const PART = 'x-fanfold-part';
 const require = createRequire(import.meta.url);
 
 let shared: Ajv | undefined;
@@ -28,8 +31,11 @@ export function checkShape(
   what: string,
   diagnostics: Diagnostics,
 ): boolean {
+  const plain = withoutBigints(value);
+  if (validatorOf(inParts(schema))(plain)) return true;
+  // Only the whole schema gives errors that lead to their fields.
   const validate = validatorOf(schema);
-  if (validate(withoutBigints(value))) return true;
+  validate(plain);
   for (const { path, message, remedy } of explainErrors(validate.errors ?? [], value)) {
     diagnostics.error(at(origin, ...path), `${what}: ${message}`, remedy);
   }
@@ -64,6 +70,16 @@ export function checkSchema(schema: JsonObject, origin: Origin, diagnostics: Dia
   }
 }
 
+/** A schema that accepts the same values. Compiling is slow, and a fleet leaves out most of the large fields. */
+function inParts(schema: JsonObject): JsonObject {
+  const split = (field: Json): Json => (canonicalJson(field).includes('"properties":') ? { [PART]: field } : field);
+  return getOrCreate(parted, schema, () =>
+    !isObject(schema.properties) || canonicalJson(schema).includes('"$ref":')
+      ? schema
+      : { ...schema, properties: mapChildren(schema.properties, split) },
+  );
+}
+
 function validatorOf(schema: JsonObject): ValidateFunction {
   return getOrCreate(validators, schema, () => {
     const plain = withoutBigints(schema) as JsonObject;
@@ -96,6 +112,11 @@ function createAjv(): Ajv {
       regex: (text) => compileRegex(text) !== undefined,
       byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
     },
+  });
+  ajv.addKeyword({
+    keyword: PART,
+    errors: false,
+    validate: (part: JsonObject, value: Json) => validatorOf(inParts(part))(value),
   });
   // ajv's own uniqueItems takes quadratic time, and fails on a key named "toString".
   return ajv.removeKeyword('uniqueItems').addKeyword({
