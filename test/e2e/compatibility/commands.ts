@@ -2,6 +2,7 @@ import { chmodSync, cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect } from 'vitest';
 import { makeDumps } from '../../support/dumps.js';
+import { configMap, yaml } from '../../support/fleets.js';
 import { makeFolder, writeFiles } from '../../support/folders.js';
 import { commit, git, makeRemote } from '../../support/git.js';
 import { release } from '../../support/rollouts.js';
@@ -12,6 +13,32 @@ export const INVENTORY = 'name,env,region,version\ndev-1,dev,eu,v1.34\neu-1,prod
 
 export const workerIn = (region, prefer = undefined) =>
   place('worker', { clusters: { matchLabels: { env: 'prod', region } }, pick: { count: 1, prefer, handover: true } });
+
+const settings = { 'app/settings.yaml': yaml(configMap('settings', { a: 'b' }, { namespace: 'default' })) };
+const OLD_REPOSITORIES = {
+  flux: {
+    ...settings,
+    'clusters/eu/app.yaml': yaml({
+      apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+      kind: 'Kustomization',
+      metadata: { name: 'app', namespace: 'flux-system' },
+      spec: { sourceRef: { kind: 'GitRepository', name: 'flux-system' }, path: './app', interval: '10m', prune: true },
+    }),
+  },
+  argocd: {
+    ...settings,
+    'argocd/app.yaml': yaml({
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'Application',
+      metadata: { name: 'app', namespace: 'argocd' },
+      spec: {
+        project: 'default',
+        source: { repoURL: 'https://git.example.com/ops.git', path: 'app' },
+        destination: { server: 'https://kubernetes.default.svc' },
+      },
+    }),
+  },
+};
 
 /** A copy of a release's fleet, committed and with a remote. */
 export function checkOut(fleet) {
@@ -59,6 +86,9 @@ export async function runEveryCommand(fanfold, fleet) {
   await run('completion', ['bash']);
   await run('vendor');
   await run('schemas pull');
+  await run('tools install', [makeFolder()]);
+  for (const [tool, files] of Object.entries(OLD_REPOSITORIES))
+    await run(`import ${tool}`, [makeFolder(files), '-C', makeFolder()]);
   await run('explain', ['shop', at(1)]);
   await run('explain (a cluster)', ['shop', 'eu-1', at(1)]);
   await run('explain (a field)', ['shop', 'eu-1', '--object=Deployment/web', '--field=spec.replicas', at(1)]);
@@ -77,6 +107,7 @@ export async function runEveryCommand(fanfold, fleet) {
   const approve = `--approve=${outputs['build (needs approval)'].approval}`;
   await run('build (stale)', ['--check', approve], 4);
   await run('publish', ['--push', '--promote', approve, at(32)]);
+  await run('rollback', ['shop', '--dry-run']);
 
   await run('inventory import', [join(makeFolder({ 'all.csv': `${INVENTORY}us-2,prod,us,v1.34\n` }), 'all.csv')]);
   await run('inventory sync');
