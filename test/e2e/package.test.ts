@@ -32,7 +32,8 @@ const env = Object.fromEntries(
 );
 
 async function run(cwd, file, ...args) {
-  const { stdout } = await promisify(execFile)(file, args, { cwd, env }).catch((error) => {
+  const options = { cwd, env: { ...env, NODE_EXTRA_CA_CERTS: env.CERTIFICATES_FOR_NPM } };
+  const { stdout } = await promisify(execFile)(file, args, options).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
   });
   return stdout;

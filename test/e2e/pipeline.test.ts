@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
-import { bin, fanfold } from '../support/cli.js';
+import { bin, fanfold, launcher } from '../support/cli.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { configMap, deployment, smallFleet, workload, yaml } from '../support/fleets.js';
 import { makeFolder, writeFiles } from '../support/folders.js';
@@ -33,7 +33,7 @@ async function succeed(folder, ...args) {
 
 /** Runs a pipeline's lines, but for the installation, as its shell would. Gives the job's scratch folder. */
 async function runLines(folder, lines, env = {}) {
-  const scratch = makeFolder({ fanfold: `#!/bin/sh\nexec "${process.execPath}" "${bin}" "$@"\n` });
+  const scratch = makeFolder({ fanfold: launcher });
   chmodSync(join(scratch, 'fanfold'), 0o755);
   const script = lines.filter((line) => !line.includes('npm install'));
   await promisify(execFile)('bash', ['-eo', 'pipefail', '-c', script.join('\n').replaceAll('/tmp/', `${scratch}/`)], {

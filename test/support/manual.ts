@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join, posix, resolve } from 'node:path';
 import { expect } from 'vitest';
-import { bin } from './cli.js';
+import { launcher } from './cli.js';
 import { makeFolder, writeFiles } from './folders.js';
 import './git.js';
 import { repository } from './tools.js';
@@ -113,7 +113,7 @@ function patternOf(shown) {
 /** The compiled command is on PATH, and git knows who the reader is. */
 function readersEnvironment() {
   const folder = makeFolder({
-    fanfold: `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n`,
+    fanfold: launcher,
     gitconfig: '[user]\nname = Reader\nemail = reader@example.com\n',
   });
   chmodSync(join(folder, 'fanfold'), 0o755);

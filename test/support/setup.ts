@@ -7,3 +7,6 @@ const fetched = ['main', 'gitops', 'prometheus'].map((name) =>
 process.env.PATH = [...fetched, process.env.PATH].join(delimiter);
 // No test may reach a cluster that it did not start.
 process.env.KUBECONFIG = resolve(import.meta.dirname, 'no-such-kubeconfig');
+// Node reads these certificates at every start, which is slow. Only npm is given them back.
+process.env.CERTIFICATES_FOR_NPM ??= process.env.NODE_EXTRA_CA_CERTS ?? '';
+delete process.env.NODE_EXTRA_CA_CERTS;

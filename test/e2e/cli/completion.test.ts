@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { complete } from '../../../src/cli/complete.js';
 import { createProgram } from '../../../src/cli/program.js';
-import { bin, fanfold } from '../../support/cli.js';
+import { fanfold, launcher } from '../../support/cli.js';
 import { smallFleet } from '../../support/fleets.js';
 import { makeFolder } from '../../support/folders.js';
 import { describeWith } from '../../support/tools.js';
@@ -53,7 +53,7 @@ const shells = {
 for (const [shell, script] of Object.entries(shells)) {
   describeWith([shell], shell, () => {
     it('completes the name of a cluster', () => {
-      const home = makeFolder({ fanfold: `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n` });
+      const home = makeFolder({ fanfold: launcher });
       chmodSync(join(home, 'fanfold'), 0o755);
       const env = { HOME: home, TERM: 'xterm', PATH: `${home}${delimiter}${process.env.PATH}` };
       const options = { cwd: root, env, encoding: 'utf8', timeout: 60_000 };

@@ -119,7 +119,7 @@ describe('past a limit, with a heap of 256 MB, a build refuses', () => {
   ])('%s', async (_title, files, cause, prepare = undefined) => {
     const root = makeFolder(smallFleet(files));
     prepare?.(root);
-    const { code, stderr } = await fanfold(root, ['build'], { env: { NODE_OPTIONS: '--max-old-space-size=256' } });
+    const { code, stderr } = await fanfold(root, ['build'], { flags: ['--max-old-space-size=256'] });
     expect(stderr.slice(0, 3000)).toMatch(cause);
     expect(stderr).toMatch(/^\S+:\d+:\d+: error: /m);
     expect(stderr.length).toBeLessThan(20_000);

@@ -7,7 +7,7 @@ import { build } from '../../../src/api/build.js';
 import { collect } from '../../../src/api/collect.js';
 import { promote } from '../../../src/api/promote.js';
 import { publish } from '../../../src/api/publish.js';
-import { bin } from '../../support/cli.js';
+import { bin, quickStart } from '../../support/cli.js';
 import { makeDumps, minute } from '../../support/dumps.js';
 import { configMap, deployment, placement, smallFleet, traitPolicy, workload, yaml } from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
@@ -140,7 +140,8 @@ export function copyOf({ base }, into = makeFolder()) {
 export function run(root, args, { fault = 'count', at = 0, uid = undefined } = {}) {
   const scratch = makeFolder();
   chmodSync(scratch, 0o777);
-  const child = spawn(process.execPath, ['--import', new URL('saboteur.mjs', import.meta.url).href, bin, ...args], {
+  const saboteur = ['--import', new URL('saboteur.mjs', import.meta.url).href];
+  const child = spawn(process.execPath, [...quickStart, ...saboteur, bin, ...args], {
     uid,
     cwd: root,
     env: { ...process.env, FAULT: fault, FAULT_AT: String(at), TMPDIR: scratch, HOME: scratch },
