@@ -122,6 +122,19 @@ export function mapChildren(value: Json, change: (child: Json, step: string | nu
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, change(child ?? null, key)]));
 }
 
+/** A value with each of its strings changed, at any depth. Keys stay as they are. */
+export function mapStrings<T extends Json>(value: T, change: (text: string) => Json): T {
+  return (typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change))) as T;
+}
+
+/** The same, with the keys changed too. */
+export function mapTexts<T extends Json>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  const mapped = mapChildren(value, (child) => mapTexts(child, change));
+  if (!isObject(mapped)) return mapped as T;
+  return Object.fromEntries(Object.entries(mapped).map(([key, child]) => [change(key), child])) as T;
+}
+
 /** Maps merge and anything else replaces. A `null` is kept, so that a later reader can treat it as a deletion. */
 export function mergeDeep(base: JsonObject, overlay: JsonObject): JsonObject {
   const merged: Record<string, Json | undefined> = { ...base };

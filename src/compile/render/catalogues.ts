@@ -16,12 +16,8 @@ export function definitionsIn(content: Content): readonly KubeObject[] {
 
 const apisByContent = new WeakMap<Content, readonly string[]>();
 
-/** What its CRDs add to a cluster, both as `group/version` and as `group/version/Kind`. */
 export function apisDefinedIn(content: Content): readonly string[] {
-  return getOrCreate(apisByContent, content, () => {
-    const builtIn = Catalogue.builtIn();
-    return [...builtIn.withDefinitions(definitionsIn(content)).apis].filter((api) => !builtIn.apis.has(api));
-  });
+  return getOrCreate(apisByContent, content, () => Catalogue.apisAddedBy(definitionsIn(content)));
 }
 
 /** The workload's plain manifests, then the result of each of the job's requests that did not fail. */

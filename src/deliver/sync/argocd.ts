@@ -10,6 +10,8 @@ import { ignoredIn, pathInRepository, type SyncUnit, withOverlay } from './units
 export const CLUSTER_LABEL = 'fanfold.dev/cluster';
 /** Marks an Application that others wait for. The health check in assets/argocd/ reads it. */
 export const AWAITED_ANNOTATION = 'fanfold.dev/awaited';
+/** Has Argo CD delete an Application's objects with it. */
+export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 const RESPECT_IGNORED = 'RespectIgnoreDifferences=true';
 /** Common kinds of Kubernetes' own whose group has a dot, and to which the server adds nothing inside a list. */
 const SETTLE_ANYWAY = [
@@ -68,7 +70,7 @@ export function applications(cluster: string, units: readonly SyncUnit[], settin
       // An Application that an older ApplicationSet made has a value here, which makes Argo CD skip hooks.
       'argocd.argoproj.io/manifest-generate-paths': '',
     };
-    const finalizers = unit.sync.prune === false ? undefined : ['resources-finalizer.argocd.argoproj.io'];
+    const finalizers = unit.sync.prune === false ? undefined : [FINALIZER];
     const metadata = {
       name: applicationName(cluster, unit.name),
       labels: { [CLUSTER_LABEL]: cluster },

@@ -27,6 +27,7 @@ export class Checkout {
     const urls = (listed?.split('\n') ?? []).map((line) => repositoryOf(line.slice(line.indexOf(' ') + 1)));
     return new Checkout(
       new SourceFolder(root, ''),
+      isTop,
       urls.filter((url) => url !== undefined),
       remotes,
       scratch,
@@ -42,6 +43,8 @@ export class Checkout {
 
   private constructor(
     readonly folder: SourceFolder,
+    /** It is the top of a git work tree, so git can be asked about it. */
+    readonly isTop: boolean,
     private readonly addresses: readonly string[],
     /** Remote charts and bases. One that cannot be had throws. */
     readonly remotes: Remotes,
@@ -71,11 +74,9 @@ export class Checkout {
 
   /** Whether a revision has the same files as the commit that is checked out. Undefined if git does not know it. */
   async hasFilesOf(revision: string): Promise<boolean | undefined> {
-    const git = (...args: string[]): Promise<string | undefined> => askGit(this.folder.root, args);
     const treeOf = (name: string): Promise<string | undefined> =>
-      git('rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{tree}`);
-    const isTop = (await git('rev-parse', '--show-prefix')) === '';
-    const tree = isTop ? ((await treeOf(revision)) ?? (await treeOf(`origin/${revision}`))) : undefined;
+      askGit(this.folder.root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{tree}`]);
+    const tree = this.isTop ? ((await treeOf(revision)) ?? (await treeOf(`origin/${revision}`))) : undefined;
     return tree === undefined ? undefined : tree === (await treeOf('HEAD'));
   }
 

@@ -41,6 +41,12 @@ export class Catalogue {
     return getOrCreate(builtInCatalogues, release, () => new Catalogue(new BuiltInApis(release), new Map(), []));
   }
 
+  /** What these CRDs add to Kubernetes' own APIs, both as `group/version` and as `group/version/Kind`. */
+  static apisAddedBy(crds: readonly KubeObject[]): string[] {
+    const builtIn = Catalogue.builtIn();
+    return [...builtIn.withDefinitions(crds).apis].filter((api) => !builtIn.apis.has(api));
+  }
+
   /** The shipped minor version in use, such as `1.34`. */
   readonly version: string;
   private readonly entries = new Map<string, Map<string, Entry>>();

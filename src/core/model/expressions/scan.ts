@@ -1,4 +1,4 @@
-import { type Json, mapChildren } from '../../json.js';
+import { type Json, mapStrings } from '../../json.js';
 
 export const opener = '${{';
 
@@ -28,7 +28,7 @@ export function scan(text: string): Piece[] | undefined {
 
 /** Escapes each string in a value, so that none is read as an expression. */
 export function literal<T extends Json>(value: T): T {
-  return (typeof value === 'string' ? value.split(opener).join(`$${opener}`) : mapChildren(value, literal)) as T;
+  return mapStrings(value, (text) => text.split(opener).join(`$${opener}`));
 }
 
 /** The first `}}` that is outside CEL's strings, comments and map literals. */

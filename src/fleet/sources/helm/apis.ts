@@ -22,8 +22,7 @@ export function ownApis(chart: Chart, objects: readonly SourceObject[], told: re
     .map(({ object }) => object);
   if (definitions.length === 0) return [];
   const asking = charts.flatMap(({ files }) => [...files.values()].filter((bytes) => bytes.includes('APIVersions')));
-  const builtIn = Catalogue.builtIn();
-  return [...builtIn.withDefinitions(definitions).apis].filter(
-    (api) => !builtIn.apis.has(api) && !told.includes(api) && asking.some((bytes) => bytes.includes(api)),
+  return Catalogue.apisAddedBy(definitions).filter(
+    (api) => !told.includes(api) && asking.some((bytes) => bytes.includes(api)),
   );
 }

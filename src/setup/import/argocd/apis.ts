@@ -15,10 +15,9 @@ export function addApis(nodes: readonly Node[], clusters: Clusters): void {
   );
   const questions = charts.flatMap(withSubcharts).flatMap(questionsIn).join();
   const byCluster = groupBy(made, ({ application }) => application.cluster.name);
-  const builtIn = Catalogue.builtIn();
   for (const { name, spec } of questions === '' ? [] : clusters.all) {
-    const { apis } = builtIn.withDefinitions((byCluster.get(name) ?? []).flatMap(objectsOf).filter(isCrd));
-    const asked = [...apis].filter((api) => !builtIn.apis.has(api) && questions.includes(`"${api}"`));
+    const apis = Catalogue.apisAddedBy((byCluster.get(name) ?? []).flatMap(objectsOf).filter(isCrd));
+    const asked = apis.filter((api) => questions.includes(`"${api}"`));
     if (asked.length > 0) clusters.addApis(name, unique([...listAt(spec, 'apis').map(String), ...asked]).sort());
   }
 }

@@ -8,6 +8,7 @@ import {
   isObject,
   type Json,
   mapChildren,
+  mapStrings,
   type Path,
 } from '../../../core/json.js';
 import { literal, opener } from '../../../core/model/expressions/scan.js';
@@ -43,10 +44,6 @@ export function replacePlaceholders(text: string, replace: (found: string, fact:
       return found;
     }
   });
-}
-
-export function mapStrings<T extends Json>(value: T, change: (text: string) => Json): T {
-  return (typeof value === 'string' ? change(value) : mapChildren(value, (child) => mapStrings(child, change))) as T;
 }
 
 /** Puts a cluster's values in the place of the placeholders. */

@@ -15,7 +15,7 @@ import {
   stringAt,
 } from '../../../core/json.js';
 import { DIGEST_ANNOTATION } from '../../../core/kube/marks.js';
-import { APPLICATION_DEFAULTS } from '../../../deliver/sync/argocd.js';
+import { APPLICATION_DEFAULTS, FINALIZER } from '../../../deliver/sync/argocd.js';
 import type { SyncTool } from '../model.js';
 
 const RETRY_DEFAULTS = { limit: 0, refresh: false, backoff: { duration: '5s', factor: 2, maxDuration: '3m' } };
@@ -29,7 +29,7 @@ export function settingsOf(application: JsonObject): JsonObject {
   const automated = getIn(policy, ['automated', 'enabled']) === false ? undefined : objectAt(policy, 'automated');
   const { CreateNamespace: _created, Delete, ...syncOptions } = optionsOf(application);
   const finalizers = listAt(application, 'metadata', 'finalizers');
-  const cascades = finalizers.some((each) => stringAt(each)?.startsWith('resources-finalizer.argocd.argoproj.io'));
+  const cascades = finalizers.some((each) => stringAt(each)?.startsWith(FINALIZER));
   const flag = (key: string): boolean | undefined => automated && automated[key] === true;
   return compact({
     project: stringAt(spec, 'project') || 'default',

@@ -6,10 +6,8 @@ import {
   canonicalJson,
   compact,
   filterFields,
-  isObject,
-  type Json,
   type JsonObject,
-  mapChildren,
+  mapTexts,
   mergeDeep,
   type StringMap,
   setIn,
@@ -57,7 +55,7 @@ export class Applier {
     const values = variables.isOn ? Object.fromEntries([['_', ''], ...usedBy(inputs).flatMap(valueOf)]) : undefined;
     const objects = await (this.flux ? this.byFlux(this.flux, inputs, values) : this.imitated(inputs, values));
     const restore = (text: string): string => text.replace(/zz[0-9a-f]{22}/g, (word) => standIns.get(word) ?? word);
-    return standIns.size === 0 ? objects : objects.map((object) => mapTexts(object, restore) as KubeObject);
+    return standIns.size === 0 ? objects : objects.map((object) => mapTexts(object, restore));
   }
 
   /** The objects before their variables are filled in. */
@@ -145,12 +143,4 @@ function filled(object: KubeObject, values: StringMap): JsonObject {
   if (!problem) return result.object;
   const remedy = `Correct it, or give the object the annotation ${FLUX_GROUP}/substitute: disabled.`;
   throw failure(`Flux cannot fill the variables of ${describeObject(object)}: ${problem.message}`, remedy);
-}
-
-function mapTexts(value: Json, change: (text: string) => string): Json {
-  if (typeof value === 'string') return change(value);
-  const mapped = mapChildren(value, (child) => mapTexts(child, change));
-  return isObject(mapped)
-    ? Object.fromEntries(Object.entries(mapped).map(([key, item]) => [change(key), item]))
-    : mapped;
 }

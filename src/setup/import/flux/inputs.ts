@@ -8,6 +8,7 @@ import type { FileContents } from '../../../fleet/sources/folder.js';
 import { loadOverlay } from '../../../fleet/sources/kustomize/overlay.js';
 import { readLeniently } from '../../../fleet/sources/lenient.js';
 import type { Remotes } from '../../../fleet/sources/remotes.js';
+import { EMPTY_KUSTOMIZATION } from '../kustomizations.js';
 import type { Artifact } from './artifact.js';
 import type { Spec } from './kustomization.js';
 
@@ -23,8 +24,6 @@ export interface Inputs {
   /** Remote bases among them have been replaced by their copies. */
   readonly files: FileContents;
 }
-
-export const EMPTY_KUSTOMIZATION = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
 
 /** `file` is where the Kustomization is declared. */
 export async function loadInputs(

@@ -1,4 +1,4 @@
-import { equal, listAt, setIn, stringAt } from '../../../core/json.js';
+import { equal, listAt, own, setIn, stringAt } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 
 /** The kinds that stand for objects of another kind, and the names of those. */
@@ -21,7 +21,7 @@ export class Known {
 
   add(object: KubeObject): void {
     const { name, namespace } = object.metadata;
-    const maker = Object.hasOwn(MAKERS, object.kind) ? MAKERS[object.kind] : undefined;
+    const maker = own(MAKERS, object.kind);
     for (const each of maker?.names(object) ?? [name])
       this.objects.set(`${maker?.kind ?? object.kind} ${namespace}/${each ?? name}`, object);
   }

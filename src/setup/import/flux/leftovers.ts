@@ -3,10 +3,11 @@ import { type JsonObject, listAt, mergeDeep, objectAt, stringAt } from '../../..
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
 import { toYaml } from '../../../core/kube/yaml/write.js';
 import { ROOT_NAME } from '../../../deliver/sync/flux.js';
+import { EMPTY_KUSTOMIZATION } from '../kustomizations.js';
 import type { Move } from '../model.js';
 import type { Converted, FluxCluster } from './cluster.js';
 import { rewired } from './draft.js';
-import { EMPTY_KUSTOMIZATION, manifestsIn, mapsIn } from './inputs.js';
+import { manifestsIn, mapsIn } from './inputs.js';
 import { FLUX_SYSTEM, idOf, isBelow, type Reference } from './kustomization.js';
 import { writtenKey } from './trim.js';
 import type { Node } from './walk.js';

@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
 import { groupBy, splitBy, unique } from '../../../core/collections.js';
-import { equal, filterFields, type JsonObject, keysOf, listAt, setIn, stringAt } from '../../../core/json.js';
+import { equal, filterFields, keysOf, listAt, setIn, stringAt } from '../../../core/json.js';
 import { type KubeObject, mayBeCustom } from '../../../core/kube/object.js';
 import { toYaml } from '../../../core/kube/yaml/write.js';
-import { isInline, mentionsIn } from '../../../fleet/sources/kustomize/kustomization.js';
-import { isAddress, type Remotes } from '../../../fleet/sources/remotes.js';
+import type { Remotes } from '../../../fleet/sources/remotes.js';
+import { EMPTY_KUSTOMIZATION, moved } from '../kustomizations.js';
 import { commonFolder } from '../layout.js';
 import { validName } from '../workloads.js';
 import type { Artifact } from './artifact.js';
 import type { Converted } from './cluster.js';
-import { EMPTY_KUSTOMIZATION, loadInputs, manifestsIn, mapsIn, withSpec } from './inputs.js';
+import { loadInputs, manifestsIn, mapsIn, withSpec } from './inputs.js';
 import { BUILD_FIELDS, cleanPath, type Spec } from './kustomization.js';
 import type { Placed } from './names.js';
 import { edited, Trimmer } from './trim.js';
@@ -174,13 +174,4 @@ function isPlain(plan: Plan): boolean {
     if (!text || /config\.k(ubernete|8)s\.io\//.test(text)) return false;
     return targetNamespace === undefined || manifestsIn(text).every(takesNamespace);
   });
-}
-
-/** A kustomization as it must be written in another folder. */
-function moved(kustomization: JsonObject, from: string, to: string): JsonObject {
-  return mentionsIn(kustomization, 'kustomization').reduce((whole, { path, text, role }) => {
-    const [, key = '', file = text] = (role === 'keyedFile' && /^([^=]+=)(.*)$/.exec(text)) || [];
-    if (isInline(text) || isAddress(file)) return whole;
-    return setIn(whole, path, key + posix.relative(`/${to}`, posix.join('/', from, file)));
-  }, kustomization);
 }

@@ -26,8 +26,9 @@ export class Sources {
   /** Flux never sees a file that git ignores, such as a decrypted Secret, and it drops links. */
   static async open(checkout: Checkout): Promise<Sources> {
     const { root } = checkout.folder;
-    const isTop = (await askGit(root, ['rev-parse', '--show-prefix'])) === '';
-    const listed = isTop ? await askGit(root, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard']) : '';
+    const listed = checkout.isTop
+      ? await askGit(root, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'])
+      : '';
     const ignored = new Set(listed?.split('\0'));
     const paths = checkout.paths.filter((path) => !ignored.has(path) && lstatSync(join(root, path)).isFile());
     return new Sources(

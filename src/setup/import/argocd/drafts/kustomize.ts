@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { unique } from '../../../../core/collections.js';
 import { catchFailure, Diagnostics } from '../../../../core/diagnostics.js';
 import {
@@ -11,17 +10,17 @@ import {
   type JsonObject,
   keysOf,
   listAt,
+  mapStrings,
   objectAt,
-  setIn,
   stringAt,
 } from '../../../../core/json.js';
 import { toYaml } from '../../../../core/kube/yaml/write.js';
 import { SourceFolder } from '../../../../fleet/sources/folder.js';
-import { isInline, KUSTOMIZATION_NAMES, mentionsIn } from '../../../../fleet/sources/kustomize/kustomization.js';
+import { KUSTOMIZATION_NAMES } from '../../../../fleet/sources/kustomize/kustomization.js';
 import { loadOverlay } from '../../../../fleet/sources/kustomize/overlay.js';
-import { isAddress } from '../../../../fleet/sources/remotes.js';
+import { EMPTY_KUSTOMIZATION, moved } from '../../kustomizations.js';
 import { type Context, parseYaml, pathFrom } from '../context.js';
-import { fill, mapStrings, placeholdersIn, replacePlaceholders } from '../placeholders.js';
+import { fill, placeholdersIn, replacePlaceholders } from '../placeholders.js';
 import { optionsOf } from '../sources/kustomize.js';
 import type { Rendered } from '../sources/render.js';
 import { folderOf, type Part, pathsNamedBy } from './paths.js';
@@ -45,13 +44,7 @@ export async function kustomizePart(source: Rendered, home: string, context: Con
   const base = objectAt(parseYaml(context.checkout.read(file), file, origin)) ?? {};
   const isOverlay = !keysOf(base).some((key) => INTERFERING.test(`${key}`));
   const edited = withOptions(isOverlay ? { resources: ['.'] } : base, options);
-  const moved = mentionsIn(edited, 'kustomization').reduce((whole, { path, text, role }) => {
-    const key = role === 'keyedFile' ? text.slice(0, text.indexOf('=') + 1) : '';
-    const named = text.slice(key.length);
-    if (isInline(text) || isAddress(named)) return whole;
-    return setIn(whole, path, key + posix.relative(`/${home}`, `/${pathFrom(source.path, named)}`));
-  }, edited);
-  const text = toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', ...moved });
+  const text = toYaml({ ...EMPTY_KUSTOMIZATION, ...moved(edited, source.path, home) });
   return {
     spec: compact({ kustomize: { path: home }, substitute }),
     files: source.files,

@@ -12,13 +12,12 @@ import {
   setIn,
   stringAt,
 } from '../../../../core/json.js';
+import { FINALIZER } from '../../../../deliver/sync/argocd.js';
 import { mergePatch, parseYaml } from '../context.js';
 import type { ArgoCluster } from '../model.js';
 import { CLUSTER_NAME, generalise } from '../placeholders.js';
 import { generate, kindOf, type Row } from './generators.js';
 import { flatten, renderEach, renderGeneral, type SetContext } from './templates.js';
-
-const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
 /** One Application of a set. */
 export interface Generated {

@@ -1,6 +1,15 @@
 import { unique } from '../../../../core/collections.js';
 import { FanfoldError } from '../../../../core/diagnostics.js';
-import { getIn, isList, isObject, type Json, type JsonObject, own, type Path } from '../../../../core/json.js';
+import {
+  getIn,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapTexts,
+  own,
+  type Path,
+} from '../../../../core/json.js';
 import type { Origin } from '../../../../core/origin.js';
 import type { Context } from '../context.js';
 import type { ArgoCluster } from '../model.js';
@@ -88,13 +97,6 @@ function textsIn(value: Json | undefined): string[] {
   if (isList(value)) return value.flatMap(textsIn);
   if (isObject(value)) return Object.entries(value).flatMap(([key, child]) => [key, ...textsIn(child)]);
   return typeof value === 'string' ? [value] : [];
-}
-
-function mapTexts<T extends Json>(value: T, change: (text: string) => string): T {
-  if (isList(value)) return value.map((item) => mapTexts(item, change)) as Json as T;
-  if (!isObject(value)) return (typeof value === 'string' ? change(value) : value) as T;
-  const entries = Object.entries(value).map(([key, child]) => [change(key), mapTexts(child ?? null, change)]);
-  return Object.fromEntries(entries) as T;
 }
 
 /** Nested parameters as the flat syntax and selectors see them: `a.b.0`, with every value as text. */

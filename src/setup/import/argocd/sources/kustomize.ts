@@ -1,6 +1,6 @@
 import { join, posix, sep } from 'node:path';
 import { failure } from '../../../../core/diagnostics.js';
-import { compact, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../../core/json.js';
+import { compact, type Json, type JsonObject, listAt, mapStrings, objectAt, stringAt } from '../../../../core/json.js';
 import { toYaml } from '../../../../core/kube/yaml/write.js';
 import { digestOfFiles, SourceFolder } from '../../../../fleet/sources/folder.js';
 import type { Chart } from '../../../../fleet/sources/helm/chart.js';
@@ -10,7 +10,7 @@ import { Helm } from '../../../../system/programs/helm.js';
 import { Kustomize } from '../../../../system/programs/kustomize.js';
 import { quoting } from '../../../../system/programs/run.js';
 import { type Context, parseYaml, pathFrom } from '../context.js';
-import { fill, mapStrings } from '../placeholders.js';
+import { fill } from '../placeholders.js';
 import { capabilitiesFor } from './helm.js';
 import { type Source, withEnvironment } from './sources.js';
 
