@@ -1,6 +1,7 @@
 import { shortHash } from '../../core/hash.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { type KubeObject, keyOf } from '../../core/kube/object.js';
+import type { SchemaProblem } from '../../core/kube/schemas/problem.js';
 import type { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
@@ -55,6 +56,8 @@ export interface RenderedObject extends Manifest {
    * Set for a cluster-scoped object that names a namespace: its key without that namespace, which a cluster ignores.
    */
   readonly clusterKey?: string;
+  /** What validation found and left for `admit` to report, which knows whether the object is already published. */
+  readonly recent?: readonly SchemaProblem[];
 }
 
 /** One workload's copy of a Namespace. `plan` merges it with the other workloads' copies. */

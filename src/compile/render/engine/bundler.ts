@@ -79,7 +79,7 @@ export class Bundler {
 
   private finish(state: ObjectState, problems: Diagnostics): Finished {
     const reported = problems.reports;
-    inspect(state, this.inspection, problems);
+    const recent = inspect(state, this.inspection, problems);
     const { origin, source, flags, created = false } = state.lineage;
     const workload = this.workload.name;
     const flagged = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
@@ -90,7 +90,7 @@ export class Bundler {
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
     const finished = {
-      rendered: { object, key, digest, text, origin, source, flags, clusterKey },
+      rendered: { object, key, digest, text, origin, source, flags, clusterKey, ...(recent.length > 0 && { recent }) },
       rank: applyRank(object),
       claim: isNamespace(object) ? { workload, object, origin, created, ...(isUnpruned && { isUnpruned }) } : undefined,
       movedTo: this.newNamespaceOf(state),

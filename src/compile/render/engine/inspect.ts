@@ -21,8 +21,11 @@ export interface Inspection {
   onUnknownKind(state: ObjectState): void;
 }
 
-/** Validates a rendered object, and reports each problem at the line that set the field. */
-export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): void {
+/**
+ * Validates a rendered object, and reports each problem at the line that set the field. It returns, unreported, the
+ * problems whose severity depends on what is already published.
+ */
+export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): SchemaProblem[] {
   const { catalogue, validation, serialiser, isFilledLater } = inspection;
   const { object } = state;
   const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
@@ -30,7 +33,8 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
 
   const fatal = undeliverable(object, serialiser);
   for (const problem of fatal) report('error', problem);
-  if (validation === 'off') return;
+  const recent: SchemaProblem[] = [];
+  if (validation === 'off') return recent;
 
   const { known, problems } = catalogue.validate(object);
   if (!known) inspection.onUnknownKind(state);
@@ -42,9 +46,12 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
     if (reported.some(({ path }) => path.length > 0 && equal(path, problem.path))) continue;
     const use = isFilledLater && unfilled.find(({ path }) => equal(path, problem.path));
     if (use && (use.isKey || !problem.message.endsWith(UNKNOWN_FIELD))) continue;
-    report(validation === 'strict' ? 'error' : 'warning', problem);
+    if (validation === 'warn' || problem.isWarning) report('warning', problem);
+    else if (problem.isRecent) recent.push(problem);
+    else report('error', problem);
     if (problem.path[0] === 'metadata') reported.push(problem);
   }
+  return recent;
 }
 
 const LOCAL_CONFIG = 'config.kubernetes.io/local-config';

@@ -71,6 +71,7 @@ const KEYWORDS: Readonly<Record<string, (value: Json) => boolean>> = {
   'x-kubernetes-list-type': isText,
   'x-kubernetes-list-map-keys': isTexts,
   'x-kubernetes-map-type': isText,
+  'x-kubernetes-validations': isSchemas,
 };
 
 /** Drops each keyword whose value has the wrong type, since a CRD is a user's file. */

@@ -50,6 +50,7 @@ const BLANK: Readonly<Record<keyof OpenApiSchema, undefined>> = {
   'x-kubernetes-list-type': undefined,
   'x-kubernetes-list-map-keys': undefined,
   'x-kubernetes-map-type': undefined,
+  'x-kubernetes-validations': undefined,
   'x-kubernetes-patch-merge-key': undefined,
   'x-kubernetes-patch-strategy': undefined,
   'x-keeps-empty': undefined,

@@ -1,4 +1,4 @@
-import type { Json } from '../../json.js';
+import type { Json, JsonObject } from '../../json.js';
 
 /** The part of OpenAPI that Kubernetes uses, for its own kinds and in CustomResourceDefinitions. */
 export interface OpenApiSchema {
@@ -35,6 +35,8 @@ export interface OpenApiSchema {
   readonly 'x-kubernetes-list-type'?: string;
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
   readonly 'x-kubernetes-map-type'?: string;
+  /** A CRD's CEL rules, as a user wrote them. */
+  readonly 'x-kubernetes-validations'?: readonly JsonObject[];
   readonly 'x-kubernetes-patch-merge-key'?: string;
   readonly 'x-kubernetes-patch-strategy'?: string;
   /** Our own: the API server tells `false`, `0`, `""` or `{}` in this field from no value. Never in a CRD. */

@@ -156,8 +156,9 @@ class Walk {
 
   private report(fault: Fault | undefined): void {
     if (fault === undefined) return;
-    const path = [...this.path, ...(fault.at ?? [])];
-    this.problems.push({ path, message: `${formatPath(path) || 'the object'} ${fault.says}`, remedy: fault.remedy });
+    const { at = [], says, ...rest } = fault;
+    const path = [...this.path, ...at];
+    this.problems.push({ path, message: `${formatPath(path) || 'the object'} ${says}`, ...rest });
   }
 }
 
@@ -186,7 +187,7 @@ function requiredFault(object: JsonObject, name: string, node: SchemaNode): Faul
 }
 
 /** A custom resource's value with its CRD's defaults filled in at every depth, as the API server validates it. */
-function withCrdDefaults(given: Json, node: SchemaNode | undefined): Json {
+export function withCrdDefaults(given: Json, node: SchemaNode | undefined): Json {
   if (node === undefined) return given;
   const value = given === null && !node.schema.nullable ? (node.default ?? null) : given;
   if (isList(value)) return value.map((item) => withCrdDefaults(item, node.items));
