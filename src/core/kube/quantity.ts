@@ -47,3 +47,9 @@ function roundedUp(quantity: Quantity, exponent: bigint): Quantity {
   const whole = places > 2 * LONGEST ? 0n : quantity.digits / 10n ** places;
   return shortest({ digits: whole + (quantity.digits < 0n ? -1n : 1n), exponent });
 }
+
+/** Near enough to tell which of two quantities is larger. */
+export function amountOf(value: Json | undefined): number | undefined {
+  const quantity = parseQuantity(value);
+  return quantity && Number(`${quantity.digits}e${quantity.exponent}`);
+}

@@ -2,7 +2,7 @@ import { equal, getIn, stringAt } from '../../core/json.js';
 import { ARGO_SYNC_OPTIONS, FLUX_FORCE, ignoredFields, isCreateOnly, isHook } from '../../core/kube/marks.js';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
-import { isImmutable } from './immutable.js';
+import { isImmutable, isKept } from './immutable.js';
 import type { Risk } from './review.js';
 
 export interface Consequence {
@@ -28,6 +28,9 @@ export function consequenceOf(
     ...(isCreateOnly(after) ? ['create-only: Flux does not update it'] : []),
     ...(isIgnored ? ['in sync.ignoreDifferences: a cluster that has the object keeps its own value'] : []),
     ...(dropsCount ? ['without a count it drops to one pod, unless an autoscaler has already set it'] : []),
+    ...(isKept(before, after, names)
+      ? ['no effect: the cluster keeps the old value until the object is made anew']
+      : []),
   ];
   if (isImmutable(before, after, names)) return { risk: 'immutable', notes: [...notes, ...immutableNotes(after)] };
   return { risk: restartsPods(after, names, kinds) ? 'restart' : 'other', notes };
