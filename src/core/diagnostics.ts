@@ -21,15 +21,19 @@ export type FleetPart = 'clusters' | 'workloads' | 'policies';
 
 interface Details {
   readonly cluster?: string;
+  /** The workload that has the problem, wherever the cause is written. With `--keep-going`, it alone is held up. */
+  readonly workload?: string;
   /** The problem is that something is missing from this part. It is dropped if the part failed to load. */
   readonly absentFrom?: FleetPart;
   /** The problem is that an expression read this attribute, which is not set. */
   readonly unsetAttribute?: string;
 }
 
-interface Entry extends Omit<Details, 'cluster'> {
+interface Entry extends Omit<Details, 'cluster' | 'workload'> {
   readonly diagnostic: Diagnostic;
   readonly clusters: Set<string>;
+  /** With `undefined`, if it was also reported for no workload. */
+  readonly workloads: Set<string | undefined>;
 }
 
 /** Collects problems, so that one run reports them all. One that recurs on many clusters is kept once. */
@@ -47,19 +51,28 @@ export class Diagnostics {
     this.add({ severity: 'warning', ...(origin && positionOf(origin)), message, remedy }, details);
   }
 
-  add(diagnostic: Diagnostic, { cluster, absentFrom, unsetAttribute }: Details = {}): void {
+  add(diagnostic: Diagnostic, { cluster, workload, absentFrom, unsetAttribute }: Details = {}): void {
     const key = `${diagnostic.file}:${diagnostic.line}:${diagnostic.column}:${diagnostic.message}`;
-    const entry = this.entries.get(key) ?? { diagnostic, absentFrom, unsetAttribute, clusters: new Set() };
+    const entry = this.entries.get(key) ?? {
+      diagnostic,
+      absentFrom,
+      unsetAttribute,
+      clusters: new Set(),
+      workloads: new Set(),
+    };
     this.entries.set(key, entry);
     this.reports++;
+    entry.workloads.add(workload);
     if (cluster !== undefined) entry.clusters.add(cluster);
   }
 
-  /** Adds another collection's problems, and marks them with `cluster` if one is given. */
-  include(other: Diagnostics, cluster?: string): void {
-    for (const { diagnostic, absentFrom, unsetAttribute, clusters } of other.entries.values()) {
-      this.add(diagnostic, { cluster, absentFrom, unsetAttribute });
-      for (const each of clusters) this.add(diagnostic, { cluster: each });
+  /** Adds another collection's problems, and marks them with `cluster`. Those of no workload become `workload`'s. */
+  include(other: Diagnostics, cluster?: string, workload?: string): void {
+    for (const { diagnostic, clusters, workloads, ...details } of other.entries.values()) {
+      for (const own of workloads) {
+        for (const each of [cluster, ...clusters])
+          this.add(diagnostic, { ...details, cluster: each, workload: own ?? workload });
+      }
     }
     for (const part of other.incomplete) this.incomplete.add(part);
   }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Diagnostics, type FleetPart } from '../core/diagnostics.js';
+import { stringAt } from '../core/json.js';
 import type { Document } from '../core/kube/yaml/read.js';
 import type { Declared, Fleet } from '../core/model/fleet.js';
 import type { Kind } from '../core/model/kinds/kind.js';
@@ -13,6 +14,9 @@ import type { FleetDraft } from './formats/format.js';
 import { formats } from './formats/table.js';
 import { loadPulledSchemas } from './schemas/pulled.js';
 import { loadSettings } from './settings.js';
+import { checkLinks, mayHold, scoped } from './teams/ownership.js';
+import { checkPaths, teamPaths } from './teams/paths.js';
+import { loadTeams } from './teams/teams.js';
 import { type FleetFolders, loadWorkloads, readLibraries } from './workloads/workloads.js';
 
 /**
@@ -35,15 +39,24 @@ export function loadFleet(
     diagnostics.include(found);
     return result;
   };
-  const templates = loadPart('workloads', (found) => listFolder('templates', place, found)) ?? [];
-  const workloads = loadPart('workloads', (found) => loadWorkloads(templates, place, found)) ?? [];
   const parts = (['clusters', 'policies'] as const).flatMap(
     (part) => loadPart(part, (found) => readFolder(part, place, found)) ?? [],
   );
+  const written = parts.flatMap((part) => part.declared);
+  const teams = loadTeams(written, settings, diagnostics);
+  const templates = loadPart('workloads', (found) => listFolder('templates', place, found)) ?? [];
+  const workloads = loadPart('workloads', (found) => loadWorkloads(templates, { ...place, teams }, found)) ?? [];
+  if (teams.length > 0) {
+    checkPaths(teamPaths(root, teams), diagnostics);
+    checkLinks(root, { teams }, [...templates, ...parts.flatMap((part) => part.files)], diagnostics);
+  }
 
-  const foreign = parts.flatMap((part) => part.foreign);
+  const foreign = parts
+    .flatMap((part) => part.foreign)
+    .filter(({ value, origin }) => mayHold({ teams }, stringAt(value, 'kind'), origin, diagnostics));
   let draft: FleetDraft = {
-    declared: parts.flatMap((part) => part.declared),
+    teams,
+    declared: written.filter(({ kind, origin }) => mayHold({ teams }, kind, origin, diagnostics)),
     workloads,
     fieldRemovals: [],
     libraries: () => readLibraries(templates, place, diagnostics),
@@ -53,7 +66,8 @@ export function loadFleet(
     draft = format.translate(claimed, draft, diagnostics);
   }
 
-  const all = <Spec>(kind: string): Declared<Spec>[] => ofKind(draft.declared, kind, diagnostics);
+  const declared = draft.declared.map((each) => scoped(each, draft, diagnostics));
+  const all = <Spec>(kind: string): Declared<Spec>[] => ofKind(declared, kind, diagnostics);
   return {
     root,
     settings,
@@ -64,6 +78,7 @@ export function loadFleet(
     traitPolicies: all('TraitPolicy'),
     rolloutPolicies: all('RolloutPolicy'),
     holds: all('Hold'),
+    teams,
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),
@@ -86,14 +101,15 @@ function readFolder(
   folder: 'clusters' | 'policies',
   place: FleetFolders,
   diagnostics: Diagnostics,
-): { declared: Declared[]; foreign: Document[] } {
+): { files: string[]; declared: Declared[]; foreign: Document[] } {
   const declared: Declared[] = [];
   const foreign: Document[] = [];
-  for (const file of documentFiles(listFolder(folder, place, diagnostics), diagnostics)) {
+  const files = documentFiles(listFolder(folder, place, diagnostics), diagnostics);
+  for (const file of files) {
     for (const document of readSourceDocuments(place.root, file, diagnostics)) {
       if (formats.some((format) => format.claims(document.value))) foreign.push(document);
       else declared.push(...[declare(document, { folder, paths: place.paths }, diagnostics) ?? []].flat());
     }
   }
-  return { declared, foreign };
+  return { files, declared, foreign };
 }

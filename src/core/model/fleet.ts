@@ -7,6 +7,7 @@ import type { LocationSpec } from './kinds/location.js';
 import type { PlacementPolicySpec } from './kinds/placement-policy.js';
 import type { RolloutPolicySpec } from './kinds/rollout-policy.js';
 import type { StatusCollectorSpec } from './kinds/status-collector.js';
+import type { TeamSpec } from './kinds/team.js';
 import type { TraitDefinitionSpec } from './kinds/trait-definition.js';
 import type { TraitPolicySpec, TraitUseSpec } from './kinds/trait-policy.js';
 import type { WorkloadSpec } from './kinds/workload.js';
@@ -26,6 +27,7 @@ export interface Fleet {
   readonly traitPolicies: readonly Declared<TraitPolicySpec>[];
   readonly rolloutPolicies: readonly Declared<RolloutPolicySpec>[];
   readonly holds: readonly Declared<HoldSpec>[];
+  readonly teams: readonly Declared<TeamSpec>[];
   readonly statusCollectors: readonly Declared<StatusCollectorSpec>[];
   readonly traitDefinitions: readonly Declared<TraitDefinitionSpec>[];
   readonly workloadDefinitions: readonly Declared<WorkloadDefinitionSpec>[];
@@ -42,6 +44,8 @@ export interface Declared<Spec = JsonObject> {
   readonly annotations: StringMap;
   readonly spec: Spec;
   readonly origin: Origin;
+  /** The team whose file it is in. Missing for the platform's. */
+  readonly team?: string;
 }
 
 /** A Cluster with its defaults merged in. `facts` is what expressions see as `cluster`. */
@@ -70,6 +74,8 @@ export interface Workload extends Candidate {
   readonly content: Content;
   /** Its kustomizations may have `helmCharts`, so what they give may depend on the cluster. */
   readonly mayInflate?: boolean;
+  /** The team that owns it. Missing for the platform's. */
+  readonly team?: string;
 }
 
 export interface Content {

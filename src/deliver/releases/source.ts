@@ -48,11 +48,15 @@ export interface Today {
   readonly sources: Sources;
 }
 
-const NO_SOURCE: Pick<Fleet, 'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'statusCollectors'> = {
+const NO_SOURCE: Pick<
+  Fleet,
+  'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'teams' | 'statusCollectors'
+> = {
   locations: [],
   placementPolicies: [],
   rolloutPolicies: [],
   holds: [],
+  teams: [],
   statusCollectors: [],
 };
 

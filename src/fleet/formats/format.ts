@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Json } from '../../core/json.js';
 import type { Document } from '../../core/kube/yaml/read.js';
-import type { Declared, FieldRemoval, SourceObject, Workload } from '../../core/model/fleet.js';
+import type { Declared, FieldRemoval, Fleet, SourceObject, Workload } from '../../core/model/fleet.js';
 
 /**
  * An input format of another system. It is translated while loading, so no later stage sees it. List it in `table.ts`.
@@ -16,7 +16,7 @@ export interface Format {
 }
 
 /** The fleet before names are checked for duplicates and defaults are merged. */
-export interface FleetDraft {
+export interface FleetDraft extends Pick<Fleet, 'teams'> {
   readonly declared: readonly Declared[];
   readonly workloads: readonly Workload[];
   readonly fieldRemovals: readonly FieldRemoval[];

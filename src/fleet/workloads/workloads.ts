@@ -2,13 +2,14 @@ import { posix } from 'node:path';
 import { groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import type { Document } from '../../core/kube/yaml/read.js';
-import type { Declared, Workload } from '../../core/model/fleet.js';
+import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { WorkloadSpec } from '../../core/model/kinds/workload.js';
 import { isName, NAME_RULE } from '../../core/model/names.js';
 import type { Settings } from '../../core/model/settings.js';
 import { at, fileAndLine, fileOrigin } from '../../core/origin.js';
 import { declare } from '../declarations.js';
 import { documentFiles, readSource, readSourceDocuments } from '../files.js';
+import { withTeam } from '../teams/ownership.js';
 import { joinContent, type ManifestFile, readManifestFile } from './manifests.js';
 import { pathMatcher, warnOfUnread } from './unread.js';
 
@@ -31,7 +32,11 @@ interface Entry {
 }
 
 /** The workloads, in name order, given every file in the templates folder. */
-export function loadWorkloads(files: readonly string[], place: FleetFolders, diagnostics: Diagnostics): Workload[] {
+export function loadWorkloads(
+  files: readonly string[],
+  place: FleetFolders & Pick<Fleet, 'teams'>,
+  diagnostics: Diagnostics,
+): Workload[] {
   const entries = entriesOf(files, place.paths.templates, diagnostics).filter(({ name }) => !name.startsWith('_'));
   const byName = groupBy(entries, ({ name }) => name);
   const workloads = sortBy(byName, ([name]) => name).flatMap(([name, [entry, duplicate]]) => {
@@ -43,7 +48,10 @@ export function loadWorkloads(files: readonly string[], place: FleetFolders, dia
         'Rename or merge them.',
       );
     }
-    if (isName(name)) return loadWorkload(entry, place, diagnostics);
+    if (isName(name)) {
+      const workload = loadWorkload(entry, place, diagnostics);
+      return place.teams.length === 0 ? workload : withTeam(workload, entry.files, place, diagnostics);
+    }
     diagnostics.error(fileOrigin(entry.path), `"${name}" cannot be the name of a workload`, NAME_RULE);
     return [];
   });

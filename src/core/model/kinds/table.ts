@@ -5,6 +5,7 @@ import { locationKind } from './location.js';
 import { placementPolicyKind } from './placement-policy.js';
 import { rolloutPolicyKind } from './rollout-policy.js';
 import { statusCollectorKind } from './status-collector.js';
+import { teamKind } from './team.js';
 import { traitDefinitionKind } from './trait-definition.js';
 import { traitPolicyKind } from './trait-policy.js';
 import { workloadKind } from './workload.js';
@@ -19,6 +20,7 @@ export const kinds: readonly Kind[] = [
   traitPolicyKind,
   rolloutPolicyKind,
   holdKind,
+  teamKind,
   statusCollectorKind,
   traitDefinitionKind,
   workloadDefinitionKind,

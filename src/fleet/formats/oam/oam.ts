@@ -4,7 +4,9 @@ import { isCrd } from '../../../core/kube/object.js';
 import { Catalogue } from '../../../core/kube/schemas/catalogue.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import type { SourceObject, Workload } from '../../../core/model/fleet.js';
+import { mayDefineKinds } from '../../../core/model/teams.js';
 import { at } from '../../../core/origin.js';
+import { mayHold } from '../../teams/ownership.js';
 import { objectsIn } from '../../workloads/objects.js';
 import type { FleetDraft, Format } from '../format.js';
 import { type ApplicationContext, expandWorkload, type Translation, translateApplication } from './application.js';
@@ -36,9 +38,19 @@ function translateAll(
   draft: FleetDraft,
   diagnostics: Diagnostics,
 ): FleetDraft {
-  const library = draft.libraries().filter(({ value }) => isOam(value, 'Component', ...DEFINITION_KINDS));
+  // Libraries and definitions serve every workload, wherever they are written.
+  const library = draft
+    .libraries()
+    .filter(({ value }) => isOam(value, 'Component', ...DEFINITION_KINDS))
+    .filter(({ value, origin }) => mayHold(draft, stringAt(value, 'kind'), origin, diagnostics));
   const shared = [...documents, ...library].flatMap((document) => objectsIn(document, false, diagnostics));
-  const written = draft.workloads.flatMap(({ content }) => content.objects);
+  const written = draft.workloads.flatMap((workload) =>
+    workload.content.objects.filter(({ object, origin }) =>
+      isOam(object, ...DEFINITION_KINDS)
+        ? mayHold(draft, object.kind, origin, diagnostics)
+        : mayDefineKinds(draft, workload),
+    ),
+  );
   const crds = written.map(({ object }) => object).filter(isCrd);
   const ours = draft.declared.filter(({ kind }) => kind === 'WorkloadDefinition');
   const catalogue = Catalogue.builtIn().withDefinitions(crds);
