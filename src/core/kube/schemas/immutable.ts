@@ -1,5 +1,17 @@
 // The updates to Kubernetes' own kinds that the API server refuses, or accepts and does not carry out.
-import { equal, formatPath, getIn, keysOf, listAt, objectAt, own, type Path, setIn, stringAt } from '../../json.js';
+import {
+  equal,
+  formatPath,
+  getIn,
+  type Json,
+  keysOf,
+  listAt,
+  objectAt,
+  own,
+  type Path,
+  setIn,
+  stringAt,
+} from '../../json.js';
 import { groupKindOf, type KubeObject } from '../object.js';
 import { amountOf } from '../quantity.js';
 import { Catalogue } from './catalogue.js';
@@ -20,7 +32,7 @@ interface Rule {
   readonly remedy?: string;
 }
 
-const valueAt = (object: KubeObject, field: string) => getIn(object, field.split('.')) ?? undefined;
+const valueAt = (object: KubeObject, field: string): Json | undefined => getIn(object, field.split('.')) ?? undefined;
 const fixed = (...fields: string[]): Rule[] => fields.map((field) => ({ field }));
 const inBoth =
   (test: (object: KubeObject) => unknown): Test =>
@@ -40,7 +52,7 @@ const neverUnset = (field: string): Rule => ({
 });
 
 /** A Secret's data as the server stores it. */
-function dataOf({ data, stringData, binaryData }: KubeObject) {
+function dataOf({ data, stringData, binaryData }: KubeObject): Json {
   const plain = Object.entries(objectAt(stringData) ?? {});
   const encoded = plain.map(([key, text]) => [key, Buffer.from(stringAt(text) ?? '').toString('base64')] as const);
   return [{ ...objectAt(data), ...Object.fromEntries(encoded) }, binaryData ?? {}];
@@ -58,11 +70,11 @@ const frozen = (...fields: string[]): Rule[] => [
 
 const isType = (type: string) => (service: KubeObject) => valueAt(service, 'spec.type') === type;
 const hasAddress = inBoth((service) => !isType('ExternalName')(service));
-const addressOf = (service: KubeObject) =>
+const addressOf = (service: KubeObject): Json | undefined =>
   valueAt(service, 'spec.clusterIP') || getIn(service, ['spec', 'clusterIPs', 0]);
 const movesAddress: Test = (before, after) =>
   hasAddress(before, after) && Boolean(addressOf(after)) && addressOf(before) !== addressOf(after);
-const familyOf = (service: KubeObject) => getIn(service, ['spec', 'ipFamilies', 0]);
+const familyOf = (service: KubeObject): Json | undefined => getIn(service, ['spec', 'ipFamilies', 0]);
 
 const storageOf = (claim: KubeObject): number => amountOf(valueAt(claim, 'spec.resources.requests.storage')) ?? 0;
 
