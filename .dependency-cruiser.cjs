@@ -16,7 +16,7 @@ const mayImport = {
 
 // These touch no disk, program or network: they are functions from data to data.
 const pure =
-  '^src/(compile|deliver/(plan|releases|rollouts|services|sync)|status/(judge|fold|record)|output(?!/find))/';
+  '^src/(compile|deliver/(keep-going|plan|releases|rollouts|services|sync)|status/(judge|fold|record)|output(?!/find))/';
 
 module.exports = {
   forbidden: [

@@ -10,6 +10,7 @@ export {
   type FluxOptions,
 } from './api/bootstrap.js';
 export { type BuildOptions, type BuildResult, build } from './api/build.js';
+export { type CodeownersOptions, type CodeownersResult, codeowners } from './api/codeowners.js';
 export { type CollectOptions, type CollectResult, collect } from './api/collect.js';
 export { type CompletionOptions, type CompletionResult, completion } from './api/completion.js';
 export { type DescribeOptions, type DescribeResult, describe } from './api/describe.js';
@@ -39,4 +40,4 @@ export type { Json, JsonObject } from './core/json.js';
 export type { KubeObject } from './core/kube/object.js';
 export type { Change } from './core/model/tree.js';
 export type { Progress } from './core/progress.js';
-export type { Removal } from './deliver/plan/plan.js';
+export type { Kept, Removal } from './deliver/plan/plan.js';

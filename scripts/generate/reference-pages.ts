@@ -10,7 +10,7 @@ const EXIT_MEANINGS: Record<keyof typeof exitCodes, string> = {
   failed: 'Bad input, or a failure.',
   usage: 'Wrong usage.',
   needsApproval: 'The change needs approval.',
-  checkFailed: 'A `--check` found the output stale or the fleet unwell.',
+  checkFailed: 'A `--check` found the output or CODEOWNERS stale, or the fleet unwell.',
 };
 
 export function kindsPage({ kinds, shapes }: Description): string {

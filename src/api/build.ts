@@ -5,7 +5,8 @@ import { planFleet } from './plan-fleet.js';
 
 export type { BuildOptions, BuildResult };
 
-/** Renders the fleet into its output folder. On any error, and when the guard stops it, nothing is written. */
-export async function build({ root, dryRun, afresh, approve, traits, onProgress }: BuildOptions): Promise<BuildResult> {
-  return (await planAndWrite({ root, dryRun, afresh, approve, traits, onProgress }, planFleet)).result;
+/** Renders the fleet into its output folder. Without `keepGoing`, it writes nothing after an error or a guard's stop. */
+export async function build(options: BuildOptions): Promise<BuildResult> {
+  const { root, dryRun, afresh, approve, keepGoing, traits, onProgress } = options;
+  return (await planAndWrite({ root, dryRun, afresh, approve, keepGoing, traits, onProgress }, planFleet)).result;
 }

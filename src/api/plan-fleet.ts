@@ -13,7 +13,18 @@ import { readReports } from '../status/find.js';
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
 export async function planFleet(options: PlanOptions): ReturnType<Planner> {
   if (options.rollback) return planRollback(options, options.rollback);
-  const prepared = await prepareFleet(options);
+  if (!options.keepGoing) return planPrepared(await prepareFleet(options), options);
+  return (await import('../deliver/keep-going/keep-going.js')).planKeepingGoing({
+    prepare: (diagnostics, adjust) => prepareFleet(options, diagnostics, adjust),
+    plan: (prepared, kept) => planPrepared(prepared, options, kept),
+  });
+}
+
+async function planPrepared(
+  prepared: Prepared,
+  options: PlanOptions,
+  keeping?: ReadonlySet<string>,
+): ReturnType<Planner> {
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const wanted = await prepared.render(options.onProgress);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
@@ -22,7 +33,7 @@ export async function planFleet(options: PlanOptions): ReturnType<Planner> {
   const { makePlan } = await import('../deliver/plan/make-plan.js');
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
-  return { ...(await makePlan(input, diagnostics)), previous };
+  return { ...(await makePlan({ ...input, keeping }, diagnostics)), previous };
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {
@@ -51,10 +62,14 @@ export function storedRenderer(traits: PlanOptions['traits']): RenderStored {
 }
 
 /** The first half of that: loads the fleet and the previous output, and places the workloads. */
-export async function prepareFleet({ root, previous: tree, traits, rebalance }: PlanOptions): Promise<Prepared> {
-  const diagnostics = new Diagnostics();
-  const fleet = loadFleet(root, diagnostics);
-  const previous = Output.read(tree ?? (await previousTree(fleet)), fleet.settings.paths.rendered, diagnostics);
+export async function prepareFleet(
+  { root, previous: tree, traits, rebalance }: PlanOptions,
+  diagnostics = new Diagnostics(),
+  adjust?: (fleet: Fleet, previous: Output) => Fleet,
+): Promise<Prepared> {
+  const loaded = loadFleet(root, diagnostics);
+  const previous = Output.read(tree ?? (await previousTree(loaded)), loaded.settings.paths.rendered, diagnostics);
+  const fleet = adjust?.(loaded, previous) ?? loaded;
   const readSources: CompileInput['readSources'] = async (demands, problems) =>
     (await import('../fleet/sources/sources.js')).readSources(fleet, demands, problems);
   return prepare({ fleet, previous, traits, rebalance, readSources }, diagnostics);

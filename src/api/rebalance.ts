@@ -4,7 +4,7 @@ import { planAndWrite } from '../deliver/write.js';
 import type { BuildOptions, BuildResult } from './build.js';
 import { planFleet } from './plan-fleet.js';
 
-export interface RebalanceOptions extends BuildOptions {
+export interface RebalanceOptions extends Omit<BuildOptions, 'keepGoing'> {
   /** Default: every policy that has a pick. */
   readonly policy?: string;
 }

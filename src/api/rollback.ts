@@ -6,7 +6,7 @@ import { loadSettings } from '../fleet/settings.js';
 import type { BuildOptions, BuildResult } from './build.js';
 import { planFleet } from './plan-fleet.js';
 
-export interface RollbackOptions extends Omit<BuildOptions, 'afresh'>, RollbackChoice {}
+export interface RollbackOptions extends Omit<BuildOptions, 'afresh' | 'keepGoing'>, RollbackChoice {}
 
 export interface RollbackResult extends Omit<BuildResult, 'clusters' | 'workloads' | 'objects'> {
   /** What was decided. None of it has happened when the guard stopped it, or in a dry run. */

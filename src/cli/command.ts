@@ -25,6 +25,10 @@ export function approveOption(): Option {
   return new Option('--approve <token>', description).argParser<string[]>(repeated);
 }
 
+export function keepGoingOption(): Option {
+  return new Option('--keep-going', 'let a workload with an error keep its files, send out the rest, and exit with 1');
+}
+
 /** Reads the value of `--now`. */
 export function timeArgument(text: string): Date {
   const milliseconds = parseTime(text);

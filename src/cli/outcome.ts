@@ -1,3 +1,4 @@
+import type { BuildResult } from '../api/build.js';
 import type { Diagnostic } from '../core/diagnostics.js';
 import { printable } from '../core/words.js';
 
@@ -22,9 +23,11 @@ export interface Context {
 
 /** The outcome of a command that writes the output, and that the guard can therefore stop. */
 export function guarded(
-  { diagnostics, ...json }: { readonly outcome: string; readonly diagnostics: readonly Diagnostic[] },
+  { diagnostics, ...json }: Pick<BuildResult, 'kept' | 'diagnostics'> & { readonly outcome: string },
   text: string,
 ): CommandResult {
-  const exitCode = json.outcome === 'needsApproval' ? exitCodes.needsApproval : exitCodes.done;
+  const hasErrors = diagnostics.some(({ severity }) => severity === 'error');
+  const isRefused = json.outcome === 'needsApproval' || json.kept?.some(({ reason }) => reason === 'approval');
+  const exitCode = hasErrors ? exitCodes.failed : isRefused ? exitCodes.needsApproval : exitCodes.done;
   return { json, diagnostics, text: printable(text), exitCode };
 }

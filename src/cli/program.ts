@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageManifest } from '../core/package-files.js';
 import { addBootstrap } from './commands/bootstrap.js';
 import { addBuild } from './commands/build.js';
+import { addCodeowners } from './commands/codeowners.js';
 import { addCollect } from './commands/collect.js';
 import { addCompletion } from './commands/completion.js';
 import { addDescribe } from './commands/describe.js';
@@ -36,6 +37,7 @@ const commands = [
   addRebalance,
   addDescribe,
   addInventory,
+  addCodeowners,
   addVendor,
   addSchemas,
   addTools,

@@ -10,12 +10,13 @@ import { withBroughtApis } from './chart-apis.js';
 import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
 import type { Bundle, Bundles } from './render/bundle.js';
-import { apisDefinedIn, contentsOf } from './render/catalogues.js';
+import { apisDefinedIn, cataloguesFor, contentsOf } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
 import { checkSyncSettings } from './sync/settings.js';
+import { withinBounds } from './teams/bounds.js';
 
 export interface CompileInput {
   readonly fleet: Fleet;
@@ -72,7 +73,10 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
     async render(report) {
       const jobs = allJobs();
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
-      return render({ fleet, registry, sources: await sources(), jobs, onProgress }, diagnostics);
+      const bundles = render({ fleet, registry, sources: await sources(), jobs, onProgress }, diagnostics);
+      if (fleet.teams.length === 0) return bundles;
+      const catalogueOf = cataloguesFor(fleet, jobs, await sources(), new Diagnostics());
+      return withinBounds(bundles, { fleet, placement, catalogueOf }, diagnostics);
     },
     async trace(workload, name) {
       const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];

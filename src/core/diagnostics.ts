@@ -19,12 +19,16 @@ export interface Diagnostic {
 /** A part of the fleet that may have failed to load. */
 export type FleetPart = 'clusters' | 'workloads' | 'policies';
 
-interface Details {
+export interface Details {
   readonly cluster?: string;
   /** The workload that has the problem, wherever the cause is written. With `--keep-going`, it alone is held up. */
   readonly workload?: string;
   /** The problem is that something is missing from this part. It is dropped if the part failed to load. */
   readonly absentFrom?: FleetPart;
+  /** The problem is that the source has no workload of this name. */
+  readonly absentName?: string;
+  /** Set by `error`. */
+  readonly origin?: Origin;
   /** The problem is that an expression read this attribute, which is not set. */
   readonly unsetAttribute?: string;
 }
@@ -43,25 +47,32 @@ export class Diagnostics {
   /** How many problems have been reported, repeats included. */
   reports = 0;
 
+  /** `admits` is told of each report, and may turn it away. */
+  constructor(private readonly admits?: (diagnostic: Diagnostic, details: Details) => boolean) {}
+
+  /** A collection for one workload's problems, which also passes each on to this one as that workload's. */
+  about(workload: string): Diagnostics {
+    return new Diagnostics((diagnostic, details) => {
+      this.add(diagnostic, { ...details, workload: details.workload ?? workload });
+      return true;
+    });
+  }
+
   error(origin: Origin | undefined, message: string, remedy: string, details: Details = {}): void {
-    this.add({ severity: 'error', ...(origin && positionOf(origin)), message, remedy }, details);
+    this.add({ severity: 'error', ...(origin && positionOf(origin)), message, remedy }, { ...details, origin });
   }
 
   warning(origin: Origin | undefined, message: string, remedy: string, details: Details = {}): void {
     this.add({ severity: 'warning', ...(origin && positionOf(origin)), message, remedy }, details);
   }
 
-  add(diagnostic: Diagnostic, { cluster, workload, absentFrom, unsetAttribute }: Details = {}): void {
-    const key = `${diagnostic.file}:${diagnostic.line}:${diagnostic.column}:${diagnostic.message}`;
-    const entry = this.entries.get(key) ?? {
-      diagnostic,
-      absentFrom,
-      unsetAttribute,
-      clusters: new Set(),
-      workloads: new Set(),
-    };
-    this.entries.set(key, entry);
+  add(diagnostic: Diagnostic, details: Details = {}): void {
     this.reports++;
+    if (this.admits?.(diagnostic, details) === false) return;
+    const { cluster, workload, ...rest } = details;
+    const key = `${diagnostic.file}:${diagnostic.line}:${diagnostic.column}:${diagnostic.message}`;
+    const entry = this.entries.get(key) ?? { ...rest, diagnostic, clusters: new Set(), workloads: new Set() };
+    this.entries.set(key, entry);
     entry.workloads.add(workload);
     if (cluster !== undefined) entry.clusters.add(cluster);
   }

@@ -75,15 +75,20 @@ function checkLabels(labels: StringMap, origin: Origin, diagnostics: Diagnostics
   }
 }
 
-/** The documents of one kind, in name order. A name that is used twice is an error. */
+/**
+ * The documents of one kind, in name order. A name that is used twice is an error, and the platform keeps it. Two teams
+ * both keep theirs, so that `--keep-going` need not stop the one that had it first.
+ */
 export function ofKind<Spec>(declared: readonly Declared[], kind: string, diagnostics: Diagnostics): Declared<Spec>[] {
-  const byName = new Map<string, Declared>();
-  for (const each of declared) {
-    if (each.kind !== kind) continue;
-    const first = getOrCreate(byName, each.name, () => each);
-    if (first === each) continue;
+  const byName = new Map<string, Declared[]>();
+  const all = declared.filter((each) => each.kind === kind);
+  for (const each of sortBy(all, ({ team = '' }) => team)) {
+    const namesakes = getOrCreate(byName, each.name, () => []);
+    const [first] = namesakes;
+    if (namesakes.every(({ team }) => team !== undefined && team !== each.team)) namesakes.push(each);
+    if (first === undefined) continue;
     const message = `${kind} "${each.name}" is already defined at ${fileAndLine(first.origin)}`;
     diagnostics.error(at(each.origin, 'metadata', 'name'), message, 'Rename or remove one of them.');
   }
-  return sortBy(byName.values(), ({ name }) => name) as Declared<Spec>[];
+  return sortBy([...byName.values()].flat(), ({ name }) => name) as Declared<Spec>[];
 }

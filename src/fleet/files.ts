@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { globbySync } from 'globby';
 import { getOrCreate } from '../core/collections.js';
-import type { Diagnostics } from '../core/diagnostics.js';
+import type { Details, Diagnostics } from '../core/diagnostics.js';
 import { type Document, readDocuments } from '../core/kube/yaml/read.js';
 import { limits } from '../core/limits.js';
 import { fileOrigin } from '../core/origin.js';
@@ -28,6 +28,7 @@ const MISNAMED_FILE = /\.((ya?ml|json)\.txt|yam|ymal|yalm|yamll?)$/i;
 export function listFiles(root: string, folder: string, diagnostics: Diagnostics): string[] {
   // A folder is read once however many links lead to it, as a few links can lead to billions of paths.
   const listings = new Map<string, string[]>();
+  const faulty = new Set<string>();
   let linksLeft: number = limits.linkedFiles;
 
   const walk = (path: string, trail: readonly string[]): string[] => {
@@ -39,8 +40,13 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
   };
   /** The suffixes that turn the link's path into file paths: `''` for a file, `/name` for each file in a folder. */
   const follow = (link: string, trail: readonly string[]): string[] => {
-    const refuse = (cause: string): string[] => {
-      diagnostics.error(fileOrigin(link), `this link ${cause}`, 'Replace it with the files themselves, or remove it.');
+    const refuse = (cause: string, details?: Details): string[] => {
+      diagnostics.error(
+        fileOrigin(link),
+        `this link ${cause}`,
+        'Replace it with the files themselves, or remove it.',
+        details,
+      );
       return [];
     };
     if (!existsSync(join(root, link))) return refuse('leads nowhere');
@@ -50,8 +56,12 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
     if (!stats.isDirectory()) return stats.isFile() ? [''] : [];
     const here = [...trail, realpathSync(join(root, link, '..'))];
     if (here.some((each) => isInside(target, each))) return refuse('leads back to a folder that holds it');
+    // These two follow from an error at another link, but whatever holds this one lacks files as well.
+    if (faulty.has(target)) return refuse('leads to a folder with a faulty link', { absentFrom: 'workloads' });
+    const reported = diagnostics.reports;
     const files = getOrCreate(listings, target, () => walk(link, here));
-    if (linksLeft < 0) return [];
+    if (diagnostics.reports > reported) faulty.add(target);
+    if (linksLeft < 0) return refuse('comes after the limit of linked files', { absentFrom: 'workloads' });
     linksLeft -= files.length;
     if (linksLeft < 0) return refuse(`brings ${folder} past the limit of ${count(limits.linkedFiles, 'linked file')}`);
     return files.map((file) => `/${file}`);

@@ -2,7 +2,7 @@ import { splitBy } from '../core/collections.js';
 import { capLines, count, listSome } from '../core/words.js';
 import type { Removal } from '../deliver/plan/plan.js';
 import type { BuildResult } from '../deliver/plan/result.js';
-import { unitChangeLines, VERBS } from '../deliver/plan/wording.js';
+import { keptLines, unitChangeLines, VERBS } from '../deliver/plan/wording.js';
 import type { PublishResult } from '../deliver/publish/publish.js';
 import type { Rollback } from '../deliver/releases/rollback.js';
 import type { Promotion } from '../deliver/rollouts/promotion.js';
@@ -16,10 +16,14 @@ import { abbreviate } from '../system/store/git/repository.js';
 const MOST_LINES = 20;
 
 export function buildText(result: BuildResult): string {
+  return [changesText(result), ...setbackLines(result)].join('\n');
+}
+
+function changesText(result: BuildResult): string {
   const { outcome, clusters, workloads, objects, folder, changes } = result;
   if (outcome === 'needsApproval') return guardText(result);
   const fleet = `${count(workloads, 'workload')} on ${count(clusters, 'cluster')}, ${count(objects, 'object')}`;
-  if (changes.length === 0) return [...heldLines(result), `${fleet}: ${folder}/ is up to date.`].join('\n');
+  if (changes.length === 0) return [...heldLines(result), `${fleet}: ${folder}/ is ${upToDate(result)}.`].join('\n');
   const tally = Object.entries(VERBS).flatMap(([action, verb]) => {
     const files = changes.filter((change) => change.action === action).length;
     return files === 0 ? [] : `${count(files, 'file')} ${verb}`;
@@ -41,8 +45,8 @@ export function buildText(result: BuildResult): string {
 /** Leaves out the build's list of held updates, because the promotion's lines cover them in more detail. */
 export function promoteText(result: BuildResult & { readonly promotion: Promotion }): string {
   if (result.outcome === 'needsApproval') return guardText(result);
-  const written = result.changes.length > 0 ? [buildText({ ...result, held: [] })] : [];
-  return [...written, ...promotionLines(result.promotion)].join('\n');
+  const written = result.changes.length > 0 ? [changesText({ ...result, held: [] })] : [];
+  return [...written, ...promotionLines(result.promotion), ...setbackLines(result)].join('\n');
 }
 
 export function rollbackText(
@@ -73,16 +77,34 @@ export function publishText(result: PublishResult): string {
     ...(commit === undefined ? [] : indented(unitChangeLines(changes).sort())),
     ...heldLines((promotion ?? rollback) ? { ...result, held: [] } : result),
     commit === undefined
-      ? `The output on ${where} is up to date with ${from}.${pushed ? ' Pushed the commits that were waiting.' : ''}`
+      ? `The output on ${where} is ${upToDate(result)} with ${from}.${pushed ? ' Pushed the commits that were waiting.' : ''}`
       : `Committed ${count(changes.length, 'file')} to ${where} as ${abbreviate(commit)}, from ${from}. ${sent}`,
     ...(promotion ? promotionLines(promotion) : []),
     ...(rollback ? [...rollbackLines(rollback), ...rejectionLines(result, rollback)] : []),
+    ...setbackLines(result),
   ].join('\n');
 }
 
-function guardText({ removals, approval }: Pick<BuildResult, 'removals' | 'approval'>): string {
+function upToDate({ kept = [] }: Pick<BuildResult, 'kept'>): string {
+  return kept.length > 0 ? 'otherwise up to date' : 'up to date';
+}
+
+/** What `--keep-going` went past. */
+function setbackLines(
+  result: Pick<BuildResult, 'kept' | 'removals' | 'approval'> & { readonly outcome: string },
+): string[] {
+  const { outcome, kept = [] } = result;
+  if (outcome === 'needsApproval') return [];
+  const isRefused = kept.some(({ reason }) => reason === 'approval');
+  return [...keptLines(kept), ...(isRefused ? [guardText(result, '')] : [])];
+}
+
+function guardText(
+  { removals, approval }: Pick<BuildResult, 'removals' | 'approval'>,
+  lead = 'Stopped before writing anything. ',
+): string {
   return [
-    'Stopped before writing anything. These removals need approval:',
+    `${lead}These removals need approval:`,
     ...removalLines(removals),
     '',
     `If they are meant, run again with --approve ${approval}, or add "${approval}" to approvals in fanfold.yaml.`,

@@ -73,6 +73,7 @@ function fleetFrom(files, diagnostics) {
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),
     fieldRemovals: [],
+    teams: [],
     pulledSchemas: [],
   };
 }

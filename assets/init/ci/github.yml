@@ -81,6 +81,8 @@ jobs:
           overwrite: true
       - name: Check that it can be published
         run: fanfold build --dry-run
+      - name: Check that CODEOWNERS agrees with the Teams
+        run: fanfold codeowners --check
 
   # The only job that may write to the pull request. It runs nothing from it.
   comment:
@@ -144,20 +146,21 @@ jobs:
         run: |
           fanfold tools install "$RUNNER_TEMP/tools"
           echo "$RUNNER_TEMP/tools" >> "$GITHUB_PATH"
-      # A step of its own, so that a bad report cannot hold up a fix.
+      # A step of its own, so that a bad report cannot hold up a fix. A workload with an error keeps its files and
+      # fails the run, but the others go out, and their waves still open.
       - name: Publish
         if: ${{ !inputs.rollback }}
-        run: fanfold publish --push
+        run: fanfold publish --keep-going --push
       - name: Open the waves that are due
-        if: github.event_name != 'workflow_dispatch'
-        run: fanfold publish --promote --push
+        if: ${{ !cancelled() && github.event_name != 'workflow_dispatch' }}
+        run: fanfold publish --promote --keep-going --push
       - name: Open the wave that was asked for
-        if: github.event_name == 'workflow_dispatch' && !inputs.rollback
+        if: ${{ !cancelled() && github.event_name == 'workflow_dispatch' && !inputs.rollback }}
         env:
           WORKLOAD: ${{ inputs.workload }}
           WAVE: ${{ inputs.wave }}
           RELEASE: ${{ inputs.release }}
-        run: fanfold publish "--promote${WORKLOAD:+=$WORKLOAD}" ${WAVE:+"--wave=$WAVE"} ${RELEASE:+"--release=$RELEASE"} --push
+        run: fanfold publish "--promote${WORKLOAD:+=$WORKLOAD}" ${WAVE:+"--wave=$WAVE"} ${RELEASE:+"--release=$RELEASE"} --keep-going --push
       # It publishes nothing else, so it works while the source does not build.
       - name: Roll back
         if: inputs.rollback

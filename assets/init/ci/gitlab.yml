@@ -56,6 +56,7 @@ variables:
     - fanfold diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format html > "$CI_PROJECT_DIR/fanfold-diff.html"
     - mv /tmp/diff.md "$CI_PROJECT_DIR/fanfold-diff.md"
     - fanfold build --dry-run
+    - fanfold codeowners --check
   after_script:
     - node "./@@PREFIX@@.fanfold/comment.mjs" fanfold-diff.md
   artifacts:
@@ -79,9 +80,11 @@ variables:
     # Jobs may leave the queue in any order, so each works on the newest commit.
     - git fetch --quiet origin "refs/heads/@@BRANCH@@"
     - git checkout --quiet --detach FETCH_HEAD
-    # A line of its own, so that a bad report cannot hold up a fix.
-    - fanfold publish --push
-    - fanfold publish "--promote${FANFOLD_WORKLOAD:+=$FANFOLD_WORKLOAD}" ${FANFOLD_WAVE:+"--wave=$FANFOLD_WAVE"} ${FANFOLD_RELEASE:+"--release=$FANFOLD_RELEASE"} --push
+    # A line of its own, so that a bad report cannot hold up a fix. A workload with an error keeps its files and
+    # fails the job, but the others go out, and their waves still open.
+    - fanfold publish --keep-going --push || failure=$?
+    - fanfold publish "--promote${FANFOLD_WORKLOAD:+=$FANFOLD_WORKLOAD}" ${FANFOLD_WAVE:+"--wave=$FANFOLD_WAVE"} ${FANFOLD_RELEASE:+"--release=$FANFOLD_RELEASE"} --keep-going --push
+    - test "${failure:-0}" = 0
 
 # It publishes nothing else, so it works while the source does not build. It waits in no queue.
 "@@NAME@@-rollback":

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { BuildOptions } from '../../api/build.js';
-import { action, approveOption } from '../command.js';
+import { action, approveOption, keepGoingOption } from '../command.js';
 import { exitCodes, guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
 
-type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve'> & { readonly check?: boolean };
+type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve' | 'keepGoing'> & { readonly check?: boolean };
 
 export function addBuild(program: Command): void {
   program
@@ -14,12 +14,13 @@ export function addBuild(program: Command): void {
     .option('--dry-run', 'write nothing, and say what would change')
     .option('--afresh', 'go on although output was lost, which skips the waves that held it')
     .addOption(approveOption())
+    .addOption(keepGoingOption().conflicts('check'))
     .action(
-      action<Options>(async ({ root }, { check, dryRun, afresh, approve }) => {
+      action<Options>(async ({ root }, { check, dryRun, afresh, approve, keepGoing }) => {
         const { build } = await import('../../api/build.js');
         const { buildText } = await import('../../views/results.js');
         const result = await withProgressBar((onProgress) =>
-          build({ root, afresh, approve, dryRun: check || dryRun, onProgress }),
+          build({ root, afresh, approve, keepGoing, dryRun: check || dryRun, onProgress }),
         );
         return {
           ...guarded(result, buildText(result)),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { PromoteOptions } from '../../api/promote.js';
-import { action, approveOption, timeArgument } from '../command.js';
+import { action, approveOption, keepGoingOption, timeArgument } from '../command.js';
 import { guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
 
@@ -11,6 +11,7 @@ export function addPromote(program: Command): void {
     .argument('[workload]', 'only this workload');
   addPromoteOptions(command, 'move this release of the workload, not the newest')
     .addOption(approveOption())
+    .addOption(keepGoingOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
         const { promote } = await import('../../api/promote.js');

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { PublishOptions } from '../../api/publish.js';
-import { action, approveOption } from '../command.js';
+import { action, approveOption, keepGoingOption } from '../command.js';
 import { guarded } from '../outcome.js';
 import { withProgressBar } from '../progress-bar.js';
 import { addPromoteOptions } from './promote.js';
@@ -32,6 +32,7 @@ export function addPublish(program: Command): void {
     .option('--init', 'start the output branch if it does not exist')
     .option('--afresh', 'go on although output was lost, which skips the waves that held it')
     .addOption(approveOption())
+    .addOption(keepGoingOption().conflicts('rollback'))
     .option('--branch <name>', "the remote's branch that holds the source (default: the current one, or the CI job's)")
     .option('--supersede <commit>', 'replace output that was published from this commit, after history was rewritten')
     .action(

@@ -9,6 +9,7 @@ import { combineFlags, type Flags } from '../../core/model/flags.js';
 import type { Declared, Fleet, Workload } from '../../core/model/fleet.js';
 import type { FlagsSpec, ObjectRule, PlacementPolicySpec } from '../../core/model/kinds/placement-policy.js';
 import { compileTarget, matchesTarget } from '../../core/model/targets.js';
+import { hasNamespace, mayDefineKinds, teamOf } from '../../core/model/teams.js';
 import { at } from '../../core/origin.js';
 import { isNamespaced, namespaceOf, withNamespace } from '../namespaces.js';
 import type { ObjectSelection } from './placement.js';
@@ -65,7 +66,13 @@ export class ObjectSelections {
 
   private sources(): NonNullable<ObjectSelections['known']> {
     if (this.known) return this.known;
-    const objects = this.fleet.workloads.flatMap(plainObjects);
+    // What a team may not render must not steer which of others' objects are selected.
+    const objects = this.fleet.workloads.flatMap((workload) => {
+      const team = teamOf(this.fleet, workload);
+      return plainObjects(workload).filter((object) =>
+        team && isNamespace(object) ? hasNamespace(team, object.metadata.name) : mayDefineKinds(this.fleet, workload),
+      );
+    });
     const definitions = objects.filter(isCrd);
     const catalogue = Catalogue.builtIn().withDefinitions([...this.fleet.pulledSchemas, ...definitions]);
     const settled = (workload: Workload): KubeObject[] =>

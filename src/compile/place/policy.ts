@@ -22,6 +22,8 @@ import type { Division, ObjectSelection } from './placement.js';
 export interface PlacementPolicy extends Declared<PlacementPolicySpec> {
   /** The workloads that it selects, except those in which it selects no object. */
   readonly workloads: readonly Workload[];
+  /** Its workloads have several owners. A team's then has no say in its pick, or it could move the others'. */
+  readonly isShared: boolean;
   readonly visible: VisibleClusters;
   readonly selector: Selector;
   readonly selection: ObjectSelection;
@@ -63,10 +65,12 @@ export function compilePlacementPolicy(
   reader.checkFields();
   const selection = selections.compile(declared, diagnostics);
   const selected = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'workloads'), diagnostics);
+  const workloads =
+    (spec.objects ?? spec.rules) ? selected.filter((each) => selections.maySelectFrom(selection, each)) : selected;
   return {
     ...declared,
-    workloads:
-      (spec.objects ?? spec.rules) ? selected.filter((each) => selections.maySelectFrom(selection, each)) : selected,
+    workloads,
+    isShared: workloads.some(({ team }) => team !== workloads[0]?.team),
     visible,
     selector: reader.clusters(spec.clusters, 'clusters'),
     selection,
@@ -174,7 +178,9 @@ class PolicyReader {
 
   private checkCollectors(names: readonly string[] = [], ...path: Path): void {
     for (const [index, name] of names.entries()) {
-      const known = this.fleet.statusCollectors.map((each) => each.name);
+      const known = this.fleet.statusCollectors
+        .filter(({ team }) => team === undefined || team === this.policy.team)
+        .map((each) => each.name);
       if (known.includes(name)) continue;
       this.diagnostics.error(
         this.at([...path, 'statusCollectors', index]),

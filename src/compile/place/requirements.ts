@@ -102,7 +102,10 @@ export class Requirements {
     const dependency = this.byName.get(name);
     if (dependency === undefined) {
       const remedy = suggest(name, this.byName.keys(), 'Name a workload of this fleet, or remove the entry.');
-      this.diagnostics.error(origin, `there is no workload named "${name}"`, remedy, { absentFrom: 'workloads' });
+      this.diagnostics.error(origin, `there is no workload named "${name}"`, remedy, {
+        absentFrom: 'workloads',
+        absentName: name,
+      });
       return [];
     }
     if (!chain.includes(dependency)) return [dependency];

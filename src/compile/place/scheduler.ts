@@ -121,9 +121,10 @@ export class Scheduler {
       : policy.workloads;
     if (blocked && admitted.length === 0) return blocked;
     const lookup = { assumedPick: policy };
+    const deciding = policy.isShared ? admitted.filter(({ team }) => team === undefined) : admitted;
     return (
-      firstResult(admitted, (workload) => this.requirements.unmet(workload, view)) ??
-      firstResult(admitted, (workload) => this.missingDependency(workload, view.name, lookup)) ??
+      firstResult(deciding, (workload) => this.requirements.unmet(workload, view)) ??
+      firstResult(deciding, (workload) => this.missingDependency(workload, view.name, lookup)) ??
       missingLabel(pick.labels, view)
     );
   }

@@ -111,12 +111,16 @@ export class Shortfalls {
     }
     for (const { name, without } of destinations) {
       if (without === undefined) continue;
-      this.diagnostics.warning(
-        origin,
-        `policy ${policy.name} keeps a cluster that takes nothing new, so ${listSome(without)} cannot join it`,
-        'Lift the cordon or the taint, tolerate the taint, or drain the cluster with a NoExecute taint.',
-        { cluster: name },
-      );
+      const [cause, remedy] = policy.isShared
+        ? [
+            `picks for several teams at once, and has a cluster that cannot take ${listSome(without)}`,
+            `Run "fanfold explain ${without[0]}" for the reason. In a policy of its own team, its needs steer the pick.`,
+          ]
+        : [
+            `keeps a cluster that takes nothing new, so ${listSome(without)} cannot join it`,
+            'Lift the cordon or the taint, tolerate the taint, or drain the cluster with a NoExecute taint.',
+          ];
+      this.diagnostics.warning(origin, `policy ${policy.name} ${cause}`, remedy, { cluster: name });
     }
   }
 

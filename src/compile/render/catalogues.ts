@@ -6,6 +6,7 @@ import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster, Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
+import { mayDefineKinds } from '../../core/model/teams.js';
 import type { Job } from './jobs/jobs.js';
 
 const definitionsByContent = new WeakMap<Content, readonly KubeObject[]>();
@@ -35,10 +36,14 @@ export function cataloguesFor(
   sources: Sources,
   diagnostics: Diagnostics,
 ): (cluster: Cluster) => Catalogue {
-  const requested = unique(jobs.flatMap(({ requests }) => requests.flatMap(({ key }) => sources.get(key) ?? [])));
+  const workloads = new Map(
+    fleet.workloads.filter((each) => mayDefineKinds(fleet, each)).map((workload) => [workload.name, workload]),
+  );
+  const defining = jobs.filter(({ workload }) => workloads.has(workload));
+  const requested = unique(defining.flatMap(({ requests }) => requests.flatMap(({ key }) => sources.get(key) ?? [])));
   const all = [
     ...fleet.pulledSchemas,
-    ...[...fleet.workloads.map(({ content }) => content), ...requested].flatMap(definitionsIn),
+    ...[...[...workloads.values()].map(({ content }) => content), ...requested].flatMap(definitionsIn),
   ];
   const differing = new Map(
     [...groupBy(all, ({ metadata }) => metadata.name).values()]
@@ -46,8 +51,7 @@ export function cataloguesFor(
       .flat()
       .map((version, index) => [version, index]),
   );
-  const jobsByCluster = groupBy(differing.size > 0 ? jobs : [], ({ cluster }) => cluster.name);
-  const workloads = new Map(fleet.workloads.map((workload) => [workload.name, workload]));
+  const jobsByCluster = groupBy(differing.size > 0 ? defining : [], ({ cluster }) => cluster.name);
 
   const shared = new Map<string, Catalogue>();
   const byCluster = new Map<string, Catalogue>();

@@ -98,7 +98,8 @@ function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done
  * grows with the number of different results, not with the number of clusters.
  */
 function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly Job[], run: Run): void {
-  const { fleet, registry, sources, diagnostics, serialiser, compile } = run;
+  const { fleet, registry, sources, serialiser, compile } = run;
+  const diagnostics = run.diagnostics.about(workload.name);
   const stepCounts = new Map<CompiledStep, number>();
   for (const job of jobs)
     for (const step of job.steps.map(compile)) stepCounts.set(step, (stepCounts.get(step) ?? 0) + 1);

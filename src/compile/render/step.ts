@@ -20,7 +20,7 @@ export interface Use {
   readonly origin: Origin;
   /** What messages call it, when the user did not write it as a trait. */
   readonly title?: string;
-  readonly policy?: { readonly name: string; readonly priority: number };
+  readonly policy?: { readonly name: string; readonly priority: number; readonly team?: string };
 }
 
 /** A trait that users cannot name, with the data that it is made from. */

@@ -9,7 +9,9 @@ import { SETTINGS_FILE } from '../../core/model/settings.js';
 import type { SyncSpec } from '../../core/model/sync.js';
 import { RESERVED_FIELDS } from '../../core/model/sync-overlays.js';
 import { compileTarget } from '../../core/model/targets.js';
+import { compareRanks } from '../../core/model/teams.js';
 import { at, type Origin } from '../../core/origin.js';
+import { checkTeamSync } from '../teams/sync.js';
 
 /** One place in the fleet that has `sync`. */
 export interface SyncLayer {
@@ -42,7 +44,8 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
   const { defaults, own, policies } = layersIn(fleet);
   // Compiling the TraitPolicies reports their selectors' errors.
   const ignored = new Diagnostics();
-  const selections = policies.map(({ layer, spec }) => ({
+  const selections = policies.map(({ layer, spec }, index) => ({
+    index,
     layer,
     workloads: new Set(
       select(spec.workloads, 'workload', fleet.workloads, layer.origin, ignored).map(({ name }) => name),
@@ -52,7 +55,7 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
   const known = new Map<string, SyncSettings>();
   return (workload, cluster) => {
     const applying = selections.filter((each) => each.workloads.has(workload) && each.clusters.has(cluster));
-    const key = [own.has(workload) ? workload : '', ...applying.map(({ layer }) => layer.policy)].join();
+    const key = [own.has(workload) ? workload : '', ...applying.map(({ index }) => index)].join();
     return getOrCreate(known, key, () => {
       const layers = [...defaults, ...(own.get(workload) ?? []), ...applying.map(({ layer }) => layer)];
       return { layers, sync: layers.map(({ sync }) => sync).reduce<JsonObject>(mergeDeep, {}) };
@@ -63,6 +66,8 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
 /** Reports what the shape of `sync` cannot. */
 export function checkSyncSettings(fleet: Fleet, diagnostics: Diagnostics): void {
   const { defaults, own, policies } = layersIn(fleet);
+  for (const { team, spec, origin } of [...fleet.workloads, ...fleet.traitPolicies])
+    if (team !== undefined) checkTeamSync(spec.sync, team, at(origin, 'spec', 'sync'), diagnostics);
   for (const { sync, origin } of [...defaults, ...[...own.values()].flat(), ...policies.map(({ layer }) => layer)]) {
     for (const key of Object.keys(sync)) {
       const tools = ONLY_FOR[key] ? [ONLY_FOR[key]] : (['argocd', 'flux'] as const);
@@ -119,7 +124,7 @@ function layersIn({ settings, workloads, traitPolicies }: Fleet): {
     defaults: layer(settings.output.sync, at(settings.origin, 'output')),
     own: new Map(withSync.map(({ name, spec, origin }) => [name, layer(spec.sync, at(origin, 'spec'))])),
     policies: traitPolicies
-      .toSorted((a, b) => (a.spec.priority ?? 0) - (b.spec.priority ?? 0))
+      .toSorted((a, b) => compareRanks({ ...a, ...a.spec }, { ...b, ...b.spec }))
       .flatMap(({ name, spec, origin }) =>
         layer(spec.sync, at(origin, 'spec'), name).map((each) => ({ layer: each, spec })),
       ),

@@ -130,6 +130,7 @@ function checkNames(
     const remedy = suggest(name, existing.keys(), `Correct the name, or remove it if the ${subject} is gone.`);
     diagnostics.error(at(origin, index), `there is no ${subject} named "${name}"`, remedy, {
       absentFrom: partOf[subject],
+      ...(subject === 'workload' && { absentName: name }),
     });
   }
 }
@@ -148,7 +149,13 @@ function compileWhere(
     if ('value' in outcome && typeof outcome.value === 'boolean') return outcome.value;
     const { problem, remedy } = 'problem' in outcome ? outcome : notACondition;
     if (subject === 'cluster') diagnostics.error(origin, problem, remedy, { cluster: name });
-    else diagnostics.error(origin, `${problem} (for ${subject} ${name})`, remedy);
+    else
+      diagnostics.error(
+        origin,
+        `${problem} (for ${subject} ${name})`,
+        remedy,
+        subject === 'workload' ? { workload: name } : {},
+      );
     return false;
   };
   return { reads: expression.reads, matches };

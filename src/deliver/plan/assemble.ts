@@ -16,6 +16,8 @@ export interface Parts {
   readonly state: PlannedFiles;
   /** As `<cluster>/<unit>`: those that keep the Application or Kustomization that they have in `previous`. */
   readonly frozen?: ReadonlySet<string>;
+  /** The workloads that stay as they were published, whatever their source says. */
+  readonly kept?: ReadonlySet<string>;
   readonly previous: Output;
 }
 
@@ -26,10 +28,11 @@ export function assemble({
   units,
   state,
   frozen = new Set(),
+  kept = new Set(),
   previous,
 }: Parts): Map<string, string | Documents> {
   const files = new Map<string, string | Documents>(state);
-  const toolFilesOf = toolFiles(fleet, bundles, { frozen, previous });
+  const toolFilesOf = toolFiles(fleet, bundles, { frozen, kept, previous });
   const kustomizations = new Map<string, string>();
   for (const { name: cluster } of fleet.clusters) {
     const resources: string[] = [];

@@ -1,15 +1,30 @@
 import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate } from '../../core/collections.js';
-import type { Diagnostics } from '../../core/diagnostics.js';
+import { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, keyOf } from '../../core/kube/object.js';
+import type { Fleet } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
+import type { Output } from '../../output/output.js';
+import { reportClash } from './clashes.js';
 
 type Definition = Pick<RenderedObject, 'key' | 'object' | 'origin'>;
 
 /** Reports each object that two workloads, or two of one workload's files, put on one cluster. */
-export function checkDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {
+export function checkDuplicates(
+  bundles: Bundles,
+  { fleet, previous }: { readonly fleet: Fleet; readonly previous: Output },
+  diagnostics: Diagnostics,
+  remedy = 'A cluster can hold it only once. Rename or remove one of them.',
+): void {
   const suspects = suspectKeys(bundles);
   if (suspects.size === 0) return;
+  const published = new Map<string, ReadonlySet<string>>();
+  const keysOf = (cluster: string, unit: string): ReadonlySet<string> =>
+    getOrCreate(
+      published,
+      `${cluster}/${unit}`,
+      () => new Set(previous.allObjects(cluster, unit, new Diagnostics()).map(({ key }) => key)),
+    );
   const suspectsIn = new Map<Bundle, readonly Definition[]>();
   const seen = new Map<string, Map<string, Definition & { workload: string }>>();
   for (const [workload, byCluster] of bundles) {
@@ -22,14 +37,11 @@ export function checkDuplicates(bundles: Bundles, diagnostics: Diagnostics): voi
         if (!first) onCluster.set(definition.key, { ...definition, workload });
         else {
           const message = `${describeObject(definition.object)} of workload ${workload} is also defined at ${fileAndLine(first.origin)}, by workload ${first.workload}`;
-          diagnostics.error(
-            definition.origin,
-            message,
-            'A cluster can hold it only once. Rename or remove one of them.',
-            {
-              cluster,
-            },
-          );
+          // The workload that has published the object is not at fault.
+          const both = [first.workload, workload];
+          const newcomers = both.filter((each) => !keysOf(cluster, each).has(keyOf(definition.object)));
+          const workloads = newcomers.length > 0 ? newcomers : both;
+          reportClash({ workloads, origin: definition.origin, message, remedy }, fleet, diagnostics, cluster);
         }
       }
     }

@@ -2,6 +2,7 @@ import { getOrCreate, groupBy, sortBy, unique } from '../../core/collections.js'
 import { Diagnostics } from '../../core/diagnostics.js';
 import { shortHash } from '../../core/hash.js';
 import { own, stringAt } from '../../core/json.js';
+import { INSTALLERS } from '../../core/kube/installers.js';
 import { HELM_RESOURCE_POLICY, isKeptByHelm, isProtected } from '../../core/kube/marks.js';
 import { describeObject, groupKindOf, type KubeObject, keyOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
@@ -22,12 +23,7 @@ const GUARDED: Readonly<Record<string, string>> = {
   PersistentVolumeClaim: HOLDS_DATA,
   'StatefulSet.apps': HOLDS_DATA,
   'CustomResourceDefinition.apiextensions.k8s.io': HOLDS_DATA,
-  'HelmRelease.helm.toolkit.fluxcd.io': INSTALLS,
-  'HelmChart.helm.cattle.io': INSTALLS,
-  'Kustomization.kustomize.toolkit.fluxcd.io': INSTALLS,
-  'ResourceSet.fluxcd.controlplane.io': INSTALLS,
-  'Application.argoproj.io': INSTALLS,
-  'ApplicationSet.argoproj.io': INSTALLS,
+  ...Object.fromEntries(INSTALLERS.map((kind) => [kind, INSTALLS])),
 };
 const GUARDED_KINDS = Object.keys(GUARDED).map((each) => each.split('.')[0]);
 /**

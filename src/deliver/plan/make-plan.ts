@@ -1,12 +1,14 @@
-import type { Bundles } from '../../compile/render/bundle.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
 import { indexFile, Output } from '../../output/output.js';
-import { bindingFiles } from '../../output/state/bindings.js';
-import { type Removals, readRemovals } from '../../output/state/removals.js';
-import { rolloutFile } from '../../output/state/rollouts.js';
+import { withKeptState } from '../../output/state/kept.js';
+import { REMOVALS, type Removals, readRemovals } from '../../output/state/removals.js';
+import { REPORTING } from '../../output/state/reporting.js';
+import { ROLLOUT, rolloutFile } from '../../output/state/rollouts.js';
+import { withKeptBindings } from '../keep-going/bindings.js';
+import { withKeptNamespaces } from '../keep-going/published.js';
 import { withHeldNamespaces } from '../rollouts/kept-files.js';
 import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
 import { rejectionIn } from '../rollouts/waiting.js';
@@ -28,36 +30,52 @@ export interface PlanInput extends RolloutsInput {
   readonly approve: readonly string[];
 }
 
+/** The source has no duplicates, so a later one is an old copy that a rollout still holds. */
+const HELD_COPY =
+  'A rollout still holds the old copy there. Move it in two steps: remove it, let that reach every wave, then add it.';
+
 /** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
 export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Promise<Plan> {
-  const { fleet, placement, previous } = input;
+  const { fleet, placement, previous, keeping: kept = new Set() } = input;
   const wanted = keepingUnmarked(input.wanted, previous);
   const clusters = fleet.clusters.map(({ name }) => name);
   const approvals = [...input.approve, ...fleet.settings.approvals];
 
   // Held changes are checked too, so that a later wave cannot fail to build.
   checkOwnership(previous, fleet.clusters, diagnostics);
-  checkDuplicates(wanted, diagnostics);
+  checkDuplicates(wanted, input, diagnostics);
   warnOfSingletons(wanted, diagnostics);
   checkEmptyPolicies(fleet, placement, wanted, diagnostics);
-  const whole = { fleet, previous, approvals, bundles: wanted, namespaces: mergeNamespaces(wanted, diagnostics) };
+  const whole = {
+    fleet,
+    previous,
+    approvals,
+    bundles: wanted,
+    namespaces: mergeNamespaces(wanted, diagnostics, fleet),
+  };
 
   const planned = await planRollouts({ ...input, wanted }, diagnostics);
-  const { rollouts, bundles, heldNamespaces, frozen, promotion } = planned;
+  const { rollouts, bundles, frozen, promotion } = planned;
   const holds = bundles !== wanted;
-  if (holds) checkHeldDuplicates(bundles, diagnostics);
-  const contents = holds
-    ? { ...whole, bundles, namespaces: withHeldNamespaces(mergeNamespaces(bundles, diagnostics), heldNamespaces) }
-    : whole;
+  if (holds) checkDuplicates(bundles, input, diagnostics, HELD_COPY);
+  const claimed = holds ? mergeNamespaces(bundles, diagnostics, fleet) : whole.namespaces;
+  const heldNamespaces = withKeptNamespaces(
+    planned.heldNamespaces,
+    { bundles, claimed },
+    { fleet, previous, kept },
+    diagnostics,
+  );
+  const contents = { ...whole, bundles, kept, namespaces: withHeldNamespaces(claimed, heldNamespaces) };
   const services = planServices(contents, diagnostics);
-  const policies = placement.bindings.map(({ policy }) => policy);
-  const tracksReleases = [...rollouts.values()].some(({ isTracked }) => isTracked);
+  const bindings = withKeptBindings(placement.bindings, previous, kept);
+  const records = new Map([...rollouts, ...planned.untouched]);
+  const tracksReleases = [...records.values()].some(({ isTracked }) => isTracked);
   const state = new Map([
-    indexFile(clusters, policies, [...rollouts.keys()], tracksReleases),
-    ...bindingFiles(placement.bindings),
-    ...[...rollouts.values()].map(rolloutFile),
+    indexFile(clusters, bindings.policies, [...records.keys()].sort(), tracksReleases),
+    ...bindings.files,
+    ...withKeptState(ROLLOUT, [...rollouts.values()].map(rolloutFile), previous, kept),
     ...planned.releaseFiles,
-    ...reportingFiles(fleet, wanted, diagnostics),
+    ...withKeptState(REPORTING, reportingFiles(fleet, wanted, diagnostics), previous, kept),
   ]);
   const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
@@ -91,7 +109,7 @@ export function afterAllWaves(plan: Plan, previous: Output): Transition {
 }
 
 function transitionTo(
-  contents: ServicesInput & Pick<Parts, 'frozen'>,
+  contents: ServicesInput & Pick<Parts, 'frozen' | 'kept'>,
   services: ServicesPlan,
   state: PlannedFiles,
   removals: ReadonlyMap<string, Removals>,
@@ -104,20 +122,11 @@ function transitionTo(
   const files = assemble({ ...contents, units, state: new Map([...state, ...services.files]) });
   // The list of removed objects follows from the other changes, so it is compared after them.
   const others = compare(previous, plannedTree(files));
-  const lists = new Map(removalsFiles(contents, removals, others));
+  const lists = new Map(withKeptState(REMOVALS, removalsFiles(contents, removals, others), previous, contents.kept));
   for (const [path, text] of lists) files.set(path, text);
   const ofLists = lists.size > 0 ? compare(previous, plannedTree(lists)).filter(({ path }) => lists.has(path)) : [];
   const changes = sortBy([...others.filter(({ path }) => !lists.has(path)), ...ofLists], ({ path }) => path);
   const next = plannedTree(files);
   const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
   return { files, changes, guard: verdict };
-}
-
-/** The source has no duplicates, so any duplicate here is an old copy that a rollout still holds. */
-function checkHeldDuplicates(bundles: Bundles, diagnostics: Diagnostics): void {
-  const found = new Diagnostics();
-  checkDuplicates(bundles, found);
-  const remedy =
-    'A rollout still holds the old copy there. Move it in two steps: remove it, let that reach every wave, then add it.';
-  for (const diagnostic of found.list()) diagnostics.add({ ...diagnostic, remedy });
 }

@@ -5,10 +5,16 @@ import { mergeDeep, own } from '../../core/json.js';
 import { protect } from '../../core/kube/marks.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
+import type { Fleet } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
+import { type Clash, reportClash } from './clashes.js';
 
 /** Merges the workloads' copies of each Namespace, by cluster. Clusters with the same copies share one list. */
-export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map<string, readonly Manifest[]> {
+export function mergeNamespaces(
+  bundles: Bundles,
+  diagnostics: Diagnostics,
+  fleet?: Fleet,
+): Map<string, readonly Manifest[]> {
   const claimsByCluster = new Map<string, NamespaceClaim[]>();
   for (const byCluster of bundles.values()) {
     for (const [cluster, { namespaces }] of byCluster) {
@@ -28,7 +34,8 @@ export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map
           groupBy(claims, ({ object }) => object.metadata.name),
           ([name]) => name,
         );
-        return { manifests: byName.map(([, alike]) => merge(alike, serialiser, problems)), problems };
+        const report = (clash: Clash): void => reportClash(clash, fleet, problems);
+        return { manifests: byName.map(([, alike]) => merge(alike, serialiser, report)), problems };
       });
       diagnostics.include(problems, cluster);
       return [cluster, manifests];
@@ -37,10 +44,10 @@ export function mergeNamespaces(bundles: Bundles, diagnostics: Diagnostics): Map
 }
 
 /** The Namespace is labelled with the first workload that has a manifest for it, or else the first that needs it. */
-function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagnostics: Diagnostics): Manifest {
+function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, report: (clash: Clash) => void): Manifest {
   const current = claims.filter(({ yields }) => !yields);
   for (const [index, claim] of current.entries())
-    for (const other of current.slice(0, index)) checkAgreement(other, claim, diagnostics);
+    for (const other of current.slice(0, index)) checkAgreement(other, claim, report);
   const merged = [...claims.filter(({ yields }) => yields), ...current]
     .map(({ object }) => object)
     .reduce((a, b) => mergeDeep(a, b) as KubeObject);
@@ -52,15 +59,17 @@ function merge(claims: readonly NamespaceClaim[], serialiser: Serialiser, diagno
   );
 }
 
-function checkAgreement(first: NamespaceClaim, second: NamespaceClaim, diagnostics: Diagnostics): void {
+function checkAgreement(first: NamespaceClaim, second: NamespaceClaim, report: (clash: Clash) => void): void {
   for (const field of ['labels', 'annotations'] as const) {
     for (const [key, value] of Object.entries(second.object.metadata[field] ?? {})) {
       if ((own(first.object.metadata[field], key) ?? value) === value) continue;
-      diagnostics.error(
-        second.origin,
-        `workloads ${first.workload} (${fileAndLine(first.origin)}) and ${second.workload} (${fileAndLine(second.origin)}) disagree on the ${field.slice(0, -1)} ${key} of Namespace ${second.object.metadata.name}`,
-        'They share the Namespace. Give it one value, or unset it there: a trait with the target {kind: Namespace} can.',
-      );
+      report({
+        workloads: [first.workload, second.workload],
+        origin: second.origin,
+        message: `workloads ${first.workload} (${fileAndLine(first.origin)}) and ${second.workload} (${fileAndLine(second.origin)}) disagree on the ${field.slice(0, -1)} ${key} of Namespace ${second.object.metadata.name}`,
+        remedy:
+          'They share the Namespace. Give it one value, or unset it there: a trait with the target {kind: Namespace} can.',
+      });
     }
   }
 }

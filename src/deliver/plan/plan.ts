@@ -23,6 +23,8 @@ export interface BuildOptions {
   readonly afresh?: boolean;
   /** Approval tokens, or `all`. */
   readonly approve?: readonly string[];
+  /** A workload with an error keeps its published files, and the rest go out. The errors are returned, not thrown. */
+  readonly keepGoing?: boolean;
   /** Coded traits, beside the built-in and the defined ones. */
   readonly traits?: readonly Trait[];
   readonly onProgress?: (progress: Progress) => void;
@@ -60,8 +62,22 @@ export interface Plan extends Transition {
   readonly rollback?: Rollback;
   /** The tokens that were given, on the command line or in the settings. */
   readonly approvals: readonly string[];
-  /** Only warnings, since an error stops the planning. */
+  /** Only in a plan that keeps going, in name order. */
+  readonly kept?: readonly Kept[];
+  /** In such a plan: the removals that were left out, since they lack approval. */
+  readonly refused?: Guard;
+  /** Only warnings, unless the plan keeps going. */
   readonly diagnostics: readonly Diagnostic[];
+}
+
+/** A workload that keeps its published files and its state, so that others can go out. A new one stays out. */
+export interface Kept {
+  readonly workload: string;
+  readonly team?: string;
+  /** `team` stands for an error that is its team's and no one workload's. */
+  readonly reason: 'error' | 'team' | 'dependency' | 'pick' | 'rename' | 'approval';
+  /** The same in words, to follow "because". */
+  readonly cause: string;
 }
 
 /** From the previous output to another. */

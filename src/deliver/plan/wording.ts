@@ -1,7 +1,8 @@
-import { groupBy, sortBy, unique } from '../../core/collections.js';
+import { groupBy, sortBy, splitBy, unique } from '../../core/collections.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { listSome } from '../../core/words.js';
 import { STATE_FOLDER } from '../../output/layout.js';
+import type { Kept } from './plan.js';
 
 export const VERBS = { create: 'added', update: 'updated', restore: 'restored', delete: 'removed' } as const;
 
@@ -24,5 +25,14 @@ export function inUnits(changes: ChangeSet): { cluster: string; unit: string; ve
   return changes.flatMap(({ path, action }) => {
     const [cluster = '', unit = '', file] = path.split('/');
     return cluster === STATE_FOLDER || file === undefined ? [] : [{ cluster, unit, verb: VERBS[action] }];
+  });
+}
+
+/** One line for each cause. */
+export function keptLines(kept: readonly Kept[] = []): string[] {
+  return splitBy(kept, ({ cause }) => cause).map((alike) => {
+    const workloads = alike.map(({ workload }) => workload);
+    const { cause } = alike[0];
+    return `Kept ${listSome(workloads, 8)} unchanged, because ${alike.length > 1 ? cause.replace(/\bit\b/, 'each') : cause}.`;
   });
 }

@@ -143,9 +143,9 @@ async function refuseOvertaken(
   { source, successor, previous }: StartingPoint,
 ): Promise<void> {
   if (successor === undefined) return;
-  const { traits } = options;
+  const { traits, keepGoing } = options;
   const newer = await catchFailure(new Diagnostics(), () =>
-    inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits })),
+    inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits, keepGoing })),
   );
   if (newer?.changes.length === 0) throw olderSource(source, successor);
 }

@@ -4,7 +4,7 @@ import { capLines, count, listSome } from '../../core/words.js';
 import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import type { Plan } from '../plan/plan.js';
-import { inUnits, unitChangeLines } from '../plan/wording.js';
+import { inUnits, keptLines, unitChangeLines } from '../plan/wording.js';
 import { openedLines, promotionSubject, rollbackLines } from '../rollouts/wording.js';
 
 const MOST_LINES = 50;
@@ -12,7 +12,7 @@ const MAX_SUBJECT = 72;
 
 /** Says what changed where, so that the log of the output reads as the history of the fleet. */
 export function publishMessage(
-  { changes, guard, promotion, rollback }: Pick<Plan, 'changes' | 'guard' | 'promotion' | 'rollback'>,
+  { changes, guard, kept, promotion, rollback }: Pick<Plan, 'changes' | 'guard' | 'kept' | 'promotion' | 'rollback'>,
   source: string,
   rebalance: true | string | undefined,
 ): string {
@@ -26,6 +26,7 @@ export function publishMessage(
       ...(promotion ? openedLines(promotion) : []),
       ...(rollback ? rollbackLines(rollback) : []),
       ...approved,
+      ...capLines(keptLines(kept), MOST_LINES),
     ],
     capLines(unitChangeLines(changes).sort(), MOST_LINES),
     [`${SOURCE_TRAILER}: ${source}`],

@@ -59,12 +59,12 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
     const target = branch === undefined ? await besideSource(request) : await onOwnBranch(request, branch);
     if (branch === undefined) recover(join(root, settings.paths.rendered));
 
-    const { approve, traits, rebalance, promote, rollback, onProgress } = options;
+    const { approve, keepGoing, traits, rebalance, promote, rollback, onProgress } = options;
     const task = {
       request,
       target,
       inputs,
-      options: { root, approve, traits, rebalance, promote, rollback, onProgress },
+      options: { root, approve, keepGoing, traits, rebalance, promote, rollback, onProgress },
     };
     let last: (StartingPoint & Attempt) | undefined;
     const { commit, pushed, attempts, warnings } = await commitToBranch(repository, {

@@ -10,6 +10,7 @@ import type { Cluster, Declared, Fleet, SourceObject, Workload } from '../../cor
 import type { DivisionSpec } from '../../core/model/kinds/placement-policy.js';
 import { select } from '../../core/model/selectors.js';
 import type { SourceFiles, Sources } from '../../core/model/sources.js';
+import { mayDefineKinds } from '../../core/model/teams.js';
 import { fileOrigin, type Origin } from '../../core/origin.js';
 import type { ReleaseStore } from '../../output/state/releases.js';
 
@@ -120,7 +121,11 @@ export function storeInputs(workload: Workload, bundles: Iterable<Bundle>, today
 function definitionsFor(bundles: Iterable<Bundle>, { fleet, sources }: Today): KubeObject[] {
   const objects = unique(bundles).flatMap((bundle) => bundle.objects.map(({ object }) => object));
   const kinds = new Set(objects.map(({ apiVersion, kind }) => `${groupOf(apiVersion)} ${kind}`));
-  const contents = [...fleet.workloads.map(({ content }) => content), ...sources.values()];
+  const defining = new Map(
+    fleet.workloads.filter((each) => mayDefineKinds(fleet, each)).map((each) => [each.name, each]),
+  );
+  const generated = [...sources].filter(([key]) => defining.has(key.split(' ', 1)[0] ?? '')).map(([, each]) => each);
+  const contents = [...[...defining.values()].map(({ content }) => content), ...generated];
   return [...fleet.pulledSchemas, ...contents.flatMap(definitionsIn)].filter((crd) =>
     kinds.has(`${stringAt(crd, 'spec', 'group')} ${stringAt(crd, 'spec', 'names', 'kind')}`),
   );

@@ -26,7 +26,7 @@ export function validateChecks(fleet: Fleet, diagnostics: Diagnostics): (rollout
       for (const member of checks.length > 0 ? wave.clusters : []) {
         const [cluster, problems] = [inventory.get(member), new Diagnostics()];
         if (cluster) for (const check of checks) check.questionFor({ cluster, workload }, problems);
-        diagnostics.include(problems, member);
+        diagnostics.include(problems, member, name);
       }
     }
   };

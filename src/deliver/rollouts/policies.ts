@@ -63,6 +63,7 @@ export function compileWavePolicies(
           origin,
           `workload ${name} is claimed by two RolloutPolicies, ${first.policy.name} (${fileAndLine(first.origin)}) and ${policy.name}`,
           'A workload has one order of waves. Narrow the workloads of one of them.',
+          { workload: name },
         );
       }
     }

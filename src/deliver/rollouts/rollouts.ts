@@ -26,10 +26,14 @@ export interface RolloutsInput extends Omit<TrackInputs, 'renderer'> {
   readonly renderStored: RenderStored;
   /** Without it, neither reports nor the time affect the plan. */
   readonly promote?: PromotionRequest;
+  /** The workloads whose files and state stay as they are. `wanted` has their published files. */
+  readonly keeping?: ReadonlySet<string>;
 }
 
 export interface RolloutsPlan {
   readonly rollouts: Rollouts;
+  /** The records of the workloads in `keeping`, which `rollouts` leaves out. */
+  readonly untouched: Rollouts;
   /** What will be on disk: `wanted` itself when nothing is held. */
   readonly bundles: Bundles;
   readonly heldNamespaces: HeldNamespaces;
@@ -42,7 +46,7 @@ export interface RolloutsPlan {
 
 /** Holds back what must wait for a wave, a Hold or a handover, and lets through what a promotion finds due. */
 export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostics): Promise<RolloutsPlan> {
-  const { fleet, wanted, previous, promote } = input;
+  const { fleet, wanted, previous, promote, keeping = new Set() } = input;
   const kept = readRollouts(previous, diagnostics);
   const mayKeepDeleted = fleet.holds.length > 0 || fleet.rolloutPolicies.some(({ spec }) => spec.covers);
   const deleted = mayKeepDeleted ? deletedWorkloads(fleet, previous, kept) : [];
@@ -61,11 +65,21 @@ export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostic
       await catchFailure(diagnostics, () => filesOf([rollout]));
   // After an error, a workload that is missing from `wanted` would look as if it had been removed.
   if (diagnostics.hasErrors)
-    return { rollouts: new Map(), bundles: wanted, heldNamespaces: new Map(), frozen: new Set(), releaseFiles: [] };
+    return {
+      rollouts: new Map(),
+      untouched: new Map(),
+      bundles: wanted,
+      heldNamespaces: new Map(),
+      frozen: new Set(),
+      releaseFiles: [],
+    };
 
   const built: Draft[] = [];
-  for (const subject of findSubjects({ ...input, deleted, policies, holds, kept, previousBundles }))
-    built.push(await draftRollout(subject, { ...input, renderer, previousBundles }, diagnostics));
+  const subjects = findSubjects({ ...input, deleted, policies, holds, kept, previousBundles });
+  for (const subject of subjects.filter(({ workload }) => !keeping.has(workload)))
+    built.push(
+      await draftRollout(subject, { ...input, renderer, previousBundles }, diagnostics.about(subject.workload)),
+    );
   for (const { rollout } of built) tryChecks(rollout);
   const promoted =
     promote && !diagnostics.hasErrors ? await applyPromotion(built, promote, input, diagnostics) : undefined;
@@ -78,12 +92,16 @@ export async function planRollouts(input: RolloutsInput, diagnostics: Diagnostic
   const replaced = drafts.flatMap((draft) =>
     isAsWanted(draft) ? [] : [[draft.subject.workload, onDisk(draft, keeper)] as const],
   );
+  const untouched = new Map([...kept].filter(([workload]) => keeping.has(workload)));
+  const unitsOf = (workload: string): string[] =>
+    [...(wanted.get(workload)?.keys() ?? [])].map((cluster) => `${cluster}/${workload}`);
   return {
     rollouts,
+    untouched,
     bundles: replaced.length > 0 ? new Map(sortBy(new Map([...wanted, ...replaced]), ([name]) => name)) : wanted,
     heldNamespaces: keeper.namespaces,
-    frozen: new Set(drafts.flatMap(frozenIn)),
-    releaseFiles: filesOf([...rollouts.values()]),
+    frozen: new Set([...drafts.flatMap(frozenIn), ...[...keeping].flatMap(unitsOf)]),
+    releaseFiles: filesOf([...rollouts.values(), ...untouched.values()]),
     promotion: promoted?.promotion,
   };
 }
@@ -121,7 +139,7 @@ function warnOfLostPolicies(kept: Rollouts, rollouts: Rollouts, input: RolloutsI
       (cluster) => isWaiting(before, cluster) && input.wanted.get(workload)?.has(cluster) && !now?.waiting.has(cluster),
     );
     const isLost = (policy !== undefined && now?.policy === undefined) || (rejected !== undefined && !now?.isTracked);
-    if (released.length === 0 || !isLost) continue;
+    if (released.length === 0 || !isLost || input.keeping?.has(workload)) continue;
     const what = rejected === undefined ? 'what it held back' : `the rejected release ${rejected}`;
     diagnostics.warning(
       input.previous.originOf(statePath(ROLLOUT, workload)),

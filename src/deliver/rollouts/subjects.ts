@@ -5,6 +5,7 @@ import { sortBy, unique } from '../../core/collections.js';
 import type { StringMap } from '../../core/json.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import type { Candidate } from '../../core/model/selectors.js';
+import { TEAM_LABEL, teamOfWorkload } from '../../core/model/teams.js';
 import type { Output } from '../../output/output.js';
 import { revisionIn, type Version } from '../../output/revision.js';
 import type { Binding } from '../../output/state/bindings.js';
@@ -52,12 +53,13 @@ export interface SubjectInputs {
 
 type SubjectSoFar = Pick<RolloutSubject, 'workload' | 'before' | 'wanted' | 'has' | 'evacuated'>;
 
-export function deletedWorkloads({ workloads }: Fleet, previous: Output, kept: Rollouts): Candidate[] {
-  const present = new Set(workloads.map(({ name }) => name));
+export function deletedWorkloads(fleet: Fleet, previous: Output, kept: Rollouts): Candidate[] {
+  const present = new Set(fleet.workloads.map(({ name }) => name));
   return unique([...kept.keys(), ...previous.clusters.flatMap((cluster) => previous.workloadsOn(cluster))])
     .filter((name) => !present.has(name))
     .map((name) => {
-      const labels = kept.get(name)?.labels ?? {};
+      const team = teamOfWorkload(fleet, name);
+      const labels = { ...kept.get(name)?.labels, ...(team && { [TEAM_LABEL]: team.name }) };
       return { name, labels, facts: { name, labels } };
     });
 }

@@ -45,7 +45,7 @@ export function findExports(
           const problems = new Diagnostics();
           return { validity: validate(serviceExport, service, problems), problems };
         });
-        diagnostics.include(problems, cluster);
+        diagnostics.include(problems, cluster, workload);
         const exported = getOrCreate(services, `${key} ${clusterSet}`, () => ({
           id: { clusterSet, namespace: validNamespaceOf(object), name: object.metadata.name },
           exports: new Map(),

@@ -47,7 +47,7 @@ export class ImportRenderer {
     const imports = getOrCreate(this.rendered, key, () => this.render(services, catalogue));
     for (const index of indexes) {
       const problems = getOrCreate(imports.collisions, index, () => findCollisions(imports, index));
-      this.diagnostics.include(problems, cluster.name);
+      this.diagnostics.include(problems, cluster.name, index.workload);
     }
     return imports.manifests;
   }

@@ -9,6 +9,7 @@ import { ARGOCD_UNIT, FLUX_UNIT, KUSTOMIZATION, MANIFESTS } from '../../output/l
 import type { Output } from '../../output/output.js';
 import { applications } from './argocd.js';
 import { fluxObjects } from './flux.js';
+import { besideKept } from './kept.js';
 import { syncUnits } from './units.js';
 
 /**
@@ -18,13 +19,14 @@ import { syncUnits } from './units.js';
 export function toolFiles(
   fleet: Fleet,
   bundles: Bundles,
-  { frozen, previous }: { readonly frozen: ReadonlySet<string>; readonly previous: Output },
+  { frozen, kept, previous }: Readonly<Record<'frozen' | 'kept', ReadonlySet<string>>> & { readonly previous: Output },
 ): (cluster: string, units: readonly string[]) => PlannedFiles {
   const { settings } = fleet;
   const { argocd, flux } = settings.output;
   const [unitsOf, catalogue] = [syncUnits(fleet, bundles, previous), lazyCatalogue(fleet, bundles)];
   return (cluster, names) => {
-    const units = (argocd ?? flux) ? unitsOf(cluster, names) : [];
+    const asked = (argocd ?? flux) ? unitsOf(cluster, names) : [];
+    const units = asked.some(({ name }) => kept.has(name)) ? besideKept(asked, kept, cluster, previous) : asked;
     const files = new Map<string, string | Documents>();
     const isFrozen = units.map(({ name }) => frozen.has(`${cluster}/${name}`));
     const documents = (tool: string, objects: readonly KubeObject[]): Documents => {

@@ -4,12 +4,13 @@ import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 import { sha256 } from '../../core/hash.js';
 import { limits } from '../../core/limits.js';
-import type { Fleet } from '../../core/model/fleet.js';
+import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { PathReference } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, suggest } from '../../core/words.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
 import { FILE_TOO_LARGE } from '../files.js';
+import { problemWithReading } from '../teams/ownership.js';
 
 /** Contents by relative path. */
 export type FileContents = ReadonlyMap<string, Buffer>;
@@ -29,8 +30,11 @@ export function digestOfFiles(files: FileContents): string {
 
 /** Reads the files of charts and bases, and refuses any path that leaves the folder by `..` or by a link. */
 export class SourceFolder {
-  static ofFleet({ root, settings }: Pick<Fleet, 'root' | 'settings'>): SourceFolder {
-    return new SourceFolder(root, '', [settings.paths.rendered, settings.paths.status, CACHE_FOLDER]);
+  /** With a `reader`, the files of every team but that workload's own are refused as well. */
+  static ofFleet(fleet: Pick<Fleet, 'root' | 'settings' | 'teams'>, reader?: Workload): SourceFolder {
+    const { rendered, status } = fleet.settings.paths;
+    const objection = reader && ((path: string) => problemWithReading(fleet, reader.team, path));
+    return new SourceFolder(fleet.root, '', [rendered, status, CACHE_FOLDER], objection);
   }
 
   private readonly contents = new Map<string, Buffer>();
@@ -44,6 +48,8 @@ export class SourceFolder {
     private readonly place: string,
     /** Folders that Fanfold writes, which cannot be sources. */
     private readonly outputs: readonly string[] = [],
+    /** The cause and the remedy, for a path that may not be read. */
+    private readonly objection?: (path: string) => [string, string] | undefined,
   ) {}
 
   /** The files that have been read so far. */
@@ -61,8 +67,10 @@ export class SourceFolder {
       const home = this.place === '' ? "the fleet's repository" : 'the repository that it came from';
       throw failure(`${path} leads out of ${home}`, 'Copy the files in, and name them by a relative path.', origin);
     }
-    if (!existsSync(join(this.root, path))) return undefined;
-    const real = this.real(path);
+    const real = existsSync(join(this.root, path)) ? this.real(path) : undefined;
+    const problem = this.objection?.(real ?? path) ?? this.objection?.(path);
+    if (problem) throw failure(...problem, origin);
+    if (real === undefined) return undefined;
     if (real.toLowerCase().split('/').includes('.git') || this.outputs.some((output) => isInside(output, real))) {
       const remedy = 'Name a file of the source tree, not one that git or Fanfold writes.';
       throw failure(`${path} cannot be a source`, remedy, origin);

@@ -12,7 +12,7 @@ import type { Generator } from './generator.js';
 
 /** Runs each distinct request once. Problems are reported for the clusters that made the request. */
 export async function readSources(
-  { root, settings }: Pick<Fleet, 'root' | 'settings'>,
+  { root, settings, teams }: Pick<Fleet, 'root' | 'settings' | 'teams'>,
   demands: readonly Demand[],
   diagnostics: Diagnostics,
   filesRoot = root,
@@ -20,7 +20,7 @@ export async function readSources(
   const folders = new Map<string, SourceFolder>();
   let generator: Promise<Generator> | undefined;
   const folderOf = ({ workload }: SourceRequest): SourceFolder =>
-    getOrCreate(folders, workload.name, () => SourceFolder.ofFleet({ root: filesRoot, settings }));
+    getOrCreate(folders, workload.name, () => SourceFolder.ofFleet({ root: filesRoot, settings, teams }, workload));
   const read = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
     if (request.type === 'file') return readListedFile(request, folderOf(request), problems);
     generator ??= import('./generator.js').then(({ Generator }) => new Generator(root, settings));
@@ -39,7 +39,7 @@ export async function readSources(
       const problems = new Diagnostics();
       const content = await catchFailure(problems, () => read(request, problems));
       if (content && !problems.hasErrors) contents.set(request, content);
-      for (const { cluster } of group) diagnostics.include(problems, cluster);
+      for (const { cluster } of group) diagnostics.include(problems, cluster, request.workload.name);
     });
     if (!diagnostics.hasErrors) (await generator)?.context.cache.save();
   } finally {
@@ -57,7 +57,7 @@ export async function readSources(
 
 /** The same, from the files of a stored release in place of the fleet's. */
 export function readStoredSources(
-  fleet: Pick<Fleet, 'root' | 'settings'>,
+  fleet: Pick<Fleet, 'root' | 'settings' | 'teams'>,
   { files, links }: SourceFiles,
   demands: readonly Demand[],
   diagnostics: Diagnostics,

@@ -27,7 +27,7 @@ const spec = shape.stored(
   { workloads: shape.strings(''), destinations: shape.list('', destination), pick: pickTerms },
   ['workloads', 'destinations'],
 );
-const BINDING = stateKind('Binding', 'bindings', shape.stored({ spec }, ['spec']));
+export const BINDING = stateKind('Binding', 'bindings', shape.stored({ spec }, ['spec']));
 
 export type Destination = TypeOf<typeof destination>;
 export type PickTerms = TypeOf<typeof pickTerms>;
@@ -56,10 +56,13 @@ export interface KeptBinding {
 export function readBindings(previous: Output, diagnostics: Diagnostics): KeptBindings {
   return mapValues(previous.state(BINDING, diagnostics, previous.policies), ({ spec }) => {
     const { workloads, destinations, pick } = spec;
-    const placedOn = ({ without }: Destination): readonly string[] =>
-      without ? workloads.filter((name) => !without.includes(name)) : workloads;
-    return { clusters: new Map(destinations.map((each) => [each.name, placedOn(each)])), pick };
+    return { clusters: new Map(destinations.map((each) => [each.name, placedOn(each, workloads)])), pick };
   });
+}
+
+/** Which of these workloads of a Binding go to one of its destinations. */
+export function placedOn({ without }: Destination, workloads: readonly string[]): readonly string[] {
+  return without ? workloads.filter((name) => !without.includes(name)) : workloads;
 }
 
 export function bindingFiles(bindings: readonly Binding[]): StateFile[] {

@@ -20,7 +20,7 @@ const stored = shape.stored(
   },
   ['objects'],
 );
-const REMOVALS = stateKind('Removals', 'removals', stored);
+export const REMOVALS = stateKind('Removals', 'removals', stored);
 
 export type RemovedObject = TypeOf<typeof removed>;
 export type Removals = TypeOf<typeof stored>;

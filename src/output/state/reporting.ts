@@ -17,7 +17,11 @@ const interest = shape.stored(
   },
   ['renderedAs'],
 );
-const REPORTING = stateKind('Reporting', 'reporting', shape.stored({ objects: shape.map('', interest) }, ['objects']));
+export const REPORTING = stateKind(
+  'Reporting',
+  'reporting',
+  shape.stored({ objects: shape.map('', interest) }, ['objects']),
+);
 
 /** What the policies want reported of one object. */
 export type Interest = TypeOf<typeof interest>;

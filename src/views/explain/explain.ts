@@ -37,6 +37,8 @@ export interface ExplainOptions extends Pick<BuildOptions, 'root' | 'traits'> {
 /** What `explain` found. Each optional key is a section, which `text.ts` lists with its wording. */
 export interface Explanation {
   readonly workload: string;
+  /** The team that owns it. Missing for the platform's. */
+  readonly team?: string;
   readonly cluster?: string;
   /** Without a cluster: each policy that selects the workload. */
   readonly policies?: readonly Funnel[];
@@ -78,6 +80,7 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
   const rollout = object === undefined ? await rolloutIn(prepared, options) : undefined;
   return {
     workload: workload.name,
+    ...(workload.team !== undefined && { team: workload.team }),
     ...sections,
     ...(rollout && { rollout }),
     ...(services.length > 0 && { services }),

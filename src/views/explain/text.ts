@@ -34,7 +34,8 @@ export function explanationText(explanation: Explanation, colour: boolean): stri
     .map(({ heading, lines }) =>
       [paint(oneLine(heading), 'bold'), ...lines.map((line) => `  ${oneLine(line)}`)].join('\n'),
     );
-  return [headline(explanation), ...texts].join('\n\n');
+  const owner = explanation.team === undefined ? '' : ` It belongs to team ${explanation.team}.`;
+  return [headline(explanation) + owner, ...texts].join('\n\n');
 }
 
 function headline({ workload, cluster, policies = [], placement }: Explanation): string {

@@ -85,6 +85,7 @@ export async function runEveryCommand(fanfold, fleet) {
   await run('describe');
   await run('completion', ['bash']);
   await run('vendor');
+  await run('codeowners', ['--check']);
   await run('schemas pull');
   await run('tools install', [makeFolder()]);
   for (const [tool, files] of Object.entries(OLD_REPOSITORIES))

@@ -134,8 +134,12 @@ describe('the GitHub workflow', () => {
   });
 
   it.each([
-    [{}, -2, ['publish', '--promote', '--push']],
-    [{ WORKLOAD: '--force', WAVE: 'a b; $(id)' }, -2, ['publish', '--promote=--force', '--wave=a b; $(id)', '--push']],
+    [{}, -2, ['publish', '--promote', '--keep-going', '--push']],
+    [
+      { WORKLOAD: '--force', WAVE: 'a b; $(id)' },
+      -2,
+      ['publish', '--promote=--force', '--wave=a b; $(id)', '--keep-going', '--push'],
+    ],
     [{ WORKLOAD: 'shop', RELEASE: 'a b' }, -1, ['publish', '--rollback=shop', '--release=a b', '--push']],
   ])('passes the inputs %o as values', async (env, step, args) => {
     const { run } = (await pipeline()).workflow.jobs.publish.steps.at(step);

@@ -2,6 +2,7 @@ import { firstResult } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { equal, formatPath, isList, isObject, type Json, own, type Path } from '../../../core/json.js';
 import { describeObject, type KubeObject } from '../../../core/kube/object.js';
+import { compareRanks } from '../../../core/model/teams.js';
 import { fileAndLine } from '../../../core/origin.js';
 import type { CompiledStep } from '../step.js';
 import { entryName } from '../traits/shared/pods.js';
@@ -53,7 +54,7 @@ export function checkPriorities(
 
 /** True for different policies of equal priority. */
 export function haveEqualPriority({ use: { policy: a } }: CompiledStep, { use: { policy: b } }: CompiledStep): boolean {
-  return a !== undefined && a.priority === b?.priority && a.name !== b.name;
+  return a !== undefined && b !== undefined && compareRanks(a, b) === 0 && a.name !== b.name;
 }
 
 export function reportPriorityConflict(

@@ -8,6 +8,7 @@ import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { Cluster, Workload } from '../../../core/model/fleet.js';
 import { asValuesFile, type WorkloadSpec } from '../../../core/model/kinds/workload.js';
 import { type Capabilities, type ChartRequest, resolvePath, type SourceRequest } from '../../../core/model/sources.js';
+import { compareRanks } from '../../../core/model/teams.js';
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
 import { type Scopes, VARIABLES } from '../scopes.js';
 import type { TraitPolicy } from './trait-policies.js';
@@ -144,18 +145,21 @@ export function fullVersion(written = ''): string {
 interface Layer {
   readonly name: string;
   readonly priority: number;
+  readonly team: string | undefined;
   readonly origin: Origin;
   readonly values: Json | undefined;
 }
 
 function policyValues({ policies, scopes }: RequestContext, problems: Diagnostics): Layer[] | undefined {
   const reported = problems.reports;
-  const layers = policies.flatMap(({ name, priority, values }): Layer[] =>
-    values ? [{ name, priority, origin: values.origin, values: values.template.evaluate(scopes.full, problems) }] : [],
+  const layers = policies.flatMap(({ name, priority, team, values }): Layer[] =>
+    values
+      ? [{ name, priority, team, origin: values.origin, values: values.template.evaluate(scopes.full, problems) }]
+      : [],
   );
   if (layers.some(({ values }) => values === undefined)) return undefined;
   for (const [index, later] of layers.entries()) {
-    for (const earlier of layers.slice(0, index).filter(({ priority }) => priority === later.priority)) {
+    for (const earlier of layers.slice(0, index).filter((each) => compareRanks(each, later) === 0)) {
       for (const path of disagreements(earlier.values, later.values)) {
         const other = `${earlier.name} (${fileAndLine(at(earlier.origin, ...path))})`;
         problems.error(

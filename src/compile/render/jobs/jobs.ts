@@ -105,8 +105,9 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
   return (workload, cluster, assignment, found) => {
     const problems = new Diagnostics();
     const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
-    if (assignment.visibleFacts) explainHiddenAttributes(problems, fleet.settings.paths.templates, found);
-    found.include(problems, cluster.name);
+    if (assignment.visibleFacts && problems.hasErrors)
+      explainHiddenAttributes(problems, fleet.settings.paths.templates, found.about(workload.name));
+    found.include(problems, cluster.name, workload.name);
     return job;
   };
 }

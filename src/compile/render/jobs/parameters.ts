@@ -116,12 +116,12 @@ function settingsOf(
   const preset = fallback?.template.evaluate(scopes.own, setters.length > 0 ? new Diagnostics() : diagnostics);
   const settings: ParameterSetting[] =
     fallback && preset !== undefined ? [{ name, value: preset, origin: fallback.origin }] : [];
-  for (const { name: policy, priority, parameters } of setters) {
+  for (const [index, { name: policy, priority, team, parameters }] of setters.entries()) {
     const setting = parameters.get(name);
     const value = setting?.template.evaluate(scopes.full, diagnostics);
     if (setting === undefined || value === undefined) continue;
     const previous = settings.at(-1);
-    if (previous?.priority === priority && !equal(previous.value, value)) {
+    if (previous?.priority === priority && setters[index - 1]?.team === team && !equal(previous.value, value)) {
       diagnostics.error(
         setting.origin,
         `TraitPolicies ${previous.policy} (${fileAndLine(previous.origin)}) and ${policy} (${fileAndLine(setting.origin)}) have the same priority, and give the parameter "${name}" different values`,

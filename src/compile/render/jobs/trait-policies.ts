@@ -4,6 +4,7 @@ import { compileTemplate, type Template } from '../../../core/model/expressions/
 import type { Declared, Fleet, Workload } from '../../../core/model/fleet.js';
 import type { TraitPolicySpec } from '../../../core/model/kinds/trait-policy.js';
 import { emptySelectionHint, select } from '../../../core/model/selectors.js';
+import { compareRanks, type Owned } from '../../../core/model/teams.js';
 import { at, type Origin } from '../../../core/origin.js';
 import { suggest } from '../../../core/words.js';
 import type { Registry } from '../registry.js';
@@ -11,7 +12,7 @@ import { PARAMETER_VARIABLES, VARIABLES } from '../scopes.js';
 import { compileStepTemplate, type StepTemplate } from './step-template.js';
 
 /** A TraitPolicy, checked and compiled. */
-export interface TraitPolicy {
+export interface TraitPolicy extends Owned {
   readonly name: string;
   readonly priority: number;
   readonly workloads: ReadonlySet<string>;
@@ -29,9 +30,7 @@ export interface ValueTemplate {
 
 /** In the order in which they apply. */
 export function compileTraitPolicies(fleet: Fleet, registry: Registry, diagnostics: Diagnostics): TraitPolicy[] {
-  return fleet.traitPolicies
-    .map((policy) => compilePolicy(policy, fleet, registry, diagnostics))
-    .sort((a, b) => a.priority - b.priority);
+  return fleet.traitPolicies.map((policy) => compilePolicy(policy, fleet, registry, diagnostics)).sort(compareRanks);
 }
 
 function compilePolicy(
@@ -40,9 +39,9 @@ function compilePolicy(
   registry: Registry,
   diagnostics: Diagnostics,
 ): TraitPolicy {
-  const { name, spec } = declared;
+  const { name, spec, team } = declared;
   const origin = at(declared.origin, 'spec');
-  const priority = spec.priority ?? 0;
+  const ranked = { name, priority: spec.priority ?? 0, ...(team !== undefined && { team }) };
   const workloads = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'workloads'), diagnostics);
   const clusters = select(spec.clusters, 'cluster', fleet.clusters, at(origin, 'clusters'), diagnostics);
   if (workloads.length === 0) reportEmptySelection(declared, 'workloads', fleet, diagnostics);
@@ -57,16 +56,10 @@ function compilePolicy(
     ([key, value]) => [key, setting(value ?? null, PARAMETER_VARIABLES, at(origin, 'parameters', key))] as const,
   );
   const traitTemplates = (spec.traits ?? []).map((use, index) =>
-    compileStepTemplate(
-      { spec: use, origin: at(origin, 'traits', index) },
-      { policy: { name, priority } },
-      registry,
-      diagnostics,
-    ),
+    compileStepTemplate({ spec: use, origin: at(origin, 'traits', index) }, { policy: ranked }, registry, diagnostics),
   );
   return {
-    name,
-    priority,
+    ...ranked,
     workloads: new Set(workloads.map((workload) => workload.name)),
     clusters: new Set(clusters.map((cluster) => cluster.name)),
     parameters: new Map(parameters),

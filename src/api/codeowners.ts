@@ -1,0 +1,1 @@
+export { type CodeownersOptions, type CodeownersResult, codeowners } from '../setup/codeowners/codeowners.js';
