@@ -5,6 +5,8 @@ import { getOrCreate, RecentCache } from './collections.js';
 export interface Regex {
   /** Whether the pattern matches anywhere in the text. */
   test(text: string): boolean;
+  /** Each match in turn. */
+  findAll(text: string): Iterable<string>;
   /** Roughly the cost of compiling it, and the highest cost of matching one character. */
   readonly size: number;
   /** The pattern, by which ajv tells one expression from another. */
@@ -33,7 +35,10 @@ function compile(pattern: string, size: number): Regex | null {
   re2 ??= createRequire(import.meta.url)('re2js') as typeof Re2;
   try {
     const regex = re2.RE2JS.compile(pattern);
-    return { test: (text) => regex.test(text), size, toString: () => pattern };
+    function* findAll(text: string): Iterable<string> {
+      for (const matcher = regex.matcher(text); matcher.find(); ) yield matcher.group() ?? '';
+    }
+    return { test: (text) => regex.test(text), findAll, size, toString: () => pattern };
   } catch (error) {
     if (error instanceof re2.RE2JSException || error instanceof RangeError) return null;
     throw error;

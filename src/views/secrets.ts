@@ -1,14 +1,7 @@
 import { isObject, type Json, type JsonObject, mapChildren, objectAt, stringAt } from '../core/json.js';
+import { isSecretValue } from '../core/kube/object.js';
 
 export const HIDDEN = '(hidden)';
-
-/** True for a Secret, including one embedded in another object. False for a reference to one. */
-export function isSecretValue(value: JsonObject): boolean {
-  return (
-    value.kind === 'Secret' &&
-    ((value.apiVersion === 'v1' && 'metadata' in value) || 'data' in value || 'stringData' in value)
-  );
-}
 
 /** The value with every Secret in it reduced to its name and keys. */
 export function withoutSecrets(value: Json): Json {

@@ -66,6 +66,14 @@ export function isSecret(object: KubeObject): boolean {
   return groupKindOf(object) === 'Secret';
 }
 
+/** True for a Secret, including one embedded in another object. False for a reference to one. */
+export function isSecretValue(value: JsonObject): boolean {
+  return (
+    value.kind === 'Secret' &&
+    ((value.apiVersion === 'v1' && 'metadata' in value) || 'data' in value || 'stringData' in value)
+  );
+}
+
 export function isNamespace({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'Namespace' && apiVersion === 'v1';
 }

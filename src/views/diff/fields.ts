@@ -1,3 +1,4 @@
+import { isSecretValue } from '../../core/kube/object.js';
 import { unique } from '../../core/collections.js';
 import {
   canonicalJson,
@@ -11,7 +12,7 @@ import {
   own,
 } from '../../core/json.js';
 import type { ListKey, SchemaNode } from '../../core/kube/schemas/catalogue.js';
-import { isSecretValue, withoutSecrets } from '../secrets.js';
+import { withoutSecrets } from '../secrets.js';
 import { editScript, lineDiff } from './line-diff.js';
 import type { Delta } from './review.js';
 

@@ -1,10 +1,11 @@
+import { isSecretValue } from '../../core/kube/object.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { statesOf } from '../../compile/render/engine/object-state.js';
 import type { Trace } from '../../compile/render/render.js';
 import { unique } from '../../core/collections.js';
 import { isList, isObject, type Json, type JsonObject, mapChildren, objectAt } from '../../core/json.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
-import { HIDDEN, isSecretValue, withoutSecrets } from '../secrets.js';
+import { HIDDEN, withoutSecrets } from '../secrets.js';
 
 /** Shorter Secret values are not searched for, since they turn up in other text by chance. */
 const SHORTEST_MATCHED_SECRET = 4;

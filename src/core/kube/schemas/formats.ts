@@ -54,6 +54,10 @@ const FORMATS: Readonly<Record<string, Format>> = {
   uri: format('a URI', 'https://example.com/path', /^([a-z][a-z\d+.-]*:|\/|\*$)/i),
 };
 
+export function hasFormat(text: string, name: string): boolean {
+  return own(FORMATS, name)?.accepts(text) ?? true;
+}
+
 export function formatFault(text: string, { schema }: SchemaNode): Fault | undefined {
   const known = schema.format === undefined ? undefined : own(FORMATS, schema.format);
   return known === undefined || known.accepts(text) ? undefined : known;

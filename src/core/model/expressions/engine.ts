@@ -11,6 +11,8 @@ import { type Access, accessesIn } from './syntax.js';
 export interface CelProgram {
   readonly ast: Cel.ASTNode;
   run(variables: ReadonlyMap<string, unknown>): unknown;
+  /** The same as a part of another evaluation, whose budget it draws on. */
+  runOn(variables: ReadonlyMap<string, unknown>): unknown;
   /** Maps a node of the rewritten expression back to the field access that the user wrote, if it is one. */
   accessFor(node: Cel.ASTNode): Access | undefined;
 }
@@ -36,6 +38,7 @@ export function compileProgram(source: string, variables: readonly string[]): Ce
   return {
     ast,
     accessFor: (node) => accessesIn(ast)[accessesIn(evaluate.ast).findIndex((each) => each === node)],
+    runOn: (values) => evaluate(values) as unknown,
     run(values) {
       resetBudget();
       try {
@@ -46,6 +49,14 @@ export function compileProgram(source: string, variables: readonly string[]): Ce
       }
     },
   };
+}
+
+let parser: Cel.Environment | undefined;
+
+/** Only reads the source, and checks neither its names nor its types. */
+export function parseSource(source: string): Cel.ASTNode {
+  parser ??= new (cel().Environment)({ enableOptionalTypes: true, limits: { maxListElements: 100_000 } });
+  return parser.parse(source).ast;
 }
 
 function parseAndCheck(environment: Cel.Environment, source: string): Cel.ParseResult {
