@@ -33,7 +33,7 @@ async function planPrepared(
   const { makePlan } = await import('../deliver/plan/make-plan.js');
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
-  return { ...(await makePlan({ ...input, keeping }, diagnostics)), previous };
+  return { ...(await makePlan({ ...input, keeping, ...(await prepared.rendering()) }, diagnostics)), previous };
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {

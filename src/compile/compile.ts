@@ -6,12 +6,14 @@ import type { Demand, Sources } from '../core/model/sources.js';
 import type { Progress } from '../core/progress.js';
 import type { Output } from '../output/output.js';
 import { readBindings } from '../output/state/bindings.js';
+import type { Rendering } from './admit/admit.js';
 import { withBroughtApis } from './chart-apis.js';
 import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
 import type { Bundle, Bundles } from './render/bundle.js';
 import { apisDefinedIn, cataloguesFor, contentsOf } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
+import { locate } from './render/locate.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
@@ -41,6 +43,8 @@ export interface Prepared {
   sources(): Promise<Sources>;
   /** Renders every workload on each of its clusters. */
   render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
+  /** What admission needs to know of that rendering. */
+  rendering(): Promise<Rendering>;
   /** Renders one workload on one cluster and keeps each step; undefined if it is not placed there. */
   trace(workload: Workload, cluster: string): Promise<Trace | undefined>;
 }
@@ -77,6 +81,11 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       if (fleet.teams.length === 0) return bundles;
       const catalogueOf = cataloguesFor(fleet, jobs, await sources(), new Diagnostics());
       return withinBounds(bundles, { fleet, placement, catalogueOf }, diagnostics);
+    },
+    async rendering() {
+      const whole = { fleet, registry, sources: await sources(), jobs: allJobs() };
+      const catalogueOf = cataloguesFor(fleet, whole.jobs, whole.sources, new Diagnostics());
+      return { catalogueOf, locate: (questions) => locate(whole, questions) };
     },
     async trace(workload, name) {
       const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];

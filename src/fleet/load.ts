@@ -79,6 +79,7 @@ export function loadFleet(
     rolloutPolicies: all('RolloutPolicy'),
     holds: all('Hold'),
     teams,
+    rules: all('Rule'),
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

@@ -63,6 +63,10 @@ export class Output {
   /** By a file's first line, which holds its checksum and is much quicker to look up than the whole text. */
   private readonly intact = new RecentCache<string, IntactFile>(256);
   private readonly revisions = new Map<string, string>();
+  private readonly texts = new Map<string, string>();
+  private readonly twins = new Map<string, string>();
+  /** How many more characters of different files `read` may keep. */
+  private room = 64_000_000;
   private layout?: FilesByUnit;
 
   private constructor(
@@ -120,7 +124,24 @@ export class Output {
 
   /** The text of a unit's `manifests.yaml`, or '' when it has none. */
   manifests(cluster: string, unit: string): string {
-    return this.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
+    return this.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
+  }
+
+  /** A file's text. A plan looks at a changed file several times, so it is kept. Equal manifests share one string. */
+  read(path: string): string | undefined {
+    const kept = this.texts.get(path);
+    const text = kept ?? this.tree.read(path);
+    if (kept !== undefined || text === undefined) return text;
+    const header = text.slice(0, text.indexOf('\n'));
+    const twin = this.twins.get(header);
+    const shared = twin === text ? twin : text;
+    if (twin !== text) {
+      if (this.room < text.length) return text;
+      this.room -= text.length;
+      this.twins.set(header, text);
+    }
+    this.texts.set(path, shared);
+    return shared;
   }
 
   /** Its documents as text, which is far cheaper than as objects: compare these, and `parse` those that differ. */
@@ -168,7 +189,7 @@ export class Output {
   intactFile(
     cluster: string,
     unit: string,
-    text = this.tree.read(`${cluster}/${unit}/${MANIFESTS}`),
+    text = this.read(`${cluster}/${unit}/${MANIFESTS}`),
   ): IntactFile | undefined {
     if (text === undefined) return NO_FILE;
     const header = text.slice(0, text.indexOf('\n'));

@@ -152,6 +152,7 @@ describeWith(['helm'], 'the data between stages', () => {
       previous,
       approve: [],
       renderStored: storedRenderer(),
+      ...(await prepared.rendering()),
     };
     const { bundles, heldNamespaces } = hand('RolloutsPlan', await planRollouts(input, diagnostics));
     const plan = hand('Plan', await makePlan(input, diagnostics));

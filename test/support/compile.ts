@@ -7,8 +7,8 @@ import { makePlan } from '../../src/deliver/plan/make-plan.js';
 import { resolveClusters } from '../../src/fleet/clusters.js';
 import { declare, ofKind } from '../../src/fleet/declarations.js';
 import { joinContent, readManifests } from '../../src/fleet/workloads/manifests.js';
+import { plannedTree } from '../../src/output/files.js';
 import { Output } from '../../src/output/output.js';
-import { treeOf } from './trees.js';
 
 const paths = Object.fromEntries(
   ['templates', 'clusters', 'policies', 'rendered', 'status'].map((name) => [name, name]),
@@ -24,21 +24,25 @@ const settings = {
 };
 
 /**
- * Plans a first build in memory, from texts by path, and throws on errors as a build does. It takes plain manifests,
- * listed files and Fanfold's own kinds; a test of settings, Helm, Kustomize or another format needs a real folder.
+ * Plans a build in memory, from texts by path, and throws on errors as a build does. `after` is the plan of the build
+ * before it. It takes plain manifests, listed files and Fanfold's own kinds; a test of Helm, Kustomize, another format
+ * or most settings needs a real folder.
  */
-export async function planInMemory(files, traits = []) {
+export async function planInMemory(files, traits = [], { after, validation = 'strict' } = {}) {
   const diagnostics = new Diagnostics();
-  const fleet = fleetFrom(files, diagnostics);
-  const previous = Output.read(treeOf(new Map()), paths.rendered, diagnostics);
+  const fleet = { ...fleetFrom(files, diagnostics), settings: { ...settings, validation } };
+  const previous = Output.read(plannedTree(after?.files ?? new Map()), paths.rendered, diagnostics);
   const readSources = async (demands, problems) =>
     new Map(
       demands.map(({ request: { key, path } }) => [key, readManifests(Buffer.from(files[path]), path, problems)]),
     );
-  const { placement, registry, render, sources } = await prepare({ fleet, previous, traits, readSources }, diagnostics);
+  const { placement, registry, render, sources, rendering } = await prepare(
+    { fleet, previous, traits, readSources },
+    diagnostics,
+  );
   const wanted = await render();
   const input = { fleet, placement, sources: await sources(), wanted, kinds: registry.kinds, previous, approve: [] };
-  return makePlan(input, diagnostics);
+  return makePlan({ ...input, ...(await rendering()) }, diagnostics);
 }
 
 function fleetFrom(files, diagnostics) {
@@ -69,6 +73,7 @@ function fleetFrom(files, diagnostics) {
     traitPolicies: all('TraitPolicy'),
     rolloutPolicies: all('RolloutPolicy'),
     holds: all('Hold'),
+    rules: all('Rule'),
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

@@ -69,6 +69,7 @@ export interface NamespaceClaim {
   readonly created: boolean;
   /** Its workload does not prune, but the unit of the Namespaces does. */
   readonly isUnpruned?: boolean;
+  readonly recent?: RenderedObject['recent'];
   /** It is an older release's, and gives way where another workload now sets another value. */
   readonly yields?: boolean;
 }

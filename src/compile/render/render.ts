@@ -25,6 +25,8 @@ export interface RenderInput {
   readonly sources: Sources;
   /** By workload, then by cluster, both in name order. */
   readonly jobs: readonly Job[];
+  /** Renders only these jobs. The others still bring their CRDs. */
+  readonly only?: (job: Job) => unknown;
   readonly onProgress?: (jobsDone: number) => void;
 }
 
@@ -72,7 +74,7 @@ export function trace(input: Omit<RenderInput, 'jobs'>, job: Job, diagnostics: D
   return { job, steps: job.steps.map(compile), objects };
 }
 
-function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Run {
+export function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Run {
   const [serialiser, compile] = [new Serialiser(), stepCompiler(input.registry)];
   const run: Run = {
     ...input,
@@ -85,7 +87,7 @@ function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done
     unknownKinds: new Set(),
   };
   const catalogueOf = cataloguesFor(input.fleet, input.jobs, input.sources, diagnostics);
-  const byWorkload = groupBy(input.jobs, (job) => job.workload);
+  const byWorkload = groupBy(input.only ? input.jobs.filter(input.only) : input.jobs, (job) => job.workload);
   for (const workload of input.fleet.workloads) {
     for (const [catalogue, jobs] of groupBy(byWorkload.get(workload.name) ?? [], (job) => catalogueOf(job.cluster)))
       renderWorkload(workload, catalogue, jobs, run);

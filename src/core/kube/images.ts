@@ -52,3 +52,8 @@ export function isImageTag(text: string): boolean {
 export function isImageDigest(text: string): boolean {
   return /^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$/.test(text);
 }
+
+/** The `imagePullPolicy` that the API server fills in. */
+export function defaultPullPolicy(image: string): string {
+  return /:latest(@|$)|(^|\/)[^/:@]+$/.test(image) ? 'Always' : 'IfNotPresent';
+}

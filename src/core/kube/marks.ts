@@ -71,6 +71,12 @@ export function isHook({ metadata: { annotations } }: KubeObject): boolean {
   return (annotations?.['argocd.argoproj.io/hook'] ?? annotations?.['helm.sh/hook']) !== undefined;
 }
 
+/** Whether a sync tool deletes the object and creates it again, rather than fail to update it. */
+export function isMadeAnew(object: KubeObject): boolean {
+  const isForced = /^enabled$/i.test(stringAt(object.metadata.annotations, FLUX_FORCE) ?? '');
+  return isHook(object) || isForced || optionsIn(object).includes('Force=true');
+}
+
 export function isCreateOnly({ metadata }: KubeObject): boolean {
   return metadata.annotations?.[FLUX_SSA] === 'IfNotPresent';
 }

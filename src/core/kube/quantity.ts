@@ -53,3 +53,23 @@ export function amountOf(value: Json | undefined): number | undefined {
   const quantity = parseQuantity(value);
   return quantity && Number(`${quantity.digits}e${quantity.exponent}`);
 }
+
+/** As the API server writes it: `500m` for 0.5, `1536Mi` for `1.5Gi`. A resource is first rounded up to `1m`. */
+export function canonicalQuantity(value: Json, isResource: boolean): string | undefined {
+  const exact = parseQuantity(value);
+  if (exact === undefined || exact.exponent > 18) return undefined;
+  const { digits, exponent } = roundedUp(exact, isResource ? -3n : -9n);
+  const written = typeof value === 'string' ? value.trim() : '';
+  let whole = exponent < 0 ? 0n : digits * 10n ** exponent;
+  if (written.endsWith('i') && (whole >= 1024 || whole <= -1024)) {
+    let power = 0;
+    for (; whole % 1024n === 0n && power < BINARY.length; power++) whole /= 1024n;
+    return power === 0 ? `${whole}` : `${whole}${BINARY[power - 1]}i`;
+  }
+  const spare = ((exponent % 3n) + 3n) % 3n;
+  const power = Number(exponent - spare);
+  const suffix = /[eE][+-]?\d/.test(written)
+    ? `e${power}`
+    : Object.keys(DECIMAL).find((name) => DECIMAL[name] === power);
+  return `${digits * 10n ** spare}${power === 0 ? '' : suffix}`;
+}

@@ -6,6 +6,7 @@ import type { HoldSpec } from './kinds/hold.js';
 import type { LocationSpec } from './kinds/location.js';
 import type { PlacementPolicySpec } from './kinds/placement-policy.js';
 import type { RolloutPolicySpec } from './kinds/rollout-policy.js';
+import type { RuleSpec } from './kinds/rule.js';
 import type { StatusCollectorSpec } from './kinds/status-collector.js';
 import type { TeamSpec } from './kinds/team.js';
 import type { TraitDefinitionSpec } from './kinds/trait-definition.js';
@@ -28,6 +29,7 @@ export interface Fleet {
   readonly rolloutPolicies: readonly Declared<RolloutPolicySpec>[];
   readonly holds: readonly Declared<HoldSpec>[];
   readonly teams: readonly Declared<TeamSpec>[];
+  readonly rules: readonly Declared<RuleSpec>[];
   readonly statusCollectors: readonly Declared<StatusCollectorSpec>[];
   readonly traitDefinitions: readonly Declared<TraitDefinitionSpec>[];
   readonly workloadDefinitions: readonly Declared<WorkloadDefinitionSpec>[];
@@ -126,3 +128,6 @@ export interface FieldRemoval {
   readonly paths: readonly Path[];
   readonly origin: Origin;
 }
+
+/** Where `schemas pull` stores what it takes from clusters. */
+export const PULLED_FOLDER = 'pulled-schemas';

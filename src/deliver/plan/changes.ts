@@ -16,7 +16,7 @@ export function compare(previous: Output, next: Tree): ChangeSet {
   for (const path of next.paths) {
     const exists = stale.delete(path);
     if (exists && previous.tree.holds?.(path, next.read(path) ?? '')) continue;
-    const old = exists ? previous.tree.read(path) : undefined;
+    const old = exists ? previous.read(path) : undefined;
     if (old === undefined) changes.push({ action: wasListed(path, previous, owned) ? 'restore' : 'create', path });
     else if (!sameText(old, next.read(path) ?? ''))
       changes.push({ action: wasEdited(path, old, previous) ? 'restore' : 'update', path });

@@ -1,7 +1,8 @@
+import { admit, type Rendering } from '../../compile/admit/admit.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
-import { IMPORTS_UNIT, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
+import { IMPORTS_UNIT, MANIFESTS, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
 import { indexFile, Output } from '../../output/output.js';
 import { withKeptState } from '../../output/state/kept.js';
 import { REMOVALS, type Removals, readRemovals } from '../../output/state/removals.js';
@@ -11,6 +12,7 @@ import { withKeptBindings } from '../keep-going/bindings.js';
 import { withKeptNamespaces } from '../keep-going/published.js';
 import { withHeldNamespaces } from '../rollouts/kept-files.js';
 import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
+import { queuedIn } from '../rollouts/versions.js';
 import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { assemble, type Parts } from './assemble.js';
@@ -25,7 +27,7 @@ import { reportingFiles } from './reporting.js';
 import { warnOfSingletons } from './singletons.js';
 import { keepingUnmarked } from './unmarked.js';
 
-export interface PlanInput extends RolloutsInput {
+export interface PlanInput extends RolloutsInput, Rendering {
   /** Tokens, or `all`, beyond those in the settings. */
   readonly approve: readonly string[];
 }
@@ -53,6 +55,8 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     bundles: wanted,
     namespaces: mergeNamespaces(wanted, diagnostics, fleet),
   };
+  const isQueued = queuedIn(previous, wanted);
+  const admission = admit({ ...input, wanted, namespaces: whole.namespaces, isQueued }, diagnostics);
 
   const planned = await planRollouts({ ...input, wanted }, diagnostics);
   const { rollouts, bundles, frozen, promotion } = planned;
@@ -80,8 +84,15 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
 
+  const transition = transitionTo({ ...contents, frozen }, services, state, removals);
+  const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
+  admission.checkUpdates((cluster, unit) =>
+    bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
+      ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
+      : !isQueued(unit, cluster),
+  );
   return {
-    ...transitionTo({ ...contents, frozen }, services, state, removals),
+    ...transition,
     ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals },
     diagnostics: diagnostics.list(),
   };

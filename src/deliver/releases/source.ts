@@ -51,12 +51,13 @@ export interface Today {
 
 const NO_SOURCE: Pick<
   Fleet,
-  'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'teams' | 'statusCollectors'
+  'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'rules' | 'teams' | 'statusCollectors'
 > = {
   locations: [],
   placementPolicies: [],
   rolloutPolicies: [],
   holds: [],
+  rules: [],
   teams: [],
   statusCollectors: [],
 };

@@ -1,14 +1,14 @@
 import { mapConcurrently, sortBy, unique } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import { equal } from '../../core/json.js';
-import type { Cluster } from '../../core/model/fleet.js';
+import { type Cluster, PULLED_FOLDER } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
 import { Kubectl } from '../../system/programs/kubectl.js';
 import { writeFiles } from '../../system/store/files.js';
 import { withLock } from '../../system/store/lock.js';
 import { loadFleet } from '../load.js';
-import { overlappingFolder, PULLED_FOLDER, type PulledSchema, pulledFiles, pulledPath, readPulled } from './pulled.js';
+import { overlappingFolder, type PulledSchema, pulledFiles, pulledPath, readPulled } from './pulled.js';
 import { storedText, toPulledSchema } from './stored.js';
 
 export interface PullOptions {

@@ -5,12 +5,12 @@ import { type JsonObject, numberAt, objectAt, parseJson, stringAt } from '../../
 import type { KubeObject } from '../../core/kube/object.js';
 import { readDefinition } from '../../core/kube/schemas/custom.js';
 import { decodeText } from '../../core/kube/yaml/text.js';
+import { PULLED_FOLDER } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import { fileOrigin } from '../../core/origin.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
 import { listFiles, readSource } from '../files.js';
 
-export const PULLED_FOLDER = 'pulled-schemas';
 export const PULLED_FORMAT = 1;
 
 /** One CRD, as `schemas pull` stores it. */

@@ -3,12 +3,12 @@ import { join, posix } from 'node:path';
 import { getOrCreate } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { isGlob } from '../../core/glob.js';
+import { PULLED_FOLDER } from '../../core/model/fleet.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { covers, type Team } from '../../core/model/teams.js';
 import { at, fileAndLine, type Origin } from '../../core/origin.js';
 import { isInside } from '../../system/store/paths.js';
 import { listFiles } from '../files.js';
-import { PULLED_FOLDER } from '../schemas/pulled.js';
 
 /** One entry of a Team's `paths`. */
 export interface TeamPath {

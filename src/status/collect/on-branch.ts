@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
+import { PULLED_FOLDER } from '../../core/model/fleet.js';
 import { REPORTS_FOLDER, WORKLOADS_FOLDER } from '../../core/model/reports.js';
 import { DEFAULT_BRANCH, type Settings } from '../../core/model/settings.js';
-import { PULLED_FOLDER } from '../../fleet/schemas/pulled.js';
 import { loadSettings } from '../../fleet/settings.js';
 import { readPublished } from '../../output/find/published.js';
 import { diskTree } from '../../system/store/disk.js';

@@ -1,4 +1,3 @@
-import { isSecretValue } from '../../core/kube/object.js';
 import { unique } from '../../core/collections.js';
 import {
   canonicalJson,
@@ -11,6 +10,7 @@ import {
   listAt,
   own,
 } from '../../core/json.js';
+import { isSecretValue } from '../../core/kube/object.js';
 import type { ListKey, SchemaNode } from '../../core/kube/schemas/catalogue.js';
 import { withoutSecrets } from '../secrets.js';
 import { editScript, lineDiff } from './line-diff.js';

@@ -1,9 +1,9 @@
-import { isSecretValue } from '../../core/kube/object.js';
 import { hasGeneratedObjects } from '../../compile/place/object-selection.js';
 import { statesOf } from '../../compile/render/engine/object-state.js';
 import type { Trace } from '../../compile/render/render.js';
 import { unique } from '../../core/collections.js';
 import { isList, isObject, type Json, type JsonObject, mapChildren, objectAt } from '../../core/json.js';
+import { isSecretValue } from '../../core/kube/object.js';
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import { HIDDEN, withoutSecrets } from '../secrets.js';
 

@@ -79,7 +79,8 @@ export class Bundler {
 
   private finish(state: ObjectState, problems: Diagnostics): Finished {
     const reported = problems.reports;
-    const recent = inspect(state, this.inspection, problems);
+    const unreported = inspect(state, this.inspection, problems);
+    const recent = unreported.length > 0 && { recent: unreported };
     const { origin, source, flags, created = false } = state.lineage;
     const workload = this.workload.name;
     const flagged = flags.createOnly ? annotate(state.object, FLUX_SSA, 'IfNotPresent') : state.object;
@@ -90,9 +91,11 @@ export class Bundler {
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
     const finished = {
-      rendered: { object, key, digest, text, origin, source, flags, clusterKey, ...(recent.length > 0 && { recent }) },
+      rendered: { object, key, digest, text, origin, source, flags, clusterKey, ...recent },
       rank: applyRank(object),
-      claim: isNamespace(object) ? { workload, object, origin, created, ...(isUnpruned && { isUnpruned }) } : undefined,
+      claim: isNamespace(object)
+        ? { workload, object, origin, created, ...recent, ...(isUnpruned && { isUnpruned }) }
+        : undefined,
       movedTo: this.newNamespaceOf(state),
     };
     if (state.isShared && problems.reports === reported) this.finished.set(state, finished);

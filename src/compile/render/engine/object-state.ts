@@ -56,8 +56,23 @@ export function statesOf(state: ObjectState): ObjectState[] {
 
 /** The line that gave a field its present value. */
 export function originOfField(state: ObjectState, path: Path): Origin {
+  return originOfFields(state, [path]);
+}
+
+/** The line that last changed any of some fields. If no trait did, that of the last of them in the source. */
+export function originOfFields(state: ObjectState, paths: readonly Path[]): Origin {
+  // A field that is missing from something that a trait added is missing because of that trait.
+  const parents = paths.map((path) =>
+    path.slice(
+      0,
+      path.findLastIndex((_, end) => getIn(state.object, path.slice(0, end)) !== undefined),
+    ),
+  );
+  const isUnchanged = (now: KubeObject, before: KubeObject): boolean =>
+    paths.every((path) => equal(getIn(now, path), getIn(before, path))) &&
+    parents.every((path) => getIn(before, path) !== undefined);
   let past = state;
-  while (past.previous && equal(getIn(past.object, path), getIn(past.previous.object, path))) past = past.previous;
+  while (past.previous && isUnchanged(past.object, past.previous.object)) past = past.previous;
   if (past.step) return past.step.use.origin;
-  return past.lineage.source ? at(past.lineage.origin, ...path) : past.lineage.origin;
+  return past.lineage.source ? at(past.lineage.origin, ...(paths.at(-1) ?? [])) : past.lineage.origin;
 }

@@ -263,6 +263,11 @@ function brokenRules(before: KubeObject, after: KubeObject): (readonly [Rule, Pa
   });
 }
 
+/** The fields of this object's kind that may refuse a change, such as `spec.selector`. */
+export function immutableFieldsOf(object: KubeObject): string[] {
+  return (own(RULES, groupKindOf(object)) ?? []).map(({ field }) => field);
+}
+
 /** Every field whose change the API server refuses. The objects are as rendered, without defaults. */
 export function refusedFields(before: KubeObject, after: KubeObject): Path[] {
   return brokenRules(before, after).flatMap(([, paths]) => paths);

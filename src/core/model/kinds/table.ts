@@ -4,6 +4,7 @@ import type { Kind } from './kind.js';
 import { locationKind } from './location.js';
 import { placementPolicyKind } from './placement-policy.js';
 import { rolloutPolicyKind } from './rollout-policy.js';
+import { ruleKind } from './rule.js';
 import { statusCollectorKind } from './status-collector.js';
 import { teamKind } from './team.js';
 import { traitDefinitionKind } from './trait-definition.js';
@@ -20,6 +21,7 @@ export const kinds: readonly Kind[] = [
   traitPolicyKind,
   rolloutPolicyKind,
   holdKind,
+  ruleKind,
   teamKind,
   statusCollectorKind,
   traitDefinitionKind,

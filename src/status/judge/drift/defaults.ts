@@ -1,5 +1,6 @@
 // What an API server does with empty fields, beyond what its schemas say.
 import { equal, getIn, type Json, stringAt } from '../../../core/json.js';
+import { defaultPullPolicy } from '../../../core/kube/images.js';
 import type { SchemaNode } from '../../../core/kube/schemas/catalogue.js';
 import { entryAt, type FieldTable, isUsersKey, type Place } from './place.js';
 
@@ -14,7 +15,7 @@ const sibling =
 
 const pullPolicy: Default = (live, { parents }) => {
   const image = stringAt(parents.at(-1), 'image') ?? stringAt(parents.at(-1), 'reference') ?? '';
-  return live === (/:latest(@|$)|(^|\/)[^/:@]+$/.test(image) ? 'Always' : 'IfNotPresent');
+  return live === defaultPullPolicy(image);
 };
 /** A LimitRange takes each default that it lacks from another of its lists. */
 const copiedFrom =

@@ -1,0 +1,115 @@
+import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
+import type { Output } from '../../output/output.js';
+import { Case } from './case.js';
+import { Forms } from './forms.js';
+import type { Finding, Judge } from './judge.js';
+import { admissionPolicies } from './judges/bindings.js';
+import { crdRules } from './judges/crd-rules.js';
+import { podSecurity } from './judges/pod-security.js';
+import { fleetRules } from './judges/rules.js';
+import { written } from './judges/written.js';
+import { Published } from './published.js';
+import { type Found, type ReportInput, report } from './report.js';
+import { type Rendered, type Site, type Subject, sitesOf } from './sites.js';
+import { refusedUpdatesIn } from './updates.js';
+
+export interface AdmitInput extends Rendered, Pick<ReportInput, 'locate' | 'isQueued'> {
+  readonly kinds: WorkloadKinds;
+  readonly previous: Output;
+}
+
+export type Rendering = Pick<AdmitInput, 'catalogueOf' | 'locate'>;
+
+export interface Admission {
+  /** Warns of changes to immutable fields. Reading the old files is costly, so it is told where they may differ. */
+  checkUpdates(mayDiffer: (cluster: string, unit: string) => boolean): void;
+}
+
+/** Rehearses admission on every cluster: reports what its API server would refuse, and what the fleet's Rules do. */
+export function admit(input: AdmitInput, diagnostics: Diagnostics): Admission {
+  const { fleet, kinds } = input;
+  const isChecked = fleet.settings.validation !== 'off';
+  const sites = sitesOf(input);
+  const published = new Published(input.previous);
+  const ofServers = [() => [written, crdRules], podSecurity(kinds), admissionPolicies()];
+  const sources = [...(isChecked ? ofServers : []), fleetRules(fleet, diagnostics)];
+
+  const reach = new Map<Judge, Site[]>();
+  for (const site of sites) {
+    for (const judgesOn of sources) for (const judge of judgesOn(site)) getOrCreate(reach, judge, () => []).push(site);
+  }
+  const panels = splitBy(reach, ([judge, own]) =>
+    [judge.readsOld, ...own.map(({ cluster }) => cluster.name)].join(),
+  ).map(
+    (alike) =>
+      new Panel(
+        alike.map(([judge]) => judge),
+        alike[0][1],
+        published,
+      ),
+  );
+  const found: Found[] = [];
+  for (const unit of new Set(sites.flatMap((site) => [...site.units.keys()]))) {
+    // Kept for one unit at a time, since a fleet can have millions of different objects.
+    const forms = new Map<Subject, Forms>();
+    for (const panel of panels) panel.judge(unit, forms, found);
+  }
+  const context = { ...input, sites, published };
+  report(found, context, diagnostics);
+  return {
+    checkUpdates: (mayDiffer) =>
+      isChecked ? report(refusedUpdatesIn(sites, published, mayDiffer), context, diagnostics) : undefined,
+  };
+}
+
+/** The judges that the same clusters have. It judges once an object that several of them get and have. */
+class Panel {
+  private readonly concerned = new Map<unknown, Map<string, readonly Judge[]>>();
+
+  constructor(
+    private readonly judges: readonly Judge[],
+    private readonly sites: readonly Site[],
+    private readonly published: Published,
+  ) {}
+
+  judge(unit: string, forms: Map<Subject, Forms>, found: Found[]): void {
+    const { published } = this;
+    const readsOld = this.judges[0]?.readsOld;
+    const known = new Map<Subject, { old: string | undefined; findings: readonly Finding[] }>();
+    for (const [all, alike] of groupBy(this.sites, (site) => site.units.get(unit))) {
+      const subjects = all?.filter((subject) => this.judgesOf(subject, alike[0]).length > 0) ?? [];
+      if (subjects.length === 0) continue;
+      for (const sites of splitBy(alike, (site) => readsOld && published.versionOf(site, unit))) {
+        const [site] = sites;
+        for (const subject of subjects) {
+          const earlier = readsOld ? published.find(site, subject) : undefined;
+          let result = known.get(subject);
+          if (result === undefined || result.old !== earlier?.digest) {
+            const on = new Case(
+              subject,
+              getOrCreate(forms, subject, () => new Forms(subject, site.catalogue)),
+              site,
+              earlier,
+            );
+            const findings: Finding[] = [];
+            for (const judge of this.judgesOf(subject, site))
+              for (const finding of judge.judge(on)) findings.push(finding);
+            result = { old: earlier?.digest, findings };
+            known.set(subject, result);
+          }
+          for (const finding of result.findings) found.push({ finding, subject, sites });
+        }
+      }
+    }
+  }
+
+  private judgesOf({ object }: Subject, site: Site | undefined): readonly Judge[] {
+    if (site === undefined) return [];
+    const byType = getOrCreate(this.concerned, site.catalogue, () => new Map<string, readonly Judge[]>());
+    return getOrCreate(byType, `${object.apiVersion} ${object.kind}`, () =>
+      this.judges.filter((judge) => judge.concerns(object, site.catalogue)),
+    );
+  }
+}

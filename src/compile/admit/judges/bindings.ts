@@ -1,0 +1,245 @@
+// The ValidatingAdmissionPolicies that a cluster's bindings put in force.
+import { getOrCreate } from '../../../core/collections.js';
+import { formatPath, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../core/json.js';
+import { Match, type Request, type Resource } from '../../../core/kube/admission/matching.js';
+import { type LabelSelector, matchesLabels } from '../../../core/kube/labels.js';
+import { groupOf, type KubeObject } from '../../../core/kube/object.js';
+import { UNKNOWN } from '../../../core/model/rules/reads.js';
+import { at, fileAndLine } from '../../../core/origin.js';
+import { isNamespaced, namespaceOf } from '../../namespaces.js';
+import type { Case } from '../case.js';
+import { CLUSTER_DECIDES, causesIn, type Finding, type Judge, NOTHING, type Unjudged } from '../judge.js';
+import { ADMISSION, isInSelectedNamespace, resourceFor } from '../requests.js';
+import { crdKeyOf, type Site, type Subject } from '../sites.js';
+import { type Outcome, POLICY, type Policy, policyOf } from './policy.js';
+
+/** So that a policy cannot lock everyone out of mending it. */
+const EXEMPT = /^(Validating|Mutating)AdmissionPolicy(Binding)?$/;
+
+export function admissionPolicies(): (site: Site) => Judge[] {
+  const judges = new Map<string, Judge>();
+  const ids = new Map<unknown, number>();
+  const idOf = (value: unknown): number => getOrCreate(ids, value, () => ids.size);
+  return (site) => {
+    const bindings = site.all(ADMISSION, `${POLICY}Binding`);
+    const policies = new Map(
+      bindings.length > 0 ? site.all(ADMISSION, POLICY).map((each) => [each.object.metadata.name, each]) : [],
+    );
+    return bindings.flatMap((binding) => {
+      const subject = policies.get(stringAt(binding.object, 'spec', 'policyName') ?? '');
+      const spec = objectAt(subject?.object, 'spec');
+      if (!subject || !spec) return [getOrCreate(judges, `${idOf(binding)}`, () => withoutPolicy(binding))];
+      const paramKind = objectAt(binding.object, 'spec', 'paramRef') && objectAt(spec, 'paramKind');
+      const params = paramKind && paramsOf(binding, paramKind, site);
+      const readsNamespaces =
+        policyOf(spec).uses.has('namespaceObject') || matchesOf(spec, binding).some((match) => match.selectsNamespaces);
+      const key = [spec, binding.object.spec, site.catalogue, readsNamespaces && site.namespaces, ...(params ?? [])]
+        .map(idOf)
+        .join();
+      const create = (): Judge => new Binding(subject, binding, policyOf(spec), matchesOf(spec, binding), params);
+      return [getOrCreate(judges, `${binding.key} ${key}`, create)];
+    });
+  };
+}
+
+const narrowings = new WeakMap<object, Match>();
+
+function matchesOf(policy: JsonObject, { object }: Subject): readonly [Match, Match] {
+  const spec = objectAt(object, 'spec') ?? {};
+  return [
+    policyOf(policy).match,
+    getOrCreate(narrowings, spec, () => new Match(objectAt(spec, 'matchResources'), true)),
+  ];
+}
+
+/** In every namespace, since a binding that names none takes those beside the object. */
+function paramsOf({ object: binding }: Subject, paramKind: JsonObject, site: Site): Subject[] {
+  const { name, selector } = objectAt(binding, 'spec', 'paramRef') ?? {};
+  return site
+    .all(groupOf(stringAt(paramKind, 'apiVersion') ?? ''), stringAt(paramKind, 'kind') ?? '')
+    .filter(({ object: { metadata } }) =>
+      name ? metadata.name === name : matchesLabels((selector ?? {}) as LabelSelector, metadata.labels),
+    );
+}
+
+function withoutPolicy({ key, object }: Subject): Judge {
+  const title = `${POLICY} ${stringAt(object, 'spec', 'policyName')}`;
+  const remedy = 'Correct the name, or put the policy in a workload that these clusters get.';
+  const finding = {
+    title,
+    why: 'the policy is not in the output',
+    remedy,
+    at: { key, path: ['spec', 'policyName'] },
+    isOfAll: true,
+  };
+  return {
+    readsOld: false,
+    concerns: ({ kind }) => kind === object.kind,
+    judge: ({ subject }) => (subject.key === key ? [finding] : NOTHING),
+  };
+}
+
+class Binding implements Judge {
+  readonly readsOld: boolean;
+  private readonly title: string;
+  private readonly actions: readonly Json[];
+  /** The version in which the policy sees each sort of request, which most objects share with others. */
+  private readonly versions = new Map<string, string | null>();
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly binding: Subject,
+    private readonly policy: Policy,
+    private readonly matches: readonly [Match, Match],
+    private readonly params: readonly Subject[] | undefined,
+  ) {
+    this.title = `${POLICY} ${subject.object.metadata.name}`;
+    this.actions = listAt(binding.object, 'spec', 'validationActions');
+    const { uses } = policy;
+    this.readsOld =
+      uses.has('oldObject') ||
+      uses.has('request') ||
+      matches.some((each) => each.tellsUpdatesApart || each.selectsObjects);
+  }
+
+  concerns(sample: KubeObject, catalogue: Site['catalogue']): boolean {
+    const resource = resourceFor(sample, catalogue);
+    if (resource.group === ADMISSION && EXEMPT.test(sample.kind)) return false;
+    return (
+      this.actions.some((action) => action === 'Deny' || action === 'Warn') &&
+      this.matches.every((match) => match.mayCover(resource))
+    );
+  }
+
+  judge(on: Case): readonly Finding[] {
+    const { subject, now, site } = on;
+    const old = this.readsOld ? on.old : undefined;
+    const version = this.versionFor(subject, old ? 'UPDATE' : 'CREATE', site);
+    if (version === null) return NOTHING;
+    let isCertain = true;
+    for (const match of this.matches) {
+      const { selectsObjects: selects } = match;
+      if (selects && !selects(now.applied.metadata.labels) && !(old && selects(old.applied.metadata.labels)))
+        return NOTHING;
+      const isSelected = isInSelectedNamespace(match, now.applied, site);
+      if (isSelected === false) return NOTHING;
+      isCertain &&= isSelected === true;
+    }
+    const params = this.paramsFor(subject.object, site);
+    if (params?.length === 0)
+      return [this.unjudged('its parameters are not in the output', this.binding, ['spec', 'paramRef'])];
+
+    let findings = NOTHING;
+    for (const param of params ?? [undefined]) {
+      const outcomes = this.policy.outcomes(subject.key, this.scopeOf(on, param, version));
+      if (outcomes.length > 0)
+        findings = [...findings, ...outcomes.map((outcome) => this.findingOf(outcome, on, param))];
+    }
+    if (findings.length === 0) return findings;
+    const doubt = isCertain
+      ? conversionDoubt(subject.object, version, site)
+      : `Namespace ${namespaceOf(subject.object)} is not in the output, so its labels are not known`;
+    return doubt === undefined
+      ? findings
+      : [this.unjudged(`it may refuse, but ${doubt}`, this.subject, ['spec', 'matchConstraints'])];
+  }
+
+  private versionFor({ object, key }: Subject, operation: Request['operation'], { catalogue }: Site): string | null {
+    return getOrCreate(this.versions, `${operation} ${object.apiVersion} ${key}`, () => {
+      const request = { ...resourceFor(object, catalogue), name: object.metadata.name, operation };
+      const isServed = (version: string): boolean =>
+        catalogue.apis.has(`${apiVersionOf(request, version)}/${object.kind}`);
+      const [own, narrowed] = this.matches.map((match) => match.versionFor(request, isServed));
+      return (narrowed && own) ?? null;
+    });
+  }
+
+  private paramsFor(object: KubeObject, site: Site): readonly Subject[] | undefined {
+    const namespace =
+      stringAt(this.binding.object, 'spec', 'paramRef', 'namespace') ||
+      (isNamespaced(object, site) && namespaceOf(object));
+    return this.params?.filter((param) => !isNamespaced(param.object, site) || namespaceOf(param.object) === namespace);
+  }
+
+  /** Only the variables that the policy names are worked out. */
+  private scopeOf(on: Case, param: Subject | undefined, version: string): JsonObject {
+    const { now, site } = on;
+    const { uses } = this.policy;
+    const { live } = now;
+    const isConverted = !live.apiVersion.endsWith(version);
+    const inVersion = (object: KubeObject): KubeObject =>
+      isConverted ? { ...object, apiVersion: object.apiVersion.replace(/[^/]+$/, version) } : object;
+    const old = uses.has('oldObject') ? on.old?.live : undefined;
+    return {
+      object: inVersion(live),
+      oldObject: old === undefined ? null : old.apiVersion === live.apiVersion ? inVersion(old) : UNKNOWN,
+      params: param ? site.formsOf(param).live : null,
+      request: uses.has('request') ? requestOf(on, version) : null,
+      namespaceObject: uses.has('namespaceObject') ? namespaceObjectOf(live, site) : null,
+      authorizer: UNKNOWN,
+    };
+  }
+
+  private findingOf(
+    { path, verdict, message }: Outcome,
+    { subject: { object }, site }: Case,
+    param: Subject | undefined,
+  ): Finding {
+    if (verdict.is === 'unknown') return this.unjudged(verdict.why, this.subject, path);
+    const causes = causesIn('object', verdict.causes);
+    const isDenied = this.actions.includes('Deny');
+    const id = `${formatPath(causes.at(-1) ?? []) || 'it'} breaks ${this.title}`;
+    const readsNamespace =
+      this.policy.uses.has('namespaceObject') || this.matches.some((match) => match.selectsNamespaces);
+    const judges = [
+      this.subject,
+      this.binding,
+      param,
+      readsNamespace ? site.namespace(namespaceOf(object)) : undefined,
+    ];
+    return {
+      ...{
+        weight: isDenied ? 'new' : 'warning',
+        id: `${id} ${path.join()} ${isDenied}`,
+        message: `${id}: ${message}`,
+        causes,
+        mutable: true,
+      },
+      remedy: `The cluster ${isDenied ? 'refuses' : 'warns of'} it. Change the object, or the policy at ${fileAndLine(at(this.subject.origin, ...path))}.`,
+      judges: judges.flatMap((each) => each?.key ?? []),
+    };
+  }
+
+  private unjudged(why: string, { key }: Subject, path: Outcome['path']): Unjudged {
+    return { title: this.title, why, remedy: CLUSTER_DECIDES, at: { key, path } };
+  }
+}
+
+const apiVersionOf = ({ group }: Resource, version: string): string => (group ? `${group}/${version}` : version);
+
+/** Between the versions of a CRD with no conversion webhook, only `apiVersion` changes. */
+function conversionDoubt(object: KubeObject, version: string, site: Site): string | undefined {
+  const { resource, group, version: own } = resourceFor(object, site.catalogue);
+  const crd = site.find(crdKeyOf(`${resource}.${group}`))?.object;
+  const isExact = version === own || (crd && stringAt(crd, 'spec', 'conversion', 'strategy') !== 'Webhook');
+  return isExact ? undefined : `it sees the object converted to ${version}`;
+}
+
+function requestOf({ subject: { object }, now, old, site }: Case, version: string): JsonObject {
+  const { group, resource, version: requested } = resourceFor(object, site.catalogue);
+  const { kind } = object;
+  const { name, namespace } = now.applied.metadata;
+  return {
+    ...{ kind: { group, version, kind }, resource: { group, version, resource } },
+    ...{ requestKind: { group, version: requested, kind }, requestResource: { group, version: requested, resource } },
+    ...{ name, ...(namespace && { namespace }), operation: old ? 'UPDATE' : 'CREATE', dryRun: false },
+    ...{ userInfo: UNKNOWN, uid: UNKNOWN, options: UNKNOWN },
+  };
+}
+
+function namespaceObjectOf({ metadata: { namespace: name } }: KubeObject, site: Site): Json {
+  if (name === undefined) return null;
+  const rendered = site.namespace(name);
+  const unrendered = { metadata: { name, labels: UNKNOWN, annotations: UNKNOWN }, spec: UNKNOWN, status: UNKNOWN };
+  return rendered ? site.formsOf(rendered).live : unrendered;
+}

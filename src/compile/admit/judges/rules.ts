@@ -1,0 +1,132 @@
+// The fleet's own Rules.
+import { getOrCreate } from '../../../core/collections.js';
+import type { Diagnostics } from '../../../core/diagnostics.js';
+import { canonicalJson, formatPath, isList, type JsonObject } from '../../../core/json.js';
+import { groupOf } from '../../../core/kube/object.js';
+import { distinctReads, project, readsOf } from '../../../core/model/expressions/reads.js';
+import type { Declared, Fleet } from '../../../core/model/fleet.js';
+import type { RuleSpec } from '../../../core/model/kinds/rule.js';
+import { Memory } from '../../../core/model/rules/reads.js';
+import { compileRule, Evaluation, type Program } from '../../../core/model/rules/rule.js';
+import { emptySelectionHint, select } from '../../../core/model/selectors.js';
+import { compileTarget } from '../../../core/model/targets.js';
+import { at, fileAndLine, type Origin } from '../../../core/origin.js';
+import { causesIn, type Finding, type Judge, NOTHING } from '../judge.js';
+import type { Site } from '../sites.js';
+
+const VARIABLES = ['object', 'oldObject', 'cluster', 'workload'];
+
+export function fleetRules(fleet: Fleet, diagnostics: Diagnostics): (site: Site) => Judge[] {
+  const rules = fleet.rules.map((rule) => compile(rule, fleet, diagnostics));
+  return (site) => rules.flatMap((judgeOn) => judgeOn(site) ?? []);
+}
+
+/** The workloads and clusters that a Rule selects. A misspelt label would silently switch it off, so none is a warning. */
+export function reachOf({ name, spec, origin }: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostics) {
+  const workloads = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'spec', 'workloads'), diagnostics);
+  const clusters = select(spec.clusters, 'cluster', fleet.clusters, at(origin, 'spec', 'clusters'), diagnostics);
+  for (const [part, chosen] of [
+    ['workloads', workloads],
+    ['clusters', clusters],
+  ] as const) {
+    if (chosen.length > 0 || spec[part] === undefined) continue;
+    const hint = emptySelectionHint(spec[part], fleet[part]);
+    diagnostics.warning(at(origin, 'spec', part), `Rule ${name} selects no ${part.slice(0, -1)}`, hint, {
+      absentFrom: part,
+    });
+  }
+  return { workloads: new Map(workloads.map((each) => [each.name, each.facts])), clusters: new Set(clusters) };
+}
+
+function programOf(
+  source: string,
+  isCondition: boolean,
+  origin: Origin,
+  diagnostics: Diagnostics,
+): Program | undefined {
+  const program = compileRule(source, VARIABLES, isCondition);
+  const { mistake, lack } = program;
+  if (lack !== undefined)
+    diagnostics.error(
+      origin,
+      `the expression cannot be used: ${lack}`,
+      'The functions are listed in docs/reference/admission.md.',
+    );
+  else if (mistake) diagnostics.error(origin, mistake.problem, mistake.remedy);
+  else return program;
+  return undefined;
+}
+
+function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostics): (site: Site) => Judge | undefined {
+  const { spec } = rule;
+  const origin = at(rule.origin, 'spec');
+  const { workloads, clusters } = reachOf(rule, fleet, diagnostics);
+  const { objects = {}, messageExpression: built } = spec;
+  const isTarget = compileTarget(objects, at(origin, 'objects'), diagnostics);
+  const check = programOf(spec.check, true, at(origin, 'check'), diagnostics);
+  const message =
+    built === undefined ? undefined : programOf(built, false, at(origin, 'messageExpression'), diagnostics);
+  if (check === undefined) return () => undefined;
+
+  const programs = message ? [check, message] : [check];
+  const clusterReads = distinctReads(programs.flatMap(({ ast }) => (ast ? readsOf(ast, ['cluster']) : [])));
+  const readsOld = programs.some(({ uses }) => uses.has('oldObject'));
+  const memory = new Memory<readonly Finding[]>();
+  const judge: Judge['judge'] = (on) => {
+    const { subject, now, site } = on;
+    const workload = workloads.get(subject.workload);
+    if (workload === undefined || !isTarget(subject.object)) return NOTHING;
+    const scope: JsonObject = {
+      object: now.stored,
+      oldObject: (readsOld && on.old?.stored) || null,
+      cluster: site.cluster.facts,
+      workload,
+    };
+    return memory.recall(subject.key, scope, (reads) => findingsOf(rule, new Evaluation(scope, reads), check, message));
+  };
+  const concerns: Judge['concerns'] = ({ apiVersion, kind }) =>
+    (isList(objects) ? objects : [objects]).some(
+      (target) => (target.kind ?? kind) === kind && (target.group ?? groupOf(apiVersion)) === groupOf(apiVersion),
+    );
+  const judges = new Map<string, Judge>();
+  return ({ cluster }) =>
+    clusters.has(cluster)
+      ? getOrCreate(judges, canonicalJson(project({ cluster: cluster.facts }, clusterReads)), () => ({
+          readsOld,
+          concerns,
+          judge,
+        }))
+      : undefined;
+}
+
+function findingsOf(
+  { name, spec, origin }: Declared<RuleSpec>,
+  evaluation: Evaluation,
+  check: Program,
+  built: Program | undefined,
+): readonly Finding[] {
+  const verdict = evaluation.test(check);
+  if (verdict.is === 'true') return NOTHING;
+  const [title, place, weight] = [`Rule ${name}`, at(origin, 'spec', 'check'), spec.severity ?? 'error'];
+  if (verdict.is === 'unknown') {
+    const isOwnFault = !verdict.why.endsWith('only the cluster knows');
+    const remedy = isOwnFault
+      ? 'Make the check simpler.'
+      : 'SOPS or Flux fills that value in. Leave such objects out of the Rule.';
+    return [{ title, why: verdict.why, remedy, at: place, isError: isOwnFault && weight === 'error' }];
+  }
+  const causes = causesIn('object', verdict.causes);
+  if (verdict.is === 'error' && !(verdict.isNotSet && verdict.causes.at(-1)?.[0] === 'object'))
+    return [{ title, why: verdict.problem, remedy: verdict.remedy, at: place, isError: weight === 'error' }];
+  const id = `${formatPath(causes.at(-1) ?? []) || 'it'} ${verdict.is === 'error' ? 'is not set, which ' : ''}breaks ${title}`;
+  const message = evaluation.message(built) ?? spec.message ?? `${spec.check} is false`;
+  return [
+    {
+      weight,
+      id,
+      message: `${id}: ${message.trim().replace(/\s+/g, ' ')}`,
+      remedy: `Change the object, or the Rule at ${fileAndLine(place)}.`,
+      causes,
+    },
+  ];
+}

@@ -1,0 +1,66 @@
+import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
+import { type KubeObject, keyOf } from '../../core/kube/object.js';
+import { splitDocuments } from '../../core/kube/yaml/read-own.js';
+import { withUnixLines } from '../../output/files.js';
+import { isWorkloadUnit } from '../../output/layout.js';
+import { digestsIn, type Output } from '../../output/output.js';
+import { digestOfSealed, type Site, type Subject } from './sites.js';
+
+/** An object as a cluster has it now. */
+export interface Earlier {
+  readonly digest: string;
+  /** Its document. Empty for an object in a SOPS file. */
+  readonly text: string;
+  object(): KubeObject | undefined;
+}
+
+/** Our writer puts these lines first, so a document can be found without parsing the others. */
+const HEAD =
+  /^apiVersion: "?(?:(.*)\/)?.*\nkind: (.*)\nmetadata:\n {2}name: (.*)\n(?: {2}namespace: (?:default|(.*))\n)?/m;
+const headOf = (text: string): string => HEAD.exec(text)?.slice(1).join('/') ?? '';
+
+/** Finds in the previous output what each object updates. */
+export class Published {
+  private readonly indexes = new RecentCache<string, Map<string, string[]>>(64);
+
+  constructor(private readonly output: Output) {}
+
+  /** Equal for the clusters that have the same files for this unit. */
+  versionOf(site: Site, unit: string): string {
+    return this.homesOf(site, unit)
+      .map((home) => {
+        const text = this.output.manifests(site.cluster.name, home);
+        return [text.slice(0, text.indexOf('\n')), ...this.output.sealed(site.cluster.name, home).values()].join();
+      })
+      .join();
+  }
+
+  find(site: Site, subject: Subject): Earlier | undefined {
+    const [{ output }, cluster] = [this, site.cluster.name];
+    for (const home of this.homesOf(site, subject.unit)) {
+      if (subject.isSealed) {
+        for (const { text, objects } of output.sealedFiles(cluster, home).values()) {
+          const same = objects.find(({ object }) => keyOf(object) === subject.key);
+          if (same) return { digest: digestOfSealed(text), text: '', object: () => same.object };
+        }
+        continue;
+      }
+      const file = output.manifests(cluster, home);
+      const index = getOrCreate(this.indexes, file.slice(0, file.indexOf('\n')), () =>
+        groupBy(splitDocuments(withUnixLines(file)), headOf),
+      );
+      const [text] = index.get(headOf(subject.text)) ?? [];
+      if (text === undefined) continue;
+      const digest = text === subject.text ? subject.digest : (digestsIn(text)[0] ?? '');
+      return { digest, text, object: () => output.parse(text)?.object };
+    }
+    return undefined;
+  }
+
+  /** The unit, and those that are leaving the cluster: the objects of a renamed workload are updated, not made. */
+  private homesOf(site: Site, unit: string): string[] {
+    return [...this.output.units(site.cluster.name).keys()]
+      .filter((each) => each === unit || (isWorkloadUnit(each) && !site.units.has(each)))
+      .sort((a, b) => Number(b === unit) - Number(a === unit));
+  }
+}

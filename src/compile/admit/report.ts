@@ -1,0 +1,157 @@
+import { getOrCreate, groupBy, splitBy, unique } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import type { Path } from '../../core/json.js';
+import { describeObject, nameOfKey } from '../../core/kube/object.js';
+import { type Fleet, PULLED_FOLDER } from '../../core/model/fleet.js';
+import { at, fileAndLine, fileOrigin, type Origin, positionOf } from '../../core/origin.js';
+import { listSome } from '../../core/words.js';
+import type { FieldQuestion } from '../render/locate.js';
+import type { Finding, Unjudged, Violation } from './judge.js';
+import { rulesIn } from './judges/crd-rules.js';
+import type { Published } from './published.js';
+import { mutatorOf } from './requests.js';
+import type { Site, Subject } from './sites.js';
+
+export interface Found<F = Finding> {
+  readonly finding: F;
+  readonly subject: Subject;
+  readonly sites: readonly Site[];
+}
+
+export interface ReportInput {
+  readonly fleet: Fleet;
+  readonly sites: readonly Site[];
+  readonly published: Published;
+  /** Finds the lines that set some fields. */
+  readonly locate: (questions: readonly FieldQuestion[]) => readonly (Origin | undefined)[];
+  /** Whether an earlier build already accepted what the cluster is to get of the workload, and a rollout holds it. */
+  readonly isQueued: (workload: string, cluster: string) => boolean;
+}
+
+/** Reports each violation once, at the line that caused it, and each check that gave no answer once, at its own. */
+export function report(found: readonly Found[], input: ReportInput, diagnostics: Diagnostics): void {
+  const violations = found.filter((each): each is Found<Violation> => 'weight' in each.finding);
+  const unjudged = found.filter((each): each is Found<Unjudged> => 'why' in each.finding);
+  if (violations.length > 0) reportViolations(violations, input, diagnostics);
+
+  for (const alike of splitBy(unjudged, ({ finding }) => finding.title)) {
+    const [{ finding, sites }] =
+      splitBy(alike, (each) => each.finding.isError).find(([each]) => each.finding.isError) ?? alike;
+    const objects = finding.isOfAll ? '' : ` for ${objectsIn(alike)}`;
+    const message = `${finding.title} is not checked${objects}: ${finding.why}`;
+    add(
+      finding.isError ? 'error' : 'warning',
+      placeOf(finding, [...sites, ...input.sites]),
+      message,
+      finding.remedy,
+      alike,
+      diagnostics,
+    );
+  }
+}
+
+function reportViolations(violations: readonly Found<Violation>[], input: ReportInput, diagnostics: Diagnostics): void {
+  // An object that many clusters share is found once for each group of them.
+  const questions = new Map<Subject, Map<Violation, number>>();
+  const asked: FieldQuestion[] = [];
+  const numbers = violations.map(({ finding, subject, sites: [site] }) =>
+    getOrCreate(
+      getOrCreate(questions, subject, () => new Map<Violation, number>()),
+      finding,
+      () =>
+        asked.push({
+          workload: subject.workload,
+          cluster: site?.cluster.name ?? '',
+          key: subject.key,
+          paths: finding.causes,
+        }) - 1,
+    ),
+  );
+  const origins = input.locate(asked);
+  const lines = new Map<unknown, Map<string, string>>();
+  const lineOf = (origin: Origin): string =>
+    getOrCreate(
+      getOrCreate(lines, origin.source, () => new Map<string, string>()),
+      `${origin.offset} ${origin.path.join()}`,
+      () => fileAndLine(origin),
+    );
+  const placed = violations.map((each, index) => ({
+    ...each,
+    origin: origins[numbers[index] ?? 0] ?? each.subject.origin,
+  }));
+
+  for (const alike of splitBy(placed, ({ finding, origin }) => `${lineOf(origin)} ${finding.id ?? finding.message}`)) {
+    const [{ finding, origin }] = alike;
+    let excuse: string | undefined;
+    const isError = alike.some((each) =>
+      each.sites.some((site) => {
+        const reason = excuseFor(each, site, input);
+        excuse ??= reason;
+        return reason === undefined;
+      }),
+    );
+    const remedy = isError || !excuse ? finding.remedy : `${finding.remedy} ${excuse}`;
+    add(isError ? 'error' : 'warning', origin, `${objectsIn(alike)}: ${finding.message}`, remedy, alike, diagnostics);
+  }
+}
+
+/** Why a violation is only a warning on this cluster, which may be no words at all. Undefined if it is an error. */
+function excuseFor(
+  { finding, subject }: Found<Violation>,
+  site: Site,
+  { fleet, published, isQueued }: ReportInput,
+): string | undefined {
+  const { weight, judges = [], toleratedRule, mutable } = finding;
+  if (weight === 'error') return undefined;
+  if (weight === 'warning' || fleet.settings.validation !== 'strict') return '';
+  const mutator = mutable && mutatorOf(site.formsOf(subject).applied, mutable === true ? undefined : mutable, site);
+  if (mutator) return `This is only a warning, since what ${mutator} does to it first is not checked.`;
+
+  const isChanged = (each: Subject): boolean =>
+    published.find(site, each)?.digest !== each.digest && !isQueued(each.workload, site.cluster.name);
+  const changedJudges = judges.flatMap((key) => site.find(key) ?? []).filter(isChanged);
+  if (toleratedRule !== undefined) {
+    const bringsRule = changedJudges.some((crd) => {
+      const before = published.find(site, crd)?.object();
+      return before !== undefined && !rulesIn(before).some(({ source }) => source === toleratedRule);
+    });
+    return bringsRule ? undefined : 'This is only a warning, since a cluster lets a value stay that it already has.';
+  }
+  return isChanged(subject) || changedJudges.length > 0
+    ? undefined
+    : 'This is only a warning, since it is already published as it is.';
+}
+
+function objectsIn(alike: readonly Found[]): string {
+  return listSome(
+    unique(unique(alike.map(({ subject }) => subject)).map(({ object }) => describeObject(object))).sort(),
+    2,
+  );
+}
+
+function placeOf({ at: place }: Unjudged, sites: readonly Site[]): Origin {
+  if (!('key' in place)) return place;
+  for (const site of sites) {
+    const holder = site.find(place.key);
+    if (holder === undefined) continue;
+    const path: Path =
+      'path' in place ? place.path : (rulesIn(holder.object).find(({ source }) => source === place.source)?.path ?? []);
+    return at(holder.origin, ...path);
+  }
+  return fileOrigin(`${PULLED_FOLDER}/${nameOfKey(place.key).name}.json`);
+}
+
+function add(
+  severity: 'error' | 'warning',
+  origin: Origin,
+  message: string,
+  remedy: string,
+  alike: readonly Found[],
+  diagnostics: Diagnostics,
+): void {
+  const diagnostic = { severity, ...positionOf(origin), message, remedy };
+  for (const [workload, own] of groupBy(alike, ({ subject }) => subject.workload)) {
+    for (const { cluster } of new Set(own.flatMap(({ sites }) => sites)))
+      diagnostics.add(diagnostic, { cluster: cluster.name, workload });
+  }
+}
