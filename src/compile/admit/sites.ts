@@ -13,6 +13,8 @@ import { Forms, type Written } from './forms.js';
 export interface Subject extends Manifest, Written, Pick<RenderedObject, 'origin' | 'recent'> {
   /** The workload, or the unit of the Namespaces. */
   readonly unit: string;
+  /** The ConfigMap that Fanfold adds to show that a Secret has changed. No source file or trait can change it. */
+  readonly isOurs?: boolean;
 }
 
 /** A SOPS file has no digests, so its text stands for each of its objects. */
@@ -75,9 +77,9 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
   const subjects = new Map<RenderedObject, Subject>();
   const lists = new Map<object, readonly Subject[]>();
 
-  const subjectsOf = ({ workload, objects, sealed }: Bundle, cluster: string): Subject[] => {
+  const subjectsOf = ({ workload, objects, sealed, unmarked }: Bundle, cluster: string): Subject[] => {
     const isFilled = isFilledByFlux({ settings: syncOf(workload, cluster), output: fleet.settings.output });
-    const plain = objects.map((each) =>
+    const plain = objects.map((each, index) =>
       getOrCreate(subjects, each, () => {
         const { object, key, digest, text, origin, recent } = each;
         return {
@@ -89,6 +91,7 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
           recent,
           workload,
           unit: workload,
+          isOurs: index === unmarked?.objects.length,
           isFilledLater: isFilled && text.includes('${'),
         };
       }),

@@ -18,6 +18,7 @@ import { historyOf, type ObjectHistory } from './history.js';
 import { type ParameterExplanation, parametersOf, type TraitExplanation, traitsOf } from './parameters-and-traits.js';
 import { explainPlacement, type PlacementExplanation } from './placement.js';
 import { type RolloutExplanation, rolloutOf } from './rollout.js';
+import { type RuleExplanation, rulesOf } from './rules.js';
 import { SecretRedactor } from './secret-redactor.js';
 import type { ExplainContext } from './section.js';
 import { type SyncExplanation, syncLayersOf } from './sync.js';
@@ -47,6 +48,7 @@ export interface Explanation {
   readonly values?: readonly ValuesLayer[];
   readonly traits?: readonly TraitExplanation[];
   readonly sync?: readonly SyncExplanation[];
+  readonly rules?: readonly RuleExplanation[];
   readonly history?: ObjectHistory;
   readonly rollout?: RolloutExplanation;
   readonly services?: readonly ServiceExplanation[];
@@ -100,6 +102,7 @@ async function onCluster(
   if (object === undefined) {
     const traits = traitsOf(trace, prepared.registry, redactor);
     const chart = trace.job.requests.find((request) => request.type === 'chart');
+    const rules = rulesOf(prepared.fleet, trace);
     const parameters = parametersOf(trace, redactor);
     const sync = syncLayersOf(syncSettings(prepared.fleet)(context.workload.name, cluster), redactor);
     return {
@@ -108,6 +111,7 @@ async function onCluster(
       ...(chart && { values: layersOf(chart, redactor) }),
       traits,
       ...(sync.length > 0 && { sync }),
+      ...(rules.length > 0 && { rules }),
     };
   }
   if (trace.objects.length === 0) prepared.diagnostics.stopOnErrors();

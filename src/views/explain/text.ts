@@ -9,6 +9,7 @@ import { historySection } from './history.js';
 import { parametersSection, traitsSection } from './parameters-and-traits.js';
 import { placementSection } from './placement.js';
 import { rolloutSection } from './rollout.js';
+import { rulesSection } from './rules.js';
 import type { Section } from './section.js';
 import { syncSection } from './sync.js';
 import { valuesSection } from './values.js';
@@ -22,6 +23,7 @@ const sections: readonly ((explanation: Explanation) => Section | readonly Secti
   ({ values }) => values && valuesSection(values),
   ({ traits }) => traits && traitsSection(traits),
   ({ sync }) => sync && syncSection(sync),
+  ({ rules }) => rules && rulesSection(rules),
   ({ history }) => history && historySection(history),
   ({ services }) => services?.map(serviceSection),
 ];

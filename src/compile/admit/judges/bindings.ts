@@ -29,6 +29,7 @@ export function admissionPolicies(): (site: Site) => Judge[] {
       const subject = policies.get(stringAt(binding.object, 'spec', 'policyName') ?? '');
       const spec = objectAt(subject?.object, 'spec');
       if (!subject || !spec) return [getOrCreate(judges, `${idOf(binding)}`, () => withoutPolicy(binding))];
+      if (policyOf(spec).expressions.some(({ program }) => program.mistake)) return [];
       const paramKind = objectAt(binding.object, 'spec', 'paramRef') && objectAt(spec, 'paramKind');
       const params = paramKind && paramsOf(binding, paramKind, site);
       const readsNamespaces =

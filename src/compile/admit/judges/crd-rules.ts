@@ -156,6 +156,8 @@ function judge({ subject, now, old, site }: Case): Finding[] {
       )) {
         if (isTransition && old && (!before || isMadeAnew(object))) continue;
         if (verdict.is === 'unknown') {
+          // A rule that needs the live object, such as its status, has nothing to refuse while the object stays the same.
+          if (old === now && !programOf(source).lack) continue;
           const title = `a rule of the CRD ${crd}`;
           findings.push({ title, why: verdict.why, remedy: CLUSTER_DECIDES, at: { key, source } });
           continue;

@@ -35,7 +35,7 @@ export function reachOf({ name, spec, origin }: Declared<RuleSpec>, fleet: Fleet
       absentFrom: part,
     });
   }
-  return { workloads: new Map(workloads.map((each) => [each.name, each.facts])), clusters: new Set(clusters) };
+  return { workloads: new Map(workloads.map((each) => [each.name, each.facts])), clusters: new Set(clusters.map((each) => each.name)) };
 }
 
 function programOf(
@@ -75,7 +75,7 @@ function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostic
   const judge: Judge['judge'] = (on) => {
     const { subject, now, site } = on;
     const workload = workloads.get(subject.workload);
-    if (workload === undefined || !isTarget(subject.object)) return NOTHING;
+    if (workload === undefined || subject.isOurs || !isTarget(subject.object)) return NOTHING;
     const scope: JsonObject = {
       object: now.stored,
       oldObject: (readsOld && on.old?.stored) || null,
@@ -90,7 +90,7 @@ function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostic
     );
   const judges = new Map<string, Judge>();
   return ({ cluster }) =>
-    clusters.has(cluster)
+    clusters.has(cluster.name)
       ? getOrCreate(judges, canonicalJson(project({ cluster: cluster.facts }, clusterReads)), () => ({
           readsOld,
           concerns,

@@ -9,8 +9,13 @@ const when = (condition: unknown, fields: JsonObject): JsonObject => (condition 
 const rolling = ({ type }: JsonObject): boolean => (type || 'RollingUpdate') === 'RollingUpdate';
 const RBAC = 'rbac.authorization.k8s.io';
 const MODE = { defaultMode: 0o644 };
-const MATCH = { matchPolicy: 'Equivalent', namespaceSelector: {}, objectSelector: {} };
-const WEBHOOK = { ...MATCH, failurePolicy: 'Fail', timeoutSeconds: 10 };
+const WEBHOOK = {
+  matchPolicy: 'Equivalent',
+  namespaceSelector: {},
+  objectSelector: {},
+  failurePolicy: 'Fail',
+  timeoutSeconds: 10,
+};
 const AT_80_PERCENT = {
   type: 'Resource',
   resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 80 } },
@@ -36,21 +41,8 @@ const serviceSpec: Defaults = ({ type, externalIPs, sessionAffinity }) => ({
   ...when(sessionAffinity === 'ClientIP', { sessionAffinityConfig: { clientIP: { timeoutSeconds: 10_800 } } }),
 });
 
-/** A CronJob's template gets none of these. */
-const job: Defaults = ({ spec }) => {
-  const { completions, parallelism, backoffLimitPerIndex, podFailurePolicy } = objectAt(spec) ?? {};
-  return {
-    spec: {
-      ...when((completions ?? parallelism) === undefined, { completions: 1 }),
-      parallelism: 1,
-      backoffLimit: backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1,
-      completionMode: 'NonIndexed',
-      suspend: false,
-      manualSelector: false,
-      podReplacementPolicy: podFailurePolicy ? 'Failed' : 'TerminatingOrFailed',
-    },
-  };
-};
+const devices: Defaults = ({ allocationMode }) =>
+  when(allocationMode !== 'All', { allocationMode: 'ExactCount', count: 1 });
 
 const labelsOfPods = (object: JsonObject): Json | undefined =>
   objectAt(object, 'spec', 'template', 'metadata', 'labels');
@@ -93,7 +85,8 @@ export const DEFAULTS: Readonly<Record<string, Defaults>> = {
     when(rolling(strategy), { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: '25%', maxSurge: '25%' } }),
   'apps.v1.DaemonSetSpec': { revisionHistoryLimit: 10 },
   'apps.v1.DaemonSetUpdateStrategy': (strategy) =>
-    when(rolling(strategy), { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 1, maxSurge: 0 } }),
+    when(rolling(strategy), { type: 'RollingUpdate', rollingUpdate: {} }),
+  'apps.v1.RollingUpdateDaemonSet': { maxUnavailable: 1, maxSurge: 0 },
   'apps.v1.ReplicaSetSpec': { replicas: 1 },
   'apps.v1.StatefulSetSpec': {
     replicas: 1,
@@ -108,7 +101,6 @@ export const DEFAULTS: Readonly<Record<string, Defaults>> = {
     metadata: when(!getIn(object, ['metadata', 'labels']), { labels: labelsOfPods(object) }),
     spec: when(!getIn(object, ['spec', 'selector']), { selector: labelsOfPods(object) }),
   }),
-  'batch.v1.Job': job,
   'batch.v1.PodFailurePolicyOnPodConditionsPattern': { status: 'True' },
   'batch.v1.CronJobSpec': {
     concurrencyPolicy: 'Allow',
@@ -165,6 +157,18 @@ export const DEFAULTS: Readonly<Record<string, Defaults>> = {
   'admissionregistration.v1.MutatingWebhook': { ...WEBHOOK, reinvocationPolicy: 'Never' },
   'admissionregistration.v1.RuleWithOperations': { scope: '*' },
   'admissionregistration.v1.ServiceReference': { port: 443 },
+  'apiextensions.v1.ServiceReference': { port: 443 },
+  'apiregistration.v1.ServiceReference': { port: 443 },
+  'apiextensions.v1.CustomResourceDefinitionSpec': { conversion: { strategy: 'None' } },
+  'apiextensions.v1.CustomResourceDefinitionNames': ({ kind }) => ({
+    singular: stringAt(kind)?.toLowerCase(),
+    listKind: `${stringAt(kind)}List`,
+  }),
+  'flowcontrol.v1.FlowSchemaSpec': { matchingPrecedence: 1000 },
+  'flowcontrol.v1.LimitedPriorityLevelConfiguration': { nominalConcurrencyShares: 30, lendablePercent: 0 },
+  'flowcontrol.v1.QueuingConfiguration': { handSize: 8, queueLengthLimit: 50, queues: 64 },
+  'resource.v1.ExactDeviceRequest': devices,
+  'resource.v1.DeviceSubRequest': devices,
 };
 
 /** `object`, with each of the defaults that it lacks. An empty text or list counts as lacking. */
@@ -194,4 +198,16 @@ export function asPod(pod: JsonObject): JsonObject {
     key === 'containers' || key === 'initContainers' ? mapChildren(value, fill) : value,
   );
   return { ...pod, spec };
+}
+
+/** What the server does to a Job, and not to a CronJob's template. */
+export function asJob(job: JsonObject): JsonObject {
+  const { completions, parallelism, backoffLimitPerIndex, podFailurePolicy } = objectAt(job, 'spec') ?? {};
+  const spec = {
+    ...when((completions ?? parallelism) === undefined, { completions: 1 }),
+    ...{ parallelism: 1, completionMode: 'NonIndexed', suspend: false, manualSelector: false },
+    backoffLimit: backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1,
+    podReplacementPolicy: podFailurePolicy ? 'Failed' : 'TerminatingOrFailed',
+  };
+  return filled(job, { spec });
 }

@@ -19,7 +19,7 @@ import { groupKindOf, type KubeObject } from '../object.js';
 import { canonicalQuantity } from '../quantity.js';
 import type { SchemaNode } from '../schemas/node.js';
 import { withCrdDefaults } from '../schemas/validator.js';
-import { asPod, DEFAULTS, filled } from './defaults.js';
+import { asJob, asPod, DEFAULTS, filled } from './defaults.js';
 
 /** Clusters share most of an object's parts, so each is worked out once. */
 const parts = new RecentCache<object, readonly [SchemaNode, Json]>();
@@ -32,7 +32,7 @@ export function asStored(given: KubeObject, schema: SchemaNode | undefined): Kub
   const { status: _status, ...rest } = (
     schema.dialect.source === 'builtIn' ? convert(object, schema) : withCrdDefaults(object, schema)
   ) as JsonObject;
-  return rest as KubeObject;
+  return (kind === 'Job.batch' ? asJob(rest) : rest) as KubeObject;
 }
 
 function withEncodedData({ stringData, ...secret }: JsonObject): JsonObject {
@@ -70,7 +70,8 @@ function convert(given: JsonObject, node: SchemaNode): JsonObject {
   );
   for (const key of Object.keys(whole)) {
     const [value, field] = [whole[key], node.field(key)];
-    if (value !== undefined && (value === '' || !isOmitted(value, field))) result[key] = stored(value, field);
+    if (value !== undefined && (typeof value !== 'object' || !isOmitted(value, field)))
+      result[key] = stored(value, field);
   }
   return result;
 }
@@ -123,8 +124,15 @@ const CHOSEN: Readonly<Record<string, (object: JsonObject) => readonly Path[]>> 
       ...ports,
     ];
   },
-  'Job.batch': () => [['spec', 'selector']],
-  PersistentVolumeClaim: () => [['spec', 'storageClassName']],
+  'Job.batch': (job) => {
+    const labels = ['job-name', 'controller-uid'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
+    const paths = [['spec', 'selector'], ...labels.map((label) => ['spec', 'template', 'metadata', 'labels', label])];
+    return getIn(job, ['spec', 'manualSelector']) ? [] : paths;
+  },
+  PersistentVolumeClaim: () => [
+    ['spec', 'storageClassName'],
+    ['metadata', 'finalizers'],
+  ],
   Pod: () => ['priority', 'preemptionPolicy', 'imagePullSecrets'].map((name) => ['spec', name]),
 };
 

@@ -65,9 +65,10 @@ export class Fields implements Mapping {
 
   private find(name: string, reads: Reads): Json | undefined {
     const { causes } = this.trail;
-    if (causes.at(-1) === this.reads) causes.pop();
-    causes.push(reads);
     const value = own(this.object, name);
+    if (causes.at(-1) === this.reads) causes.pop();
+    // The name of a field that is not there may have been made from a Secret's value.
+    causes.push(value === undefined && this.trail.sawSecret ? this.reads : reads);
     if (value === UNKNOWN) throw unknown(reads, this.trail);
     return value === null && this.hasNamedFields ? undefined : value;
   }

@@ -16,12 +16,14 @@ export interface Names {
   readonly locals: readonly string[];
   /** Gets each variable that the expression names. */
   readonly used: Set<string>;
+  /** Gets a reason for each function that we lack. The rest of the expression may still decide its result. */
+  readonly lacking: string[];
 }
 
 /** A field that the expression reads is not there. */
 export class NotSet extends ExpressionError {}
 
-/** Throws an ExpressionError for what Kubernetes would not compile either, and Unknowable for what we lack. */
+/** Throws an ExpressionError for what Kubernetes would not compile either. */
 export function compileNode(node: ASTNode, names: Names): Run {
   const compile = (child: ASTNode): Run => compileNode(child, names);
   switch (node.op) {
@@ -67,7 +69,7 @@ export function compileNode(node: ASTNode, names: Names): Run {
       return (frame) => !truthOf(operand(frame));
     }
     case '-_':
-      return call('-', false, [compile(node.args)]);
+      return call('-', false, [compile(node.args)], names);
     case '==':
     case '!=':
     case 'in': {
@@ -76,11 +78,11 @@ export function compileNode(node: ASTNode, names: Names): Run {
       return (frame) => test(left(frame), right(frame)) !== isNegated;
     }
     case 'call':
-      return node.args[0] === 'has' ? has(node.args[1], names) : call(node.args[0], false, node.args[1].map(compile));
+      return node.args[0] === 'has' ? has(node.args[1], names) : call(node.args[0], false, node.args[1].map(compile), names);
     case 'rcall':
       return method(...node.args, names);
     default:
-      return call(node.op, false, node.args.map(compile));
+      return call(node.op, false, node.args.map(compile), names);
   }
 }
 
@@ -129,12 +131,14 @@ function has([field, ...more]: readonly ASTNode[], names: Names): Run {
   };
 }
 
-function call(name: string, isMethod: boolean, args: readonly Run[]): Run {
+function call(name: string, isMethod: boolean, args: readonly Run[], { lacking }: Names): Run {
   const apply = functionNamed(name, isMethod);
-  if (apply === undefined) throw new Unknowable(`Fanfold lacks the function ${name}()`);
+  if (apply === undefined) lacking.push(`Fanfold lacks the function ${name}()`);
   return (frame) => {
     spend(1);
-    return apply(args.map((arg) => arg(frame)));
+    const values = args.map((arg) => arg(frame));
+    if (apply === undefined) throw new Unknowable(`Fanfold lacks the function ${name}()`);
+    return apply(values);
   };
 }
 
@@ -142,7 +146,7 @@ function method(name: string, receiver: ASTNode, args: readonly ASTNode[], names
   const compile = (child: ASTNode): Run => compileNode(child, names);
   const library = qualifiedName(receiver, names);
   if (library !== undefined && library !== 'cel' && receiver.op === 'id')
-    return call(`${library}.${name}`, false, args.map(compile));
+    return call(`${library}.${name}`, false, args.map(compile), names);
   const [first, second] = args;
   if (library === 'cel' && name === 'bind' && first && second)
     return method('bind', second, [first, ...args.slice(2)], names);
@@ -155,7 +159,7 @@ function method(name: string, receiver: ASTNode, args: readonly ASTNode[], names
     };
   }
   const loop = LOOPS.get(`${name}/${args.length}`);
-  if (loop === undefined) return call(name, true, [receiver, ...args].map(compile));
+  if (loop === undefined) return call(name, true, [receiver, ...args].map(compile), names);
   const bound = args
     .slice(0, loop.variables)
     .map((arg) =>

@@ -19,7 +19,7 @@ export interface Program {
   readonly uses: ReadonlySet<string>;
   /** Why no API server would compile it. */
   readonly mistake?: ExpressionProblem;
-  /** Why Fanfold cannot, though an API server may. */
+  /** What Fanfold lacks for it, and an API server may have. */
   readonly lack?: string;
 }
 
@@ -29,22 +29,21 @@ const NOT_CONDITIONS = new Set(['list', 'map', '+', '-', '*', '/', '%', '-_', '.
 const CONDITION = 'Compare the value with something, so that the result is true or false.';
 
 export function compileRule(source: string, variables: readonly string[], isCondition = true): Program {
-  const uses = new Set<string>();
+  const [uses, lacking] = [new Set<string>(), [] as string[]];
   let ast: ASTNode | undefined;
   try {
     ast = parseSource(source);
-    const run = compileNode(ast, { variables, locals: [], used: uses });
+    const run = compileNode(ast, { variables, locals: [], used: uses, lacking });
     if (isCondition && (NOT_CONDITIONS.has(ast.op) || (ast.op === 'value' && typeof ast.args !== 'boolean')))
       fail('gives neither true nor false', CONDITION);
-    return { run, ast, uses };
+    return { run, ast, uses, lack: lacking[0] };
   } catch (error) {
-    const isOurs = error instanceof Unknowable || (ast === undefined && NEWER_SYNTAX.test(source));
-    const cause =
-      error instanceof Unknowable ? { problem: error.message, remedy: '' } : explainSource(error, source, variables);
+    const mistake = explainSource(error, source, variables);
+    const lack = `Fanfold cannot read it: ${mistake.problem}`;
     const run = (): never => {
-      throw new Unknowable(ast || !isOurs ? cause.problem : `Fanfold cannot read it: ${cause.problem}`);
+      throw new Unknowable(lack);
     };
-    return { run, uses, ...(isOurs ? { lack: cause.problem } : { mistake: cause }) };
+    return { run, uses, ...(ast === undefined && NEWER_SYNTAX.test(source) ? { lack } : { mistake }) };
   }
 }
 

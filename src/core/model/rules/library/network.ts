@@ -48,7 +48,12 @@ const HOST = /^(?:\[([^\]]*)\]|((?:[\w!$&'()*+,;=:<>".~\u0080-\uffff-]|%[89a-f][
 
 /** An absolute URL or path, read as Go does. JavaScript's URL would drop a default port, and tidy the host and path. */
 export function readUrl(text: string): Url | undefined {
-  const parts = /\p{Cc}/u.test(text) ? null : URL_PARTS.exec(text.replace(/#.*/, ''));
+  // Go first checks it as the target of a request, in which a "#" is nothing special.
+  return splitUrl(text) && splitUrl(text.replace(/#.*/, ''));
+}
+
+function splitUrl(text: string): Url | undefined {
+  const parts = /\p{Cc}/u.test(text) ? null : URL_PARTS.exec(text);
   const [, scheme = '', user = '', host = '', path = '', query = ''] = parts ?? [];
   const [isHost, bracketed, plain, port = ''] = HOST.exec(host) ?? [];
   const hasBadPort = plain?.includes(':') && !/:\d*$/.test(host);

@@ -1,0 +1,85 @@
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { JsonObject } from '../../src/core/json.js';
+import type { Case } from '../support/case.js';
+import { describeMeasurement, middleOf, timeFanfold } from '../support/measure.js';
+import { ours, WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
+
+const POD = 'object.spec.template.spec';
+const each = (test: string): string => `${POD}.containers.all(c, ${test})`;
+
+/** What platform teams commonly demand of a Deployment. The last reads the one value that differs on every cluster. */
+const DEMANDS = [
+  'object.spec.replicas <= 20',
+  "'app' in object.metadata.labels",
+  "object.metadata.labels.region.startsWith('region-')",
+  "object.metadata.namespace != 'default'",
+  "object.spec.strategy.type == 'RollingUpdate'",
+  'object.spec.selector.matchLabels.all(key, key in object.spec.template.metadata.labels)',
+  `!${POD}.?hostNetwork.orValue(false)`,
+  `!has(${POD}.volumes) || ${POD}.volumes.all(v, !has(v.hostPath))`,
+  `${POD}.securityContext.runAsUser >= 1000`,
+  `${POD}.terminationGracePeriodSeconds <= 60`,
+  each("c.image.startsWith('example.com/')"),
+  each("c.image.matches(':[0-9]+[.][0-9]+[.][0-9]+$')"),
+  each("c.imagePullPolicy != 'Never'"),
+  each("quantity(c.resources.limits.memory).isLessThan(quantity('4Gi'))"),
+  each("'cpu' in c.resources.requests"),
+  each('has(c.readinessProbe) && has(c.livenessProbe)'),
+  each('c.securityContext.readOnlyRootFilesystem'),
+  each('c.ports.all(p, p.containerPort > 1024)'),
+  each("c.env.all(e, !e.name.contains('PASSWORD') || !has(e.value))"),
+  each("c.env.all(e, !e.?value.orValue('').contains('PRIVATE KEY'))"),
+];
+
+function policyFor(expression: string, index: number): JsonObject[] {
+  const [apiVersion, metadata] = ['admissionregistration.k8s.io/v1', { name: `demand-${index}` }];
+  const rule = { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['deployments'] };
+  const spec = { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] };
+  return [
+    { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec },
+    { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
+  ];
+}
+
+/** Adds to the plain case. Its CRDs go to one cluster and judge all: on every one they would be five times the output. */
+function writeChecks(root: string, crds: string): void {
+  cpSync(crds, join(root, 'templates/gateway-api'), { recursive: true, filter: (path) => !path.includes('_vap_') });
+  writeDocuments(root, 'templates/demands.yaml', DEMANDS.flatMap(policyFor));
+  writeDocuments(root, 'policies/placement.yaml', [
+    ours('PlacementPolicy', 'everywhere', { workloads: { names: ['shop-*', 'demands'] }, clusters: {} }),
+    ours('PlacementPolicy', 'crds', { workloads: { names: ['gateway-api'] }, clusters: { names: ['cluster-00000'] } }),
+  ]);
+  const patch = { spec: { template: { spec: { securityContext: { seccompProfile: { type: 'RuntimeDefault' } } } } } };
+  writeDocuments(root, 'policies/rules.yaml', [
+    ours('TraitPolicy', 'confined', { priority: -1, traits: [{ type: 'mergePatch', target: { kind: 'Deployment' }, properties: { patch } }] }),
+    ...DEMANDS.map((check, index) => ours('Rule', `demand-${index}`, { objects: [{ kind: 'Deployment' }], check })),
+  ]);
+  for (const name of WORKLOADS) {
+    const rules = [{ matches: [{ path: { value: `/${name}` } }], backendRefs: [{ name: 'front', port: 7006 }] }];
+    writeDocuments(root, `templates/${name}/more.yaml`, [
+      { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } } },
+      { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'HTTPRoute', metadata: { name }, spec: { parentRefs: [{ name: 'edge' }], rules } },
+    ]);
+  }
+}
+
+export const admission: Case = {
+  name: 'admission',
+  run(bench) {
+    const crds = process.env.GATEWAY_API_CRDS;
+    if (!crds) return bench.note('skipped', "set GATEWAY_API_CRDS to the Gateway API's config/crd/standard folder");
+    const roots = [bench.scratch(), bench.scratch()] as const;
+    for (const root of roots) writePlainFleet(root);
+    writeChecks(roots[1], crds);
+    const rounds = Array.from({ length: 5 }, () =>
+      roots.map((root) => {
+        rmSync(join(root, 'rendered'), { recursive: true, force: true });
+        return timeFanfold(root, ['build']);
+      }),
+    );
+    const middle = (index: number) => middleOf(rounds.flatMap((round) => round[index] ?? []));
+    bench.note('the plain case; with all the checks', [0, 1].map(middle).map(describeMeasurement).join('; '));
+    bench.target('with the checks, over plain', middle(1).seconds / middle(0).seconds, { atMost: 1.3 });
+  },
+};
