@@ -34,11 +34,21 @@ const DEMANDS = [
 
 function policyFor(expression: string, index: number): JsonObject[] {
   const [apiVersion, metadata] = ['admissionregistration.k8s.io/v1', { name: `demand-${index}` }];
-  const rule = { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['deployments'] };
+  const rule = {
+    apiGroups: ['apps'],
+    apiVersions: ['v1'],
+    operations: ['CREATE', 'UPDATE'],
+    resources: ['deployments'],
+  };
   const spec = { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] };
   return [
     { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec },
-    { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata,
+      spec: { policyName: metadata.name, validationActions: ['Deny'] },
+    },
   ];
 }
 
@@ -52,14 +62,26 @@ function writeChecks(root: string, crds: string): void {
   ]);
   const patch = { spec: { template: { spec: { securityContext: { seccompProfile: { type: 'RuntimeDefault' } } } } } };
   writeDocuments(root, 'policies/rules.yaml', [
-    ours('TraitPolicy', 'confined', { priority: -1, traits: [{ type: 'mergePatch', target: { kind: 'Deployment' }, properties: { patch } }] }),
+    ours('TraitPolicy', 'confined', {
+      priority: -1,
+      traits: [{ type: 'mergePatch', target: { kind: 'Deployment' }, properties: { patch } }],
+    }),
     ...DEMANDS.map((check, index) => ours('Rule', `demand-${index}`, { objects: [{ kind: 'Deployment' }], check })),
   ]);
   for (const name of WORKLOADS) {
     const rules = [{ matches: [{ path: { value: `/${name}` } }], backendRefs: [{ name: 'front', port: 7006 }] }];
     writeDocuments(root, `templates/${name}/more.yaml`, [
-      { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } } },
-      { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'HTTPRoute', metadata: { name }, spec: { parentRefs: [{ name: 'edge' }], rules } },
+      {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: { name, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+      },
+      {
+        apiVersion: 'gateway.networking.k8s.io/v1',
+        kind: 'HTTPRoute',
+        metadata: { name },
+        spec: { parentRefs: [{ name: 'edge' }], rules },
+      },
     ]);
   }
 }

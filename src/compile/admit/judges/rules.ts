@@ -35,7 +35,10 @@ export function reachOf({ name, spec, origin }: Declared<RuleSpec>, fleet: Fleet
       absentFrom: part,
     });
   }
-  return { workloads: new Map(workloads.map((each) => [each.name, each.facts])), clusters: new Set(clusters.map((each) => each.name)) };
+  return {
+    workloads: new Map(workloads.map((each) => [each.name, each.facts])),
+    clusters: new Set(clusters.map((each) => each.name)),
+  };
 }
 
 function programOf(

@@ -78,7 +78,9 @@ export function compileNode(node: ASTNode, names: Names): Run {
       return (frame) => test(left(frame), right(frame)) !== isNegated;
     }
     case 'call':
-      return node.args[0] === 'has' ? has(node.args[1], names) : call(node.args[0], false, node.args[1].map(compile), names);
+      return node.args[0] === 'has'
+        ? has(node.args[1], names)
+        : call(node.args[0], false, node.args[1].map(compile), names);
     case 'rcall':
       return method(...node.args, names);
     default:
