@@ -1,7 +1,8 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { getIn, isList, isObject, type JsonObject, objectAt, setIn, stringAt } from '../../core/json.js';
+import { formatPath, getIn, isList, isObject, type JsonObject, objectAt, setIn, stringAt } from '../../core/json.js';
+import { LAST_APPLIED, leftoversIn, withoutClusterValues } from '../../core/kube/copied.js';
 import { DIGEST_ANNOTATION, EXPAND_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { isKubeObject, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, isKubeObject, type KubeObject } from '../../core/kube/object.js';
 import type { Document } from '../../core/kube/yaml/read.js';
 import type { SourceObject } from '../../core/model/fleet.js';
 import { at, type Origin } from '../../core/origin.js';
@@ -19,7 +20,7 @@ const SERVER_SET = [
 
 /** Metadata that is left on an object copied from a cluster or from our own output. */
 const LEFT_BY_TOOLS = [
-  ['annotations', 'kubectl.kubernetes.io/last-applied-configuration'],
+  ['annotations', LAST_APPLIED],
   ['annotations', DIGEST_ANNOTATION],
   ['labels', WORKLOAD_LABEL],
 ] as const;
@@ -39,6 +40,8 @@ export function objectsIn({ value, origin }: Document, ownDocument: boolean, dia
     return [];
   }
   const object = withoutServerFields(value);
+  for (const { path, problem, remedy } of leftoversIn(value))
+    diagnostics.warning(at(origin, ...path), `${describeObject(object)}: ${formatPath(path)} ${problem}`, remedy);
   const expand = getIn(object, ['metadata', 'annotations', EXPAND_ANNOTATION]);
   if (expand !== undefined && expand !== 'true' && expand !== 'false') {
     const place = at(origin, 'metadata', 'annotations', EXPAND_ANNOTATION);
@@ -75,7 +78,7 @@ function typed(item: JsonObject, list: JsonObject): JsonObject {
 }
 
 export function withoutServerFields(written: KubeObject): KubeObject {
-  let object = setIn(written, ['status'], undefined);
+  let object = setIn(withoutClusterValues(written), ['status'], undefined);
   for (const field of SERVER_SET) object = setIn(object, ['metadata', field], undefined);
   // Charts often leave these with nothing below, which means the same as leaving them out.
   for (const map of ['labels', 'annotations'])
