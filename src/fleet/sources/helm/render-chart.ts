@@ -15,9 +15,13 @@ import { chartSource } from '../lock.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
+import { type Actions, actionsOf, adapted, asksForApis } from './adapt.js';
 import { asServed, ownApis } from './apis.js';
+import type { Rewrites } from './calls.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
-import { runTwice, schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
+import { schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
+import { stableOutput } from './stability.js';
+import { withoutTwins } from './twins.js';
 import { valuesFor } from './values.js';
 
 /** What is worked out once for a chart, whatever its values. */
@@ -33,7 +37,7 @@ class HelmError extends Error {}
 
 export class ChartRenderer {
   private readonly charts = new Map<string, Promise<Loaded>>();
-  private readonly copies = new Map<Chart, Promise<string>>();
+  private readonly copies = new Map<Chart, Map<string, Promise<string>>>();
 
   constructor(private readonly context: ToolContext) {}
 
@@ -52,20 +56,30 @@ export class ChartRenderer {
 
     const helm = Helm.find(this.context.root, request.origin);
     const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest];
-    const outputFor = (given: Release): Promise<string> =>
-      cache
-        .remember([...inputs, given], () => this.run(helm, chart, given))
-        .catch((error: unknown) => {
-          if (!(error instanceof HelmError)) throw error;
-          const defaults = withSubcharts(chart).flatMap(({ files }) =>
-            readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
-          );
-          throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
-        });
-    const first = await outputFor(release);
-    const own = ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis);
-    const output = own.length > 0 ? await outputFor({ ...release, apis: [...release.apis, ...own] }) : first;
-    return contentOf(this.objectsIn(output, chart, problems), () => allFilesOf(chart), 'Helm', problems);
+    const actions = actionsOf(chart, release.values);
+    const outputFor = (given: Release, found: Diagnostics): Promise<string> =>
+      stableOutput(
+        {
+          actions: [actions],
+          run: (rewrites, timeZone) => this.run(helm, chart, actions, rewrites, given, timeZone),
+          remember: (name, make) => cache.remember([...inputs, given, name], make),
+          objectsIn: (output, found) => this.objectsIn(output, chart, found),
+        },
+        found,
+      ).catch((error: unknown) => {
+        if (!(error instanceof HelmError)) throw error;
+        const defaults = withSubcharts(chart).flatMap(({ files }) =>
+          readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
+        );
+        throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
+      });
+    const first = await outputFor(release, problems);
+    const own = asksForApis(actions)
+      ? ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis)
+      : [];
+    const output = own.length > 0 ? await outputFor({ ...release, apis: [...release.apis, ...own] }, problems) : first;
+    const objects = withoutTwins(this.objectsIn(output, chart, problems), release.namespace, problems);
+    return contentOf(objects, () => allFilesOf(chart), 'Helm', problems);
   }
 
   private load(request: ChartRequest, files: WorkloadFiles): Promise<Loaded> {
@@ -82,12 +96,18 @@ export class ChartRenderer {
     });
   }
 
-  private async run(helm: Helm, chart: Chart, release: Release): Promise<string> {
-    const copy = await getOrCreate(this.copies, chart, () => this.copy(helm, chart));
-    const home = this.context.scratch.make();
-    const template = async (timeZone?: string): Promise<string> =>
-      outputOf(await helm.template(copy, release, home, timeZone));
-    return runTwice([chart], template, (output, problems) => this.objectsIn(output, chart, problems));
+  private async run(
+    helm: Helm,
+    chart: Chart,
+    actions: Actions,
+    rewrites: Rewrites,
+    release: Release,
+    timeZone?: string,
+  ): Promise<string> {
+    const key = JSON.stringify([[...rewrites], actions.inData]);
+    const copies = getOrCreate(this.copies, chart, () => new Map());
+    const copy = await getOrCreate(copies, key, async () => this.copy(helm, await adapted(chart, actions, rewrites)));
+    return outputOf(await helm.template(copy, release, this.context.scratch.make(), timeZone));
   }
 
   /** Lays a chart out as `helm dependency build` would leave it. */

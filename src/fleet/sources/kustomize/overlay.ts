@@ -19,7 +19,7 @@ export interface Overlay {
   /** Some kustomization names a file outside its own folder. */
   readonly readsOutsideFolder: boolean;
   /** Those of its `helmCharts`. They are among the files, unpacked where Kustomize looks for them. */
-  readonly charts: readonly Chart[];
+  readonly charts: readonly { readonly chart: Chart; readonly folder: string }[];
 }
 
 export async function loadOverlay(reference: PathReference, fleet: SourceFolder, remotes: Remotes): Promise<Overlay> {
@@ -45,7 +45,7 @@ const USE_HELM = "List the chart under the kustomization's helmCharts.";
 class Walk {
   readonly files = new Map<string, Buffer>();
   readonly problems = new Diagnostics();
-  readonly charts: Chart[] = [];
+  readonly charts: { chart: Chart; folder: string }[] = [];
   readsOutsideFolder = false;
   private readonly entered = new Set<string>();
 
@@ -105,7 +105,7 @@ class Walk {
   private async addCharts(kustomization: Document, home: LocalCopy): Promise<void> {
     for (const { chart, folder } of await chartsOf(kustomization, home, this.remotes)) {
       for (const [name, bytes] of chart.files) this.files.set(`${folder}/${name}`, bytes);
-      this.charts.push(chart);
+      this.charts.push({ chart, folder });
       this.readsOutsideFolder ||= posix.relative(`/${home.folder.show(home.path)}`, `/${folder}`).startsWith('..');
     }
   }

@@ -10,8 +10,12 @@ import { Helm } from '../../../system/programs/helm.js';
 import { Kustomize } from '../../../system/programs/kustomize.js';
 import { quoting } from '../../../system/programs/run.js';
 import { digestOfFiles, type FileContents } from '../folder.js';
+import { actionsOf, adapted } from '../helm/adapt.js';
 import { asServed } from '../helm/apis.js';
-import { runTwice, warnOfWrongVersions, withoutOtherHooks } from '../helm/chart-checks.js';
+import type { Rewrites } from '../helm/calls.js';
+import { warnOfWrongVersions, withoutOtherHooks } from '../helm/chart-checks.js';
+import { stableOutput } from '../helm/stability.js';
+import { readLeniently } from '../lenient.js';
 import { contentOf } from '../output.js';
 import { redact, secretsInOverlay } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
@@ -44,21 +48,36 @@ export async function renderOverlay(
   if (helm) inputs.push(await context.versionOf(helm, request.origin), { ...capabilities });
   const objectsIn = (text: string, found: Diagnostics): SourceObject[] => reader.read(text, () => kustomization, found);
 
-  const output = await cache.remember(inputs, () => {
-    const copy = scratch.make(files);
-    const run = async (timeZone?: string): Promise<string> => {
-      const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone, capabilities };
-      const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder, forCharts);
-      if ('output' in answer) return answer.output;
-      const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
-      const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
-      throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
-    };
-    return helm ? runTwice(charts, run, objectsIn) : run();
-  });
-  for (const chart of charts) warnOfWrongVersions(chart, problems);
+  const values = helm ? valuesAmong(files, charts) : [];
+  const used = charts.map((each) => ({ ...each, actions: actionsOf(each.chart, values) }));
+  const run = async (rewrites: Rewrites = new Map(), timeZone?: string): Promise<string> => {
+    const changed = new Map(files);
+    for (const { chart, folder, actions } of used)
+      for (const [name, bytes] of (await adapted(chart, actions, rewrites)).files)
+        changed.set(`${folder}/${name}`, bytes);
+    const copy = scratch.make(changed);
+    const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone, capabilities };
+    const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder, forCharts);
+    if ('output' in answer) return answer.output;
+    const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
+    const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
+    throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
+  };
+  const remember = (name: string, make: () => Promise<string>): Promise<string> => cache.remember([inputs, name], make);
+  const actions = used.map((each) => each.actions);
+  const output = await (helm
+    ? stableOutput({ actions, run, remember, objectsIn }, problems)
+    : cache.remember(inputs, run));
+  for (const { chart } of charts) warnOfWrongVersions(chart, problems);
   const objects = objectsIn(output, problems);
   return contentOf(helm ? withoutOtherHooks(objects, problems) : objects, () => files, 'Kustomize', problems);
+}
+
+/** A chart's values may be in a kustomization, or in any file beside it. */
+function valuesAmong(files: FileContents, charts: Overlay['charts']): Json[] {
+  return [...files]
+    .filter(([file, bytes]) => bytes.includes('{{') && !charts.some(({ folder }) => file.startsWith(`${folder}/`)))
+    .flatMap(([file, bytes]) => readLeniently(bytes, file, new Diagnostics()).map(({ value }) => value));
 }
 
 function withResource({ kustomization, files }: Overlay, objects: readonly SourceObject[]): FileContents {

@@ -55,7 +55,7 @@ export async function runKustomize(
     files.set(kustomization, Buffer.from(toYaml({ ...value, patches: [...listAt(value, 'patches'), ...patches] })));
   }
   const edits = editsFor(options, components);
-  const inflated = [...charts, ...others.flatMap((each) => each.charts)];
+  const inflated = [...charts, ...others.flatMap((each) => each.charts)].map(({ chart }) => chart);
   const capabilities = inflated.length > 0 ? capabilitiesFor(options, source) : undefined;
   const output = await context.once(
     ['kustomize', kustomization, digestOfFiles(files), edits, { ...capabilities }],
