@@ -29,8 +29,7 @@ export const withPod = ({ spec: { template, ...spec }, ...rest }, more) => ({
   spec: { ...spec, template: { ...template, spec: { ...template.spec, ...more } } },
 });
 
-/** What one cluster gets of a workload of these objects under one policy with these traits, by `Kind/name`. */
-export async function applyTraits(objects, traits, { files = {}, coded = [] } = {}) {
+function planWith(objects, traits, { files = {}, coded = [] } = {}) {
   const fleet = {
     'clusters/all.yaml': yaml(cluster('eu-1', { env: 'prod', region: 'eu' })),
     'templates/shop/all.yaml': yaml(...objects),
@@ -38,7 +37,18 @@ export async function applyTraits(objects, traits, { files = {}, coded = [] } = 
     'policies/traits.yaml': yaml(traitPolicy('traits', { traits })),
     ...files,
   };
-  const bundle = (await planInMemory(fleet, coded)).wanted.get('shop').get('eu-1');
+  return planInMemory(fleet, coded);
+}
+
+/** The messages of the warnings that the traits give. */
+export async function warningsOf(objects, traits) {
+  const { diagnostics } = await planWith(objects, traits);
+  return diagnostics.map(({ message }) => message).filter((message) => message.startsWith('trait '));
+}
+
+/** What one cluster gets of a workload of these objects under one policy with these traits, by `Kind/name`. */
+export async function applyTraits(objects, traits, options = {}) {
+  const bundle = (await planWith(objects, traits, options)).wanted.get('shop').get('eu-1');
   const all = [...bundle.objects, ...bundle.namespaces].map((each) => each.object);
   return Object.fromEntries(all.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
 }

@@ -36,6 +36,8 @@ export interface Trait<Properties = JsonObject> {
   /** Looks at all of one workload's matching objects together, before any is changed. */
   check?(objects: readonly KubeObject[], properties: Properties, context: TraitContext): Refusal | undefined;
   apply(object: KubeObject, properties: Properties, context: TraitContext): TraitResult;
+  /** Looks at each of the workload's objects afterwards, targeted or not, for what the trait could not safely change. */
+  doubts?(object: KubeObject, properties: Properties, context: TraitContext, isTarget: boolean): readonly Doubt[];
 }
 
 export interface TraitContext {
@@ -90,6 +92,15 @@ export interface Refusal {
   readonly path?: Path;
   /** Where the mistake is, if it is in a definition and not in the use. */
   readonly origin?: Origin;
+}
+
+/** A field that may be wrong now. It becomes a warning, unless a later trait changes the field. */
+export interface Doubt {
+  /** Within the object. */
+  readonly path: Path;
+  /** Follows the names of one or more fields, as in "may hold an image". */
+  readonly doubt: string;
+  readonly remedy: string;
 }
 
 export function isRefusal(result: TraitResult): result is Refusal {

@@ -1,133 +1,129 @@
-import { pathsMatching } from '../field-path.js';
-import { getIn, type Json, type Path, stringAt } from '../json.js';
-import { groupKindOf, type Identity, type KubeObject } from './object.js';
+import { type JsonObject, listAt, objectAt, own, type Path, stringAt } from '../json.js';
+import { captionOf, type Text, textSearch } from '../texts.js';
+import type { KubeObject } from './object.js';
 
-/** A field in one object that names the namespace of another. */
+// References are known by their form, not by the kind that holds them, so those of any custom kind are found too.
+
+/** A place in an object that names a namespace. With neither `kind` nor `name`, it means the namespace as a whole. */
 export interface NamespaceReference {
-  readonly to: Identity;
-  /** The field that holds the namespace, alone or within a longer text. */
   readonly path: Path;
-  /** That field's value once the other object is in `namespace`. */
-  valueFor(namespace: string): string;
+  /** Where the namespace starts and ends in that field's text. */
+  readonly span: readonly [number, number];
+  readonly namespace: string;
+  readonly kind?: string;
+  readonly name?: string;
+  /** For a whole namespace: what it picks there. */
+  readonly selector?: JsonObject;
 }
 
-/** Reads the value at `path`; `undefined` if it is not a reference. */
-type Reader = (value: Json | undefined, path: Path, holder: KubeObject) => NamespaceReference | undefined;
-type Rule = readonly [pattern: Path, read: Reader];
+export const NAME_LABEL = 'kubernetes.io/metadata.name';
+/** Keys under which nothing refers to a namespace. */
+export const NO_REFERENCES = /^(openAPIV3Schema|sops|image|binaryData|apiVersion|labels|nodeSelector)$/;
 
-/** A map with `name` and `namespace`. With `typed`, its own `group` and `kind` replace the given ones. */
-function byFields(group: string, kind: string, typed = false): Reader {
-  return (value, path, holder) => {
-    const [name, namespace] = [stringAt(value, 'name'), stringAt(value, 'namespace')];
-    // In a namespaced object, a reference without a namespace means the object's own.
-    if (name === undefined || (namespace === undefined && holder.kind !== 'ClusterRoleBinding')) return undefined;
-    const type = typed
-      ? { group: stringAt(value, 'group') ?? group, kind: stringAt(value, 'kind') ?? kind }
-      : { group, kind };
-    return {
-      to: { ...type, namespace: namespace ?? '', name },
-      path: [...path, 'namespace'],
-      valueFor: (next) => next,
-    };
-  };
-}
-
-/** A text whose pattern has the groups `namespace` and, unless it refers to the Namespace itself, `name`. */
-function byText(group: string, kind: string, pattern: RegExp): Reader {
-  return (value, path) => {
-    if (typeof value !== 'string') return undefined;
-    const match = pattern.exec(value);
-    const { name, namespace = '' } = match?.groups ?? {};
-    const span = match?.indices?.groups?.namespace;
-    if (span === undefined) return undefined;
-    const to = name === undefined ? { group, kind, namespace: '', name: namespace } : { group, kind, namespace, name };
-    return { to, path, valueFor: (next) => value.slice(0, span[0]) + next + value.slice(span[1]) };
-  };
-}
-
-const service = byFields('', 'Service');
-const serviceAccount = byFields('', 'ServiceAccount');
-const serviceHost = byText('', 'Service', /^(?:[^.]+\.)?(?<name>[^.]+)\.(?<namespace>[^.]+)\.svc(?:\.|$)/d);
-const namespaceName = byText('', 'Namespace', /^(?<namespace>.+)$/d);
-const accountUser = byText('', 'ServiceAccount', /^system:serviceaccount:(?<namespace>[^:]+):(?<name>[^:]+)$/d);
-const accountGroup = byText('', 'Namespace', /^system:serviceaccounts:(?<namespace>[^:]+)$/d);
-const SLASHED = /^(?<namespace>[^/]+)\/(?<name>[^/]+)$/d;
-const NAME_LABEL = 'kubernetes.io/metadata.name';
-
-const subject: Reader = (value, path, holder) => {
-  const kind = stringAt(value, 'kind');
-  if (kind === 'ServiceAccount') return serviceAccount(value, path, holder);
-  return (kind === 'Group' ? accountGroup : accountUser)(getIn(value, ['name']), [...path, 'name'], holder);
-};
-
-const selectedName: Reader = (value, path, holder) =>
-  stringAt(holder, ...path.slice(0, -2), 'key') === NAME_LABEL ? namespaceName(value, path, holder) : undefined;
-
-const namespaceSelector = (...path: Path): Rule[] => [
-  [[...path, 'namespaceSelector', 'matchLabels', NAME_LABEL], namespaceName],
-  [[...path, 'namespaceSelector', 'matchExpressions', '*', 'values', '*'], selectedName],
+/** The kind that a key, a flag or a variable speaks of. The first match counts. */
+const KINDS: readonly (readonly [RegExp, string])[] = [
+  [/inject-ca-from$/, 'Certificate'],
+  [/service.?account/i, 'ServiceAccount'],
+  [/secret|certificate|credential/i, 'Secret'],
+  [/config.?map|(tcp|udp)-services|headers$/i, 'ConfigMap'],
+  [/service|backend|alertmanagers/i, 'Service'],
+  [/claim|pvc/i, 'PersistentVolumeClaim'],
+  [/parentRef|gateway/i, 'Gateway'],
+  [/cncf\.io\/networks$/, 'NetworkAttachmentDefinition'],
 ];
 
-/** cert-manager's annotations for injecting a CA bundle. */
-const injectedCa: Rule[] = [
-  [['metadata', 'annotations', 'cert-manager.io/inject-ca-from'], byText('cert-manager.io', 'Certificate', SLASHED)],
-  [['metadata', 'annotations', 'cert-manager.io/inject-ca-from-secret'], byText('', 'Secret', SLASHED)],
-];
-const binding: Rule[] = [[['subjects', '*'], subject]];
-const webhooks: Rule[] = [
-  [['webhooks', '*', 'clientConfig', 'service'], service],
-  ...namespaceSelector('webhooks', '*'),
-  ...injectedCa,
-];
-const monitor: Rule[] = [[['spec', 'namespaceSelector', 'matchNames', '*'], namespaceName]];
-const GATEWAY_API = 'gateway.networking.k8s.io';
-const gatewayRoute: Rule[] = [
-  [['spec', 'parentRefs', '*'], byFields(GATEWAY_API, 'Gateway', true)],
-  [['spec', 'rules', '*', 'backendRefs', '*'], byFields('', 'Service', true)],
-];
+const NAME = '(?<name>[a-z0-9][a-z0-9.-]*)';
+const NAMESPACE = '(?<namespace>[a-z0-9][a-z0-9-]*)';
+const HOST = `(?<![\\w-])(?<name>[a-z0-9-]+)\\.${NAMESPACE}`;
+const form = (pattern: string): RegExp => new RegExp(pattern, 'dg');
 
-const RULES = new Map<string, readonly Rule[]>([
-  ['RoleBinding.rbac.authorization.k8s.io', binding],
-  ['ClusterRoleBinding.rbac.authorization.k8s.io', binding],
-  ['MutatingWebhookConfiguration.admissionregistration.k8s.io', webhooks],
-  ['ValidatingWebhookConfiguration.admissionregistration.k8s.io', webhooks],
-  ['APIService.apiregistration.k8s.io', [[['spec', 'service'], service], ...injectedCa]],
-  [
-    'CustomResourceDefinition.apiextensions.k8s.io',
-    [[['spec', 'conversion', 'webhook', 'clientConfig', 'service'], service], ...injectedCa],
-  ],
-  [
-    'FlowSchema.flowcontrol.apiserver.k8s.io',
-    [[['spec', 'rules', '*', 'subjects', '*', 'serviceAccount'], serviceAccount]],
-  ],
-  [
-    'NetworkPolicy.networking.k8s.io',
-    [...namespaceSelector('spec', 'ingress', '*', 'from', '*'), ...namespaceSelector('spec', 'egress', '*', 'to', '*')],
-  ],
-  ['PersistentVolume', [[['spec', 'claimRef'], byFields('', 'PersistentVolumeClaim')]]],
-  ['Service', [[['spec', 'externalName'], serviceHost]]],
-  [
-    'Certificate.cert-manager.io',
-    [
-      [['spec', 'dnsNames', '*'], serviceHost],
-      [['spec', 'commonName'], serviceHost],
-    ],
-  ],
-  [
-    `Gateway.${GATEWAY_API}`,
-    [[['spec', 'listeners', '*', 'tls', 'certificateRefs', '*'], byFields('', 'Secret', true)]],
-  ],
-  ['Prometheus.monitoring.coreos.com', [[['spec', 'alerting', 'alertmanagers', '*'], service]]],
-  ['PodMonitor.monitoring.coreos.com', monitor],
-  ['ServiceMonitor.monitoring.coreos.com', monitor],
-  ...['GRPC', 'HTTP', 'TCP', 'TLS', 'UDP'].map(
-    (protocol) => [`${protocol}Route.${GATEWAY_API}`, gatewayRoute] as const,
-  ),
-]);
+/** Forms that mean the same in any text, each with the kind that it names. */
+const FORMS: readonly (readonly [RegExp, string | undefined])[] = [
+  [form(`${HOST}\\.svc(?![\\w-])`), 'Service'],
+  [form(`(?<=://(?:[^/\\s]*@)?(?:[\\w-]+\\.)?)${HOST}(?![\\w.-])`), 'Service'],
+  [form(`${HOST}:\\d+(?![\\w.-])`), 'Service'],
+  [form(`\\*\\.${NAMESPACE}\\.svc(?![\\w-])`), undefined],
+  [form(`system:serviceaccount:${NAMESPACE}:${NAME}`), 'ServiceAccount'],
+  [form(`system:serviceaccounts:${NAMESPACE}`), undefined],
+  [form(`/ns/${NAMESPACE}/sa/${NAME}`), 'ServiceAccount'],
+];
+const SHORT_HOST = form(`${HOST}$`);
+const SLASHED = form(`(?<=^|,\\s?|^(?<flag>--?[\\w.-]+)=)${NAMESPACE}/${NAME}(?=$|,)`);
+/** Istio's `namespace/host`. */
+const SCOPED_HOST = form(`^${NAMESPACE}/(?=\\*|.*\\.)`);
+const NAMESPACE_KEY = /^(.*)([nN])amespace$/;
+const NAMESPACE_LIST = /^(matchNames|(not|included?|excluded?|watch)?namespaces)$/i;
+const NAMESPACE_LABEL = /(^|[:.])(kubernetes\.io\/metadata\.name|io\.kubernetes\.pod\.namespace)$/;
 
-/** The references in known fields. Free text, such as an argument or a script, is not searched. */
+const candidatesIn = textSearch(
+  (text, key) => /[./:]/.test(text) || /namespace|^(matchNames|values)$/i.test(key) || NAMESPACE_LABEL.test(key),
+  NO_REFERENCES,
+);
+
 export function referencesIn(object: KubeObject): NamespaceReference[] {
-  return (RULES.get(groupKindOf(object)) ?? []).flatMap(([pattern, read]) =>
-    pathsMatching(object, pattern).flatMap((path) => read(getIn(object, path), path, object) ?? []),
-  );
+  const found = candidatesIn(object)
+    .filter(({ path }) => !isIdentity(path))
+    .flatMap((each) => inField(object, each) ?? inText(object, each));
+  return object.kind === 'ClusterRoleBinding' ? [...found, ...bareSubjects(object)] : found;
+}
+
+/** The object's own name and namespace, and the labels by which it picks pods. */
+export function isIdentity(path: Path): boolean {
+  if (path[0] === 'metadata') return path[1] !== 'annotations';
+  return path.at(-2) === 'selector';
+}
+
+/** A field that holds a namespace and nothing else. */
+function inField(object: KubeObject, { path, text }: Text): NamespaceReference | undefined {
+  const keys = path.filter((step) => typeof step === 'string');
+  const [key = '', above = ''] = keys.toReversed();
+  const map = objectAt(object, ...path.slice(0, path.lastIndexOf(key)));
+  const whole = { path, span: [0, text.length], namespace: text } as const;
+  const label = key === 'values' ? (stringAt(map, 'key') ?? '') : key;
+  if (NAMESPACE_LABEL.test(label) || (NAMESPACE_LIST.test(key) && typeof path.at(-1) === 'number')) {
+    const scope = path.lastIndexOf('namespaceSelector');
+    const peer = scope < 0 ? map : objectAt(object, ...path.slice(0, scope));
+    const selector = objectAt(peer, 'podSelector') ?? objectAt(peer, 'labelSelector') ?? objectAt(peer, 'selector');
+    return { ...whole, selector };
+  }
+  const [, prefix, initial] = NAMESPACE_KEY.exec(key) ?? [];
+  if (prefix === undefined || /^(matchLabels|data|stringData)$/.test(above)) return undefined;
+  // As in name and namespace, or secretName and secretNamespace.
+  const named = [`${prefix}${initial}ame`, prefix || 'secretName'].find((each) => typeof own(map, each) === 'string');
+  const kind = (prefix === '' && stringAt(map, 'kind')) || kindIn(named ?? '') || kindIn(above);
+  if (named !== undefined) return { ...whole, kind, name: stringAt(map, named) };
+  // A ReferenceGrant admits all objects of a kind.
+  return above === 'from' && kind ? { ...whole, kind } : undefined;
+}
+
+function inText(object: KubeObject, { path, text }: Text): NamespaceReference[] {
+  if (!/[./]|system:/.test(text)) return [];
+  const caption = captionOf(object, path);
+  const find = (pattern: RegExp, kindOf: (flag?: string) => string | undefined): NamespaceReference[] =>
+    (text.search(pattern) < 0 ? [] : [...text.matchAll(pattern)]).flatMap(
+      ({ groups: { namespace = '', name, flag } = {}, indices }) => {
+        const [span, kind] = [indices?.groups?.namespace, kindOf(flag)];
+        // With no word of what it is, a/b may as well be an image or a chart.
+        return span && (kind || !name) ? { path, span, namespace, kind, name } : [];
+      },
+    );
+  return [
+    ...FORMS.flatMap(([pattern, kind]) => find(pattern, () => kind)),
+    ...(/host|dns|addr|server|(common|external)Name/i.test(caption) ? find(SHORT_HOST, () => 'Service') : []),
+    ...(caption === 'hosts' ? find(SCOPED_HOST, () => undefined) : []),
+    ...(/image|repo|chart/i.test(caption) ? [] : find(SLASHED, (flag) => kindIn(flag ?? caption))),
+  ];
+}
+
+/** An account with no namespace is in `default`, as the objects that name none are. */
+function bareSubjects(binding: KubeObject): NamespaceReference[] {
+  return listAt(binding, 'subjects').flatMap((subject, index) => {
+    const [kind, name] = [stringAt(subject, 'kind'), stringAt(subject, 'name')];
+    if (kind !== 'ServiceAccount' || stringAt(subject, 'namespace') !== undefined) return [];
+    return { path: ['subjects', index, 'namespace'], span: [0, 0], namespace: 'default', kind, name } as const;
+  });
+}
+
+function kindIn(words: string): string | undefined {
+  return KINDS.find(([pattern]) => pattern.test(words))?.[1];
 }

@@ -1,10 +1,10 @@
-import { equal, getIn, type Path } from '../../../core/json.js';
+import { equal, getIn, type Json, type Path } from '../../../core/json.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import type { Flags } from '../../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../../core/model/fleet.js';
 import { at, type Origin } from '../../../core/origin.js';
 import type { CompiledStep } from '../step.js';
-import type { Emitted } from '../trait.js';
+import type { Doubt, Emitted } from '../trait.js';
 
 /** An object as it is after one step, linked to its earlier states. */
 export interface ObjectState {
@@ -19,6 +19,8 @@ export interface ObjectState {
   readonly deferred: readonly CompiledStep[] | undefined;
   /** How a trait last emitted it. */
   readonly emission: { readonly step: CompiledStep; readonly emitted: Emitted } | undefined;
+  /** What traits have left in it, each with the trait's title and the field's value at the time. */
+  readonly doubts?: readonly (Doubt & { readonly title: string; readonly value: Json | undefined })[];
 }
 
 /** What all the states of one object have in common. It also serves as the object's identity. */
@@ -43,8 +45,8 @@ export function initialState(
 }
 
 export function nextState(state: ObjectState, object: KubeObject, step: CompiledStep, isShared: boolean): ObjectState {
-  const { lineage, deferred, emission } = state;
-  return { object, lineage, step, previous: state, isShared, deferred, emission };
+  const { lineage, deferred, emission, doubts } = state;
+  return { object, lineage, step, previous: state, isShared, deferred, emission, doubts };
 }
 
 /** Oldest first. */

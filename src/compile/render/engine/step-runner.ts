@@ -21,6 +21,7 @@ import {
 import { refuseOversized } from '../traits/shared/size-limit.js';
 import { checkCompatible, checkPriorities } from './conflicts.js';
 import { StepContext } from './context.js';
+import { reportDoubts, withDoubts } from './doubts.js';
 import { updateEmitted } from './emitted.js';
 import { matchingObjects, objectsToChange } from './match.js';
 import { initialState, type Lineage, nextState, type ObjectState } from './object-state.js';
@@ -62,7 +63,7 @@ export class StepRunner {
     const matches = matchingObjects(states, step, context);
     const chosen = objectsToChange(matches, step, context, problems);
     if (chosen.length < matches.length) this.matched.add(step.use);
-    if (chosen.length === 0) return states;
+    if (chosen.length === 0) return matches.length > 0 ? states : withDoubts(states, step, context);
 
     const run = { step, root: step.use, reached: chosen, context, problems, depth: 0, emitted: { before: states } };
     const cache = this.isShared(step) ? getOrCreate(this.results, step, () => new Map()) : undefined;
@@ -74,10 +75,10 @@ export class StepRunner {
         next.push(...(state.isShared && cache ? this.changeShared(state, run, cache) : this.change(state, run, false)));
       } else next.push(state);
     }
-    return updateEmitted(states, next, step, this.known, problems);
+    return withDoubts(updateEmitted(states, next, step, this.known, problems), step, context);
   }
 
-  /** Runs the nested traits that are marked `last`. */
+  /** Runs the nested traits that are marked `last`, and reports the doubts that are left. */
   applyDeferred(states: readonly ObjectState[], problems: Diagnostics): readonly ObjectState[] {
     let current = states;
     for (const { lineage, deferred } of states) {
@@ -86,6 +87,7 @@ export class StepRunner {
         current = this.apply(current, { ...step, use: { ...step.use, target: (each) => each === object } }, problems);
       }
     }
+    for (const state of current) reportDoubts(state, problems);
     return current;
   }
 
@@ -169,7 +171,7 @@ export class StepRunner {
       return this.change(state, { ...outer, step, context, depth: outer.depth + 1 }, mayShare);
     });
     outer.context.readOtherObjects ||= context.readOtherObjects;
-    return updateEmitted(related, next, step, this.known, problems);
+    return withDoubts(updateEmitted(related, next, step, this.known, problems), step, context);
   }
 
   private nestedStep(use: NestedUse, { step, depth, problems }: StepRun): CompiledStep | undefined {

@@ -1,19 +1,22 @@
 import { unique } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
-import { type Path, setIn, stringAt, toText } from '../../../core/json.js';
+import { setIn, toText } from '../../../core/json.js';
 import {
   formatImage,
+  type ImageField,
   type ImageReference,
   imageName,
+  imagesIn,
   isImageDigest,
   isImageName,
   isImageTag,
   parseImage,
+  unsetImageOf,
 } from '../../../core/kube/images.js';
 import type { KubeObject } from '../../../core/kube/object.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
-import { defineTrait, type Refusal } from '../trait.js';
+import { type Doubt, defineTrait, type Refusal, type TraitContext } from '../trait.js';
 import type { Kinds } from './shared/pods.js';
 import { textShape } from './shared/text.js';
 
@@ -28,7 +31,8 @@ type Properties = TypeOf<typeof schema>;
 
 export const image = defineTrait({
   type: 'image',
-  description: 'Changes images, in init containers and image volumes too. The parts that are not named stay.',
+  description:
+    'Changes images, in init containers, image volumes and custom resources too. The parts that are not named stay.',
   appliesTo: 'Objects with an image that name matches.',
   schema,
   example: { properties: { name: 'example.com/web', tag: '1.4.2' } },
@@ -39,18 +43,50 @@ export const image = defineTrait({
       (changed, { path, reference }) => setIn(changed, path, formatImage(rewrite(reference, properties))),
       object,
     ),
+  doubts: (object, properties, context, isTarget) => (isTarget ? passedOver(object, properties, context) : []),
 });
 
-function imagesOf(
-  object: KubeObject,
-  { name = '*' }: Properties,
-  { kinds }: Kinds,
-): { path: Path; reference: ImageReference }[] {
+type Match = ImageField & { readonly reference: ImageReference };
+
+function matching(object: KubeObject, { name = '*' }: Properties, { kinds }: Kinds): Match[] {
   const matches = compileGlob(name);
-  return kinds
-    .imagePaths(object)
-    .map((path) => ({ path, reference: parseImage(stringAt(object, ...path) ?? '') }))
+  return imagesIn(object, kinds)
+    .map((field) => ({ ...field, reference: parseImage(field.image) }))
     .filter(({ reference }) => reference.repository !== '' && matches(imageName(reference)));
+}
+
+/** The images to change. A new tag or name for "the" image is for the workload's own, not for its database's as well. */
+function imagesOf(object: KubeObject, properties: Properties, context: TraitContext): Match[] {
+  return matching(object, properties, context).filter(({ basis, reference }) => {
+    if (basis !== 'recognised') return basis === 'declared';
+    if (isSpecific(properties) || changesOnlyRegistry(properties)) return true;
+    const all = context.targets.flatMap((each) => matching(each, properties, context));
+    const [declared, recognised] = [namesOf(all, 'declared'), namesOf(all, 'recognised')];
+    return declared.length > 0 ? declared.includes(imageName(reference)) : recognised.length === 1;
+  });
+}
+
+function namesOf(images: readonly Match[], basis: Match['basis']): string[] {
+  return unique(images.flatMap((each) => (each.basis === basis ? imageName(each.reference) : []))).sort();
+}
+
+const isSpecific = ({ name = '*' }: Properties): boolean => name !== '*';
+const changesOnlyRegistry = ({ newName, tag, digest }: Properties): boolean => (newName ?? tag ?? digest) === undefined;
+
+function passedOver(object: KubeObject, properties: Properties, context: Kinds): Doubt[] {
+  const { registry } = properties;
+  if (!isSpecific(properties) && registry === undefined) return [];
+  const wanted = isSpecific(properties) ? properties : { registry };
+  const left = matching(object, properties, context).filter(
+    ({ basis, reference, image }) => basis !== 'declared' && formatImage(rewrite(reference, wanted)) !== image,
+  );
+  const doubt = 'may hold an image, which was left as it is';
+  const remedy = 'If it is one, set it with a patch, or list the field in the imagePaths of a WorkloadDefinition.';
+  const unset = isSpecific(properties) ? undefined : unsetImageOf(object);
+  return [
+    ...left.map(({ path }) => ({ path, doubt, remedy })),
+    ...(unset ? [{ path: unset, doubt: 'is not set, so the operator chooses the image', remedy: 'Set it.' }] : []),
+  ];
 }
 
 function rewrite(old: ImageReference, { newName, registry, ...version }: Properties): ImageReference {
@@ -89,9 +125,11 @@ function refuseParts(properties: Properties): Refusal | undefined {
 
 /** Refuses to give several different images, such as an application and its sidecar, the same tag or name. */
 function refuseSeveral(objects: readonly KubeObject[], properties: Properties, context: Kinds): Refusal | undefined {
-  if (properties.name !== undefined || Object.keys(properties).every((part) => part === 'registry')) return undefined;
-  const found = objects.flatMap((object) => imagesOf(object, properties, context));
-  const names = unique(found.map(({ reference }) => imageName(reference))).sort();
+  if (properties.name !== undefined || changesOnlyRegistry(properties)) return undefined;
+  const names = namesOf(
+    objects.flatMap((object) => matching(object, properties, context)),
+    'declared',
+  );
   if (names.length < 2) return undefined;
   return {
     refused: `several images would change: ${listSome(names)}`,

@@ -1,19 +1,13 @@
-import { groupBy } from '../../../core/collections.js';
+import { getOrCreate, groupBy } from '../../../core/collections.js';
 import { compileGlob } from '../../../core/glob.js';
 import { setIn, stringAt, updateIn } from '../../../core/json.js';
-import {
-  describeIdentity,
-  describeObject,
-  identityKey,
-  isNamespace,
-  type KubeObject,
-  keyOf,
-} from '../../../core/kube/object.js';
-import { referencesIn } from '../../../core/kube/references.js';
+import { describeObject, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import { NAME_LABEL, referencesIn } from '../../../core/kube/references.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { listSome } from '../../../core/words.js';
 import { isBuiltInNamespace, isNamespaced, namespaceOf } from '../../namespaces.js';
 import { defineTrait, type Refusal, type TraitContext } from '../trait.js';
+import { Move } from './shared/move.js';
 
 const schema = shape.object(
   '',
@@ -38,18 +32,32 @@ export const namespace = defineTrait({
   apply(object, properties, context) {
     const { name } = properties;
     if (isNamespace(object)) {
-      if (!movedKeys(properties, context).has(keyOf(object))) return object;
+      if (!moveOf(properties, context).renamed.has(object.metadata.name)) return object;
       // Renamed to kube-system or the like, the workload's Namespace would overwrite that one's labels, so drop it.
       return isBuiltInNamespace(name) && !context.isIncidental ? { object: null } : rename(object, name);
     }
     const placed = moves(object, properties, context) ? setIn(object, ['metadata', 'namespace'], name) : object;
-    const references = referencesIn(object);
-    if (references.length === 0) return placed;
-    const moved = movedKeys(properties, context);
-    return references
-      .filter(({ to }) => moved.has(identityKey(to)))
-      .reduce((changed, reference) => setIn(changed, reference.path, reference.valueFor(name)), placed);
+    const following = referencesIn(object).filter((each) => moveOf(properties, context).takes(each));
+    // From the end of each text, so that one change does not shift the next. Two forms may find the same place.
+    const places = new Map(following.map((each) => [[each.path, each.span].join(), each]));
+    return [...places.values()]
+      .sort((a, b) => b.span[0] - a.span[0])
+      .reduce((changed, { path, span: [start, end] }) => {
+        const text = stringAt(changed, ...path) ?? '';
+        return setIn(changed, path, text.slice(0, start) + name + text.slice(end));
+      }, placed);
   },
+  doubts: (object, properties, context) =>
+    moveOf(properties, context)
+      .leftIn(object)
+      .flatMap(([left, paths]) =>
+        paths.map((path) => ({
+          path,
+          doubt: `may still point into the namespace ${left}, which the workload has left`,
+          remedy:
+            "If it means the workload's own objects, set it with a patch or an expression. Otherwise it is right.",
+        })),
+      ),
 });
 
 const isSealed = (object: KubeObject): boolean => stringAt(object, 'sops', 'mac') !== undefined;
@@ -62,22 +70,26 @@ function moves(object: KubeObject, { name, from = '*' }: Properties, context: Tr
   return object.metadata.namespace !== name && isIn(object, from, context);
 }
 
-/** The keys of the objects that move. A Namespace moves too, if all of its objects do. */
-function movedKeys(properties: Properties, context: TraitContext): Set<string> {
-  const moved = context.targets.filter((object) => moves(object, properties, context));
-  const keys = new Set(moved.map(keyOf));
-  const emptied = new Set(moved.map(namespaceOf));
-  for (const object of context.objects) {
-    if (isNamespaced(object, context) && !keys.has(keyOf(object))) emptied.delete(namespaceOf(object));
-  }
-  for (const object of context.targets) {
-    if (isNamespace(object) && emptied.has(object.metadata.name)) keys.add(keyOf(object));
-  }
-  return keys;
+const known = new WeakMap<TraitContext, Move>();
+
+/** A Namespace moves too, if all of its objects do. */
+function moveOf(properties: Properties, context: TraitContext): Move {
+  // Read each time, since that is what tells the engine that the result depends on the other objects.
+  const { objects } = context;
+  return getOrCreate(known, context, () => {
+    const { targets } = context;
+    const moved = new Set(targets.filter((object) => moves(object, properties, context)));
+    const emptied = new Set([...moved].map(namespaceOf));
+    for (const object of objects) {
+      if (isNamespaced(object, context) && !moved.has(object)) emptied.delete(namespaceOf(object));
+    }
+    const renamed = targets.filter(isNamespace).map(({ metadata }) => metadata.name);
+    return new Move([...moved], emptied, new Set(renamed.filter((name) => emptied.has(name))), context);
+  });
 }
 
 function rename(object: KubeObject, name: string): KubeObject {
-  const labelled = updateIn(object, ['metadata', 'labels', 'kubernetes.io/metadata.name'], (old) => old && name);
+  const labelled = updateIn(object, ['metadata', 'labels', NAME_LABEL], (old) => old && name);
   return setIn(labelled, ['metadata', 'name'], name);
 }
 
@@ -108,15 +120,24 @@ function refuseSealed(properties: Properties, context: TraitContext): Refusal | 
   );
 }
 
+/** Kinds that cut off access or block requests if their reference is left behind. Any other gets a warning. */
+const VITAL = /^((Cluster)?RoleBinding|\w+WebhookConfiguration|APIService|CustomResourceDefinition|PersistentVolume)$/;
+
 /** Only the targets are changed, so a reference from any other object would be left behind. */
 function refuseDangling(properties: Properties, context: TraitContext): Refusal | undefined {
   if (context.targets.length === context.objects.length) return undefined;
-  const [moved, targets] = [movedKeys(properties, context), new Set(context.targets.map(keyOf))];
-  for (const object of context.objects.filter((each) => !targets.has(keyOf(each)))) {
-    const reference = referencesIn(object).find(({ to }) => moved.has(identityKey(to)));
-    if (reference === undefined) continue;
+  const [moved, targets] = [moveOf(properties, context).objects, new Set(context.targets)];
+  for (const object of context.objects.filter((each) => VITAL.test(each.kind) && !targets.has(each))) {
+    const references = referencesIn(object).filter(({ path }) => path.at(-1) === 'namespace');
+    const left = moved.find((each) =>
+      references.some(
+        ({ kind, namespace, name }) =>
+          kind === each.kind && namespace === namespaceOf(each) && name === each.metadata.name,
+      ),
+    );
+    if (left === undefined) continue;
     return {
-      refused: `${describeObject(object)} refers to ${describeIdentity(reference.to)}, which would move without it`,
+      refused: `${describeObject(object)} refers to ${describeObject(left)}, which would move without it`,
       remedy: 'Add it to "target", or drop the target and choose the objects with "from".',
     };
   }
