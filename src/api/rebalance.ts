@@ -5,12 +5,12 @@ import type { BuildOptions, BuildResult } from './build.js';
 import { planFleet } from './plan-fleet.js';
 
 export interface RebalanceOptions extends Omit<BuildOptions, 'keepGoing'> {
-  /** Default: every policy that has a pick. */
+  /** Default: every policy that has a pick or replicas. */
   readonly policy?: string;
 }
 
 export interface RebalanceResult extends BuildResult {
-  /** One for each policy whose clusters change. */
+  /** One for each policy whose clusters or odd replicas change. */
   readonly moves: readonly Move[];
 }
 

@@ -10,6 +10,7 @@ import type { Rendering } from './admit/admit.js';
 import { withBroughtApis } from './chart-apis.js';
 import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
+import { wasEvenIn } from './place/turns.js';
 import type { Bundle, Bundles } from './render/bundle.js';
 import { apisDefinedIn, cataloguesFor, contentsOf } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
@@ -59,7 +60,7 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   checkSyncSettings(fleet, diagnostics);
   const kept = readBindings(previous, diagnostics);
   const providedApis = await apisOfDependencies(fleet, makeJob, sourcesFor);
-  const placed = place(fleet, { kept, rebalance, providedApis }, diagnostics);
+  const placed = place(fleet, { kept, rebalance, providedApis }, diagnostics, wasEvenIn(previous, registry.kinds));
   const placement = await withBroughtApis(placed, fleet, makeJob, sourcesFor);
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));

@@ -8,8 +8,8 @@ import { withProgressBar } from '../progress-bar.js';
 export function addRebalance(program: Command): void {
   program
     .command('rebalance')
-    .description('pick clusters afresh, and build')
-    .argument('[policy]', 'default: every policy that has a pick')
+    .description('pick clusters and spread odd replicas afresh, and build')
+    .argument('[policy]', 'default: every policy that has a pick or replicas')
     .option('--dry-run', 'write nothing, and say what would move')
     .addOption(approveOption())
     .action(
@@ -27,7 +27,9 @@ export function addRebalance(program: Command): void {
     );
 }
 
-function describeMove({ policy, leaves, joins, stays }: RebalanceResult['moves'][number]): string {
-  const parts = Object.entries({ leaves, joins, 'stays on': stays }).filter(([, clusters]) => clusters.length > 0);
+function describeMove({ policy, leaves, joins, stays, redivides = [] }: RebalanceResult['moves'][number]): string {
+  const parts = Object.entries({ leaves, joins, 'stays on': stays, 'spreads the odd replicas of': redivides }).filter(
+    ([, clusters]) => clusters.length > 0,
+  );
   return `  ${policy}: ${parts.map(([verb, clusters]) => `${verb} ${listSome(clusters, 8)}`).join('; ')}`;
 }

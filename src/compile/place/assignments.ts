@@ -2,6 +2,7 @@ import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { Allocation } from './bind.js';
 import { type ClusterView, isReachedViaLocation, viewThrough } from './cluster-views.js';
 import type { Assignment } from './placement.js';
+import { inTurn } from './turns.js';
 
 /** `view` is missing when the workload may see the whole cluster. */
 interface Draft {
@@ -10,9 +11,10 @@ interface Draft {
 }
 
 /** Combines the policies of one workload. Clusters that the same policies reach in the same way share an Assignment. */
-export function assign(allocations: readonly Allocation[]): Map<string, Assignment> {
+export function assign(allocations: readonly Allocation[], turn = 0): Map<string, Assignment> {
   const drafts = new Map<string, Draft>();
-  for (const { policy, views, shares } of allocations) {
+  for (const { policy, views, shares: byName } of allocations) {
+    const shares = byName.map((each) => inTurn(each, turn));
     const shared = new Map<Draft | undefined, Draft>();
     for (const [index, view] of views.entries()) {
       const earlier = drafts.get(view.name);
@@ -23,6 +25,7 @@ export function assign(allocations: readonly Allocation[]): Map<string, Assignme
           selections: [...(earlier?.assignment.selections ?? []), policy.selection],
           ...(seen && { visibleFacts: seen.facts }),
           ...(allShares.length > 0 && { shares: allShares }),
+          ...(allShares.length > 0 && turn > 0 && { turn }),
         };
         return { assignment, view: seen };
       };

@@ -31,6 +31,8 @@ export interface Assignment {
   readonly visibleFacts?: JsonObject;
   /** One for each entry of its policies' `replicas`. */
   readonly shares?: readonly Share[];
+  /** Which clusters get the workload's odd replicas. Left out when 0. */
+  readonly turn?: number;
   /** For a chart: the APIs that the CRDs of its dependencies add to the cluster. */
   readonly broughtApis?: readonly string[];
 }

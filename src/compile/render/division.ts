@@ -5,11 +5,12 @@ import { matchesTarget } from '../../core/model/targets.js';
 import { count } from '../../core/words.js';
 import { clustersIn, shareOf, type Weighting } from '../place/division.js';
 import type { Division } from '../place/placement.js';
+import { blockedBudget, shareOfLowerBound, withShareOfCounts } from './budgets.js';
 import { makeUse, type Use } from './step.js';
 import type { Refusal, Trait, TraitContext } from './trait.js';
 import { isScalable } from './traits/shared/pods.js';
 
-/** Two uses, so that only an autoscaler depends on the weights, and clusters with equal shares share the rest. */
+/** Two uses, so that only an autoscaler or a budget depends on the weights, and clusters with equal shares share the rest. */
 export function divisionUses(division: Division): { replicas: Use; bounds: Use } {
   const { policy, total, min, target, origin } = division;
   const title = `the division of policy ${policy}`;
@@ -57,26 +58,30 @@ function refuseConflict(object: KubeObject, { applied, objects }: TraitContext):
 }
 
 export function divideBounds(division: Division): Trait {
+  const isDividedAutoscaler = (object: KubeObject, context: TraitContext): boolean =>
+    groupKindOf(object) === HPA &&
+    context.objects.some(
+      (each) => scales(object, each) && isScalable(each, context) && matchesTarget(division.target, each),
+    );
   return {
     type: 'divideBounds',
-    description: "Gives an autoscaler its cluster's share of each bound.",
+    description: "Gives an autoscaler its cluster's share of each bound, and a budget its share of the pods.",
     schema: {},
-    suits: (autoscaler, _properties, context) =>
-      groupKindOf(autoscaler) === HPA &&
-      context.objects.some(
-        (each) => scales(autoscaler, each) && isScalable(each, context) && matchesTarget(division.target, each),
-      ),
-    apply: (autoscaler, weighting, { applied }) =>
+    suits: (object, weighting, context) =>
+      isDividedAutoscaler(object, context) ||
+      withShareOfCounts(object, division, weighting as Weighting, context) !== object,
+    apply(object, weighting, context) {
       // A second division is refused on the object that is scaled.
-      applied.includes('divideBounds') ? autoscaler : withShareOfBounds(autoscaler, division, weighting as Weighting),
+      if (context.applied.includes('divideBounds')) return object;
+      const share = groupKindOf(object) === HPA ? withShareOfBounds : withShareOfCounts;
+      return share(object, division, weighting as Weighting, context);
+    },
+    doubts: (object, weighting, context) => blockedBudget(object, division, weighting as Weighting, context),
   };
 }
 
-function withShareOfBounds(
-  autoscaler: KubeObject,
-  { total, min }: Division,
-  weighting: Weighting,
-): KubeObject | Refusal {
+function withShareOfBounds(autoscaler: KubeObject, division: Division, weighting: Weighting): KubeObject | Refusal {
+  const { total, min } = division;
   const lower = numberAt(autoscaler, 'spec', 'minReplicas') ?? 1;
   const upper = numberAt(autoscaler, 'spec', 'maxReplicas') ?? lower;
   // An autoscaler does not start from zero.
@@ -95,8 +100,6 @@ function withShareOfBounds(
       remedy: `${remedy} Set the total within them.`,
     };
   }
-  // A minimum that is too small to divide, such as the default of 1, is raised so that each cluster gets `least`.
-  const floor = Math.max(lower, least * clusters);
-  const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOf(floor, least, weighting));
+  const withLower = setIn(autoscaler, ['spec', 'minReplicas'], shareOfLowerBound(lower, division, weighting));
   return setIn(withLower, ['spec', 'maxReplicas'], shareOf(upper, least, weighting));
 }

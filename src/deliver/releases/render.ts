@@ -2,6 +2,7 @@ import type { renderAlone } from '../../compile/compile.js';
 import { shareOf, weightingsOf } from '../../compile/place/division.js';
 import type { Assignment, Share } from '../../compile/place/placement.js';
 import { weigher } from '../../compile/place/policy.js';
+import { inTurn } from '../../compile/place/turns.js';
 import type { Bundle } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, splitBy, unique } from '../../core/collections.js';
 import { catchFailure, Diagnostics } from '../../core/diagnostics.js';
@@ -147,10 +148,14 @@ function sharesOf(
   return replicas.flatMap(({ total, min = 1, target, weights }) => {
     const weightOf = weigher(weights, (spec) => compileSelector(spec, 'cluster', clusters, origin, new Diagnostics()));
     const division = { policy, total, min, target, origin };
-    return weightingsOf(clusters.map(weightOf)).map((weighting, index) => ({
-      ...{ division, weighting, cluster: clusters[index]?.name ?? '' },
+    const shares = weightingsOf(clusters.map(weightOf)).map((weighting) => ({
+      ...{ division, weighting },
       // More clusters may have joined than the total of an older release has room for.
       replicas: shareOf(Math.max(total, min * clusters.length), min, weighting),
+    }));
+    return inTurn(shares, members[0]?.[1].turn).map((share, index) => ({
+      ...share,
+      cluster: clusters[index]?.name ?? '',
     }));
   });
 }

@@ -29,6 +29,7 @@ export type ClusterEntry = {
   readonly annotations?: StringMap;
   readonly apis?: readonly string[];
   readonly broughtApis?: readonly string[];
+  readonly turn?: number;
   /** The PlacementPolicies that bring the workload there. */
   readonly policies: readonly string[];
   readonly visibleFacts?: JsonObject;
@@ -65,7 +66,7 @@ const NO_SOURCE: Pick<
 export function clusterTable(workload: string, { fleet, placement }: Today): ClusterTable {
   const assignments = placement.assignments.get(workload);
   const entries = fleet.clusters.flatMap(({ name, facts, annotations, apis }) => {
-    const { selections, visibleFacts, broughtApis } = assignments?.get(name) ?? {};
+    const { selections, visibleFacts, broughtApis, turn } = assignments?.get(name) ?? {};
     const entry = selections && {
       facts,
       policies: selections.map(({ policy }) => policy),
@@ -73,6 +74,7 @@ export function clusterTable(workload: string, { fleet, placement }: Today): Clu
       ...(apis.length > 0 && { apis }),
       ...(visibleFacts && { visibleFacts }),
       ...(broughtApis && { broughtApis }),
+      ...(turn && { turn }),
     };
     return entry ? [[name, entry] as const] : [];
   });

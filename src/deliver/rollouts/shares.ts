@@ -28,6 +28,8 @@ interface Part {
   readonly cluster: string;
   readonly amount: number;
   readonly weight: number;
+  /** Its place in the queue for an odd replica. */
+  readonly rank: number;
 }
 
 export interface ShareInputs {
@@ -127,7 +129,7 @@ function largest(divided: readonly Shares[], cluster: string): number {
 /** Divides what the `fixed` clusters leave of a release's total among the others. */
 function divideRest(shares: Shares, fixed: readonly string[], amountOf: (cluster: string) => number): Shares {
   const isFixed = new Set(fixed);
-  const free = [...shares.values()].filter(({ cluster }) => !isFixed.has(cluster));
+  const free = [...shares.values()].filter(({ cluster }) => !isFixed.has(cluster)).sort((a, b) => a.rank - b.rank);
   const rest = sum([...shares.values()]) - sum(fixed.map((cluster) => ({ amount: amountOf(cluster) })));
   const field = free[0]?.field;
   if (field === undefined || rest === sum(free)) return shares;
@@ -150,10 +152,10 @@ function idOf({ kind, name, path }: Pick<Field, 'kind' | 'name' | 'path'>): stri
 function partsIn({ bundles, assignments, kinds }: Rendering): Part[] {
   const known = new Map<Bundle, Map<Division, Field[]>>();
   return [...bundles].flatMap(([cluster, bundle]) =>
-    (assignments.get(cluster)?.shares ?? []).flatMap(({ division, weighting: { weight } }) => {
+    (assignments.get(cluster)?.shares ?? []).flatMap(({ division, weighting: { weight, rank } }) => {
       const byDivision = getOrCreate(known, bundle, () => new Map<Division, Field[]>());
       const fields = getOrCreate(byDivision, division, () => fieldsIn(bundle, division, kinds));
-      return fields.map((field) => ({ field, cluster, weight, amount: amountIn(bundle, field) }));
+      return fields.map((field) => ({ field, cluster, weight, rank, amount: amountIn(bundle, field) }));
     }),
   );
 }

@@ -23,8 +23,9 @@ const destination = shape.stored(
   },
   ['name'],
 );
+const turns = shape.map('By workload: which clusters get its odd replicas. Left out when 0.', shape.integer(''));
 const spec = shape.stored(
-  { workloads: shape.strings(''), destinations: shape.list('', destination), pick: pickTerms },
+  { workloads: shape.strings(''), destinations: shape.list('', destination), pick: pickTerms, turns },
   ['workloads', 'destinations'],
 );
 export const BINDING = stateKind('Binding', 'bindings', shape.stored({ spec }, ['spec']));
@@ -39,6 +40,7 @@ export interface Binding {
   readonly destinations: readonly Destination[];
   /** The policy's `pick` as it was. A later build compares it, to tell a changed policy from a changed fleet. */
   readonly pick?: PickTerms;
+  readonly turns?: ReadonlyMap<string, number>;
   /** Every flag that the policy gives to any object. */
   readonly flags: Flags;
 }
@@ -50,13 +52,15 @@ export interface KeptBinding {
   /** The workloads that the policy placed on each of its clusters. */
   readonly clusters: ReadonlyMap<string, readonly string[]>;
   readonly pick?: PickTerms;
+  readonly turns?: ReadonlyMap<string, number>;
 }
 
 /** A Binding that is lost or damaged is an error, because picking again would move workloads. */
 export function readBindings(previous: Output, diagnostics: Diagnostics): KeptBindings {
   return mapValues(previous.state(BINDING, diagnostics, previous.policies), ({ spec }) => {
     const { workloads, destinations, pick } = spec;
-    return { clusters: new Map(destinations.map((each) => [each.name, placedOn(each, workloads)])), pick };
+    const clusters = new Map(destinations.map((each) => [each.name, placedOn(each, workloads)]));
+    return { clusters, pick, turns: new Map(Object.entries(spec.turns ?? {})) };
   });
 }
 
@@ -66,9 +70,15 @@ export function placedOn({ without }: Destination, workloads: readonly string[])
 }
 
 export function bindingFiles(bindings: readonly Binding[]): StateFile[] {
-  return bindings.map(({ policy, workloads, destinations, pick, flags }) => {
+  return bindings.map(({ policy, workloads, destinations, pick, turns, flags }) => {
     const raised = Object.entries(flags).filter(([, value]) => (isList(value) ? value.length > 0 : value));
-    const spec = { workloads, destinations, ...(pick && { pick }), ...Object.fromEntries(raised) };
+    const spec = {
+      workloads,
+      destinations,
+      ...(pick && { pick }),
+      ...(turns?.size && { turns: Object.fromEntries(turns) }),
+      ...Object.fromEntries(raised),
+    };
     return stateFile(BINDING, policy, { metadata: { name: policy }, spec });
   });
 }
