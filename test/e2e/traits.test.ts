@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { builtInTraits } from '../../src/compile/render/traits/table.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
-import { configMap, deployment, service, workload, yaml } from '../support/fleets.js';
+import { configMap, deployment, job, service, workload, yaml } from '../support/fleets.js';
 import { describeWith } from '../support/tools.js';
 import { applyTraits, object, podTemplate, use, withPod } from '../support/traits.js';
 
@@ -103,5 +103,21 @@ describeWith(clusterTools, 'a real API server accepts', () => {
       'Service/web',
       'StatefulSet/web',
     ]);
+  });
+
+  it('copies of its own objects, beside the originals', async () => {
+    const pod = object('v1', 'Pod', 'original', { spec: { containers: [{ name: 'a', image: 'example.com/a:1' }] } });
+    const balancer = service('original', { type: 'LoadBalancer', externalTrafficPolicy: 'Local' });
+    const originals = yaml(
+      object('v1', 'ServiceAccount', 'default'),
+      pod,
+      balancer,
+      job('original', 'example.com/a:1'),
+    );
+    await clusters.kubectl('a', ['create', '-f', '-'], originals);
+    const { items } = JSON.parse(await clusters.kubectl('a', ['get', 'pod,service,job', 'original', '-o', 'json']));
+    const copies = items.map((each) => ({ ...each, metadata: { ...each.metadata, name: 'copy' } }));
+    const built = await applyTraits(copies, [use('labels', { set: { copied: 'yes' } })]);
+    expect((await apply(Object.values(built))).match(/\/copy$/gm)).toHaveLength(3);
   });
 });
