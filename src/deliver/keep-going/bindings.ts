@@ -25,7 +25,11 @@ export function withKeptBindings(
       part(now, (name) => !kept.has(name)),
       part(before, (name) => kept.has(name)),
     );
-    return bindingFiles([{ ...(now ?? { policy, pick: before?.pick, flags: noFlags }), ...placed }]);
+    const turns = new Map([
+      ...[...(now?.turns ?? [])].filter(([name]) => !kept.has(name)),
+      ...Object.entries(before?.turns ?? {}).filter(([name]) => kept.has(name)),
+    ]);
+    return bindingFiles([{ ...(now ?? { policy, pick: before?.pick, flags: noFlags }), ...placed, turns }]);
   });
   return { policies: all.filter((_policy, index) => made[index]?.length), files: made.flat() };
 }

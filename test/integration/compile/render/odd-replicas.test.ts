@@ -57,6 +57,19 @@ describe('odd replicas', () => {
     expect(spread(root)).toBeLessThanOrEqual(2);
   });
 
+  it('stay when a broken workload is passed over, and then mended', async () => {
+    const root = fleet(policy(4), ...apps.slice(1));
+    await build({ root });
+    writeFiles(root, apps[0]);
+    await build({ root });
+    const before = shares(root);
+    writeFiles(root, { 'templates/app-1/all.yaml': '{' });
+    await build({ root, keepGoing: true });
+    writeFiles(root, apps[0]);
+    await build({ root });
+    expect(shares(root)).toEqual(before);
+  });
+
   it('stay where a release without turns put them, until a rebalance', async () => {
     const root = fleet(policy(4), ...apps);
     await build({ root });
