@@ -68,6 +68,7 @@ export async function built(
   const lineOf = ({ file, line }) => all[file]?.split('\n')[line - 1].trim();
   return {
     files: result.files,
+    raw: result.diagnostics,
     failed: result instanceof FanfoldError,
     diagnostics: result.diagnostics.map((each) => `${each.severity} ${each.file}: ${lineOf(each)}: ${each.message}`),
     remedies: result.diagnostics.map(({ remedy }) => remedy),

@@ -1,15 +1,15 @@
-import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
+import { getOrCreate, splitBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Output } from '../../output/output.js';
-import { Case } from './case.js';
-import { Forms } from './forms.js';
-import type { Finding, Judge } from './judge.js';
+import type { Forms } from './forms.js';
+import type { Judge } from './judge.js';
 import { admissionPolicies } from './judges/bindings.js';
 import { crdRules } from './judges/crd-rules.js';
 import { podSecurity } from './judges/pod-security.js';
 import { fleetRules } from './judges/rules.js';
 import { written } from './judges/written.js';
+import { Panel } from './panel.js';
 import { Published } from './published.js';
 import { type Found, type ReportInput, report } from './report.js';
 import { type Rendered, type Site, type Subject, sitesOf } from './sites.js';
@@ -62,54 +62,4 @@ export function admit(input: AdmitInput, diagnostics: Diagnostics): Admission {
     checkUpdates: (mayDiffer) =>
       isChecked ? report(refusedUpdatesIn(sites, published, mayDiffer), context, diagnostics) : undefined,
   };
-}
-
-/** The judges that the same clusters have. It judges once an object that several of them get and have. */
-class Panel {
-  private readonly concerned = new Map<unknown, Map<string, readonly Judge[]>>();
-
-  constructor(
-    private readonly judges: readonly Judge[],
-    private readonly sites: readonly Site[],
-    private readonly published: Published,
-  ) {}
-
-  judge(unit: string, forms: Map<Subject, Forms>, found: Found[]): void {
-    const { published } = this;
-    const readsOld = this.judges[0]?.readsOld;
-    const known = new Map<Subject, { old: string | undefined; findings: readonly Finding[] }>();
-    for (const [all, alike] of groupBy(this.sites, (site) => site.units.get(unit))) {
-      const subjects = all?.filter((subject) => this.judgesOf(subject, alike[0]).length > 0) ?? [];
-      if (subjects.length === 0) continue;
-      for (const sites of splitBy(alike, (site) => readsOld && published.versionOf(site, unit))) {
-        const [site] = sites;
-        for (const subject of subjects) {
-          const earlier = readsOld ? published.find(site, subject) : undefined;
-          let result = known.get(subject);
-          if (result === undefined || result.old !== earlier?.digest) {
-            const on = new Case(
-              subject,
-              getOrCreate(forms, subject, () => new Forms(subject, site.catalogue)),
-              site,
-              earlier,
-            );
-            const findings: Finding[] = [];
-            for (const judge of this.judgesOf(subject, site))
-              for (const finding of judge.judge(on)) findings.push(finding);
-            result = { old: earlier?.digest, findings };
-            known.set(subject, result);
-          }
-          for (const finding of result.findings) found.push({ finding, subject, sites });
-        }
-      }
-    }
-  }
-
-  private judgesOf({ object }: Subject, site: Site | undefined): readonly Judge[] {
-    if (site === undefined) return [];
-    const byType = getOrCreate(this.concerned, site.catalogue, () => new Map<string, readonly Judge[]>());
-    return getOrCreate(byType, `${object.apiVersion} ${object.kind}`, () =>
-      this.judges.filter((judge) => judge.concerns(object, site.catalogue)),
-    );
-  }
 }

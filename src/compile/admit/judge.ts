@@ -1,6 +1,7 @@
-import type { JsonObject, Path } from '../../core/json.js';
+import type { Path } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { Reads } from '../../core/model/rules/reads.js';
 import type { Origin } from '../../core/origin.js';
 import type { Case } from './case.js';
 
@@ -8,10 +9,23 @@ import type { Case } from './case.js';
 export interface Judge {
   /** Its answer may depend on what a cluster has now. */
   readonly readsOld: boolean;
-  /** Asked once for each apiVersion and kind. */
+  /** Whether it judges objects of this apiVersion and kind at all. */
   concerns(sample: KubeObject, catalogue: Catalogue): boolean;
-  judge(on: Case): readonly Finding[];
+  judge(on: Case): Answer;
 }
+
+export interface Answer {
+  readonly findings: readonly Finding[];
+  /** Whether another value in this field of the object could change it. Default: in any field. */
+  readonly dependsOn?: (path: Path) => boolean;
+}
+
+/** Whether an evaluation looked at the value of this field, in the object or in its old copy. */
+export function hasRead(reads: Reads, path: Path): boolean {
+  return reads.includes(['object', ...path]) || reads.includes(['oldObject', ...path]);
+}
+
+export const isLabel = ([top, map]: Path): boolean => top === 'metadata' && map === 'labels';
 
 export type Finding = Violation | Unjudged;
 
@@ -28,8 +42,8 @@ export interface Violation {
   readonly judges?: readonly string[];
   /** The cluster lets it stay, so only a change to one of `judges` that brings this text makes it an error. */
   readonly toleratedRule?: string;
-  /** A mutating webhook may put it right first, if it sees the object or, with this template, its pods. */
-  readonly mutable?: true | JsonObject;
+  /** A mutating webhook may put it right first, if it sees the object or, the pods of the template at this path. */
+  readonly mutable?: true | Path;
 }
 
 /** A check that gave no answer. It is reported once, at its own line. */
@@ -43,8 +57,6 @@ export interface Unjudged {
   /** Its place in the source or in a rendered object, or the text of a CRD's rule. */
   readonly at: Origin | ({ readonly key: string } & ({ readonly path: Path } | { readonly source: string }));
 }
-
-export const NOTHING: readonly Finding[] = [];
 
 export const CLUSTER_DECIDES = 'The cluster decides when it syncs. See docs/reference/admission.md.';
 

@@ -1,5 +1,5 @@
 // An object as a request to the API server, and the mutating admission that the request may meet.
-import { type JsonObject, listAt, objectAt, type StringMap } from '../../core/json.js';
+import { type JsonObject, listAt, objectAt, type Path, type StringMap } from '../../core/json.js';
 import { Match, type Request, type Resource } from '../../core/kube/admission/matching.js';
 import { describeObject, groupOf, isNamespace, type KubeObject } from '../../core/kube/object.js';
 import { type Catalogue, resourceOf } from '../../core/kube/schemas/catalogue.js';
@@ -28,9 +28,9 @@ export function isInSelectedNamespace(match: Match, object: KubeObject, site: Si
   return match.selectsNamespace(namespaceOf(object), namespace && site.formsOf(namespace).applied.metadata.labels);
 }
 
-/** Names something on the cluster that may change the object before it is judged, or else the pods of `template`. */
-export function mutatorOf(applied: KubeObject, template: JsonObject | undefined, site: Site): string | undefined {
-  const labels = objectAt(template, 'metadata', 'labels') as StringMap | undefined;
+/** Names something on the cluster that may change the object before it is judged, or else the pods of its `template`. */
+export function mutatorOf(applied: KubeObject, template: Path | undefined, site: Site): string | undefined {
+  const labels = objectAt(applied, ...(template ?? []), 'metadata', 'labels') as StringMap | undefined;
   const pod = template && { apiVersion: 'v1', kind: 'Pod', metadata: { ...applied.metadata, labels } };
   const sees = (spec: JsonObject | undefined, object: KubeObject): boolean => {
     const match = new Match(spec);

@@ -3,12 +3,21 @@ import { getOrCreate } from '../../../core/collections.js';
 import { formatPath, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../core/json.js';
 import { Match, type Request, type Resource } from '../../../core/kube/admission/matching.js';
 import { type LabelSelector, matchesLabels } from '../../../core/kube/labels.js';
-import { groupOf, type KubeObject } from '../../../core/kube/object.js';
-import { UNKNOWN } from '../../../core/model/rules/reads.js';
+import { groupOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import { type Reads, UNKNOWN } from '../../../core/model/rules/reads.js';
 import { at, fileAndLine } from '../../../core/origin.js';
 import { isNamespaced, namespaceOf } from '../../namespaces.js';
 import type { Case } from '../case.js';
-import { CLUSTER_DECIDES, causesIn, type Finding, type Judge, NOTHING, type Unjudged } from '../judge.js';
+import {
+  type Answer,
+  CLUSTER_DECIDES,
+  causesIn,
+  type Finding,
+  hasRead,
+  isLabel,
+  type Judge,
+  type Unjudged,
+} from '../judge.js';
 import { ADMISSION, isInSelectedNamespace, resourceFor } from '../requests.js';
 import { crdKeyOf, type Site, type Subject } from '../sites.js';
 import { type Outcome, POLICY, type Policy, policyOf } from './policy.js';
@@ -76,7 +85,7 @@ function withoutPolicy({ key, object }: Subject): Judge {
   return {
     readsOld: false,
     concerns: ({ kind }) => kind === object.kind,
-    judge: ({ subject }) => (subject.key === key ? [finding] : NOTHING),
+    judge: ({ subject }) => ({ findings: subject.key === key ? [finding] : [] }),
   };
 }
 
@@ -112,30 +121,39 @@ class Binding implements Judge {
     );
   }
 
-  judge(on: Case): readonly Finding[] {
+  judge(on: Case): Answer {
+    const read: Reads[] = [];
+    const picksByLabel = this.matches.some(
+      (match) => match.selectsObjects ?? (match.selectsNamespaces && isNamespace(on.subject.object)),
+    );
+    return {
+      findings: this.findingsOn(on, read),
+      dependsOn: (path) => read.some((reads) => hasRead(reads, path)) || (picksByLabel && isLabel(path)),
+    };
+  }
+
+  private findingsOn(on: Case, read: Reads[]): readonly Finding[] {
     const { subject, now, site } = on;
     const old = this.readsOld ? on.old : undefined;
     const version = this.versionFor(subject, old ? 'UPDATE' : 'CREATE', site);
-    if (version === null) return NOTHING;
+    if (version === null) return [];
     let isCertain = true;
     for (const match of this.matches) {
       const { selectsObjects: selects } = match;
-      if (selects && !selects(now.applied.metadata.labels) && !(old && selects(old.applied.metadata.labels)))
-        return NOTHING;
+      if (selects && !selects(now.applied.metadata.labels) && !(old && selects(old.applied.metadata.labels))) return [];
       const isSelected = isInSelectedNamespace(match, now.applied, site);
-      if (isSelected === false) return NOTHING;
+      if (isSelected === false) return [];
       isCertain &&= isSelected === true;
     }
     const params = this.paramsFor(subject.object, site);
     if (params?.length === 0)
       return [this.unjudged('its parameters are not in the output', this.binding, ['spec', 'paramRef'])];
 
-    let findings = NOTHING;
-    for (const param of params ?? [undefined]) {
-      const outcomes = this.policy.outcomes(subject.key, this.scopeOf(on, param, version));
-      if (outcomes.length > 0)
-        findings = [...findings, ...outcomes.map((outcome) => this.findingOf(outcome, on, param))];
-    }
+    const findings = (params ?? [undefined]).flatMap((param) => {
+      const { result, reads } = this.policy.outcomes(subject.key, this.scopeOf(on, param, version));
+      read.push(reads);
+      return result.map((outcome) => this.findingOf(outcome, on, param));
+    });
     if (findings.length === 0) return findings;
     const doubt = isCertain
       ? conversionDoubt(subject.object, version, site)

@@ -105,7 +105,7 @@ function outcomesOf(self: Json, oldSelf: Json | undefined, node: SchemaNode, key
       const fieldPath = parseFieldPath(stringAt(rule, 'fieldPath')?.replace(/^\./, '') ?? '') ?? [];
       return { source, verdict, message, fieldPath, isTransition };
     }),
-  );
+  ).result;
 }
 
 const oneLine = (text: string): string => text.trim().replace(/\s+/g, ' ');
@@ -187,5 +187,5 @@ export const crdRules: Judge = {
     const root = catalogue.schemaOf(apiVersion, kind);
     return root?.dialect.source === 'custom' && hasRules(root.schema as JsonObject);
   },
-  judge,
+  judge: (on) => ({ findings: judge(on) }),
 };

@@ -1,10 +1,11 @@
 import { getOrCreate } from '../../../core/collections.js';
-import { formatPath, getIn, objectAt } from '../../../core/json.js';
+import { formatPath, getIn, objectAt, type Path } from '../../../core/json.js';
 import { podProblems, standardOf } from '../../../core/kube/admission/pod-security.js';
+import { DIGEST_ANNOTATION } from '../../../core/kube/marks.js';
 import { parseVersion } from '../../../core/kube/version.js';
 import { builtInKinds, type WorkloadKinds } from '../../../core/kube/workload-kinds.js';
 import { namespaceOf } from '../../namespaces.js';
-import { type Judge, NOTHING, type Violation } from '../judge.js';
+import { type Judge, type Violation } from '../judge.js';
 import type { Site, Subject } from '../sites.js';
 
 const MODES = ['enforce', 'warn'] as const;
@@ -30,6 +31,9 @@ export function podSecurity(kinds: WorkloadKinds): (site: Site) => Judge[] {
   };
 }
 
+/** Of the fields that copies commonly differ in, the standards look only at a pod's annotations. */
+const dependsOn = (path: Path): boolean => path.at(-2) === 'annotations' && path.at(-1) !== DIGEST_ANNOTATION;
+
 function judgeFor(site: Site, newest: number, kinds: WorkloadKinds): Judge {
   return {
     readsOld: false,
@@ -39,7 +43,7 @@ function judgeFor(site: Site, newest: number, kinds: WorkloadKinds): Judge {
       const { podTemplate, podSpec = [] } = kinds.of(object) ?? {};
       const source = isFilledLater ? now.applied : object;
       const spec = objectAt(source, ...podSpec);
-      if (!namespace || !spec || isSealed) return NOTHING;
+      if (!namespace || !spec || isSealed) return { findings: [], dependsOn };
       const template = { metadata: (podTemplate && getIn(source, [...podTemplate, 'metadata'])) ?? {}, spec };
       // An operator may add what its kind's template lacks, and nothing runs a PodTemplate.
       const isCertain = builtInKinds.of(object) !== undefined && object.kind !== 'PodTemplate';
@@ -65,12 +69,12 @@ function judgeFor(site: Site, newest: number, kinds: WorkloadKinds): Judge {
               remedy: `${effect}Change the field, or the Namespace's label pod-security.kubernetes.io/${mode}.`,
               causes: [path],
               judges: [namespace.key],
-              mutable: template,
+              mutable: podTemplate ?? true,
             }),
           );
         }
       }
-      return found.size === 0 ? NOTHING : [...found.values()];
+      return { findings: [...found.values()], dependsOn };
     },
   };
 }

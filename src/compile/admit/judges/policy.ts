@@ -2,7 +2,7 @@
 import { getOrCreate } from '../../../core/collections.js';
 import { type JsonObject, listAt, objectAt, type Path, stringAt } from '../../../core/json.js';
 import { Match } from '../../../core/kube/admission/matching.js';
-import { Memory } from '../../../core/model/rules/reads.js';
+import { Memory, type Remembered } from '../../../core/model/rules/reads.js';
 import { compileRule, Evaluation, type Program, type Verdict } from '../../../core/model/rules/rule.js';
 
 export const POLICY = 'ValidatingAdmissionPolicy';
@@ -51,7 +51,7 @@ export class Policy {
   }
 
   /** What does not simply pass. `key` names the object. */
-  outcomes(key: string, scope: JsonObject): readonly Outcome[] {
+  outcomes(key: string, scope: JsonObject): Remembered<readonly Outcome[]> {
     return this.memory.recall(key, scope, (reads) => {
       const { variables } = this;
       // Match conditions run before the Namespace is looked up.

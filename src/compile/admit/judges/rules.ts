@@ -2,6 +2,7 @@
 import { getOrCreate } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { canonicalJson, formatPath, isList, type JsonObject } from '../../../core/json.js';
+import { requirementsOf } from '../../../core/kube/labels.js';
 import { groupOf } from '../../../core/kube/object.js';
 import { distinctReads, project, readsOf } from '../../../core/model/expressions/reads.js';
 import type { Declared, Fleet } from '../../../core/model/fleet.js';
@@ -11,7 +12,7 @@ import { compileRule, Evaluation, type Program } from '../../../core/model/rules
 import { emptySelectionHint, select } from '../../../core/model/selectors.js';
 import { compileTarget } from '../../../core/model/targets.js';
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
-import { causesIn, type Finding, type Judge, NOTHING } from '../judge.js';
+import { causesIn, type Finding, hasRead, isLabel, type Judge } from '../judge.js';
 import type { Site } from '../sites.js';
 
 const VARIABLES = ['object', 'oldObject', 'cluster', 'workload'];
@@ -74,21 +75,27 @@ function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostic
   const programs = message ? [check, message] : [check];
   const clusterReads = distinctReads(programs.flatMap(({ ast }) => (ast ? readsOf(ast, ['cluster']) : [])));
   const readsOld = programs.some(({ uses }) => uses.has('oldObject'));
+  const targets = isList(objects) ? objects : [objects];
+  const picksByLabel = targets.some((target) => requirementsOf(target).length > 0);
   const memory = new Memory<readonly Finding[]>();
   const judge: Judge['judge'] = (on) => {
     const { subject, now, site } = on;
     const workload = workloads.get(subject.workload);
-    if (workload === undefined || subject.isOurs || !isTarget(subject.object)) return NOTHING;
+    if (workload === undefined || subject.isOurs || !isTarget(subject.object))
+      return { findings: [], dependsOn: isLabel };
     const scope: JsonObject = {
       object: now.stored,
       oldObject: (readsOld && on.old?.stored) || null,
       cluster: site.cluster.facts,
       workload,
     };
-    return memory.recall(subject.key, scope, (reads) => findingsOf(rule, new Evaluation(scope, reads), check, message));
+    const { result, reads } = memory.recall(subject.key, scope, (into) =>
+      findingsOf(rule, new Evaluation(scope, into), check, message),
+    );
+    return { findings: result, dependsOn: (path) => hasRead(reads, path) || (picksByLabel && isLabel(path)) };
   };
   const concerns: Judge['concerns'] = ({ apiVersion, kind }) =>
-    (isList(objects) ? objects : [objects]).some(
+    targets.some(
       (target) => (target.kind ?? kind) === kind && (target.group ?? groupOf(apiVersion)) === groupOf(apiVersion),
     );
   const judges = new Map<string, Judge>();
@@ -109,7 +116,7 @@ function findingsOf(
   built: Program | undefined,
 ): readonly Finding[] {
   const verdict = evaluation.test(check);
-  if (verdict.is === 'true') return NOTHING;
+  if (verdict.is === 'true') return [];
   const [title, place, weight] = [`Rule ${name}`, at(origin, 'spec', 'check'), spec.severity ?? 'error'];
   if (verdict.is === 'unknown') {
     const isOwnFault = !verdict.why.endsWith('only the cluster knows');

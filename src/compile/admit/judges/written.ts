@@ -4,7 +4,7 @@ import { formatPath, isObject } from '../../../core/json.js';
 import { labelProblems } from '../../../core/kube/admission/pod-security.js';
 import { groupKindOf, isCrd, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import type { SchemaProblem } from '../../../core/kube/schemas/problem.js';
-import { type Judge, NOTHING } from '../judge.js';
+import { type Judge, type Violation } from '../judge.js';
 import { ADMISSION } from '../requests.js';
 import { rulesIn } from './crd-rules.js';
 import { POLICY, policyOf } from './policy.js';
@@ -15,13 +15,13 @@ export const written: Judge = {
   concerns: () => true,
   judge({ subject: { object, recent = [], isSealed }, now }) {
     const more = isSealed ? [] : isNamespace(object) ? labelProblems(now.applied.metadata.labels) : mistakesIn(object);
-    if (recent.length + more.length === 0) return NOTHING;
-    return [...recent, ...more].map(({ path, message, remedy }) => ({
+    const toViolation = ({ path, message, remedy }: SchemaProblem): Violation => ({
       weight: 'new',
       message,
       remedy,
       causes: [path],
-    }));
+    });
+    return { findings: [...recent, ...more].map(toViolation) };
   },
 };
 

@@ -1,5 +1,15 @@
 // The defaults that the API server's code fills in, which its schemas do not state.
-import { getIn, isObject, type Json, type JsonObject, listAt, mapChildren, objectAt, stringAt } from '../../json.js';
+import {
+  getIn,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapChildren,
+  objectAt,
+  type Path,
+  stringAt,
+} from '../../json.js';
 import { defaultPullPolicy } from '../images.js';
 
 /** Gives the fields to add where an object lacks them. It sees the object as written. */
@@ -210,4 +220,15 @@ export function asJob(job: JsonObject): JsonObject {
     podReplacementPolicy: podFailurePolicy ? 'Failed' : 'TerminatingOrFailed',
   };
   return filled(job, { spec });
+}
+
+/** Whether the server keeps this field's value as it is, and takes no default from it. It names the common ones only. */
+export function isInert({ kind }: JsonObject, path: Path): boolean {
+  const [name, holder] = [path.at(-1), String(path.at(-2))];
+  if (kind === 'ReplicationController') return false;
+  return (
+    name === 'replicas' ||
+    (name === 'value' && path.at(-3) === 'env') ||
+    /^(labels|annotations|data|args|command)$/.test(holder)
+  );
 }

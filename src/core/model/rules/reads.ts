@@ -30,6 +30,10 @@ export class Reads {
     return this.parent ? [...this.parent.path, this.step] : [];
   }
 
+  includes(path: Path): boolean {
+    return path.reduce<Reads | undefined>((reads, step) => reads?.byStep?.get(step), this)?.isRead === true;
+  }
+
   /** Whether an evaluation that read this of `a` would have gone the same way with `b`. */
   agree(a: Json | undefined, b: Json | undefined): boolean {
     if (a === b) return true;
@@ -50,7 +54,7 @@ export class Reads {
 /** Stands in an object for a value that only the cluster knows. No manifest can hold it. */
 export const UNKNOWN = '\0unknown';
 
-interface Remembered<T> {
+export interface Remembered<T> {
   readonly scope: JsonObject;
   readonly reads: Reads;
   readonly result: T;
@@ -67,16 +71,16 @@ export class Memory<T> {
   private readonly byKey = new Map<unknown, Remembered<T>[]>();
 
   /** `key` only says which earlier scopes are worth comparing, such as those of the same object on other clusters. */
-  recall(key: unknown, scope: JsonObject, evaluate: (reads: Reads) => T): T {
+  recall(key: unknown, scope: JsonObject, evaluate: (reads: Reads) => T): Remembered<T> {
     let known = this.byKey.get(key);
     if (known === undefined) this.byKey.set(key, (known = []));
-    for (const each of known) if (each.reads.agree(each.scope, scope)) return each.result;
+    for (const each of known) if (each.reads.agree(each.scope, scope)) return each;
     const reads = new Reads();
     reads.isRead = true;
-    const result = evaluate(reads);
+    const entry = { scope, reads, result: evaluate(reads) };
     // When nothing recurs, as for a rule that reads the cluster's name, a search costs more than it saves.
     if (known.length >= MOST_REMEMBERED) known.length = 0;
-    known.unshift({ scope, reads, result });
-    return result;
+    known.unshift(entry);
+    return entry;
   }
 }

@@ -165,3 +165,28 @@ it.each([
   expect(diagnostics).toEqual([expect.stringMatching(/^error .*Rule ours/)]);
   expect([...diagnostics, ...remedies].join()).not.toMatch(/hunter2|aHVudGVy/);
 });
+
+it('gives each cluster the verdict that it would get alone, whatever its copy shares with others', async () => {
+  const labelsOf = (index) => ({ a: `a${index % 2}`, b: `b${index % 3}`, n: `${(index % 4) + 1}` });
+  const all = Array.from({ length: 12 }, (_, index) => ours('Cluster', `c${index}`, {}, labelsOf(index)));
+  const checks = [
+    "object.metadata.labels.a == 'a0' || object.metadata.labels.b == 'b1'",
+    "object.spec.replicas < 3 || object.spec.template.spec.containers[0].env[0].value != 'c7'",
+    "object.spec.template.spec.containers[0].imagePullPolicy == 'Always' || object.spec.replicas == 1",
+  ];
+  const policies = [
+    trait('labels', { set: { a: '${{ cluster.labels.a }}', b: '${{ cluster.labels.b }}' } }),
+    trait('replicas', { count: '${{ int(cluster.labels.n) }}' }),
+    trait('env', { set: { WHERE: '${{ cluster.name }}' } }),
+    trait('image', { tag: "${{ cluster.name.size() == 3 ? 'latest' : '1' }}" }),
+    ...checks.map((check, index) => ours('Rule', `r${index}`, { check })),
+    ours('Rule', 'picked', { objects: { matchLabels: { b: 'b2' } }, check: 'false' }),
+  ];
+  const broken = async (some) =>
+    (await built([web], { policies, clusters: some })).raw.flatMap(({ message, clusters: names }) =>
+      names.map((name) => `${name} ${/Rule \w+/.exec(message)}`),
+    );
+  const alone = (await Promise.all(all.map((cluster) => broken([cluster])))).flat().sort();
+  expect(alone).toHaveLength(16);
+  expect((await broken(all)).sort()).toEqual(alone);
+});

@@ -1,0 +1,110 @@
+// Clusters' copies of an object mostly differ in a label or a variable, which few judges look at. So a copy is compared
+// with the first one once, and goes only before the judges that the difference can matter to.
+import { getOrCreate } from '../../core/collections.js';
+import { isList, isObject, type Json, type Path } from '../../core/json.js';
+import { isInert } from '../../core/kube/admission/defaults.js';
+import { DIGEST_ANNOTATION } from '../../core/kube/marks.js';
+import type { Case } from './case.js';
+import type { Answer, Finding, Judge } from './judge.js';
+
+type Scalar = string | number | bigint | boolean;
+
+interface Changes {
+  readonly paths: Path[];
+  readonly values: Scalar[];
+}
+
+/** False if the two differ in more than scalars that are set in both. */
+function findChanges(
+  first: Json | undefined,
+  copy: Json | undefined,
+  path: (string | number)[],
+  changes: Changes,
+): boolean {
+  if (!first || !copy) return false;
+  if (typeof first !== 'object' && typeof copy !== 'object') {
+    changes.paths.push([...path]);
+    changes.values.push(copy);
+    return true;
+  }
+  const visit = (step: string | number, a: Json | undefined, b: Json | undefined): boolean => {
+    if (a === b) return true;
+    path.push(step);
+    const isAlike = findChanges(a, b, path, changes);
+    path.pop();
+    return isAlike;
+  };
+  if (isList(first))
+    return (
+      isList(copy) && first.length === copy.length && first.every((item, index) => visit(index, item, copy[index]))
+    );
+  if (!isObject(first) || !isObject(copy)) return false;
+  const keys = Object.keys(first);
+  return keys.length === Object.keys(copy).length && keys.every((key) => visit(key, first[key], copy[key]));
+}
+
+/** What one judge says of the copies that differ from the first in one set of fields. */
+interface Opinion {
+  readonly judge: Judge;
+  /** The indexes of the fields that its first answer depends on. */
+  readonly heeded: readonly number[];
+  /** By their values. */
+  readonly known: Map<string, readonly Finding[]>;
+}
+
+const DIGEST = ['metadata', 'annotations', DIGEST_ANNOTATION];
+/** When a judge reads a value that differs on every cluster, nothing recurs. */
+const MOST_KNOWN = 64;
+
+/** The first copy of an object, with each judge's answer. */
+export class Likeness {
+  readonly findings: readonly Finding[];
+  private readonly answers: readonly Answer[];
+  private readonly byFields = new Map<string, { unchanged: readonly Finding[]; open: readonly Opinion[] } | null>();
+
+  constructor(
+    private readonly first: Case,
+    private readonly judges: readonly Judge[],
+  ) {
+    this.answers = judges.map((judge) => judge.judge(first));
+    this.findings = this.answers.flatMap(({ findings }) => findings);
+  }
+
+  /** The findings for another copy, or undefined if it is too different. */
+  findingsFor(on: Case): readonly Finding[] | undefined {
+    const changes: Changes = { paths: [DIGEST], values: [on.subject.digest] };
+    if (!findChanges(this.first.subject.object, on.subject.object, [], changes)) return undefined;
+    const { paths, values } = changes;
+    const sorted = getOrCreate(this.byFields, paths.join('\0'), () => this.sort(paths));
+    if (sorted === null) return undefined;
+    let all = sorted.unchanged;
+    for (const { judge, heeded, known } of sorted.open) {
+      const key = heeded.map((index) => typeof values[index] + String(values[index])).join('\0');
+      let findings = known.get(key);
+      if (findings === undefined) {
+        const answer = judge.judge(on);
+        findings = answer.findings;
+        // With other values, the judge may have gone on to read further fields.
+        if (known.size < MOST_KNOWN && heededBy(answer, paths).every((index) => heeded.includes(index)))
+          known.set(key, findings);
+      }
+      if (findings.length > 0) all = [...all, ...findings];
+    }
+    return all;
+  }
+
+  private sort(paths: readonly Path[]): { unchanged: readonly Finding[]; open: readonly Opinion[] } | null {
+    if (!paths.every((path) => isInert(this.first.subject.object, path))) return null;
+    const heeded = this.answers.map((answer) => heededBy(answer, paths));
+    return {
+      unchanged: this.answers.flatMap(({ findings }, index) => (heeded[index]?.length ? [] : findings)),
+      open: this.judges.flatMap((judge, index) =>
+        heeded[index]?.length ? { judge, heeded: heeded[index], known: new Map() } : [],
+      ),
+    };
+  }
+}
+
+function heededBy({ dependsOn }: Answer, paths: readonly Path[]): number[] {
+  return paths.flatMap((path, index) => ((dependsOn?.(path) ?? true) ? index : []));
+}
