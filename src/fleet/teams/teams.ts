@@ -36,9 +36,11 @@ export function loadTeams(declared: readonly Declared[], settings: Settings, dia
   const holderOf = ({ origin }: Team, among: readonly Team[]): Team | undefined =>
     among.find(({ spec }) => covers(spec.paths, origin.source.file));
   // A Team that a team wrote may claim the platform's files, so only those whose own file nobody claims are believed.
+  // One that claims its own file is wrong in any case, and casts no doubt on the others.
   const believed: Team[] = [];
   for (;;) {
-    const free = left.filter((team) => !holderOf(team, left));
+    const claimants = left.filter((team) => !holderOf(team, [team]));
+    const free = claimants.filter((team) => !holderOf(team, claimants));
     if (free.length === 0) break;
     believed.push(...free);
     left = left.filter((team) => !free.includes(team) && !holderOf(team, free));

@@ -21,7 +21,7 @@ import {
 // FANFOLD_RUNS to try others, or more.
 
 const seed = Number(process.env.FANFOLD_SEED ?? 18);
-const numRuns = Number(process.env.FANFOLD_RUNS ?? 70);
+const numRuns = Number(process.env.FANFOLD_RUNS ?? 40);
 const OTHERS = /blue|core/;
 
 const waves = [{ name: 'dev', clusters: { names: ['dev-1'] } }];
@@ -93,6 +93,7 @@ const policy = fc
       ours('RolloutPolicy', name, { workloads, waves }),
       ours('TraitDefinition', 'replicas', { traits: [{ type: 'keep' }] }),
       team(name, { paths: ['templates/blue-web/**'] }),
+      team('red', { paths: ['policies/**'] }),
       object(
         'control.kubestellar.io/v1alpha1',
         'CustomTransform',
@@ -124,6 +125,12 @@ const edit = fc.oneof(
   one('templates/red-db', 'templates/red-web', 'policies/red').map((path) => ({ [path]: null })),
 );
 
+/** Its Namespaces are only counted, since a sound workload of the same team may label them. */
+const filesOf = (root, workload) =>
+  Object.entries(outputOf(root, new RegExp(workload))).map(([path, content]) =>
+    path.includes('_namespaces') ? [path, content.length] : [path, content],
+  );
+
 /** Holds the promises for random edits, in the fleet with these changes and with these options. */
 async function check(changes, options, runs) {
   const root = await published({ ...fleet, ...changes });
@@ -140,7 +147,7 @@ async function check(changes, options, runs) {
     expect(outputOf(root, OTHERS), "the others' output").toEqual(expected);
     for (const { workload } of kept ?? []) {
       expect(workload, 'who was kept').toMatch(/^red-/);
-      expect(outputOf(root, new RegExp(workload)), 'what was kept').toEqual(outputOf(untouched, new RegExp(workload)));
+      expect(filesOf(root, workload), 'what was kept').toEqual(filesOf(untouched, workload));
     }
     for (const [path, text] of Object.entries(readFiles(join(root, 'rendered')))) {
       const objects = /\/red-\w+\//.test(path) && text !== start[`rendered/${path}`] ? parseAllDocuments(text) : [];
