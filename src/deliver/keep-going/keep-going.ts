@@ -33,7 +33,8 @@ export async function planKeepingGoing(stages: Stages): ReturnType<Planner> {
   for (;;) {
     const findings = new Map<string, Finding>();
     const diagnostics = new Diagnostics((diagnostic, details) => {
-      if (diagnostic.severity !== 'error') return true;
+      // A warning that something is missing may only follow from an error that is set aside.
+      if (diagnostic.severity !== 'error') return details.absentFrom === undefined || state.setAside.size === 0;
       const { file, line, column, message } = diagnostic;
       const key = [details.workload, file, line, column, message].join(':');
       if (state.setAside.has(key)) return false;
@@ -56,8 +57,8 @@ export async function planKeepingGoing(stages: Stages): ReturnType<Planner> {
     } catch (error) {
       if (!(error instanceof FanfoldError)) throw error;
       const earlier = state.errors.list();
-      if (!state.blame([...findings.values()], prepared))
-        throw new FanfoldError(inOrder([...error.diagnostics, ...earlier]));
+      const notes = state.blame([...findings.values()], prepared);
+      if (notes) throw new FanfoldError(inOrder([...error.diagnostics, ...earlier, ...notes]));
     }
   }
 }
@@ -80,8 +81,11 @@ class Setbacks {
     };
   }
 
-  /** False if the plan cannot go on. An error that something is missing waits, since the others may explain it. */
-  blame(findings: readonly Finding[], situation: Situation): boolean {
+  /**
+   * Undefined if the plan can go on, and otherwise what to add to its errors. An error that something is missing waits
+   * for the next attempt, since the others may explain it.
+   */
+  blame(findings: readonly Finding[], situation: Situation): Diagnostic[] | undefined {
     const { fleet } = situation;
     const blamer = new Blamer(situation, this.kept);
     const causes = findings.filter(({ reports: [{ absentFrom }] }) => absentFrom === undefined);
@@ -89,7 +93,7 @@ class Setbacks {
       (finding) => [finding, blamer.blame(finding.diagnostic, finding.reports[0])] as const,
     );
     for (const [{ key, diagnostic, reports }, blame] of verdicts) {
-      if (blame === undefined) return false;
+      if (blame === undefined) return stopsAll(diagnostic);
       this.setAside.add(key);
       if (blame === 'follows') continue;
       for (const { cluster } of reports) this.errors.add(diagnostic, { cluster });
@@ -101,7 +105,7 @@ class Setbacks {
     }
     for (const { team, name } of fleet.placementPolicies.flatMap((each) => blamer.latecomers(each)))
       this.dropped.add(`${team}/${name}`);
-    return verdicts.length > 0;
+    return verdicts.length > 0 ? undefined : [];
   }
 
   /** Keeps the workloads whose removals the guard stopped. False if that cannot help, as when a cluster goes. */
@@ -115,6 +119,11 @@ class Setbacks {
     this.kept.keep(owners, 'approval', 'what it removes needs approval', fleet);
     return true;
   }
+}
+
+function stopsAll(diagnostic: Diagnostic): Diagnostic[] {
+  const message = `nothing goes out, because the error${placeOf(diagnostic)} belongs to no workload and no team`;
+  return [{ severity: 'warning', message, remedy: 'Correct that one first.' }];
 }
 
 function inOrder(all: readonly Diagnostic[]): Diagnostic[] {

@@ -258,6 +258,14 @@ describe('the guard', () => {
   });
 });
 
+it('it says which error stopped everything, and gives no warning that only follows from an error', async () => {
+  const root = makeFolder(teamFleet({ 'templates/red-db/app.yaml': BROKEN }));
+  const { diagnostics } = await build({ root, keepGoing: true });
+  expect(diagnostics.filter(({ file }) => file.includes('red-db'))).toMatchObject([{ severity: 'error' }]);
+  const error = await keepGoing(root, { 'clusters/more.yaml': BROKEN }).catch((thrown) => thrown);
+  expect(error.diagnostics[0].message).toContain('because the error at clusters/more.yaml:1 belongs to no workload');
+});
+
 it('a first build goes on too', async () => {
   const root = makeFolder(teamFleet({ 'templates/red-db/app.yaml': BROKEN }));
   expect(reasons(await build({ root, keepGoing: true }))).toEqual({ 'red-db': 'error' });
