@@ -64,11 +64,14 @@ export class Site {
 export const crdKeyOf = (name: string): string =>
   identityKey({ group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition', name });
 
+/** One that stays for a kept workload has no claim, and says itself whose it is. */
+type MergedNamespace = Manifest & Partial<Pick<RenderedObject, 'origin'>> & { readonly owner?: string };
+
 export interface Rendered {
   readonly fleet: Fleet;
   readonly wanted: Bundles;
   /** Each cluster's Namespaces, merged from its workloads' copies. */
-  readonly namespaces: ReadonlyMap<string, readonly Manifest[]>;
+  readonly namespaces: ReadonlyMap<string, readonly MergedNamespace[]>;
   readonly catalogueOf: (cluster: Cluster) => Catalogue;
 }
 
@@ -110,17 +113,23 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
     );
     return [...plain, ...encrypted];
   };
-  const namespacesOf = (merged: readonly Manifest[], cluster: string): Subject[] => {
+  const namespacesOf = (merged: readonly MergedNamespace[], cluster: string): Subject[] => {
     const claims = [...wanted.values()].flatMap((byCluster) => byCluster.get(cluster)?.namespaces ?? []);
     const byName = groupBy(claims, ({ object }) => object.metadata.name);
-    return merged.flatMap((manifest) => {
+    return merged.map((manifest) => {
       const own = byName.get(manifest.object.metadata.name) ?? [];
-      const owner = own.find(({ created }) => !created) ?? own[0];
+      const owner = own.find(({ created }) => !created) ??
+        own[0] ?? { workload: manifest.owner ?? '', origin: manifest.origin ?? fleet.settings.origin };
       const recent = own.flatMap((claim) => claim.recent ?? []);
       const isFilledLater = fleet.settings.output.flux && manifest.text.includes('${');
-      return owner
-        ? { ...manifest, origin: owner.origin, recent, workload: owner.workload, unit: NAMESPACES_UNIT, isFilledLater }
-        : [];
+      return {
+        ...manifest,
+        origin: owner.origin,
+        recent,
+        workload: owner.workload,
+        unit: NAMESPACES_UNIT,
+        isFilledLater,
+      };
     });
   };
 

@@ -28,7 +28,13 @@ export class Blamer {
     this.published = publishedWorkloads(situation);
     const deleted = deletedWorkloads(fleet, previous, readRollouts(previous, new Diagnostics()));
     this.candidates = [...fleet.workloads, ...deleted];
-    this.policies = [...fleet.placementPolicies, ...fleet.traitPolicies, ...fleet.rolloutPolicies, ...fleet.holds];
+    this.policies = [
+      ...fleet.placementPolicies,
+      ...fleet.traitPolicies,
+      ...fleet.rolloutPolicies,
+      ...fleet.holds,
+      ...fleet.rules,
+    ];
   }
 
   /** Undefined for an error that belongs to no workload and no team. */
@@ -36,6 +42,8 @@ export class Blamer {
     const { origin, workload, absentName } = details;
     const policy = origin && this.policies.find((each) => isIn(each, origin));
     if (policy && this.follows(policy, details)) return 'follows';
+    // What was published stays in any case, so a fault in it adds nothing.
+    if (this.kept.has(workload ?? '') && file.startsWith(`${this.situation.previous.folder}/`)) return 'follows';
     const gone = absentName !== undefined && this.published.has(absentName) ? [absentName] : [];
     const own = workload ?? this.workloadAt(file);
     if (own !== undefined) return { workloads: [own, ...gone] };

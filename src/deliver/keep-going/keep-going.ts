@@ -44,8 +44,12 @@ export async function planKeepingGoing(stages: Stages): ReturnType<Planner> {
     const prepared = await stages.prepare(diagnostics, (fleet, previous) => state.adjust(fleet, previous));
     state.kept.widen(prepared);
     const keeping = { ...prepared, kept: new Set(state.kept.keys()) };
-    const render: Prepared['render'] = async (onProgress) =>
-      withPublished(await prepared.render(onProgress), keeping, diagnostics);
+    const render: Prepared['render'] = async (onProgress) => {
+      const wanted = withPublished(await prepared.render(onProgress), keeping, diagnostics);
+      // The later checks judge workloads beside each other, and would blame a sound one for what a broken one lacks.
+      diagnostics.stopOnErrors();
+      return wanted;
+    };
     try {
       const plan = await stages.plan({ ...prepared, render }, keeping.kept);
       if (plan.guard.approved || !state.awaitApproval(plan.guard.removals, prepared)) {

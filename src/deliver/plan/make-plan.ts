@@ -56,19 +56,19 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     namespaces: mergeNamespaces(wanted, diagnostics, fleet),
   };
   const isQueued = queuedIn(previous, wanted);
-  const admission = admit({ ...input, wanted, namespaces: whole.namespaces, isQueued }, diagnostics);
+  const keeping = { fleet, previous, kept };
+  const pinned = withKeptNamespaces(new Map(), { bundles: wanted, claimed: whole.namespaces }, keeping, diagnostics);
+  const admission = admit(
+    { ...input, wanted, namespaces: withHeldNamespaces(whole.namespaces, pinned), isQueued },
+    diagnostics,
+  );
 
   const planned = await planRollouts({ ...input, wanted }, diagnostics);
   const { rollouts, bundles, frozen, promotion } = planned;
   const holds = bundles !== wanted;
   if (holds) checkDuplicates(bundles, input, diagnostics, HELD_COPY);
   const claimed = holds ? mergeNamespaces(bundles, diagnostics, fleet) : whole.namespaces;
-  const heldNamespaces = withKeptNamespaces(
-    planned.heldNamespaces,
-    { bundles, claimed },
-    { fleet, previous, kept },
-    diagnostics,
-  );
+  const heldNamespaces = withKeptNamespaces(planned.heldNamespaces, { bundles, claimed }, keeping, diagnostics);
   const contents = { ...whole, bundles, kept, namespaces: withHeldNamespaces(claimed, heldNamespaces) };
   const services = planServices(contents, diagnostics);
   const bindings = withKeptBindings(placement.bindings, previous, kept);

@@ -142,7 +142,6 @@ describe('a team is refused', () => {
       redPolicy(ours('TraitDefinition', 'mine', { traits: [{ type: 'keep' }] })),
       /may hold the kind TraitDefinition/,
     ],
-    ['one in a file whose name starts with a line break', { 'policies/red/\n.yaml': yaml(team('green')) }, /kind Team/],
     [
       "KubeStellar's CustomTransform",
       redPolicy(

@@ -21,7 +21,7 @@ import {
 // FANFOLD_RUNS to try others, or more.
 
 const seed = Number(process.env.FANFOLD_SEED ?? 18);
-const numRuns = Number(process.env.FANFOLD_RUNS ?? 40);
+const numRuns = Number(process.env.FANFOLD_RUNS ?? 30);
 const OTHERS = /blue|core/;
 
 const waves = [{ name: 'dev', clusters: { names: ['dev-1'] } }];

@@ -220,6 +220,31 @@ describe("a kept workload's part in others' files stays", () => {
     });
   });
 
+  it("its Namespaces still judge others' pods, and a Rule holds up only those that break it", async () => {
+    const labels = { 'pod-security.kubernetes.io/enforce': 'baseline' };
+    const root = await published(
+      teamFleet({
+        'templates/core/more.yaml': yaml(object('v1', 'Namespace', { name: 'red-web', labels })),
+        ...described('red-web', { createNamespace: false }),
+      }),
+    );
+    const onHost = {
+      type: 'mergePatch',
+      target: { kind: 'Deployment' },
+      properties: { patch: { spec: { template: { spec: { hostPID: true } } } } },
+    };
+    const result = await keepGoing(root, {
+      ...fix,
+      ...described('red-web', { createNamespace: false, traits: [onHost] }),
+      ...platformPolicy(
+        ours('Rule', 'r', { objects: [{ kind: 'Service' }], check: 'workload.name != "red-db"', message: 'No' }),
+      ),
+      'templates/core/more.yaml': BROKEN,
+    });
+    expect(reasons(result)).toEqual({ core: 'error', 'red-db': 'error', 'red-web': 'error' });
+    expect(result.diagnostics.filter(({ severity }) => severity === 'error')).toHaveLength(3);
+  });
+
   it('a Binding that it shares gives a new cluster to the others alone, until it is sound', async () => {
     const root = await published(withoutTeams());
     await keepGoing(root, { 'clusters/new.yaml': yaml(cluster('new-1')), 'templates/red-db/app.yaml': BROKEN });
