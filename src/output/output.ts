@@ -127,6 +127,11 @@ export class Output {
     return this.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
   }
 
+  /** A quick test that a file is exactly this text. False where there is no quicker way to tell than to read it. */
+  holds(path: string, text: string): boolean {
+    return !this.texts.has(path) && this.tree.holds?.(path, text) === true;
+  }
+
   /** A file's text. A plan looks at a changed file several times, so it is kept. Equal manifests share one string. */
   read(path: string): string | undefined {
     const kept = this.texts.get(path);

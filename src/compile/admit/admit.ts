@@ -1,4 +1,4 @@
-import { getOrCreate, splitBy } from '../../core/collections.js';
+import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Output } from '../../output/output.js';
@@ -8,7 +8,7 @@ import { admissionPolicies } from './judges/bindings.js';
 import { crdRules } from './judges/crd-rules.js';
 import { podSecurity } from './judges/pod-security.js';
 import { fleetRules } from './judges/rules.js';
-import { written } from './judges/written.js';
+import { asViolation, written } from './judges/written.js';
 import { Panel } from './panel.js';
 import { Published } from './published.js';
 import { type Found, type ReportInput, report } from './report.js';
@@ -55,6 +55,11 @@ export function admit(input: AdmitInput, diagnostics: Diagnostics): Admission {
     // Kept for one unit at a time, since a fleet can have millions of different objects.
     const forms = new Map<Subject, Forms>();
     for (const panel of panels) panel.judge(unit, forms, found);
+    for (const [subjects = [], alike] of groupBy(sites, (site) => site.units.get(unit))) {
+      for (const subject of subjects)
+        for (const problem of subject.recent ?? [])
+          found.push({ finding: asViolation(problem), subject, sites: alike });
+    }
   }
   const context = { ...input, sites, published };
   report(found, context, diagnostics);

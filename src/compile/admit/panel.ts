@@ -10,15 +10,18 @@ import type { Site, Subject } from './sites.js';
 
 /** What is known of one object's copies, on the clusters that share a catalogue. */
 interface Copies {
-  readonly apiVersion: string;
   readonly judges: readonly Judge[];
   /** For copies that are new, and for those that are published as they are. */
   readonly likenesses: Map<string, Likeness[]>;
   readonly judged: Map<Subject, { readonly old: string | undefined; readonly findings: readonly Finding[] }>;
 }
 
+type ByVersion = Map<string, readonly Judge[]>;
+
 /** The judges that the same clusters have, all of which either read old objects or do not. */
 export class Panel {
+  private readonly concerned = new Map<Catalogue, Map<string, ByVersion>>();
+
   constructor(
     private readonly judges: readonly Judge[],
     private readonly sites: readonly Site[],
@@ -28,15 +31,20 @@ export class Panel {
   judge(unit: string, forms: Map<Subject, Forms>, found: Found[]): void {
     const { published } = this;
     const readsOld = this.judges[0]?.readsOld;
-    const known = new Map<Catalogue, Map<string, Copies>>();
+    const known = new Map<readonly Judge[], Map<string, Copies>>();
     for (const [all = [], alike] of groupBy(this.sites, (site) => site.units.get(unit))) {
       const [{ catalogue }] = alike as [Site];
-      const byKey = getOrCreate(known, catalogue, () => new Map<string, Copies>());
-      const subjects = all.filter((subject) => this.copiesOf(subject, byKey, catalogue).judges.length > 0);
+      const subjects = all.filter((subject) => this.judgesOf(subject, catalogue).length > 0);
       if (subjects.length === 0) continue;
       for (const sites of splitBy(alike, (site) => readsOld && published.versionOf(site, unit))) {
         for (const subject of subjects) {
-          const copies = this.copiesOf(subject, byKey, catalogue);
+          const judges = this.judgesOf(subject, catalogue);
+          const byKey = getOrCreate(known, judges, () => new Map<string, Copies>());
+          const copies = getOrCreate(
+            byKey,
+            subject.key,
+            (): Copies => ({ judges, likenesses: new Map(), judged: new Map() }),
+          );
           const earlier = readsOld ? published.find(sites[0], subject) : undefined;
           let result = copies.judged.get(subject);
           if (result === undefined || result.old !== earlier?.digest) {
@@ -55,13 +63,12 @@ export class Panel {
     }
   }
 
-  private copiesOf({ object, key }: Subject, byKey: Map<string, Copies>, catalogue: Catalogue): Copies {
-    const known = byKey.get(key);
-    if (known?.apiVersion === object.apiVersion) return known;
-    const judges = this.judges.filter((judge) => judge.concerns(object, catalogue));
-    const copies = { apiVersion: object.apiVersion, judges, likenesses: new Map(), judged: new Map() };
-    byKey.set(key, copies);
-    return copies;
+  private judgesOf({ object }: Subject, catalogue: Catalogue): readonly Judge[] {
+    const byKind = getOrCreate(this.concerned, catalogue, () => new Map<string, ByVersion>());
+    const byVersion = getOrCreate(byKind, object.kind, (): ByVersion => new Map());
+    return getOrCreate(byVersion, object.apiVersion, () =>
+      this.judges.filter((judge) => judge.concerns(object, catalogue)),
+    );
   }
 }
 

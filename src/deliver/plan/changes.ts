@@ -15,7 +15,7 @@ export function compare(previous: Output, next: Tree): ChangeSet {
   const changes: Change[] = [];
   for (const path of next.paths) {
     const exists = stale.delete(path);
-    if (exists && previous.tree.holds?.(path, next.read(path) ?? '')) continue;
+    if (exists && previous.holds(path, next.read(path) ?? '')) continue;
     const old = exists ? previous.read(path) : undefined;
     if (old === undefined) changes.push({ action: wasListed(path, previous, owned) ? 'restore' : 'create', path });
     else if (!sameText(old, next.read(path) ?? ''))

@@ -161,7 +161,7 @@ function reasonToGuard(object: KubeObject): string | undefined {
 }
 
 function guardedIn(output: Output, cluster: string, unit: string): StoredObject[] {
-  const objectsIn = (path: string, file = output.tree.read(path) ?? ''): StoredObject[] =>
+  const objectsIn = (path: string, file = output.read(path) ?? ''): StoredObject[] =>
     splitDocuments(MAY_BE_GUARDED.test(file) ? takeOurSide(file) : '')
       .filter((text) => MAY_BE_GUARDED.test(text))
       .flatMap((text) => output.parse(text) ?? [])

@@ -1,8 +1,9 @@
-import type { Bundles } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { prunes, syncSettings } from '../../compile/sync/settings.js';
 import { getOrCreate, splitBy } from '../../core/collections.js';
 import { isHook, isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
 import { keyOf } from '../../core/kube/object.js';
+import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { MANIFESTS } from '../../output/layout.js';
@@ -32,20 +33,28 @@ export function removalsFiles(
 /** By workload, a list for each cluster. */
 export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output): Map<string, RemovedObject[][]> {
   const removed = new Map<string, RemovedObject[][]>();
+  // An updated file is intact, so its first line, which holds its checksum, stands for its text.
+  const known = new Map<Bundle, Map<string, RemovedObject[]>>();
   for (const { action, path } of changes) {
     const [cluster = '', workload = '', file] = path.split('/');
     const bundle = action === 'update' && file === MANIFESTS ? bundles.get(workload)?.get(cluster) : undefined;
     if (bundle === undefined) continue;
-    const heads = new Set(bundle.objects.map(({ text }) => headOf(text)));
-    const gone = previous
-      .documents(cluster, workload)
-      .flatMap((text) => (heads.has(headOf(text)) ? [] : (previous.parse(text) ?? [])))
-      .filter(({ key }) => !bundle.objects.some((each) => each.key === key))
-      .map(({ object }) => object)
-      .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object));
-    if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone.map(asRemoved));
+    const text = previous.manifests(cluster, workload);
+    const byText = getOrCreate(known, bundle, () => new Map<string, RemovedObject[]>());
+    const gone = getOrCreate(byText, text.slice(0, text.indexOf('\n')), () => goneFrom(text, bundle, previous));
+    if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone);
   }
   return removed;
+}
+
+function goneFrom(manifests: string, { objects }: Bundle, previous: Output): RemovedObject[] {
+  const heads = new Set(objects.map(({ text }) => headOf(text)));
+  return splitDocuments(manifests)
+    .flatMap((text) => (heads.has(headOf(text)) ? [] : (previous.parse(text) ?? [])))
+    .filter(({ key }) => !objects.some((each) => each.key === key))
+    .map(({ object }) => object)
+    .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object))
+    .map(asRemoved);
 }
 
 /** Documents with the same head are the same object, which spares parsing most of those that only changed. */

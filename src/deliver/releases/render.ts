@@ -3,7 +3,7 @@ import { shareOf, weightingsOf } from '../../compile/place/division.js';
 import type { Assignment, Share } from '../../compile/place/placement.js';
 import { weigher } from '../../compile/place/policy.js';
 import { inTurn } from '../../compile/place/turns.js';
-import type { Bundle } from '../../compile/render/bundle.js';
+import type { Bundle, NamespaceClaim } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, splitBy, unique } from '../../core/collections.js';
 import { catchFailure, Diagnostics } from '../../core/diagnostics.js';
 import { canonicalJson, own } from '../../core/json.js';
@@ -115,8 +115,12 @@ export class ReleaseRenderer {
   }
 }
 
+/** Bundles that shared a claim still do, so that clusters share their merged Namespaces. */
+const yielding = new WeakMap<NamespaceClaim, NamespaceClaim>();
+
 function asOlder(bundle: Bundle): Bundle {
-  return { ...bundle, namespaces: bundle.namespaces.map((claim) => ({ ...claim, yields: true })) };
+  const namespaces = bundle.namespaces.map((claim) => getOrCreate(yielding, claim, () => ({ ...claim, yields: true })));
+  return { ...bundle, namespaces };
 }
 
 /** The release's own totals and weights, divided among the clusters that the workload is on now. */

@@ -9,19 +9,17 @@ import { ADMISSION } from '../requests.js';
 import { rulesIn } from './crd-rules.js';
 import { POLICY, policyOf } from './policy.js';
 
-/** The checks of validation that are newer than the first release, and rules that no API server would compile. */
+export function asViolation({ path, message, remedy }: SchemaProblem): Violation {
+  return { weight: 'new', message, remedy, causes: [path] };
+}
+
+/** Labels of Pod Security that no API server would take, and rules that none would compile. */
 export const written: Judge = {
   readsOld: false,
-  concerns: () => true,
-  judge({ subject: { object, recent = [], isSealed }, now }) {
-    const more = isSealed ? [] : isNamespace(object) ? labelProblems(now.applied.metadata.labels) : mistakesIn(object);
-    const toViolation = ({ path, message, remedy }: SchemaProblem): Violation => ({
-      weight: 'new',
-      message,
-      remedy,
-      causes: [path],
-    });
-    return { findings: [...recent, ...more].map(toViolation) };
+  concerns: (sample) => isNamespace(sample) || isCrd(sample) || groupKindOf(sample) === `${POLICY}.${ADMISSION}`,
+  judge({ subject: { object }, now }) {
+    const problems = isNamespace(object) ? labelProblems(now.applied.metadata.labels) : mistakesIn(object);
+    return { findings: problems.map(asViolation) };
   },
 };
 
@@ -30,7 +28,7 @@ const known = new WeakMap<object, readonly SchemaProblem[]>();
 
 function mistakesIn(object: KubeObject): readonly SchemaProblem[] {
   const { spec } = object;
-  if (!isObject(spec) || !(isCrd(object) || groupKindOf(object) === `${POLICY}.${ADMISSION}`)) return [];
+  if (!isObject(spec)) return [];
   return getOrCreate(known, spec, () =>
     (isCrd(object) ? rulesIn(object) : policyOf(spec).expressions).flatMap(({ path, program: { mistake } }) =>
       mistake
