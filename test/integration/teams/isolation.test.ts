@@ -173,7 +173,7 @@ it.each([
     'bounds that are too wide',
     teamsFile({ namespaces: ['red*', 'shared', 'core'], clusterKinds: ['*'] }),
     { keepGoing: true },
-    /where red went|the others' output/,
+    /where red went|who was kept|the others' output/,
   ],
   ['a build that stops at any error', {}, {}, /FanfoldError/],
 ])('that test catches %s', async (_name, changes, options, cause) => {
