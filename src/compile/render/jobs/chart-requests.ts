@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { sha256 } from '../../../core/hash.js';
 import { canonicalJson, equal, formatPath, getIn, isObject, type Json, own, type Path } from '../../../core/json.js';
-import { NEWEST_RELEASE } from '../../../core/kube/schemas/shipped.js';
+import { DEFAULT_RELEASE } from '../../../core/kube/schemas/shipped.js';
 import { parseVersion } from '../../../core/kube/version.js';
 import { project } from '../../../core/model/expressions/expression.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
@@ -138,7 +138,7 @@ function chartOf(
 
 /** Always a full version, since Helm would otherwise use the one that it was compiled against. */
 export function fullVersion(written = ''): string {
-  const { major, minor, patch } = parseVersion(written) ?? { major: 1, minor: NEWEST_RELEASE };
+  const { major, minor, patch } = parseVersion(written) ?? { major: 1, minor: DEFAULT_RELEASE };
   return patch === undefined ? `v${major}.${minor}.0` : written.replace(/^v?/, 'v').replace(/\+$/, '');
 }
 

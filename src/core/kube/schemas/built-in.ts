@@ -5,15 +5,23 @@ import type { SchemaProblem } from './problem.js';
 import { type BuiltInKind, ReleaseSchemas } from './release.js';
 import { findRemoved, REMOVED_APIS } from './removed.js';
 import { NEWEST_RELEASE, OLDEST_RELEASE } from './shipped.js';
+import { Validator } from './validator.js';
 
-/** Which of Kubernetes' own kinds a cluster of one release serves, judged by the nearest release that we ship. */
+export function nearestSchemas(release: number, newest = NEWEST_RELEASE): ReleaseSchemas {
+  return ReleaseSchemas.of(`1.${Math.min(Math.max(release, OLDEST_RELEASE), newest)}`);
+}
+
+/** Which of Kubernetes' own kinds a cluster of one release serves, judged by the schemas of the nearest release. */
 export class BuiltInApis {
-  readonly schemas: ReleaseSchemas;
+  readonly validator: Validator;
   readonly served: ReadonlySet<string>;
   private readonly byName: ReadonlyMap<string, readonly BuiltInKind[]>;
 
-  constructor(private readonly release: number) {
-    this.schemas = ReleaseSchemas.of(`1.${Math.min(Math.max(release, OLDEST_RELEASE), NEWEST_RELEASE)}`);
+  constructor(
+    readonly release: number,
+    readonly schemas = nearestSchemas(release),
+  ) {
+    this.validator = new Validator({ release, isAhead: release > NEWEST_RELEASE && !this.hasOwnSchemas });
     this.byName = groupBy(this.schemas.kinds, ({ kind }) => kind);
     const kinds = [
       ...this.schemas.kinds.filter(({ optIn }) => !optIn),
@@ -56,7 +64,7 @@ export class BuiltInApis {
   }
 
   private disabledProblem(apiVersion: string, kind: string): SchemaProblem | undefined {
-    if (!this.isShipped || this.find(apiVersion, kind) === undefined) return undefined;
+    if (!this.hasOwnSchemas || this.find(apiVersion, kind) === undefined) return undefined;
     const declare = `list ${apiVersion} under the Cluster's spec.apis if it is switched on there.`;
     const others = this.servedVersions(kind, groupOf(apiVersion));
     return {
@@ -75,7 +83,7 @@ export class BuiltInApis {
 
     if (siblings.some((each) => each.kind === kind)) {
       // A release that we have no schemas for may well have other versions of the kind.
-      if (!this.isShipped) return undefined;
+      if (!this.hasOwnSchemas) return undefined;
       const versions = this.servedVersions(kind, group);
       const known =
         versions.length > 0 ? versions : siblings.flatMap((each) => (each.kind === kind ? each.apiVersion : []));
@@ -87,12 +95,12 @@ export class BuiltInApis {
     const names = unique(siblings.map((each) => each.kind)).sort();
     const guess = nearest(kind, names);
     if (guess !== undefined) return { path: ['kind'], message, remedy: `Did you mean "${guess}"?` };
-    if (!this.isShipped) return undefined;
+    if (!this.hasOwnSchemas) return undefined;
     return { path: ['kind'], message, remedy: `Check kind and apiVersion. This group has ${listSome(names, 6)}.` };
   }
 
-  private get isShipped(): boolean {
-    return this.release >= OLDEST_RELEASE && this.release <= NEWEST_RELEASE;
+  private get hasOwnSchemas(): boolean {
+    return this.schemas.minor === `1.${this.release}`;
   }
 
   private servedVersions(kind: string, group?: string): string[] {

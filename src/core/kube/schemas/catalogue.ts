@@ -1,12 +1,14 @@
 import { getOrCreate } from '../../collections.js';
+import { equal } from '../../json.js';
 import { groupKindOf, type KubeObject } from '../object.js';
 import { parseVersion } from '../version.js';
-import { BuiltInApis } from './built-in.js';
+import { BuiltInApis, nearestSchemas } from './built-in.js';
 import { type CustomKind, readDefinition } from './custom.js';
 import { MULTICLUSTER_KINDS } from './multicluster.js';
 import type { SchemaNode } from './node.js';
+import type { ShippedSchemas } from './open-api.js';
 import type { SchemaProblem } from './problem.js';
-import { NEWEST_RELEASE } from './shipped.js';
+import { DEFAULT_RELEASE } from './shipped.js';
 
 export type { ListKey, SchemaNode } from './node.js';
 export type { SchemaProblem } from './problem.js';
@@ -29,15 +31,19 @@ interface Entry {
 const VALID: ValidationResult = { known: true, problems: [] };
 const UNKNOWN: ValidationResult = { known: false, problems: [] };
 
+/** Fanfold 0.1.0 judged every later cluster by this release's schemas. */
+const FORMERLY_NEWEST = 34;
+
+const pulledApis = new WeakMap<ShippedSchemas, BuiltInApis>();
 const builtInCatalogues = new Map<number, Catalogue>();
 const definedKinds = new WeakMap<KubeObject, CustomKind | undefined>();
 
 /** The kinds that a cluster knows, with their schemas. */
 export class Catalogue {
-  /** Kubernetes' own kinds, by the nearest version that we ship schemas for; by default the newest. */
+  /** Kubernetes' own kinds, by the nearest version that we ship schemas for. */
   static builtIn(kubernetesVersion?: string): Catalogue {
     const version = parseVersion(kubernetesVersion ?? '');
-    const release = version?.major === 1 ? version.minor : NEWEST_RELEASE;
+    const release = version?.major === 1 ? version.minor : DEFAULT_RELEASE;
     return getOrCreate(builtInCatalogues, release, () => new Catalogue(new BuiltInApis(release), new Map(), []));
   }
 
@@ -47,18 +53,21 @@ export class Catalogue {
     return [...builtIn.withDefinitions(crds).apis].filter((api) => !builtIn.apis.has(api));
   }
 
-  /** The shipped minor version in use, such as `1.34`. */
+  /** The minor version whose schemas objects are validated against, such as `1.34`. */
   readonly version: string;
   private readonly entries = new Map<string, Map<string, Entry>>();
   private served?: ReadonlySet<string>;
+  private judge?: Catalogue;
+  private formerJudge?: Catalogue;
 
   private constructor(
     private readonly builtIn: BuiltInApis,
     /** By `Certificate.cert-manager.io`. */
     private readonly custom: ReadonlyMap<string, CustomKind>,
     private readonly declared: readonly string[],
+    private readonly pulled?: BuiltInApis,
   ) {
-    this.version = builtIn.schemas.minor;
+    this.version = (pulled ?? builtIn).schemas.minor;
   }
 
   /** What is served by default, defined by CRDs or declared, both as `apps/v1` and as `apps/v1/Deployment`. */
@@ -81,12 +90,26 @@ export class Catalogue {
       const defined = getOrCreate(definedKinds, crd, () => readDefinition(crd));
       if (defined !== undefined) custom.set(`${defined.kind}.${defined.group}`, defined);
     }
-    return new Catalogue(this.builtIn, custom, this.declared);
+    return new Catalogue(this.builtIn, custom, this.declared, this.pulled);
   }
 
   /** Adds APIs that a Cluster declares, such as a beta API that is off by default. */
   withApis(apis: readonly string[]): Catalogue {
-    return apis.length === 0 ? this : new Catalogue(this.builtIn, this.custom, [...this.declared, ...apis]);
+    return apis.length === 0
+      ? this
+      : new Catalogue(this.builtIn, this.custom, [...this.declared, ...apis], this.pulled);
+  }
+
+  /** Validates against the schemas that a cluster of this version served. Nothing that is rendered depends on them. */
+  withPulled(schemas: ShippedSchemas | undefined): Catalogue {
+    if (schemas === undefined) return this;
+    const { release, schemas: shipped } = this.builtIn;
+    const pulled = getOrCreate(
+      pulledApis,
+      schemas,
+      () => new BuiltInApis(release, shipped.under(`1.${release}`, schemas)),
+    );
+    return new Catalogue(this.builtIn, this.custom, this.declared, pulled);
   }
 
   /** By group and kind, whatever the version. */
@@ -99,10 +122,28 @@ export class Catalogue {
   }
 
   validate(object: KubeObject): ValidationResult {
+    const {
+      builtIn: { release },
+      pulled,
+    } = this;
+    this.judge ??= pulled ? new Catalogue(pulled, this.custom, this.declared) : this;
+    const result = this.judge.check(object);
+    if (result.problems.length === 0 || (release <= FORMERLY_NEWEST && !pulled)) return result;
+    this.formerJudge ??= new Catalogue(
+      new BuiltInApis(release, nearestSchemas(release, FORMERLY_NEWEST)),
+      this.custom,
+      this.declared,
+    );
+    const former = this.formerJudge.check(object).problems;
+    const isNew = ({ path }: SchemaProblem): boolean => !former.some((each) => equal(each.path, path));
+    return { known: true, problems: result.problems.map((each) => (isNew(each) ? { ...each, isRecent: true } : each)) };
+  }
+
+  private check(object: KubeObject): ValidationResult {
     const { schema, refusal } = this.entry(object.apiVersion, object.kind);
     if (refusal !== undefined) return { known: true, problems: [refusal] };
     if (schema === undefined) return UNKNOWN;
-    const problems = this.builtIn.schemas.validator.check(object, schema);
+    const problems = this.builtIn.validator.check(object, schema);
     return problems.length === 0 ? VALID : { known: true, problems };
   }
 

@@ -14,7 +14,6 @@ const DEFAULTS: Readonly<Record<string, Json | ((parent: Side) => Side)>> = {
   count: 1,
   defaultMode: 0o644,
   dnsPolicy: 'ClusterFirst',
-  enableServiceLinks: true,
   failureThreshold: 3,
   'fieldRef.apiVersion': 'v1',
   'hostPath.type': '',
@@ -24,13 +23,11 @@ const DEFAULTS: Readonly<Record<string, Json | ((parent: Side) => Side)>> = {
   'onPodConditions.status': 'True',
   periodSeconds: 10,
   podManagementPolicy: 'OrderedReady',
-  preemptionPolicy: 'PreemptLowerPriority',
   reclaimPolicy: 'Delete',
   'roleRef.apiGroup': 'rbac.authorization.k8s.io',
   schedulerName: 'default-scheduler',
   scheme: 'HTTP',
   'serviceAccountToken.expirationSeconds': 3600,
-  serviceAccount: (pod) => stringAt(pod, 'serviceAccountName'),
   serviceAccountName: (pod) => stringAt(pod, 'serviceAccount'),
   'spec.restartPolicy': 'Always',
   'spec.securityContext': {},
@@ -52,11 +49,17 @@ const DEFAULTS: Readonly<Record<string, Json | ((parent: Side) => Side)>> = {
 function stored(parent: Side, name: string, node: SchemaNode | undefined, path: Path): Side {
   const given = (isObject(parent) ? own(parent, name) : undefined) ?? undefined;
   if (node?.isMap) return given;
+  // The server copies this field's successor into it.
+  if (name === 'serviceAccount' && stringAt(parent, 'serviceAccountName'))
+    return stringAt(parent, 'serviceAccountName');
   const field = node?.field(name);
   const isEmpty = isList(given) ? given.length === 0 : !given;
   if (given !== undefined && (!isEmpty || field?.schema['x-keeps-empty'])) return given;
   const holder = path.findLast((step) => typeof step === 'string');
-  const usual = field?.default ?? own(DEFAULTS, `${holder}.${name}`) ?? own(DEFAULTS, name);
+  // A pod gets these two, and a Job's template does not.
+  const ofPod =
+    path.length < 2 ? own({ enableServiceLinks: true, preemptionPolicy: 'PreemptLowerPriority' }, name) : undefined;
+  const usual = field?.default ?? ofPod ?? own(DEFAULTS, `${holder}.${name}`) ?? own(DEFAULTS, name);
   return typeof usual === 'function' ? usual(parent) : usual;
 }
 

@@ -18,7 +18,9 @@ function isIPv4(text: string): boolean {
   return octets.length === 4 && octets.every((octet) => /^\d+$/.test(octet) && Number(octet) < 256);
 }
 
-function isCidr(text: string): boolean {
+export const isAddress = (text: string): boolean => isIPv4(text) || isIPv6(text);
+
+export function isCidr(text: string): boolean {
   const [, address = '', bits] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
   return isIPv4(address) ? Number(bits) <= 32 : isIP(address) !== 0 && Number(bits) <= 128;
 }

@@ -78,6 +78,9 @@ const familyOf = (service: KubeObject): Json | undefined => getIn(service, ['spe
 
 const storageOf = (claim: KubeObject): number => amountOf(valueAt(claim, 'spec.resources.requests.storage')) ?? 0;
 
+const sourceOf = (claim: KubeObject): Json | undefined =>
+  valueAt(claim, 'spec.dataSourceRef') ?? valueAt(claim, 'spec.dataSource');
+
 const isSuspended: Test = (job) => valueAt(job, 'spec.suspend') === true;
 const isGated: Test = (pod) => listAt(pod, 'spec', 'schedulingGates').length > 0;
 const not =
@@ -168,7 +171,14 @@ const RULES: Readonly<Record<string, readonly Rule[]>> = {
     neverUnset('spec.volumeAttributesClassName'),
   ],
   PersistentVolumeClaim: [
-    { field: 'spec', except: /^(resources\.requests\.storage|volumeName|\w+ClassName)/ },
+    { field: 'spec', except: /^(resources\.requests\.storage|volumeName|dataSource|\w+ClassName)/ },
+    // The server copies each of these into the other, so the removal of one changes nothing.
+    ...['spec.dataSource', 'spec.dataSourceRef'].map(
+      (field): Rule => ({
+        field,
+        when: (before, after) => sourceOf(after) !== undefined && !equal(sourceOf(before), sourceOf(after)),
+      }),
+    ),
     { field: 'spec.storageClassName', when: (before) => valueAt(before, 'spec.storageClassName') !== undefined },
     once('spec.volumeName'),
     {

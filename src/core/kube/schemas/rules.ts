@@ -58,7 +58,7 @@ const recreateAlone: ValidationRule = ({ type, rollingUpdate }) =>
     ? { at: ['rollingUpdate'], says: 'cannot go with the type Recreate', remedy: 'Remove it, or change the type.' }
     : undefined;
 
-const selectsOwnPods: ValidationRule = (spec) => {
+export const selectsOwnPods: ValidationRule = (spec) => {
   const selector = objectAt(spec, 'selector') as LabelSelector;
   const podLabels = objectAt(spec, 'template', 'metadata', 'labels') as StringMap | undefined;
   const { matchLabels, matchExpressions } = selector;

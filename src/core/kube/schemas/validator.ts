@@ -1,6 +1,7 @@
 import { getOrCreate, RecentCache, unique } from '../../collections.js';
 import {
   canonicalJson,
+  equal,
   formatPath,
   isList,
   isObject,
@@ -8,8 +9,11 @@ import {
   type JsonList,
   type JsonObject,
   own,
+  stringAt,
 } from '../../json.js';
 import { listSome, nearest, suggest } from '../../words.js';
+import type { Context } from './checks/check.js';
+import { serverFaults } from './checks/table.js';
 import { alternatives } from './custom.js';
 import { itemKey } from './list-keys.js';
 import type { SchemaNode } from './node.js';
@@ -17,9 +21,19 @@ import type { OpenApiSchema } from './open-api.js';
 import { type Fault, type SchemaProblem, UNKNOWN_FIELD } from './problem.js';
 import { RULES } from './rules.js';
 import { typeFault } from './types.js';
-import { valueFault } from './values.js';
+import { NOT_A_CHOICE, valueFault } from './values.js';
+
+const EMPTY_ITEM: Fault = { says: 'is empty', remedy: 'Fill the item in, or remove it.' };
 
 const alternativeNodes = new WeakMap<OpenApiSchema, SchemaNode>();
+
+/** The API server that objects are meant for. */
+export interface Server {
+  /** 34 for Kubernetes 1.34. */
+  readonly release: number;
+  /** It is newer than its schemas, so it may have fields and choices that they lack. */
+  readonly isAhead: boolean;
+}
 
 /**
  * Checks objects against their schemas, as a server-side apply would. Clusters share most subtrees, so it caches the
@@ -28,8 +42,10 @@ const alternativeNodes = new WeakMap<OpenApiSchema, SchemaNode>();
 export class Validator {
   private readonly valid = new RecentCache<object, SchemaNode>();
 
+  constructor(private readonly server: Server) {}
+
   check(object: JsonObject, node: SchemaNode): readonly SchemaProblem[] {
-    const walk = new Walk(this.valid, []);
+    const walk = new Walk(this.valid, { ...this.server, kind: stringAt(object, 'kind') ?? '', path: [] });
     walk.visit(object, node);
     return walk.problems;
   }
@@ -38,11 +54,17 @@ export class Validator {
 class Walk {
   readonly problems: SchemaProblem[] = [];
   private cacheHits = 0;
+  /** Problems that are errors wherever they are found. */
+  private errors = 0;
+  private wrongTypes = 0;
+  private readonly path: (string | number)[];
 
   constructor(
     private readonly valid: RecentCache<object, SchemaNode> | undefined,
-    private readonly path: (string | number)[],
-  ) {}
+    private readonly context: Server & Context & { readonly path: (string | number)[] },
+  ) {
+    this.path = context.path;
+  }
 
   visit(value: Json, node: SchemaNode): void {
     if (value === null && acceptsNull(node)) return;
@@ -52,29 +74,51 @@ class Walk {
       return;
     }
     const wrongType = typeFault(value, node);
-    if (wrongType !== undefined) return this.report(wrongType);
+    if (wrongType !== undefined) {
+      this.wrongTypes++;
+      return this.report(wrongType);
+    }
 
-    const { cacheHits } = this;
+    const { cacheHits, errors, wrongTypes } = this;
     const before = this.problems.length;
     if (isList(value)) this.visitItems(value, node);
-    else if (isComposite) this.visitFields(value, node);
+    const isKnown = isObject(value) && this.visitFields(value, node);
 
     if (node.dialect.source !== 'builtIn') this.checkConditions(value, node);
-    else if (!isComposite) this.report(valueFault(value, node));
-    else if (!isList(value) && this.problems.length === before) this.checkRules(value, node);
+    else if (!isComposite) this.report(this.unlessNewer(valueFault(value, node), node));
+    else if (!isList(value)) {
+      if (isKnown && this.errors === errors) this.checkRules(value, node);
+      // The server drops a status before it checks anything.
+      if (this.path[0] !== 'status') this.checkAsServer(value, node, isKnown && this.wrongTypes === wrongTypes);
+    }
     // A value with cached parts is probably one cluster's own copy, which is not worth caching.
     if (isComposite && this.problems.length === before && this.cacheHits === cacheHits) this.valid?.set(value, node);
   }
 
-  private visitFields(object: JsonObject, node: SchemaNode): void {
+  /** Returns whether every field is known. */
+  private visitFields(object: JsonObject, node: SchemaNode): boolean {
+    let isKnown = true;
     for (const name of Object.keys(object)) {
       const field = node.field(name);
       this.path.push(name);
       if (field !== undefined) this.visit(object[name] ?? null, field);
-      else if (node.isClosed) this.report(unknownField(name, node));
+      else if (node.isClosed) {
+        isKnown = false;
+        this.report(this.unlessNewer(unknownField(name, node), node));
+      }
       this.path.pop();
     }
-    for (const name of node.schema.required ?? []) this.report(requiredFault(object, name, node));
+    const reportsTypos = !this.context.isAhead || node.dialect.source !== 'builtIn';
+    for (const name of node.schema.required ?? []) this.report(requiredFault(object, name, node, reportsTypos));
+    return isKnown;
+  }
+
+  /** Turns into a warning what a newer Kubernetes may have added. */
+  private unlessNewer(fault: Fault | undefined, { dialect }: SchemaNode): Fault | undefined {
+    if (fault === undefined || !this.context.isAhead || dialect.source !== 'builtIn') return fault;
+    if (fault.says !== UNKNOWN_FIELD && fault.says !== NOT_A_CHOICE) return fault;
+    const remedy = `${fault.remedy} If Kubernetes 1.${this.context.release} has it, run \`fanfold schemas pull CLUSTER --built-in\`.`;
+    return { ...fault, remedy, isWarning: true };
   }
 
   private visitItems(list: JsonList, node: SchemaNode): void {
@@ -87,11 +131,19 @@ class Walk {
     for (let index = 0; index < list.length; index++) {
       const item = list[index] ?? null;
       this.path.push(index);
-      if (item === null && refusesNull) this.report({ says: 'is empty', remedy: 'Fill the item in, or remove it.' });
+      if (item === null && refusesNull) this.report(EMPTY_ITEM);
+      else if (!item && items.dialect.source === 'builtIn') this.visitEmptyItem(item, items);
       else this.visit(item, items);
       this.path.pop();
     }
     if (isAssociative && list.length > 1) this.checkDistinct(list, node);
+  }
+
+  private visitEmptyItem(item: Json, node: SchemaNode): void {
+    this.visit(item, node);
+    if (this.path[0] === 'status' || (item ?? '') !== '') return;
+    if (node.schema.enum?.includes('') === false) this.report({ ...EMPTY_ITEM, isRecent: true });
+    else if (item === null) this.checkAsServer({}, node, true);
   }
 
   private checkDistinct(list: JsonList, { listKeys: keys }: SchemaNode): void {
@@ -111,7 +163,22 @@ class Walk {
   }
 
   private checkRules(object: JsonObject, { schema }: SchemaNode): void {
-    for (const rule of RULES.get(schema.$ref ?? '') ?? []) this.report(rule(object));
+    // The server takes any metadata in these, and later refuses the Jobs or claims that are made from them.
+    const isWarning =
+      this.path.at(-1) === 'metadata' &&
+      (this.path[1] === 'volumeClaimTemplates' || this.path.at(-2) === 'jobTemplate');
+    for (const rule of RULES.get(schema.$ref ?? '') ?? []) {
+      const fault = rule(object);
+      this.report(fault && isWarning ? { ...fault, isWarning } : fault);
+    }
+  }
+
+  private checkAsServer(object: JsonObject, node: SchemaNode, isReadable: boolean): void {
+    for (const fault of serverFaults(object, node, this.context, isReadable)) {
+      const path = [...this.path, ...(fault.at ?? [])];
+      const isSaid = this.problems.some((problem) => equal(problem.path, path));
+      if (!isSaid) this.report(this.unlessNewer({ ...fault, isRecent: true }, node));
+    }
   }
 
   /** A CRD's conditions on a value, which the API server checks after it has filled in the defaults. */
@@ -148,7 +215,7 @@ class Walk {
   }
 
   private problemsUnder(value: Json, schema: OpenApiSchema): readonly SchemaProblem[] {
-    const walk = new Walk(undefined, this.path);
+    const walk = new Walk(undefined, this.context);
     const node = getOrCreate(alternativeNodes, schema, () => alternatives.node(schema));
     walk.visit(value, node);
     return walk.problems;
@@ -158,6 +225,7 @@ class Walk {
     if (fault === undefined) return;
     const { at = [], says, ...rest } = fault;
     const path = [...this.path, ...at];
+    if (!fault.isRecent && !fault.isWarning) this.errors++;
     this.problems.push({ path, message: `${formatPath(path) || 'the object'} ${says}`, ...rest });
   }
 }
@@ -172,7 +240,7 @@ function unknownField(name: string, node: SchemaNode): Fault {
   return { says: UNKNOWN_FIELD, remedy };
 }
 
-function requiredFault(object: JsonObject, name: string, node: SchemaNode): Fault | undefined {
+function requiredFault(object: JsonObject, name: string, node: SchemaNode, reportsTypos: boolean): Fault | undefined {
   const value = own(object, name);
   if (value !== undefined) {
     const isEmpty = value === null || value === '' || (isList(value) && value.length === 0);
@@ -181,7 +249,10 @@ function requiredFault(object: JsonObject, name: string, node: SchemaNode): Faul
   }
   // A misspelt field is reported once, as unknown.
   const isMisspelt = (key: string): boolean => !node.field(key) && nearest(key, node.fieldNames) === name;
-  if (node.field(name)?.default !== undefined || (node.isClosed && Object.keys(object).some(isMisspelt)))
+  if (
+    node.field(name)?.default !== undefined ||
+    (reportsTypos && node.isClosed && Object.keys(object).some(isMisspelt))
+  )
     return undefined;
   return { at: [name], says: 'is required', remedy: 'Add it.' };
 }

@@ -7,6 +7,7 @@ import type { SchemaNode } from './node.js';
 import type { Fault } from './problem.js';
 
 const INT32 = 2 ** 31;
+export const NOT_A_CHOICE = 'is not one of the allowed values';
 
 function enumFault(value: Json, { schema, dialect }: SchemaNode): Fault | undefined {
   if (schema.enum === undefined || schema.enum.some((each) => equal(each, value))) return undefined;
@@ -15,7 +16,7 @@ function enumFault(value: Json, { schema, dialect }: SchemaNode): Fault | undefi
   const names = schema.enum.map((each) => (typeof each === 'string' && each !== '' ? each : canonicalJson(each)));
   const remedy = `The choices are ${listSome(names, 12)}.`;
   return {
-    says: 'is not one of the allowed values',
+    says: NOT_A_CHOICE,
     remedy: typeof value === 'string' ? suggest(value, names, remedy) : remedy,
   };
 }
