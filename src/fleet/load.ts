@@ -12,6 +12,7 @@ import { declare, ofKind } from './declarations.js';
 import { documentFiles, listFiles, readSourceDocuments } from './files.js';
 import type { FleetDraft } from './formats/format.js';
 import { formats } from './formats/table.js';
+import { loadPulledBuiltIn } from './schemas/built-in.js';
 import { loadPulledSchemas } from './schemas/pulled.js';
 import { loadSettings } from './settings.js';
 import { checkLinks, mayHold, scoped } from './teams/ownership.js';
@@ -84,6 +85,7 @@ export function loadFleet(
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),
     fieldRemovals: draft.fieldRemovals,
+    pulledBuiltIn: loadPart('workloads', (found) => loadPulledBuiltIn(root, settings, found)),
     pulledSchemas: loadPart('workloads', (found) => loadPulledSchemas(root, settings, found)) ?? [],
   };
 }

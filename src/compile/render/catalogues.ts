@@ -64,13 +64,14 @@ export function cataloguesFor(
       const key = [minor, cluster.apis.join(), own.map((version) => differing.get(version)).join()].join(' ');
       const catalogue = getOrCreate(shared, key, () =>
         Catalogue.builtIn(minor)
+          .withPulled(fleet.pulledBuiltIn?.[minor ?? ''])
           .withApis(cluster.apis)
           .withDefinitions([...all, ...own]),
       );
       if (minor && minor !== catalogue.version && fleet.settings.validation !== 'off') {
         const message = `Fanfold has no schemas for Kubernetes ${minor}, so it validates against ${catalogue.version}`;
         const remedy =
-          'Fields that differ between the two versions are not judged exactly; see docs/reference/validation.md.';
+          'Fields that differ between the two are not judged exactly. Run `fanfold schemas pull CLUSTER --built-in`.';
         diagnostics.warning(undefined, message, remedy, { cluster: cluster.name });
       }
       return catalogue;

@@ -1,5 +1,6 @@
 import type { Json, JsonObject, Path, StringMap } from '../json.js';
 import type { KubeObject } from '../kube/object.js';
+import type { ShippedSchemas } from '../kube/schemas/open-api.js';
 import type { Origin } from '../origin.js';
 import type { Taint } from './kinds/cluster.js';
 import type { HoldSpec } from './kinds/hold.js';
@@ -36,6 +37,8 @@ export interface Fleet {
   readonly fieldRemovals: readonly FieldRemoval[];
   /** CRDs that were pulled from a cluster, for validation only. */
   readonly pulledSchemas: readonly KubeObject[];
+  /** The schemas of Kubernetes' own kinds that were pulled from clusters, by minor version. */
+  readonly pulledBuiltIn?: Readonly<Record<string, ShippedSchemas>>;
 }
 
 /** A document of one of our kinds that has passed its schema. `origin` is the whole document's. */

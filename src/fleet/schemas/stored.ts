@@ -15,7 +15,7 @@ import {
 import { PULLED_FORMAT, type PulledSchema } from './pulled.js';
 
 /** Keywords that validation never reads, and that are most of a CRD's size. */
-const UNREAD = new Set(['description', 'title', 'example', 'externalDocs', 'x-kubernetes-validations']);
+const UNREAD = new Set(['description', 'title', 'example', 'externalDocs']);
 const NESTING = new Set(['items', 'additionalProperties', 'not', 'allOf', 'anyOf', 'oneOf']);
 /** Strict, since the name becomes a file name. */
 const CRD_NAME = /^[a-z0-9][a-z0-9-]*\.[a-z0-9.-]+$/;
@@ -32,6 +32,8 @@ export function toPulledSchema(definition: JsonObject, cluster: string): PulledS
     return compact({
       name: stringAt(version, 'name'),
       served: getIn(version, ['served']) === true,
+      // With this subresource the server drops an object's status, so no rule sees it.
+      subresources: objectAt(version, 'subresources', 'status') && { status: {} },
       schema: schema && { openAPIV3Schema: slimSchema(schema) },
     });
   });

@@ -4,7 +4,7 @@ import type { ShippedSchemas } from './open-api.js';
 
 // Kubernetes has one major version, so a release is named here by its minor alone.
 export const OLDEST_RELEASE = 31;
-export const NEWEST_RELEASE = 34;
+export const NEWEST_RELEASE = 36;
 /** What a cluster that states no version is taken to run. Charts see it, so raising it would change users' output. */
 export const DEFAULT_RELEASE = 34;
 

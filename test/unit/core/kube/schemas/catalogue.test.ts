@@ -20,7 +20,8 @@ describe('versions', () => {
     [undefined, '1.34'],
     ['v1.32.5-eks-1', '1.32'],
     ['1.9', '1.31'],
-    ['1.99', '1.34'],
+    ['1.35', '1.35'],
+    ['1.99', '1.36'],
   ])('uses for %s the schemas of %s', (asked, shipped) => {
     expect(Catalogue.builtIn(asked).version).toBe(shipped);
   });

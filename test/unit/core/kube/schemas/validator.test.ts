@@ -37,7 +37,7 @@ describe('a container', () => {
     ],
     ['imagePullPolicy: always', 'imagePullPolicy is not one of the allowed values. Did you mean "Always"?'],
     ['resources: {limits: {memory: 1GB}}', 'resources.limits.memory is not a quantity.'],
-    ['livenessProbe: {exec: {}, grpc: {port: 1}}', 'livenessProbe has exec and grpc together.'],
+    ['livenessProbe: {exec: {command: [a]}, grpc: {port: 1}}', 'livenessProbe has exec and grpc together.'],
   ])('with %s is refused', (text, words) => {
     expect(said(pod(parse(text)))).toEqual([expect.stringContaining(`spec.containers[0].${words}`)]);
   });
@@ -80,7 +80,7 @@ it("reports every problem with its path, and no Secret's value", () => {
 });
 
 describe('a shared subtree', () => {
-  it('is read only once', () => {
+  it('is read only for the first object that has it', () => {
     let reads = 0;
     const resources = {
       get limits() {
@@ -88,8 +88,11 @@ describe('a shared subtree', () => {
         return { cpu: 1 };
       },
     };
+    expect(said(pod({ resources }))).toEqual([]);
+    expect(reads).toBeGreaterThan(0);
+    reads = 0;
     for (const value of ['a', 'b', 'c']) expect(said(pod({ resources, env: [{ name: 'A', value }] }))).toEqual([]);
-    expect(reads).toBe(1);
+    expect(reads).toBe(0);
   });
 
   it('is reported each time that it is wrong', () => {

@@ -1,5 +1,5 @@
-import { isObject, own } from '../../src/core/json.js';
-import type { OpenApiSchema } from '../../src/core/kube/schemas/open-api.js';
+import { isObject, own } from '../../core/json.js';
+import type { OpenApiSchema } from '../../core/kube/schemas/open-api.js';
 
 const KEPT = [
   'type',
@@ -25,7 +25,11 @@ export function definitionName(reference: string): string {
 }
 
 /** A definition with only what validation, merging and comparison use. `refer` hears of each one it needs. */
-export function reduceDefinition(name: string, definition: OpenApiSchema, refer: (name: string) => void): object {
+export function reduceDefinition(
+  name: string,
+  definition: OpenApiSchema,
+  refer: (name: string) => void,
+): OpenApiSchema {
   const reduce = (schema: OpenApiSchema, isField = false): object => {
     const reference = schema.$ref ?? schema.allOf?.[0]?.$ref;
     // A nested type with no default is a pointer in Go, so the server tells `{}` from no value.
