@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { readShippedSchemas } from '../../src/core/kube/schemas/shipped.js';
 import { fanfold } from '../support/cli.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { makeFolder, readFiles, writeFiles } from '../support/folders.js';
@@ -78,5 +79,32 @@ describeWith(clusterTools, 'schemas pull', () => {
     const { schemas } = JSON.parse((await run('schemas', 'pull', 'a', '--json')).stdout);
     expect(schemas.map(({ action }) => action)).toEqual(['removed', 'updated']);
     expect(Object.keys(pulled())).toEqual(['gizmos.example.com.json', 'widgets.example.com.json']);
+  });
+
+  it("keeps a CRD's rules, which then judge", async () => {
+    await apply(
+      definition('Widget', {
+        ...fields,
+        colour: { type: 'string', 'x-kubernetes-validations': [{ rule: "self != 'mauve'" }] },
+      }),
+    );
+    await run('schemas', 'pull', 'a');
+    writeFiles(root, { 'templates/w.json': widget({ colour: 'mauve' }) });
+    expect(await run('build')).toMatchObject({ code: 1, stderr: expect.stringContaining("self != 'mauve'") });
+  });
+
+  it("takes Kubernetes' own schemas too, as they are shipped", async () => {
+    const { stdout, stderr } = await run('schemas', 'pull', 'a', '--built-in');
+    expect(stdout).toContain('added    Kubernetes 1.34');
+    expect(stderr).toContain('Set spec.kubernetesVersion to "1.34"');
+    const { kinds, definitions } = JSON.parse(pulled()['kubernetes/1.34.json']);
+    const shipped = readShippedSchemas('1.34');
+    expect(kinds).toEqual(Object.fromEntries(Object.entries(shipped.kinds).filter(([, { optIn }]) => !optIn)));
+    const unmarked = (value) => JSON.stringify(value, (key, each) => (key === 'x-keeps-empty' ? undefined : each));
+    expect(
+      Object.keys(definitions).filter((name) => unmarked(definitions[name]) !== unmarked(shipped.definitions[name])),
+    ).toEqual([]);
+    const { builtIn } = JSON.parse((await run('schemas', 'pull', 'a', '--json')).stdout);
+    expect(builtIn).toEqual([{ name: '1.34', action: 'unchanged', file: 'pulled-schemas/kubernetes/1.34.json' }]);
   });
 });

@@ -9,13 +9,7 @@ import { type Cluster, PULLED_FOLDER } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { Kubectl } from '../../system/programs/kubectl.js';
 import { GROUP_VERSION, schemasIn, schemasText } from './documents.js';
-import {
-  overlappingFolder,
-  PULLED_FORMAT,
-  type PulledSchema,
-  pulledFiles,
-  readPulledFile,
-} from './pulled.js';
+import { overlappingFolder, PULLED_FORMAT, type PulledSchema, pulledFiles, readPulledFile } from './pulled.js';
 
 const FILE = /^[^/]+\/kubernetes\/(1\.\d+)\.json$/;
 const PARALLEL_REQUESTS = 4;

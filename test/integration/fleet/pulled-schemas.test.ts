@@ -2,8 +2,11 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { Diagnostics } from '../../../src/core/diagnostics.js';
+import { readShippedSchemas } from '../../../src/core/kube/schemas/shipped.js';
 import { loadPulledSchemas } from '../../../src/fleet/schemas/pulled.js';
 import { loadSettings } from '../../../src/fleet/settings.js';
+import { errorsOf } from '../../support/builds.js';
+import { cluster, configMap, placement, yaml } from '../../support/fleets.js';
 import { makeFolder } from '../../support/folders.js';
 
 const spec = { group: 'a.io', names: { kind: 'Box', plural: 'boxes' }, versions: [] };
@@ -30,4 +33,20 @@ it('follows no link out of the fleet', () => {
   const root = makeFolder();
   symlinkSync(makeFolder({ 'boxes.a.io.json': stored(1) }), join(root, 'pulled-schemas'));
   expect(load(root)).toEqual(["this is not a folder inside the fleet's repository"]);
+});
+
+const builtIn = JSON.stringify({ format: 1, cluster: 'a', ...readShippedSchemas('1.36') }, undefined, 1);
+const fleetWith = (text) => ({
+  'clusters/a.yaml': yaml(cluster('a', {}, { kubernetesVersion: '1.99' })),
+  'policies/all.yaml': yaml(placement('all')),
+  'templates/a.yaml': yaml({ ...configMap('a'), colour: 'red' }),
+  'pulled-schemas/kubernetes/1.99.json': text,
+});
+
+it.each([
+  ['a file checked out on Windows', `\ufeff${builtIn.replaceAll('\n', '\r\n')}`, 'colour is not a known field'],
+  ['a cut-off file', builtIn.slice(0, 4000), 'damaged | Run `fanfold schemas pull CLUSTER --built-in`'],
+  ['a kind with no schema', '{"format": 1, "kinds": {"v1/Pod": {}}, "definitions": {}}', 'damaged'],
+])("reads Kubernetes' own schemas from %s", async (_name, text, expected) => {
+  expect(await errorsOf(makeFolder(fleetWith(text)))).toContainEqual(expect.stringContaining(expected));
 });

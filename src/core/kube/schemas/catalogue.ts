@@ -7,8 +7,8 @@ import { type CustomKind, readDefinition } from './custom.js';
 import { MULTICLUSTER_KINDS } from './multicluster.js';
 import type { SchemaNode } from './node.js';
 import type { ShippedSchemas } from './open-api.js';
-import type { SchemaProblem } from './problem.js';
-import { DEFAULT_RELEASE } from './shipped.js';
+import { type SchemaProblem, UNKNOWN_FIELD } from './problem.js';
+import { DEFAULT_RELEASE, OLDEST_RELEASE, SHIPPED_MINORS } from './shipped.js';
 
 export type { ListKey, SchemaNode } from './node.js';
 export type { SchemaProblem } from './problem.js';
@@ -144,7 +144,11 @@ export class Catalogue {
     if (refusal !== undefined) return { known: true, problems: [refusal] };
     if (schema === undefined) return UNKNOWN;
     const problems = this.builtIn.validator.check(object, schema);
-    return problems.length === 0 ? VALID : { known: true, problems };
+    if (problems.length === 0) return VALID;
+    return {
+      known: true,
+      problems: problems.map((problem) => withLaterRelease(problem, object, this.builtIn.release)),
+    };
   }
 
   private entry(apiVersion: string, kind: string): Entry {
@@ -182,6 +186,19 @@ export class Catalogue {
     if (this.declared.includes(`${apiVersion}/${kind}`)) return true;
     return this.declared.includes(apiVersion) && !this.builtIn.served.has(apiVersion);
   }
+}
+
+/** An unknown field that a later Kubernetes has is no misspelling. */
+function withLaterRelease(problem: SchemaProblem, { apiVersion, kind }: KubeObject, release: number): SchemaProblem {
+  if (!problem.message.endsWith(UNKNOWN_FIELD)) return problem;
+  const later = SHIPPED_MINORS.slice(Math.max(release - OLDEST_RELEASE + 1, 0)).find((minor) =>
+    problem.path.reduce<SchemaNode | undefined>(
+      (node, step) => (typeof step === 'number' ? node?.items : node?.field(step)),
+      Catalogue.builtIn(minor).schemaOf(apiVersion, kind),
+    ),
+  );
+  const remedy = `Kubernetes ${later} added it. If the cluster runs that or later, say so in its spec.kubernetesVersion.`;
+  return later === undefined ? problem : { ...problem, remedy };
 }
 
 function servedVersions({ versions }: CustomKind): string[] {

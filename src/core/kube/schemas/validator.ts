@@ -45,7 +45,8 @@ export class Validator {
   constructor(private readonly server: Server) {}
 
   check(object: JsonObject, node: SchemaNode): readonly SchemaProblem[] {
-    const walk = new Walk(this.valid, { ...this.server, kind: stringAt(object, 'kind') ?? '', path: [] });
+    const { release, isAhead } = this.server;
+    const walk = new Walk(this.valid, { release, isAhead, kind: stringAt(object, 'kind') ?? '', path: [] });
     walk.visit(object, node);
     return walk.problems;
   }

@@ -26,7 +26,7 @@ const taint = shape.object(
 const clusterSpec = shape.object('What Fanfold knows of the cluster.', {
   ...inheritable,
   kubernetesVersion: shape.string(
-    'A version such as "1.34"; it chooses the schemas that objects are checked against.',
+    'A version such as "1.34"; it chooses the schemas that objects are checked against. Default: 1.34.',
     {
       pattern: '^v?\\d+\\.\\d+(\\.\\d+)?([-+].*)?$',
     },

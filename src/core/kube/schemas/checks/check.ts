@@ -1,5 +1,6 @@
 // The words in which the tables of this folder state what the API server checks in code.
-import { canonicalJson, isList, isObject, type Json, type JsonObject, listAt, own, type Path } from '../../../json.js';
+import { getOrCreate } from '../../../collections.js';
+import { canonicalJson, isList, isObject, type Json, type JsonObject, listAt, type Path } from '../../../json.js';
 import { listSome } from '../../../words.js';
 import type { Fault } from '../problem.js';
 
@@ -35,6 +36,20 @@ export function flatten(faults: Faults): readonly Fault[] {
   return 'says' in faults ? [faults] : faults.flatMap(flatten);
 }
 
+/** The faults of some items. Nearly every object has none, and then this makes no list. */
+export function faultsOf<T>(items: readonly T[], judge: (item: T, index: number) => Faults): Faults {
+  let found: Faults[] | undefined;
+  for (let index = 0; index < items.length; index++) {
+    const faults = judge(items[index] as T, index);
+    if (faults) (found ??= []).push(faults);
+  }
+  return found;
+}
+
+const paths = new Map<string, readonly string[][]>();
+const pathsIn = (fields: string): readonly string[][] =>
+  getOrCreate(paths, fields, () => fields.split(' ').map((field) => field.split('.')));
+
 /** The faults of a part, as faults of what holds it. */
 export function below(steps: Path, faults: Faults): Faults {
   return faults && flatten(faults).map((each) => ({ ...each, at: [...steps, ...(each.at ?? [])] }));
@@ -46,51 +61,57 @@ const isSet = (value: Json | undefined): value is Json =>
 
 /** Applies a form to each of these fields that is set, and goes into every item of a list on the way. */
 export function formAt(fields: string, form: Form): Form {
-  const paths = fields.split(' ').map((field) => field.split('.'));
+  const all = pathsIn(fields);
   const visit = (value: Json, names: readonly string[], depth: number, context: Context): Faults => {
     // The server reads a null item as an empty one.
-    if (isList(value)) return value.map((item, index) => below([index], visit(item ?? '', names, depth, context)));
+    if (isList(value))
+      return faultsOf(value, (item, index) => below([index], visit(item ?? '', names, depth, context)));
     const name = names[depth];
     if (name === undefined) return form(value, context);
-    const inner = isObject(value) ? own(value, name) : undefined;
+    const inner = isObject(value) ? value[name] : undefined;
     const faults = isSet(inner) && (depth === 0 || inner !== '') && visit(inner, names, depth + 1, context);
     return faults && below([name], faults);
   };
-  const [only] = paths;
-  return paths.length === 1 && only
-    ? (value, context) => visit(value, only, 0, context)
-    : (value, context) => paths.map((names) => visit(value, names, 0, context));
+  return (value, context) => faultsOf(all, (names) => visit(value, names, 0, context));
 }
 
 /** Applies checks to the objects at these fields. */
 export const inside = (fields: string, ...checks: Check[]): Check =>
-  formAt(fields, (value, context) => isObject(value) && checks.map((check) => check(value, context)));
+  formAt(fields, (value, context) => isObject(value) && faultsOf(checks, (check) => check(value, context)));
 
 /** Each object at these fields, with the path to it. */
 export function objectsAt(object: JsonObject, fields: string): (readonly [JsonObject, Path])[] {
-  const visit = (value: Json | undefined, [name, ...rest]: string[], path: Path): ReturnType<typeof objectsAt> => {
-    if (isList(value))
-      return value.flatMap((item, index) => visit(item, name ? [name, ...rest] : [], [...path, index]));
-    if (!isObject(value)) return [];
-    return name === undefined ? [[value, path]] : visit(own(value, name), rest, [...path, name]);
+  const found: (readonly [JsonObject, Path])[] = [];
+  const path: (string | number)[] = [];
+  const visit = (value: Json | undefined, step: string | number, names: readonly string[], depth: number): void => {
+    if (typeof value !== 'object' || value === null) return;
+    path.push(step);
+    const name = names[depth];
+    if (isList(value)) for (const [index, item] of value.entries()) visit(item, index, names, depth);
+    else if (name === undefined) found.push([value, [...path]]);
+    else visit(value[name], name, names, depth + 1);
+    path.pop();
   };
-  return fields.split(' ').flatMap((field) => visit(object, field.split('.'), []));
+  for (const names of pathsIn(fields)) visit(object[names[0] ?? ''], names[0] ?? '', names, 1);
+  return found;
 }
 
 export const when =
   (test: (object: JsonObject, context: Context) => unknown, ...checks: Check[]): Check =>
   (object, context) =>
-    Boolean(test(object, context)) && checks.map((check) => check(object, context));
+    Boolean(test(object, context)) && faultsOf(checks, (check) => check(object, context));
 
 export function needs(fields: string, reason = ''): Check {
   const names = fields.split(' ');
   const says = `is required ${reason}`.trim();
-  return (object) => names.map((name) => (!isSet(object[name]) || object[name] === '') && fault(name, says, 'Add it.'));
+  return (object) =>
+    faultsOf(names, (name) => (!isSet(object[name]) || object[name] === '') && fault(name, says, 'Add it.'));
 }
 
 export function forbids(fields: string, reason: string): Check {
   const names = fields.split(' ');
-  return (object) => names.map((name) => isSet(object[name]) && fault(name, `cannot be set ${reason}`, 'Remove it.'));
+  return (object) =>
+    faultsOf(names, (name) => isSet(object[name]) && fault(name, `cannot be set ${reason}`, 'Remove it.'));
 }
 
 export function needsAny(fields: string): Check {
@@ -123,13 +144,13 @@ export const goesWith = (field: string, value: string, fields: string): Check =>
 
 /** No two of the objects at `fields` have the same `key`, together with the same `others`. */
 export function distinct(fields: string, key: string, others: JsonObject = {}): Check {
+  const names = [key, ...Object.keys(others)];
   return (object) => {
     const keyed = objectsAt(object, fields).filter(([item]) => item[key]);
     if (keyed.length < 2) return undefined;
-    const identities = keyed.map(([item]) =>
-      canonicalJson([key, ...Object.keys(others)].map((name) => item[name] || others[name] || '')),
-    );
-    return keyed.map(
+    const identities = keyed.map(([item]) => canonicalJson(names.map((name) => item[name] || others[name] || '')));
+    return faultsOf(
+      keyed,
       ([, path], index) =>
         identities.indexOf(identities[index] ?? '') < index &&
         fault([...path, key], 'is already used by an earlier item', 'Give each its own.'),
@@ -139,8 +160,9 @@ export function distinct(fields: string, key: string, others: JsonObject = {}): 
 
 export function noRepeats(field: string): Check {
   return ({ [field]: list }) =>
-    listAt(list).map(
-      (item, index, all) => all.indexOf(item) < index && fault([field, index], 'is listed twice', 'Remove it.'),
+    faultsOf(
+      listAt(list),
+      (item, index) => listAt(list).indexOf(item) < index && fault([field, index], 'is listed twice', 'Remove it.'),
     );
 }
 

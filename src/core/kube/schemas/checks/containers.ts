@@ -8,6 +8,7 @@ import {
   exactlyOne,
   type Form,
   fault,
+  faultsOf,
   forbids,
   formAt,
   goesWith,
@@ -114,7 +115,8 @@ const escalates: Check = (security) =>
   fault('allowPrivilegeEscalation', 'cannot be false beside privileged or CAP_SYS_ADMIN', 'Remove one of the two.');
 
 const devicesApart: Check = ({ volumeDevices, volumeMounts }) =>
-  listAt(volumeDevices).map(
+  faultsOf(
+    listAt(volumeDevices),
     (device, index) =>
       isObject(device) &&
       listAt(volumeMounts).some(

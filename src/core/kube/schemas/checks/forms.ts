@@ -5,7 +5,7 @@ import { isLabelKey, isLabelValue, LABEL_FORM } from '../../labels.js';
 import { amountOf } from '../../quantity.js';
 import { isAddress, isCidr } from '../formats.js';
 import { NOT_A_CHOICE } from '../values.js';
-import { below, type Form, fault } from './check.js';
+import { below, type Form, fault, faultsOf } from './check.js';
 
 export function text(name: string, remedy: string, test: RegExp | ((value: string) => boolean)): Form {
   const accepts = test instanceof RegExp ? (value: string) => test.test(value) : test;
@@ -45,7 +45,7 @@ export function range(least: number, most = Infinity): Form {
 export function mapOf(keys: Form, values?: Form): Form {
   return (map, context) =>
     isObject(map) &&
-    Object.keys(map).map((key) => below([key], keys(key, context) || values?.(map[key] ?? null, context)));
+    faultsOf(Object.keys(map), (key) => below([key], keys(key, context) || values?.(map[key] ?? null, context)));
 }
 
 const PART = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';

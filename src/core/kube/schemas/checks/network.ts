@@ -89,7 +89,7 @@ const oneClass: Check = ({ metadata, spec }) => {
     `differs from the annotation ${CLASS_ANNOTATION}`,
     'Remove the annotation.',
   );
-  return annotated !== undefined && named !== undefined && annotated !== named && found;
+  return annotated !== undefined && named !== undefined && annotated !== named && { ...found, isWarning: true };
 };
 
 export const NETWORK: Table = {

@@ -8,6 +8,7 @@ import {
   distinct,
   exactlyOne,
   fault,
+  faultsOf,
   forbids,
   formAt,
   inside,
@@ -40,10 +41,16 @@ import {
 const CONTAINERS = 'containers initContainers';
 const inContainers = (field: string): string => `containers.${field} initContainers.${field}`;
 
+const MOUNTS = inContainers('volumeMounts');
+const DEVICES = inContainers('volumeDevices');
+const CLAIMS = inContainers('resources.claims');
+const SLEEPS = `${inContainers('lifecycle.preStop.sleep')} ${inContainers('lifecycle.postStart.sleep')}`;
+
 /** Each object at `fields` has the name of one of `known`. */
 function refersTo(pod: JsonObject, fields: string, known: readonly JsonObject[], what: string): ReturnType<Check> {
   const names = known.map((each) => stringAt(each, 'name') ?? '');
-  return objectsAt(pod, fields).map(
+  return faultsOf(
+    objectsAt(pod, fields),
     ([{ name }, path]) =>
       typeof name === 'string' &&
       !names.includes(name) &&
@@ -59,14 +66,14 @@ function refersTo(pod: JsonObject, fields: string, known: readonly JsonObject[],
 export function usesOwnVolumes(pod: JsonObject, claims: readonly JsonObject[] = []): ReturnType<Check> {
   const volumes = listAt(pod, 'volumes').filter(isObject);
   const claimed = volumes.filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral);
-  return [
-    refersTo(pod, inContainers('volumeMounts'), [...volumes, ...claims], 'volume'),
-    refersTo(pod, inContainers('volumeDevices'), [...claimed, ...claims], 'claimed volume'),
-  ];
+  const mounts = refersTo(pod, MOUNTS, [...volumes, ...claims], 'volume');
+  const devices = refersTo(pod, DEVICES, [...claimed, ...claims], 'claimed volume');
+  return (mounts || devices) && [mounts, devices];
 }
 
 const sleepsInTime: Check = (pod) =>
-  objectsAt(pod, `${inContainers('lifecycle.preStop.sleep')} ${inContainers('lifecycle.postStart.sleep')}`).map(
+  faultsOf(
+    objectsAt(pod, SLEEPS),
     ([{ seconds }, path]) =>
       Number(seconds) > Math.max(numberAt(pod, 'terminationGracePeriodSeconds') ?? 30, 0) &&
       fault(
@@ -189,8 +196,7 @@ export const PODS: Table = {
     forbids('ephemeralContainers', 'in a manifest'),
     (pod, { kind }) => kind !== 'StatefulSet' && usesOwnVolumes(pod),
     (pod, { release }) =>
-      release >= 34 &&
-      refersTo(pod, inContainers('resources.claims'), listAt(pod, 'resourceClaims').filter(isObject), 'resource claim'),
+      release >= 34 && refersTo(pod, CLAIMS, listAt(pod, 'resourceClaims').filter(isObject), 'resource claim'),
     sleepsInTime,
     ({ dnsPolicy, dnsConfig }, context) =>
       dnsPolicy === 'None' &&

@@ -47,6 +47,7 @@ const fitsInStore: Check = ({ kind, data, binaryData, stringData }) => {
 };
 
 const annotationsFit: Check = ({ annotations }) =>
+  annotations &&
   bytesIn(annotations) + keysOf(annotations).join('').length > MIB / 4 &&
   fault('annotations', 'hold more than 256 KiB', 'Move the large ones to a ConfigMap.');
 

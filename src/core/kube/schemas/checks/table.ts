@@ -3,7 +3,7 @@ import { getOrCreate } from '../../../collections.js';
 import { filterFields, isList, isObject, type Json, type JsonObject } from '../../../json.js';
 import type { SchemaNode } from '../node.js';
 import type { Fault } from '../problem.js';
-import { type Check, type Context, type Faults, fault, flatten, formAt } from './check.js';
+import { type Check, type Context, type Faults, fault, faultsOf, flatten, formAt } from './check.js';
 import { CONTAINERS } from './containers.js';
 import { CONTROLLERS } from './controllers.js';
 import { EXTENSIONS } from './extensions.js';
@@ -36,11 +36,13 @@ for (const table of [CONTAINERS, PODS, STORAGE, CONTROLLERS, NETWORK, SETTINGS, 
 
 export const CHECKED_DEFINITIONS: readonly string[] = [...byDefinition.keys()];
 
+const NONE: readonly Check[] = [];
+
 const isEmpty = (value: Json | undefined): boolean => !value || (isList(value) && value.length === 0);
 
 /** Without the fields that the server reads as absent. */
 function asDecoded(object: JsonObject, node: SchemaNode): JsonObject {
-  if (node.isMap || !Object.values(object).some(isEmpty)) return object;
+  if (!Object.values(object).some(isEmpty)) return object;
   return filterFields(
     object,
     (name, value) => !isEmpty(value) || (value !== null && node.field(name)?.schema['x-keeps-empty']),
@@ -48,14 +50,8 @@ function asDecoded(object: JsonObject, node: SchemaNode): JsonObject {
 }
 
 /** Where the server keeps an empty string, it does not stand for the default. */
-function emptyChoices(object: JsonObject, node: SchemaNode): Faults {
-  return Object.keys(object).map(
-    (name) =>
-      object[name] === '' &&
-      name !== 'reclaimPolicy' &&
-      node.field(name)?.schema.enum?.includes('') === false &&
-      fault([name], 'must not be empty', 'Give it a value, or remove it.'),
-  );
+function isEmptyChoice(name: string, node: SchemaNode): boolean {
+  return name !== 'reclaimPolicy' && node.field(name)?.schema.enum?.includes('') === false;
 }
 
 /** No check compares these with another field, and scripts in them are full of `${…}`. */
@@ -68,15 +64,22 @@ function holdsVariable(value: Json | undefined): boolean {
 }
 
 /** The faults of one object of a built-in type. `isReadable` says that its fields are known and of the right types. */
-export function serverFaults(given: JsonObject, node: SchemaNode, context: Context, isReadable: boolean): Fault[] {
+export function serverFaults(
+  given: JsonObject,
+  node: SchemaNode,
+  context: Context,
+  isReadable: boolean,
+): readonly Fault[] {
+  if (node.isMap) return [];
   const object = asDecoded(given, node);
-  const faults = object === given ? [] : flatten(emptyChoices(object, node)).slice();
   const found = byDefinition.get(node.schema.$ref ?? '');
-  if (found === undefined) return faults;
-  for (const name of Object.keys(object))
-    for (const form of found.forms.get(name) ?? []) faults.push(...flatten(form(object, context)));
-  const ofForms = faults.length;
-  if (isReadable) for (const check of found.checks) faults.push(...flatten(check(object, context)));
+  const run = (check: Check): Faults => check(object, context);
+  const alone = faultsOf(Object.keys(object), (name) =>
+    object[name] === '' && isEmptyChoice(name, node)
+      ? fault([name], 'must not be empty', 'Give it a value, or remove it.')
+      : faultsOf(found?.forms.get(name) ?? NONE, run),
+  );
+  const together = flatten(isReadable && faultsOf(found?.checks ?? NONE, run));
   // Fields may well agree once Flux has filled in their variables.
-  return faults.length > ofForms && holdsVariable(object) ? faults.slice(0, ofForms) : faults;
+  return together.length === 0 || holdsVariable(object) ? flatten(alone) : [...flatten(alone), ...together];
 }

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { Catalogue } from '../../../../../src/core/kube/schemas/catalogue.js';
+import { CHECKED_DEFINITIONS } from '../../../../../src/core/kube/schemas/checks/table.js';
 import { ReleaseSchemas } from '../../../../../src/core/kube/schemas/release.js';
 import { REQUIRED_FIELDS } from '../../../../../src/core/kube/schemas/required.js';
 import { RULES } from '../../../../../src/core/kube/schemas/rules.js';
@@ -41,7 +42,8 @@ describe('versions', () => {
     for (const [name, fields] of Object.entries(REQUIRED_FIELDS)) {
       expect(fieldsOf(name), name).toEqual(expect.arrayContaining(fields));
     }
-    expect([...RULES.keys()].filter((name) => fieldsOf(name).length === 0)).toEqual([]);
+    const checked = minor < '1.34' ? [] : CHECKED_DEFINITIONS;
+    expect([...RULES.keys(), ...checked].filter((name) => fieldsOf(name).length === 0)).toEqual([]);
   });
 });
 
