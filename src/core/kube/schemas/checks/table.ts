@@ -1,6 +1,6 @@
 // What the API server checks in code, beyond ../rules.ts. Release 0.1.0 checked none of it.
 import { getOrCreate } from '../../../collections.js';
-import { filterFields, isList, isObject, type Json, type JsonObject } from '../../../json.js';
+import { filterFields, getIn, isList, isObject, type Json, type JsonObject } from '../../../json.js';
 import type { SchemaNode } from '../node.js';
 import type { Fault } from '../problem.js';
 import { type Check, type Context, type Faults, fault, faultsOf, flatten, formAt } from './check.js';
@@ -80,6 +80,8 @@ export function serverFaults(
       : faultsOf(found?.forms.get(name) ?? NONE, run),
   );
   const together = flatten(isReadable && faultsOf(found?.checks ?? NONE, run));
-  // Fields may well agree once Flux has filled in their variables.
-  return together.length === 0 || holdsVariable(object) ? flatten(alone) : [...flatten(alone), ...together];
+  if (!alone && together.length === 0) return together;
+  // Flux may still fill in a variable, and a build warns of one that nothing is known to fill.
+  const isFinal = ({ at = [] }: Fault): boolean => !holdsVariable([at, getIn(object, at) ?? null]);
+  return [...flatten(alone).filter(isFinal), ...(holdsVariable(object) ? [] : together)];
 }

@@ -39,8 +39,9 @@ describe('what the server checks in code', () => {
     ]);
   });
 
-  it('does not compare fields that Flux is still to fill, but is not put off by a script', () => {
+  it('does not judge fields that Flux is still to fill, but is not put off by a script', () => {
     const mount = 'volumeMounts: [{name: data, mountPath: /b}]';
+    expect(weighed(pod('', 'hostname: "${HOST}", nodeSelector: {"${KEY}": a}'))).toEqual([]);
     expect(weighed(pod(mount, 'volumes: [{name: "${NAME}"}]'))).toEqual(['error spec.volumes[0].name']);
     expect(weighed(pod(`${mount}, args: ["echo \${HOME}"]`))).toEqual([
       'recent spec.containers[0].volumeMounts[0].name',
