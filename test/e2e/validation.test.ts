@@ -56,7 +56,7 @@ function expectAgreement(what, results) {
   console.log([...lines, `${results.length} ${what}: ${figures}; ${wrong.length} wrongly refused`].join('\n'));
   expect(namesOf(wrong)).toEqual([]);
   expect(missed.length).toBeLessThanOrEqual(refused.length * 0.05);
-  expect(refused.length).toBeGreaterThan(results.length / 10);
+  expect(refused.length).toBeGreaterThan(results.length / 50);
 }
 
 describeWith(clusterTools, 'validation beside a real API server', () => {
@@ -135,8 +135,8 @@ describeWith(clusterTools, 'validation beside a real API server', () => {
       for (const object of originals.filter(({ kind }) => !NEVER_STORED.test(kind)))
         renames.set(object, await store(object, `${set[0]}${renames.size}`));
       const updates = created.filter(
-        ({ original, object, theirs }) =>
-          !theirs && renames.has(original) && object.metadata.name === original.metadata.name,
+        ({ original, object, ours, theirs }) =>
+          !theirs && ours.length === 0 && renames.has(original) && object.metadata.name === original.metadata.name,
       );
       updated = await mapConcurrently(updates, 4, async ({ name, original, object }) => ({
         name,

@@ -22,7 +22,7 @@ function isWhole(value: Json): boolean {
   return typeof value === 'bigint' || Number.isInteger(value);
 }
 
-function hasType(value: Json, type: string | undefined): boolean {
+export function hasType(value: Json, type: string | undefined): boolean {
   switch (type) {
     case 'string':
       return typeof value === 'string';

@@ -46,7 +46,13 @@ export class Validator {
 
   check(object: JsonObject, node: SchemaNode): readonly SchemaProblem[] {
     const { release, isAhead } = this.server;
-    const walk = new Walk(this.valid, { release, isAhead, kind: stringAt(object, 'kind') ?? '', path: [] });
+    const walk = new Walk(this.valid, {
+      release,
+      isAhead,
+      kind: stringAt(object, 'kind') ?? '',
+      isBuiltIn: node.dialect.source === 'builtIn',
+      path: [],
+    });
     walk.visit(object, node);
     return walk.problems;
   }

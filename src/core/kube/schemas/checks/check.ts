@@ -12,6 +12,8 @@ export interface Context {
   readonly release: number;
   /** The whole object's. */
   readonly kind: string;
+  /** The whole object is of one of Kubernetes' own kinds. */
+  readonly isBuiltIn: boolean;
   /** From the whole object to the one that is being checked. */
   readonly path: Path;
 }

@@ -76,6 +76,20 @@ const namesItsPods: Check = ({ metadata, spec }, context) => {
   return below(['metadata', 'name'], (job.manualSelector !== true && longest(63)(name, context)) || faults);
 };
 
+/** The server sets these labels itself, and a manifest that was copied from a cluster has another Job's. */
+const leavesLabelsAlone: Check = ({ metadata, spec }) =>
+  ['template.metadata.labels', 'selector.matchLabels'].map((field) =>
+    Object.entries(objectAt(spec, ...field.split('.')) ?? {}).map(([key, value]) => {
+      const label = key.replace('batch.kubernetes.io/', '');
+      const isWrong = label === 'controller-uid' || (label === 'job-name' && value !== stringAt(metadata, 'name'));
+      return isWrong && fault(['spec', ...field.split('.'), key], 'is set by the server', 'Remove it.');
+    }),
+  );
+
+const onlyOwnLabels: Check = ({ matchLabels }) =>
+  keysOf(matchLabels).some((key) => !/job-name$|controller-uid$/.test(String(key))) &&
+  fault('', 'is made by the server', 'Remove it, or set manualSelector: true.');
+
 const exitCodes: Check = ({ operator, values }) =>
   listAt(values).map(
     (code, index, codes) =>
@@ -112,6 +126,7 @@ export const CONTROLLERS: Table = {
       inside('template.spec', forbids('activeDeadlineSeconds', 'in pods that are kept running')),
     ],
   'apps.v1.DaemonSetSpec apps.v1.DeploymentSpec': [{ revisionHistoryLimit: notNegative }],
+  'apps.v1.ControllerRevision': [{ revision: notNegative }],
   'apps.v1.DaemonSetUpdateStrategy': [
     when(
       ({ type }) => type !== 'OnDelete',
@@ -196,7 +211,14 @@ export const CONTROLLERS: Table = {
         manualSelector === true && fault('manualSelector', 'cannot be true in a CronJob', 'Remove it.'),
     ),
   ],
-  'batch.v1.Job': [namesItsPods],
+  'batch.v1.Job': [
+    namesItsPods,
+    when(
+      ({ spec }) => getIn(spec, ['manualSelector']) !== true,
+      leavesLabelsAlone,
+      inside('spec.selector', onlyOwnLabels),
+    ),
+  ],
   'batch.v1.JobSpec': [
     {
       'parallelism completions activeDeadlineSeconds backoffLimit backoffLimitPerIndex maxFailedIndexes ttlSecondsAfterFinished':
@@ -252,7 +274,11 @@ export const CONTROLLERS: Table = {
     },
     needsAny('succeededCount succeededIndexes'),
   ],
-  'core.v1.ReplicationControllerSpec': [{ selector: labels }, needs('template')],
+  'core.v1.ReplicationControllerSpec': [
+    { selector: labels },
+    needs('template'),
+    ({ selector, template }) => template && selectsOwnPods({ selector: { matchLabels: selector }, template }),
+  ],
   'policy.v1.PodDisruptionBudgetSpec': [
     { 'minAvailable maxUnavailable': countOrShare },
     atMostOne('minAvailable maxUnavailable'),

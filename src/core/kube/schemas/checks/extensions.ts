@@ -1,25 +1,25 @@
-import { getIn, isObject, type JsonObject, keysOf, listAt, stringAt } from '../../../json.js';
+import { getIn, listAt, stringAt } from '../../../json.js';
 import {
-  below,
   type Check,
   distinct,
   exactlyOne,
-  type Faults,
   fault,
   forbids,
+  goesWith,
   inside,
   needs,
   needsAny,
   noRepeats,
+  onlyWith,
   type Table,
   when,
 } from './check.js';
 import {
-  absolutePath,
   allOf,
   anyCase,
   apartFrom,
   choice,
+  isSubdomain,
   letterFirst,
   pathSegment,
   portNumber,
@@ -28,6 +28,7 @@ import {
   subdomain,
   text,
 } from './forms.js';
+import { structural } from './structural.js';
 
 const WEBHOOKS = 'admissionregistration.v1.MutatingWebhook admissionregistration.v1.ValidatingWebhook';
 const RULES = 'admissionregistration.v1.NamedRuleWithOperations admissionregistration.v1.RuleWithOperations';
@@ -36,6 +37,12 @@ const url = text(
   'a plain https address',
   'Write it like https://example.com/path, with no user, query or fragment.',
   /^https:\/\/[^/?#@\s]+(\/[^?#]*)?\??#?$/i,
+);
+const webhookPath = text(
+  'a valid path',
+  'Start it with "/", and use lower-case letters, digits, "-" and "." in each part.',
+  (path) =>
+    /^\/?$/.test(path) || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(isSubdomain)),
 );
 const jsonPath = text('a JSON path', 'Start it with ".".', /^\./);
 
@@ -73,41 +80,7 @@ const oneStorage: Check = ({ versions }) =>
   listAt(versions).filter((version) => getIn(version, ['storage'])).length !== 1 &&
   fault('versions', 'must have exactly one version with "storage: true"', 'Set it on just one.');
 
-const UNSUPPORTED = ['$ref', '$schema', 'id', 'definitions', 'dependencies', 'patternProperties', 'uniqueItems'];
-const LIST_TYPE = 'x-kubernetes-list-type';
-const listTypes = choice('atomic set map');
-const schemaType = choice('object array string integer number boolean');
-
-/** The commonest ways in which a CRD's schema fails to be structural. */
-const structural: Check = (schema, context): Faults => {
-  const { type, items, properties, additionalProperties: values, [LIST_TYPE]: listType } = schema;
-  const isOpen = schema['x-kubernetes-int-or-string'] || schema['x-kubernetes-preserve-unknown-fields'];
-  const nested = (value: JsonObject[string], ...path: (string | number)[]): Faults =>
-    isObject(value) && below(path, structural(value, context));
-  return [
-    type ? below(['type'], schemaType(type, context)) : !isOpen && fault('type', 'is required', 'Add it.'),
-    type === 'array' && !items && fault('items', 'is required for an array', 'Add it.'),
-    UNSUPPORTED.map(
-      (name) =>
-        schema[name] &&
-        (typeof schema[name] !== 'object' || keysOf(schema[name]).length > 0) &&
-        fault(name, 'cannot be used in a CRD', 'Remove it.'),
-    ),
-    listType &&
-      (type === 'array'
-        ? below([LIST_TYPE], listTypes(listType, context))
-        : fault(LIST_TYPE, 'is only for an array', 'Remove it.')),
-    keysOf(properties).length > 0 &&
-      (isObject(values) || values === false) &&
-      fault('additionalProperties', 'cannot be set beside properties', 'Remove one of the two.'),
-    listType === 'map' && needs('x-kubernetes-list-map-keys', 'in a list of the type map')(schema, context),
-    keysOf(properties).map((name) => nested(getIn(properties, [name]) ?? {}, 'properties', name)),
-    nested(items, 'items'),
-    nested(values, 'additionalProperties'),
-  ];
-};
-
-/** What extends the API server: webhooks, admission policies, CRDs and APIServices. */
+/** What extends the API server: webhooks, admission policies, CRDs, APIServices and its own limits. */
 export const EXTENSIONS: Table = {
   [WEBHOOKS]: [
     {
@@ -131,6 +104,12 @@ export const EXTENSIONS: Table = {
     },
     needs('operations apiGroups apiVersions resources'),
     ...['operations', 'apiGroups', 'apiVersions'].map(starAlone),
+    ({ resources }) => {
+      const names = listAt(resources).filter((name) => typeof name === 'string');
+      const last = names.findLast((name) => !name.includes('/'));
+      const isCovered = (names.includes('*/*') && names.length > 1) || (names.includes('*') && last !== '*');
+      return isCovered && fault('resources', 'has a wildcard beside what it covers', 'Remove one of the two.');
+    },
   ],
   'admissionregistration.v1.AuditAnnotation': [needs('key valueExpression')],
   'admissionregistration.v1.MatchCondition': [{ name: qualifiedName }, needs('name expression')],
@@ -144,7 +123,7 @@ export const EXTENSIONS: Table = {
     needs('parameterNotFoundAction'),
   ],
   'admissionregistration.v1.ServiceReference apiextensions.v1.ServiceReference': [
-    { port: portNumber, path: (path, context) => path !== '' && absolutePath(path, context) },
+    { port: portNumber, path: webhookPath },
     needs('name namespace'),
   ],
   'admissionregistration.v1.ValidatingAdmissionPolicy admissionregistration.v1.ValidatingAdmissionPolicyBinding apiregistration.v1.APIService':
@@ -228,7 +207,31 @@ export const EXTENSIONS: Table = {
   'apiextensions.v1.CustomResourceValidation': [
     { 'openAPIV3Schema.type': choice('object') },
     needs('openAPIV3Schema'),
-    inside('openAPIV3Schema', structural),
+    inside(
+      'openAPIV3Schema',
+      structural,
+      inside('properties.metadata.properties', (fields) =>
+        Object.keys(fields).map(
+          (name) => !/^(name|generateName)$/.test(name) && fault([name], 'cannot be described by a CRD', 'Remove it.'),
+        ),
+      ),
+    ),
+  ],
+  'flowcontrol.v1.FlowSchemaSpec': [{ matchingPrecedence: range(1, 10_000) }, needs('priorityLevelConfiguration')],
+  'flowcontrol.v1.LimitedPriorityLevelConfiguration': [
+    { lendablePercent: range(0, 100), 'nominalConcurrencyShares borrowingLimitPercent': range(0) },
+    needs('limitResponse'),
+  ],
+  'flowcontrol.v1.LimitResponse': [
+    { type: choice('Queue Reject') },
+    needs('type'),
+    onlyWith('type', 'Queue', 'queuing'),
+  ],
+  'flowcontrol.v1.PriorityLevelConfigurationReference': [{ name: subdomain }, needs('name')],
+  'flowcontrol.v1.PriorityLevelConfigurationSpec': [
+    { type: choice('Limited Exempt') },
+    needs('type'),
+    goesWith('type', 'Limited', 'limited'),
   ],
   'apiregistration.v1.APIService': [namedAfter('spec.version', 'spec.group')],
   'apiregistration.v1.APIServiceSpec': [

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listAt, numberAt, objectAt, stringAt } from '../../../json.js';
+import { getIn, isObject, type JsonObject, listAt, numberAt, objectAt, stringAt } from '../../../json.js';
 import { suggest } from '../../../words.js';
 import {
   atMost,
@@ -108,6 +108,33 @@ const takesNoValues = when(
 /** The server does not look into the selector of an autoscaler's metric. */
 const isRead = (_: JsonObject, { kind }: Context): boolean => kind !== 'HorizontalPodAutoscaler';
 
+const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
+const SECCOMP = 'seccomp.security.alpha.kubernetes.io/';
+const appArmorProfile = text(
+  'an AppArmor profile',
+  'Use runtime/default, unconfined or localhost/NAME.',
+  /^(runtime\/default$|unconfined$|localhost\/|$)/,
+);
+const seccompProfile = text(
+  'a seccomp profile',
+  'Use runtime/default, unconfined or localhost/PATH.',
+  /^((runtime|docker)\/default$|unconfined$|localhost\/)/,
+);
+
+const securityAnnotations: Check = ({ metadata, spec }, context) =>
+  faultsOf(Object.entries(objectAt(metadata, 'annotations') ?? {}), ([key, value]) => {
+    const at = ['metadata', 'annotations', key];
+    if (key === `${SECCOMP}pod` || key.startsWith(`container.${SECCOMP}`))
+      return below(at, seccompProfile(value ?? '', context));
+    if (!key.startsWith(APP_ARMOR)) return undefined;
+    const isKnown = objectsAt(objectAt(spec) ?? {}, CONTAINERS).some(
+      ([{ name }]) => name === key.slice(APP_ARMOR.length),
+    );
+    return isKnown
+      ? below(at, appArmorProfile(value ?? '', context))
+      : fault(at, 'names no container of the pod', 'Correct the name, or remove it.');
+  });
+
 const keysApart: Check = ({ matchLabelKeys, mismatchLabelKeys }) =>
   listAt(matchLabelKeys).map(
     (key, index) =>
@@ -144,6 +171,7 @@ export const PODS: Table = {
     },
     needs('spec'),
   ],
+  'core.v1.Pod core.v1.PodTemplateSpec': [securityAnnotations],
   'core.v1.PodAffinityTerm': [
     { namespaces: dnsLabel, 'topologyKey matchLabelKeys mismatchLabelKeys': qualifiedName },
     keysApart,
@@ -173,11 +201,15 @@ export const PODS: Table = {
   'core.v1.PodSpec': [
     {
       activeDeadlineSeconds: range(1, 2 ** 31 - 1),
-      'hostname subdomain': dnsLabel,
+      // A StatefulSet gives each pod its own.
+      'hostname subdomain': (name, context) => context.kind !== 'StatefulSet' && dnsLabel(name, context),
       'nodeName priorityClassName runtimeClassName serviceAccountName': subdomain,
       nodeSelector: labels,
+      'resources.limits resources.requests': mapOf(
+        text('a resource of a whole pod', 'Use cpu, memory or huge pages.', /^(cpu$|memory$|hugepages-)/),
+      ),
       overhead: mapOf(containerResource, amount),
-      'initContainers.restartPolicy': allOf(choice('Always Never OnFailure'), before(35, choice('Always'))),
+      'initContainers.restartPolicy': allOf(choice('Always Never OnFailure'), before(34, choice('Always'))),
     },
     when(({ serviceAccountName }) => !serviceAccountName, formAt('serviceAccount', subdomain)),
     when((_, { release }) => release >= 35, formAt('containers.restartPolicy', choice('Always Never OnFailure'))),
@@ -209,6 +241,17 @@ export const PODS: Table = {
         text('allowed on the host network', 'Remove it, or hostNetwork.', /^(?!net[./])/),
       ),
     ),
+    when(
+      ({ hostIPC }) => hostIPC,
+      formAt(
+        'securityContext.sysctls.name',
+        text('allowed beside hostIPC', 'Remove one of the two.', /^(?!kernel[./](shm|msg|sem$)|fs[./]mqueue[./])/),
+      ),
+    ),
+    (pod) =>
+      getIn(pod, ['securityContext', 'windowsOptions', 'hostProcess']) === true &&
+      !pod.hostNetwork &&
+      fault('hostNetwork', 'must be true in a pod of host processes', 'Set it.'),
     when(({ hostPID }) => hostPID, switchedOff('shareProcessNamespace', 'beside hostPID')),
     when(
       ({ hostUsers }, { release }) => hostUsers === false && release >= 33,
@@ -252,6 +295,7 @@ export const PODS: Table = {
       ),
     },
   ],
+  'core.v1.Taint': [{ key: qualifiedName, value: labelValue }, needs('key effect')],
   'core.v1.Toleration': [
     { key: qualifiedName },
     when(({ operator }) => operator !== 'Exists', needs('key', 'unless operator is Exists')),
@@ -263,6 +307,12 @@ export const PODS: Table = {
     { 'maxSkew minDomains': positive, matchLabelKeys: qualifiedName },
     needs('maxSkew'),
     onlyWith('whenUnsatisfiable', 'DoNotSchedule', 'minDomains'),
+  ],
+  'resource.v1.DeviceRequest': [{ name: dnsLabel }, needs('name'), exactlyOne('exactly firstAvailable')],
+  'resource.v1.DeviceSelector': [needs('cel'), inside('cel', needs('expression'))],
+  'resource.v1.DeviceSubRequest resource.v1.ExactDeviceRequest': [
+    { name: dnsLabel, deviceClassName: subdomain, allocationMode: choice('ExactCount All'), count: positive },
+    needs('deviceClassName'),
   ],
   'meta.v1.LabelSelector': [when(isRead, formAt('matchLabels', labels))],
   'meta.v1.LabelSelectorRequirement': [

@@ -42,8 +42,13 @@ export const schedule = allOf(
 const NEWER_ZONES = ['America/Coyhaique', 'Factory'];
 
 export const timeZone = text('a known time zone', 'Write it like Europe/Berlin or Etc/UTC.', (name) => {
-  // Node takes any case, and offsets too.
-  if (!/^(US|[A-Z][a-z]+)(\/[A-Z][\w+-]*)+$|^[A-Z][\w+-]*$/.test(name)) return false;
+  // Node takes any case, offsets, and abbreviations such as PST too.
+  if (
+    !/^(US|[A-Z][a-z]+)(\/[A-Z][\w+-]*)+$|^(UTC|UCT|GMT([+-]?0)?|[CEMW]ET|[EHM]ST|[A-Z]{3}\d[A-Z]{3}|GB(-Eire)?|NZ(-CHAT)?|PRC|RO[CK]|W-SU|[A-Z][a-z]{3,})$/.test(
+      name,
+    )
+  )
+    return false;
   try {
     return NEWER_ZONES.includes(name) || Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
   } catch {

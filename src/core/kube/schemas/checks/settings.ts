@@ -12,7 +12,7 @@ import {
 } from '../../../json.js';
 import { isLabelKey } from '../../labels.js';
 import { amountOf } from '../../quantity.js';
-import { type Check, distinct, fault, forbids, formAt, inside, needs, type Table, when } from './check.js';
+import { type Check, distinct, type Form, fault, forbids, formAt, inside, needs, type Table, when } from './check.js';
 import { containerResource } from './containers.js';
 import {
   allOf,
@@ -30,6 +30,12 @@ import {
   subdomain,
   text,
 } from './forms.js';
+
+const prefixed = text(
+  'a name with a prefix',
+  'Write it like example.com/name.',
+  /\/|^(kubernetes|orphan|foregroundDeletion)$/,
+);
 
 const RBAC = 'rbac.authorization.k8s.io';
 const MIB = 2 ** 20;
@@ -71,6 +77,7 @@ const fitsItsType: Check = (secret) =>
     const path = paths.find((each) => getIn(secret, each) !== undefined);
     if (path === undefined) return fault('type', `needs the key ${keys.join(' or ')}`, 'Add it to data or stringData.');
     const given = stringAt(secret, ...path) ?? '';
+    if (given === '' && path[1] === 'ssh-privatekey') return fault(path, 'must not be empty', 'Give it a value.');
     if (!keys[0]?.startsWith('.docker') || given.includes('${')) return undefined;
     const content = parseJson(path[0] === 'data' ? Buffer.from(given, 'base64').toString() : given);
     return content !== null && !isObject(content) && fault(path, 'is not a JSON object', 'Write it as Docker does.');
@@ -124,6 +131,13 @@ const boundsInOrder: Check = (limit) =>
     }),
   );
 
+const ANY_FINALIZER =
+  /Webhook|Admission|Lease|^(APIService|CustomResourceDefinition|PodDisruptionBudget|RuntimeClass)$/;
+
+/** In a custom resource, and in a few built-in kinds, it needs no prefix. */
+const finalizer: Form = (name, context) =>
+  qualifiedName(name, context) || (context.isBuiltIn && !ANY_FINALIZER.test(context.kind) && prefixed(name, context));
+
 const isAccount = ({ kind }: JsonObject): boolean => kind === 'ServiceAccount';
 const FREELY_NAMED =
   /^((Cluster)?Role(Binding)?|APIService|CertificateSigningRequest|ClusterTrustBundle|IPAddress|PodDisruptionBudget|Event)$/;
@@ -157,6 +171,7 @@ export const SETTINGS: Table = {
       fault('', 'needs min.storage or max.storage', 'Add one.'),
   ],
   'core.v1.LimitRangeSpec': [distinct('limits', 'type')],
+  'core.v1.NamespaceSpec': [{ finalizers: finalizer }],
   'core.v1.ResourceQuotaSpec': [{ hard: mapOf(quotaResource, amount) }, inside('hard', wholeCounts), fitsScopes],
   'core.v1.ScopedResourceSelectorRequirement': [
     needs('scopeName operator'),
@@ -168,7 +183,7 @@ export const SETTINGS: Table = {
     when(
       (_, { path }) => path.length === 1,
       when((_, { kind }) => !FREELY_NAMED.test(kind), formAt('name', subdomain)),
-      formAt('finalizers', qualifiedName),
+      formAt('finalizers', finalizer),
       annotationsFit,
       ({ ownerReferences }) =>
         listAt(ownerReferences).filter((owner) => getIn(owner, ['controller'])).length > 1 &&

@@ -101,6 +101,7 @@ export const STORAGE: Table = {
   'core.v1.EphemeralVolumeSource': [needs('volumeClaimTemplate')],
   'core.v1.FlexPersistentVolumeSource core.v1.FlexVolumeSource': [needs('driver')],
   'core.v1.GCEPersistentDiskVolumeSource': [{ partition: range(0, 255) }, needs('pdName')],
+  'core.v1.GitRepoVolumeSource': [needs('repository')],
   'core.v1.HostPathVolumeSource core.v1.LocalVolumeSource': [{ path: noBacksteps }, needs('path')],
   'core.v1.ISCSIPersistentVolumeSource core.v1.ISCSIVolumeSource': [{ lun: range(0, 255) }, needs('targetPortal iqn')],
   'core.v1.NFSVolumeSource': [{ path: absolutePath }],
@@ -158,5 +159,9 @@ export const STORAGE: Table = {
       reclaimPolicy: (policy, context) => policy !== '' && choice('Delete Retain')(policy, context),
     },
   ],
-  'storage.v1.VolumeAttributesClass': [{ parameters }, needs('driverName'), hasParameters],
+  'storage.v1.VolumeAttributesClass': [
+    { driverName: anyCase(qualifiedName), parameters },
+    needs('driverName'),
+    hasParameters,
+  ],
 };

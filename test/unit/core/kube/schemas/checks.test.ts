@@ -58,6 +58,14 @@ describe('what the server checks in code', () => {
     expect(JSON.stringify(problems)).not.toContain('hunter2');
   });
 
+  it('asks for a prefix in a finalizer only where the server does', () => {
+    const held = (api) => weighed(setIn(object(api), ['metadata', 'finalizers'], ['hold']));
+    expect([held('v1/ConfigMap'), held('policy/v1/PodDisruptionBudget')]).toEqual([
+      ['recent metadata.finalizers[0]'],
+      [],
+    ]);
+  });
+
   it('refuses more data or annotations than the server stores', () => {
     const sized = (size) => ({ ...object('v1/ConfigMap'), data: { a: 'é'.repeat(size / 2) } });
     expect([weighed(sized(2 ** 20)), weighed(sized(2 ** 20 + 2))]).toEqual([[], ['recent ']]);
