@@ -2,7 +2,7 @@
 import { unique } from '../../collections.js';
 import { equal, formatPath, getIn, isList, isObject, type Json, keysOf, own, type Path } from '../../json.js';
 import { asStored } from '../admission/stored.js';
-import { groupKindOf, type KubeObject } from '../object.js';
+import { groupKindOf, groupOf, type KubeObject } from '../object.js';
 import { Catalogue } from './catalogue.js';
 import { addressOf, hasAddress, IMMUTABLE, type Rule } from './immutable-fields.js';
 import type { SchemaProblem } from './problem.js';
@@ -60,6 +60,10 @@ export function refusedUpdates(before: KubeObject, after: KubeObject): SchemaPro
   }));
 }
 
+const ACCOUNT_NAMES: readonly Path[] = ['spec', 'spec.template.spec', 'spec.jobTemplate.spec.template.spec'].map(
+  (pod) => [...pod.split('.'), 'serviceAccountName'],
+);
+
 /** The fields that this update removes, and that stay as they were on the cluster. */
 export function ignoredRemovals(before: KubeObject, after: KubeObject): Path[] {
   const isRemoved = (path: Path): boolean => Boolean(getIn(before, path)) && !getIn(after, path);
@@ -76,6 +80,13 @@ export function ignoredRemovals(before: KubeObject, after: KubeObject): Path[] {
         .filter((key) => [after.data, after.stringData].every((map) => getIn(map, [key]) === undefined))
         .map((key) => ['stringData', key]);
     default:
-      return [];
+      // The server has copied the name into the older field, serviceAccount, and now copies it back.
+      return ACCOUNT_NAMES.filter(
+        (path) =>
+          isRemoved(path) &&
+          !getIn(after, path.with(-1, 'serviceAccount')) &&
+          !getIn(before, path.with(-1, 'serviceAccount')) &&
+          !groupOf(after.apiVersion).includes('.'),
+      );
   }
 }

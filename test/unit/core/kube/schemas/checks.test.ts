@@ -145,6 +145,7 @@ describe('updates', () => {
 
   it('names a field that the cluster keeps when it is removed', () => {
     expect(ignoredRemovals(service('a', 'clusterIP: None'), service('a'))).toEqual([['spec', 'clusterIP']]);
+    expect(ignoredRemovals(pod('', 'serviceAccountName: a'), pod(''))).toEqual([['spec', 'serviceAccountName']]);
     const secret = (keys) => object('v1/Secret', `stringData: {${keys}}`);
     expect(ignoredRemovals(secret('a: x, b: y'), secret('a: z'))).toEqual([['stringData', 'b']]);
   });
