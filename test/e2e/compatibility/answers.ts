@@ -26,6 +26,9 @@ export function dumpsOfBranch(remote) {
   return makeDumps(root);
 }
 
+/** The troubled fleet has a claim that no API server would accept, which a build now refuses to add to a cluster. */
+export const LENIENT = { 'fanfold.yaml': 'validation: warn\n' };
+
 /** The hash of every file that a release's sources give when there is no previous output. */
 export async function freshHashes(folder) {
   const roots = {
@@ -34,6 +37,7 @@ export async function freshHashes(folder) {
     branches: clone(importBranches(folder)),
   };
   git(roots.branches, 'remote', 'remove', 'origin');
+  writeFiles(roots.troubled, LENIENT);
   const hashes = {};
   for (const [name, root] of Object.entries(roots)) {
     writeFiles(root, { rendered: null });

@@ -10,7 +10,7 @@ import { cluster, yaml } from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import { clone, git } from '../../support/git.js';
 import { describeWith, repository } from '../../support/tools.js';
-import { dumpsOfBranch, freshHashes, importBranches, tokenOf } from './answers.js';
+import { dumpsOfBranch, freshHashes, importBranches, LENIENT, tokenOf } from './answers.js';
 import { checkOut } from './commands.js';
 import { record } from './record.js';
 import { fleetOf, recorded, releasesFolder, surfaceOf, textOf } from './releases.js';
@@ -144,6 +144,7 @@ describeWith(['git', 'helm', 'kustomize'], 'releases', () => {
         const root = checkOut(troubled);
         const file = 'policies/shop.yaml';
         writeFiles(root, {
+          ...LENIENT,
           'clusters/new.yaml': yaml(cluster('eu-2', { env: 'prod' })),
           [file]: readFiles(root)[file].replace('- eu-1', '- eu-1\n      - eu-2'),
         });
