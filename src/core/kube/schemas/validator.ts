@@ -99,7 +99,8 @@ class Walk {
       if (this.path[0] !== 'status') this.checkAsServer(value, node, isKnown && this.wrongTypes === wrongTypes);
     }
     // A value with cached parts is probably one cluster's own copy, which is not worth caching.
-    if (isComposite && this.problems.length === before && this.cacheHits === cacheHits) this.valid?.set(value, node);
+    if (isComposite && this.problems.length === before && this.errors === errors && this.cacheHits === cacheHits)
+      this.valid?.set(value, node);
   }
 
   /** Returns whether every field is known. */
@@ -232,7 +233,12 @@ class Walk {
     if (fault === undefined) return;
     const { at = [], says, ...rest } = fault;
     const path = [...this.path, ...at];
-    if (!fault.isRecent && !fault.isWarning) this.errors++;
+    if (!fault.isRecent && !fault.isWarning) {
+      this.errors++;
+      // An error takes the place of a lighter problem with the same field.
+      const lighter = this.problems.findIndex((problem) => problem.isRecent && equal(problem.path, path));
+      if (lighter >= 0) this.problems.splice(lighter, 1);
+    }
     this.problems.push({ path, message: `${formatPath(path) || 'the object'} ${says}`, ...rest });
   }
 }

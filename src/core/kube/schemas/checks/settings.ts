@@ -182,7 +182,11 @@ export const SETTINGS: Table = {
   'meta.v1.ObjectMeta': [
     when(
       (_, { path }) => path.length === 1,
-      when((_, { kind }) => !FREELY_NAMED.test(kind), formAt('name', subdomain)),
+      // Every object's characters and length are checked elsewhere, so this adds only what stands beside a dot.
+      when(
+        ({ name }, { kind }) => /\.[.-]|-\./.test(stringAt(name) ?? '') && !FREELY_NAMED.test(kind),
+        formAt('name', subdomain),
+      ),
       formAt('finalizers', finalizer),
       annotationsFit,
       ({ ownerReferences }) =>

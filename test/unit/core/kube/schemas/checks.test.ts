@@ -58,6 +58,15 @@ describe('what the server checks in code', () => {
     expect(JSON.stringify(problems)).not.toContain('hunter2');
   });
 
+  it('reports a bad name once, as an error where it always was one', () => {
+    const named = (api, name) => weighed(object(api, '', name));
+    expect([named('v1/Secret', 'Keys'), named('v1/Secret', 'a..b'), named('v1/LimitRange', 'a..b')]).toEqual([
+      ['error metadata.name'],
+      ['error metadata.name'],
+      ['recent metadata.name'],
+    ]);
+  });
+
   it('asks for a prefix in a finalizer only where the server does', () => {
     const held = (api) => weighed(setIn(object(api), ['metadata', 'finalizers'], ['hold']));
     expect([held('v1/ConfigMap'), held('policy/v1/PodDisruptionBudget')]).toEqual([
