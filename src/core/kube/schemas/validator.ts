@@ -185,7 +185,7 @@ class Walk {
     for (const fault of serverFaults(object, node, this.context, isReadable)) {
       const path = [...this.path, ...(fault.at ?? [])];
       const isSaid = this.problems.some((problem) => equal(problem.path, path));
-      if (!isSaid) this.report(this.unlessNewer({ ...fault, isRecent: true }, node));
+      if (!isSaid) this.report(this.unlessNewer({ isRecent: true, ...fault }, node));
     }
   }
 

@@ -12,7 +12,19 @@ import {
 } from '../../../json.js';
 import { isLabelKey } from '../../labels.js';
 import { amountOf } from '../../quantity.js';
-import { type Check, distinct, type Form, fault, forbids, formAt, inside, needs, type Table, when } from './check.js';
+import {
+  type Check,
+  distinct,
+  type Form,
+  fault,
+  flatten,
+  forbids,
+  formAt,
+  inside,
+  needs,
+  type Table,
+  when,
+} from './check.js';
 import { containerResource } from './containers.js';
 import {
   allOf,
@@ -142,6 +154,13 @@ const isAccount = ({ kind }: JsonObject): boolean => kind === 'ServiceAccount';
 const FREELY_NAMED =
   /^((Cluster)?Role(Binding)?|APIService|CertificateSigningRequest|ClusterTrustBundle|IPAddress|PodDisruptionBudget|Event)$/;
 
+/** For a whole object of any built-in kind. Every release of Fanfold has refused these characters. */
+export const plainName: Check = ({ metadata }, context) => {
+  const name = stringAt(metadata, 'name') ?? 'a';
+  if (FREELY_NAMED.test(context.kind) || /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/.test(name)) return undefined;
+  return flatten(subdomain(name, context)).map((each) => ({ ...each, at: ['metadata', 'name'], isRecent: false }));
+};
+
 /** Metadata, settings, quotas and access. */
 export const SETTINGS: Table = {
   'core.v1.ConfigMap': [{ 'data binaryData': mapOf(dataKey) }, keysApart, fitsInStore],
@@ -182,7 +201,7 @@ export const SETTINGS: Table = {
   'meta.v1.ObjectMeta': [
     when(
       (_, { path }) => path.length === 1,
-      // Every object's characters and length are checked elsewhere, so this adds only what stands beside a dot.
+      // Custom resources too. The characters and the length are checked elsewhere.
       when(
         ({ name }, { kind }) => /\.[.-]|-\./.test(stringAt(name) ?? '') && !FREELY_NAMED.test(kind),
         formAt('name', subdomain),

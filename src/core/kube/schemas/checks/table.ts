@@ -9,7 +9,7 @@ import { CONTROLLERS } from './controllers.js';
 import { EXTENSIONS } from './extensions.js';
 import { NETWORK } from './network.js';
 import { PODS } from './pods.js';
-import { SETTINGS } from './settings.js';
+import { plainName, SETTINGS } from './settings.js';
 import { STORAGE } from './storage.js';
 
 interface Checks {
@@ -74,11 +74,13 @@ export function serverFaults(
   const object = asDecoded(given, node);
   const found = byDefinition.get(node.schema.$ref ?? '');
   const run = (check: Check): Faults => check(object, context);
-  const alone = faultsOf(Object.keys(object), (name) =>
+  const ofName = context.path.length === 0 && run(plainName);
+  const ofFields = faultsOf(Object.keys(object), (name) =>
     object[name] === '' && isEmptyChoice(name, node)
       ? fault([name], 'must not be empty', 'Give it a value, or remove it.')
       : faultsOf(found?.forms.get(name) ?? NONE, run),
   );
+  const alone = ofName ? [ofName, ofFields] : ofFields;
   const together = flatten(isReadable && faultsOf(found?.checks ?? NONE, run));
   if (!alone && together.length === 0) return together;
   // Flux may still fill in a variable, and a build warns of one that nothing is known to fill.

@@ -60,11 +60,12 @@ describe('what the server checks in code', () => {
 
   it('reports a bad name once, as an error where it always was one', () => {
     const named = (api, name) => weighed(object(api, '', name));
-    expect([named('v1/Secret', 'Keys'), named('v1/Secret', 'a..b'), named('v1/LimitRange', 'a..b')]).toEqual([
-      ['error metadata.name'],
-      ['error metadata.name'],
-      ['recent metadata.name'],
-    ]);
+    expect([
+      named('v1/LimitRange', 'Keys'),
+      named('v1/Secret', 'Keys'),
+      named('v1/Secret', 'a..b'),
+      named('v1/LimitRange', 'a..b'),
+    ]).toEqual([['error metadata.name'], ['error metadata.name'], ['error metadata.name'], ['recent metadata.name']]);
   });
 
   it('asks for a prefix in a finalizer only where the server does', () => {
