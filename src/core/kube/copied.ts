@@ -48,6 +48,8 @@ const FINALIZERS = anyOf(
 );
 const JOB_UID = anyOf('(batch.kubernetes.io/)?controller-uid');
 const JOB_LABELS = anyOf('(batch.kubernetes.io/)?(controller-uid|job-name)');
+/** Kubernetes ends a name that it generates with five characters, none of them a vowel. */
+const GENERATED_TOKEN = /-(token|dockercfg)-[b-df-hj-np-tv-xz24-9]{5}$/;
 const CA_BUNDLES: readonly Path[] = [
   ['webhooks', '*', 'clientConfig', 'caBundle'],
   ['spec', 'conversion', 'webhook', 'clientConfig', 'caBundle'],
@@ -64,8 +66,7 @@ const BY_KIND = new Map<string, Finder>([
   ],
   [
     'ServiceAccount',
-    (account) =>
-      ['secrets', 'imagePullSecrets'].flatMap((list) => items(account, [list], /-(token|dockercfg)-\w{5}$/, 'name')),
+    (account) => ['secrets', 'imagePullSecrets'].flatMap((list) => items(account, [list], GENERATED_TOKEN, 'name')),
   ],
   ['Secret', (secret) => (secret.type === 'kubernetes.io/service-account-token' ? [['data']] : [])],
   ['ClusterRole.rbac.authorization.k8s.io', (role) => (role.aggregationRule ? [['rules']] : [])],

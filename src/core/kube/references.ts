@@ -1,6 +1,7 @@
+import { pathsMatching } from '../field-path.js';
 import { type JsonObject, listAt, objectAt, own, type Path, stringAt } from '../json.js';
 import { captionOf, type Text, textSearch } from '../texts.js';
-import type { KubeObject } from './object.js';
+import { groupKindOf, type KubeObject } from './object.js';
 
 // References are known by their form, not by the kind that holds them, so those of any custom kind are found too.
 
@@ -14,6 +15,8 @@ export interface NamespaceReference {
   readonly name?: string;
   /** For a whole namespace: what it picks there. */
   readonly selector?: JsonObject;
+  /** `name.namespace`, where no `.svc` follows to show that it is a Service's host. */
+  readonly shortHost?: string;
 }
 
 export const NAME_LABEL = 'kubernetes.io/metadata.name';
@@ -49,6 +52,8 @@ const FORMS: readonly (readonly [RegExp, string | undefined])[] = [
 ];
 const SHORT_HOST = form(`${HOST}$`);
 const SLASHED = form(`(?<=^|,\\s?|^(?<flag>--?[\\w.-]+)=)${NAMESPACE}/${NAME}(?=$|,)`);
+/** Under these, `a/b` is an image, a path, an entry in a store of secrets or a name for telemetry. */
+const OTHER_SLASHED = /image|repo|chart|path|prefix|vault|aws|otel|secrets?.?(id|manager)|^secret_name$/i;
 /** Istio's `namespace/host`. */
 const SCOPED_HOST = form(`^${NAMESPACE}/(?=\\*|.*\\.)`);
 const NAMESPACE_KEY = /^(.*)([nN])amespace$/;
@@ -65,6 +70,22 @@ export function referencesIn(object: KubeObject): NamespaceReference[] {
     .filter(({ path }) => !isIdentity(path))
     .flatMap((each) => inField(object, each) ?? inText(object, each));
   return object.kind === 'ClusterRoleBinding' ? [...found, ...bareSubjects(object)] : found;
+}
+
+const PUBLIC_HOSTS = new Map<string, readonly string[]>([
+  ['Ingress.networking.k8s.io', ['spec rules * host', 'spec tls * hosts *']],
+  ['Gateway.gateway.networking.k8s.io', ['spec listeners * hostname']],
+  ...['HTTP', 'GRPC', 'TLS'].map((sort) => [`${sort}Route.gateway.networking.k8s.io`, ['spec hostnames *']] as const),
+  ['Gateway.networking.istio.io', ['spec servers * hosts *']],
+  ['Route.route.openshift.io', ['spec host']],
+  ['Service', ['metadata annotations external-dns.alpha.kubernetes.io/hostname']],
+]);
+
+/** The hosts under which an object serves the world outside. One such as `web.dev` only looks like a Service's. */
+export function publicHostsOf(object: KubeObject): string[] {
+  return (PUBLIC_HOSTS.get(groupKindOf(object)) ?? [])
+    .flatMap((pattern) => pathsMatching(object, pattern.split(' ')))
+    .flatMap((path) => stringAt(object, ...path) ?? []);
 }
 
 /** The object's own name and namespace, and the labels by which it picks pods. */
@@ -104,14 +125,16 @@ function inText(object: KubeObject, { path, text }: Text): NamespaceReference[] 
       ({ groups: { namespace = '', name, flag } = {}, indices }) => {
         const [span, kind] = [indices?.groups?.namespace, kindOf(flag)];
         // With no word of what it is, a/b may as well be an image or a chart.
-        return span && (kind || !name) ? { path, span, namespace, kind, name } : [];
+        if (!span || (name && !kind)) return [];
+        const isShort = text[span[0] - 1] === '.' && !text.startsWith('.svc', span[1]);
+        return { path, span, namespace, kind, name, ...(isShort && { shortHost: `${name}.${namespace}` }) };
       },
     );
   return [
     ...FORMS.flatMap(([pattern, kind]) => find(pattern, () => kind)),
     ...(/host|dns|addr|server|(common|external)Name/i.test(caption) ? find(SHORT_HOST, () => 'Service') : []),
     ...(caption === 'hosts' ? find(SCOPED_HOST, () => undefined) : []),
-    ...(/image|repo|chart/i.test(caption) ? [] : find(SLASHED, (flag) => kindIn(flag ?? caption))),
+    ...(OTHER_SLASHED.test(caption) ? [] : find(SLASHED, (flag) => kindIn(flag ?? caption))),
   ];
 }
 

@@ -44,7 +44,12 @@ describe.each([
     'spec: {volumeName: archive}',
   ],
   ["its claim's uid", 'v1 PersistentVolume', 'spec: {claimRef: {name: a, uid: b}}', 'spec: {claimRef: {name: a}}'],
-  ['its token', 'v1 ServiceAccount', 'secrets: [{name: it-token-x7k2p}, {name: mine}]', 'secrets: [{name: mine}]'],
+  [
+    'its token',
+    'v1 ServiceAccount',
+    'secrets: [{name: it-token-x7k2p}, {name: ci-token-admin}]',
+    'secrets: [{name: ci-token-admin}]',
+  ],
   [
     'its token',
     'v1 Secret',

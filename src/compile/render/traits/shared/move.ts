@@ -2,7 +2,13 @@ import { getOrCreate, groupBy } from '../../../../core/collections.js';
 import { getIn, type Path, type StringMap, stringAt } from '../../../../core/json.js';
 import { matchesLabels } from '../../../../core/kube/labels.js';
 import { groupKindOf, isSecret, type KubeObject } from '../../../../core/kube/object.js';
-import { isIdentity, type NamespaceReference, NO_REFERENCES, referencesIn } from '../../../../core/kube/references.js';
+import {
+  isIdentity,
+  type NamespaceReference,
+  NO_REFERENCES,
+  publicHostsOf,
+  referencesIn,
+} from '../../../../core/kube/references.js';
 import { captionOf, type Text, textSearch } from '../../../../core/texts.js';
 import { isBuiltInNamespace, namespaceOf } from '../../../namespaces.js';
 import { type Kinds, podSpecOf } from './pods.js';
@@ -36,6 +42,7 @@ const searches = new Map<string, (object: KubeObject) => Text[]>();
 export class Move {
   private readonly movers = new Map<string, Mover[]>();
   private readonly byName = new Map<string, ReadonlyMap<string | undefined, Mover[]>>();
+  private readonly publicHosts: readonly string[];
 
   constructor(
     readonly objects: readonly KubeObject[],
@@ -45,6 +52,7 @@ export class Move {
     readonly renamed: ReadonlySet<string>,
     context: Kinds,
   ) {
+    this.publicHosts = objects.flatMap(publicHostsOf);
     for (const object of objects) {
       const { kind, metadata } = object;
       const movers = getOrCreate(this.movers, namespaceOf(object), () => []);
@@ -58,7 +66,8 @@ export class Move {
   }
 
   /** Whether a reference surely means something that moves. */
-  takes({ namespace, kind, name, selector }: NamespaceReference): boolean {
+  takes({ namespace, kind, name, selector, shortHost }: NamespaceReference): boolean {
+    if (shortHost && this.publicHosts.some((host) => `.${host}`.endsWith(`.${shortHost}`))) return false;
     const movers = name === undefined ? (this.movers.get(namespace) ?? []) : this.named(namespace, name);
     if (kind !== undefined || name !== undefined) return movers.some((each) => (kind ?? each.kind) === each.kind);
     if (this.renamed.has(namespace)) return true;
@@ -77,6 +86,7 @@ export class Move {
       if (texts.length === 0) return [namespace, []];
       const references = groupBy(referencesIn(object), (each) => [each.namespace, each.path].join());
       const isLeft = ({ path, text }: Text): boolean => {
+        if (this.publicHosts.includes(text)) return false;
         const here = references.get([namespace, path].join()) ?? [];
         if (here.some((each) => this.takes(each)) || this.namesMover(text, namespace, captionOf(object, path)))
           return true;

@@ -50,6 +50,8 @@ describe('a move', () => {
     `{expression: "request.namespace in ['old']"}`,
     '{middlewares: old-auth@kubernetescrd}',
     '{lock: old/web}',
+    '{podAnnotations: {vault.hashicorp.com/agent-inject-secret-db: old/tls}}',
+    '{env: [{name: SECRET_PATH, value: old/tls}, {name: OTEL_SERVICE_NAME, value: old/web}]}',
   ])('names %s, and leaves it', async (spec) => {
     const objects = [...own, namespace, custom(spec)];
     expect((await applyTraits(objects, [move]))['Thing/it']).toEqual(custom(spec, 'new/it'));
@@ -62,6 +64,15 @@ describe('a move', () => {
     const objects = [...own, namespace, custom(spec)];
     expect((await applyTraits(objects, [move]))['Thing/it']).toEqual(custom(spec, 'new/it'));
     expect(await warningsOf(objects, [move])).toEqual([]);
+  });
+
+  it("leaves a public host that looks like a Service's, wherever it is written", async () => {
+    const ingress = (id) => object('networking.k8s.io/v1', 'Ingress', id, 'spec: {rules: [{host: web.old}]}');
+    const spec = (ns) => `{dnsNames: [web.old, web.${ns}.svc], url: "https://web.old/login"}`;
+    const objects = [...own, ingress('old/web'), custom(spec('old'))];
+    const moved = await applyTraits(objects, [move]);
+    expect([moved['Ingress/web'], moved['Thing/it']]).toEqual([ingress('new/web'), custom(spec('new'), 'new/it')]);
+    expect(await warningsOf(objects, [move])).toEqual([expect.stringContaining('on Thing it: spec.url may')]);
   });
 
   it("names a Secret's key, but never its value", async () => {

@@ -6,7 +6,12 @@ const RBAC = 'rbac.authorization.k8s.io';
 const own = [
   object('v1', 'Namespace', 'old'),
   object('v1', 'ServiceAccount', 'old/web'),
-  object('v1', 'PersistentVolumeClaim', 'old/web', { spec: {} }),
+  object(
+    'v1',
+    'PersistentVolumeClaim',
+    'old/web',
+    'spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}',
+  ),
   object('cert-manager.io/v1', 'Certificate', 'old/web'),
   service('web', { namespace: 'old' }),
 ];
@@ -40,18 +45,23 @@ describe('a reference', () => {
       object(
         'apiregistration.k8s.io/v1',
         'APIService',
-        'it',
-        `spec: {groupPriorityMinimum: 1, versionPriority: 1, service: {name: ${name}, namespace: ${ns}}}`,
+        'v1.a.io',
+        `spec: {group: a.io, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {name: ${name}, namespace: ${ns}}}`,
       ),
     "a CRD's conversion Service": (ns, name) =>
       object(
         'apiextensions.k8s.io/v1',
         'CustomResourceDefinition',
-        'it',
+        'as.a.io',
         `spec: {group: a.io, scope: Cluster, names: {kind: A, plural: as}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}], conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {name: ${name}, namespace: ${ns}}}}}}`,
       ),
     "a volume's claim": (ns, name) =>
-      object('v1', 'PersistentVolume', 'it', `spec: {claimRef: {name: ${name}, namespace: ${ns}}}`),
+      object(
+        'v1',
+        'PersistentVolume',
+        'it',
+        `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}, claimRef: {name: ${name}, namespace: ${ns}}}`,
+      ),
     "a certificate's host": (ns, name) =>
       object(
         'cert-manager.io/v1',
@@ -74,7 +84,8 @@ describe('a reference', () => {
         `spec: {rules: [{backendRefs: [{name: ${name}, namespace: ${ns}}]}]}`,
       ),
   };
-  const after = async (holder) => (await applyTraits([...own, holder], move()))[`${holder.kind}/it`];
+  const after = async (holder) =>
+    (await applyTraits([...own, holder], move()))[`${holder.kind}/${holder.metadata.name}`];
 
   it.each(Object.entries(holders))("in %s moves only when it is to the workload's own object", async (_name, make) => {
     expect(await after(make('old', 'web'))).toEqual(make('new', 'web'));
