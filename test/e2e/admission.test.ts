@@ -8,7 +8,7 @@ import { asStored, withChosenFields } from '../../src/core/kube/admission/stored
 import { Catalogue, resourceOf } from '../../src/core/kube/schemas/catalogue.js';
 import { readDocuments } from '../../src/core/kube/yaml/read.js';
 import { UNKNOWN } from '../../src/core/model/rules/reads.js';
-import { binding, built, deployment, namespace, policy } from '../support/admission.js';
+import { binding, built, deployment, namespace, policy, rulesFor } from '../support/admission.js';
 import { clusterTools, startClusters } from '../support/cluster.js';
 import { describeWith, repository } from '../support/tools.js';
 
@@ -198,6 +198,27 @@ describeWith(clusterTools, 'admission, beside a real API server', () => {
     }
   });
 
+  const role = (name, more) => ({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'Role',
+    metadata: { name },
+    ...more,
+  });
+  it.each([
+    ["request.namespace == 'asked'", 'namespaces', namespace('asked')],
+    ['has(object.rules) && object.rules == null', 'roles', role('unset')],
+    ['object.rules == []', 'roles', role('empty', { rules: [] })],
+  ])('shows a policy that %s', async (fact, resource, object) => {
+    const { name } = object.metadata;
+    const matchConstraints = { resourceRules: rulesFor(resource, { resourceNames: [name] }) };
+    const validations = [{ expression: 'false', messageExpression: `'gave-' + string(${fact})` }];
+    const guard = [policy(name, { matchConstraints, validations }), binding(name)];
+    await Promise.all(guard.map(create));
+    await eventually(async () => expect((await tryOut(object)).isAccepted).toBe(false));
+    expect((await tryOut(object)).body).toContain('gave-true');
+    expect((await built([...guard, object])).diagnostics).toContainEqual(expect.stringContaining('gave-true'));
+  });
+
   it('fills in the same defaults', async () => {
     const web = deployment('plain', {
       container: {
@@ -207,10 +228,19 @@ describeWith(clusterTools, 'admission, beside a real API server', () => {
         },
       },
     });
-    const objects = [web, ...['validation/built-in.yaml', 'drift/pods.yaml', 'drift/others.yaml'].flatMap(objectsIn)];
+    const sparse = [
+      ...['Role', 'ClusterRole'].map((kind) => ({ apiVersion: 'rbac.authorization.k8s.io/v1', kind })),
+      { apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice', addressType: 'IPv4' },
+      deployment('sparse', { pod: { volumes: [{ name: 'a', projected: {} }] } }),
+    ].map((object) => ({ ...object, metadata: { name: 'sparse' } }));
+    const objects = [
+      web,
+      ...sparse,
+      ...['validation/built-in.yaml', 'drift/pods.yaml', 'drift/others.yaml'].flatMap(objectsIn),
+    ];
     const differences = new Set();
     const compare = (ours, theirs, path) => {
-      if (ours === UNKNOWN || (ours ?? null) === (theirs ?? null)) return;
+      if (ours === UNKNOWN || ours === theirs) return;
       const isSameSort = (isList(ours) && isList(theirs)) || (isObject(ours) && isObject(theirs));
       if (!isSameSort) return differences.add(formatPath(path.filter((step) => typeof step === 'string')));
       for (const key of new Set([...keysOf(ours), ...keysOf(theirs)]))

@@ -53,7 +53,7 @@ export const binding = (name, spec = {}) => ({
  */
 export async function built(
   objects,
-  { policies = [], clusters = [ours('Cluster', 'one', {})], files = {}, after, validation } = {},
+  { policies = [], clusters = [ours('Cluster', 'one', {})], files = {}, after, validation, output } = {},
 ) {
   const all = {
     'templates/app.yaml': yaml(objects),
@@ -61,7 +61,7 @@ export async function built(
     'policies/all.yaml': yaml([ours('PlacementPolicy', 'all', { workloads: {}, clusters: {} }), ...policies]),
     ...files,
   };
-  const result = await planInMemory(all, [], { after, validation }).catch((error) => {
+  const result = await planInMemory(all, [], { after, validation, output }).catch((error) => {
     if (error instanceof FanfoldError) return error;
     throw error;
   });

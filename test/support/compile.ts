@@ -28,9 +28,9 @@ const settings = {
  * before it. It takes plain manifests, listed files and Fanfold's own kinds; a test of Helm, Kustomize, another format
  * or most settings needs a real folder.
  */
-export async function planInMemory(files, traits = [], { after, validation = 'strict' } = {}) {
+export async function planInMemory(files, traits = [], { after, validation = 'strict', output = {} } = {}) {
   const diagnostics = new Diagnostics();
-  const fleet = { ...fleetFrom(files, diagnostics), settings: { ...settings, validation } };
+  const fleet = { ...fleetFrom(files, diagnostics), settings: { ...settings, validation, output } };
   const previous = Output.read(plannedTree(after?.files ?? new Map()), paths.rendered, diagnostics);
   const readSources = async (demands, problems) =>
     new Map(

@@ -34,7 +34,7 @@ export function admit(input: AdmitInput, diagnostics: Diagnostics): Admission {
   const sites = sitesOf(input);
   const published = new Published(input.previous);
   const ofServers = [() => [written, crdRules], podSecurity(kinds), admissionPolicies()];
-  const sources = [...(isChecked ? ofServers : []), fleetRules(fleet, diagnostics)];
+  const sources = [...(isChecked ? ofServers : []), fleetRules(fleet, sites, diagnostics)];
 
   const reach = new Map<Judge, Site[]>();
   for (const site of sites) {

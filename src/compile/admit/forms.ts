@@ -1,4 +1,4 @@
-import { mapChildren, setIn } from '../../core/json.js';
+import { type Json, mapChildren, setIn, stringAt } from '../../core/json.js';
 import { asStored, withChosenFields } from '../../core/kube/admission/stored.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import type { KubeObject } from '../../core/kube/object.js';
@@ -16,6 +16,7 @@ export interface Written {
   readonly isFilledLater?: boolean;
 }
 
+/** The fields of a SOPS file that are usually not encrypted. */
 const READABLE = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'type', 'sops']);
 
 /** One object in the forms in which it is judged, each worked out when it is first needed. */
@@ -41,12 +42,11 @@ export class Forms {
       ...marks,
       ...(isNamespaced(object, { catalogue: this.catalogue }) && { namespace: namespaceOf(object) }),
     };
+    const isPlain = (value: Json, key: unknown): boolean => READABLE.has(key) && !stringAt(value)?.startsWith('ENC[');
     const body = isSealed
-      ? (mapChildren(object, (value, key) => (READABLE.has(key) ? value : UNKNOWN)) as KubeObject)
+      ? (mapChildren(object, (value, key) => (isPlain(value, key) ? value : UNKNOWN)) as KubeObject)
       : object;
-    const unfilled = isFilledLater
-      ? variablesIn(object).filter(({ isKey, path }) => !isKey && !/^metadata,name/.test(path.join()))
-      : [];
+    const unfilled = isFilledLater ? variablesIn(object).filter(({ isKey }) => !isKey) : [];
     this.made.applied = unfilled.reduce<KubeObject>((each, { path }) => setIn(each, path, UNKNOWN), {
       ...body,
       metadata,

@@ -40,9 +40,9 @@ export interface Violation {
   readonly causes: readonly Path[];
   /** The keys of the objects that make it a violation. */
   readonly judges?: readonly string[];
-  /** The cluster lets it stay, so only a change to one of `judges` that brings this text makes it an error. */
-  readonly toleratedRule?: string;
-  /** A mutating webhook may put it right first, if it sees the object or, the pods of the template at this path. */
+  /** The rule of a CRD that it breaks. `isKept` says that the cluster already has the value, and so lets it stay. */
+  readonly rule?: { readonly crd: string; readonly source: string; readonly isKept: boolean };
+  /** A mutating webhook may put it right first, if it sees the object, or the pods of the template at this path. */
   readonly mutable?: true | Path;
 }
 
@@ -59,6 +59,13 @@ export interface Unjudged {
 }
 
 export const CLUSTER_DECIDES = 'The cluster decides when it syncs. See docs/reference/admission.md.';
+
+/** A rule's message, or its expression without the comments, as part of one line. */
+export const oneLine = (text: string): string =>
+  text
+    .replace(/^\s*\/\/.*/gm, '')
+    .trim()
+    .replace(/\s+/g, ' ');
 
 const IDENTITY = new Set(['apiVersion', 'kind', 'metadata,name', 'metadata,namespace']);
 

@@ -22,6 +22,7 @@ const headOf = (text: string): string => HEAD.exec(text)?.slice(1).join('/') ?? 
 /** Finds in the previous output what each object updates. */
 export class Published {
   private readonly indexes = new RecentCache<string, Map<string, string[]>>(64);
+  private readonly leaving = new Map<Site, string[]>();
 
   constructor(private readonly output: Output) {}
 
@@ -59,8 +60,10 @@ export class Published {
 
   /** The unit, and those that are leaving the cluster: the objects of a renamed workload are updated, not made. */
   private homesOf(site: Site, unit: string): string[] {
-    return [...this.output.units(site.cluster.name).keys()]
-      .filter((each) => each === unit || (isWorkloadUnit(each) && !site.units.has(each)))
-      .sort((a, b) => Number(b === unit) - Number(a === unit));
+    const units = this.output.units(site.cluster.name);
+    const leaving = getOrCreate(this.leaving, site, () =>
+      [...units.keys()].filter((each) => isWorkloadUnit(each) && !site.units.has(each)),
+    );
+    return units.has(unit) ? [unit, ...leaving] : leaving;
   }
 }

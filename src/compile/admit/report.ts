@@ -7,10 +7,10 @@ import { at, fileAndLine, fileOrigin, type Origin, positionOf } from '../../core
 import { listSome } from '../../core/words.js';
 import type { FieldQuestion } from '../render/locate.js';
 import type { Finding, Unjudged, Violation } from './judge.js';
-import { rulesIn } from './judges/crd-rules.js';
+import { hasRule, rulesIn } from './judges/crd-rules.js';
 import type { Published } from './published.js';
 import { mutatorOf } from './requests.js';
-import type { Site, Subject } from './sites.js';
+import { crdKeyOf, type Site, type Subject } from './sites.js';
 
 export interface Found<F = Finding> {
   readonly finding: F;
@@ -30,7 +30,7 @@ export interface ReportInput {
 
 /** Reports each violation once, at the line that caused it, and each check that gave no answer once, at its own. */
 export function report(found: readonly Found[], input: ReportInput, diagnostics: Diagnostics): void {
-  const violations = found.filter((each): each is Found<Violation> => 'weight' in each.finding);
+  const violations = found.filter((each): each is Found<Violation> => 'weight' in each.finding).flatMap(whereInForce);
   const unjudged = found.filter((each): each is Found<Unjudged> => 'why' in each.finding);
   if (violations.length > 0) reportViolations(violations, input, diagnostics);
 
@@ -48,6 +48,17 @@ export function report(found: readonly Found[], input: ReportInput, diagnostics:
       diagnostics,
     );
   }
+}
+
+/** Objects are judged by CRDs as the source has them, so this leaves out the clusters where a trait removed the rule. */
+function whereInForce(found: Found<Violation>): Found<Violation> | [] {
+  const { rule } = found.finding;
+  if (rule === undefined) return found;
+  const sites = found.sites.filter((site) => {
+    const crd = site.find(crdKeyOf(rule.crd));
+    return crd === undefined || hasRule(crd.object, rule.source);
+  });
+  return sites.length > 0 ? { ...found, sites } : [];
 }
 
 function reportViolations(violations: readonly Found<Violation>[], input: ReportInput, diagnostics: Diagnostics): void {
@@ -95,25 +106,27 @@ function reportViolations(violations: readonly Found<Violation>[], input: Report
   }
 }
 
-/** Why a violation is only a warning on this cluster, which may be no words at all. Undefined if it is an error. */
+/** Undefined if a violation is an error on this cluster. Otherwise why it is not, or '' if that goes without saying. */
 function excuseFor(
   { finding, subject }: Found<Violation>,
   site: Site,
   { fleet, published, isQueued }: ReportInput,
 ): string | undefined {
-  const { weight, judges = [], toleratedRule, mutable } = finding;
+  const { weight, judges = [], rule, mutable } = finding;
   if (weight === 'error') return undefined;
   if (weight === 'warning' || fleet.settings.validation !== 'strict') return '';
   const mutator = mutable && mutatorOf(site.formsOf(subject).applied, mutable === true ? undefined : mutable, site);
   if (mutator) return `This is only a warning, since what ${mutator} does to it first is not checked.`;
+  if (rule && !site.find(crdKeyOf(rule.crd)) && !fleet.pulledSchemas.some(({ metadata }) => metadata.name === rule.crd))
+    return 'This is only a warning, since the CRD goes to other clusters, and these may have another version of it.';
 
   const isChanged = (each: Subject): boolean =>
     published.find(site, each)?.digest !== each.digest && !isQueued(each.workload, site.cluster.name);
   const changedJudges = judges.flatMap((key) => site.find(key) ?? []).filter(isChanged);
-  if (toleratedRule !== undefined) {
+  if (rule?.isKept) {
     const bringsRule = changedJudges.some((crd) => {
       const before = published.find(site, crd)?.object();
-      return before !== undefined && !rulesIn(before).some(({ source }) => source === toleratedRule);
+      return before !== undefined && !hasRule(before, rule.source);
     });
     return bringsRule ? undefined : 'This is only a warning, since a cluster lets a value stay that it already has.';
   }

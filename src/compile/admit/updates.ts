@@ -1,5 +1,5 @@
 import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
-import { isCreateOnly, isMadeAnew } from '../../core/kube/marks.js';
+import { isNeverUpdated } from '../../core/kube/marks.js';
 import { immutableFieldsOf, refusedUpdates } from '../../core/kube/schemas/immutable.js';
 import type { Published } from './published.js';
 import type { Found } from './report.js';
@@ -31,7 +31,7 @@ function problemsOf(subject: Subject, site: Site, published: Published): ReturnT
   const { object, text, isSealed } = subject;
   const fields = isSealed ? [] : immutableFieldsOf(object);
   const earlier = fields.length > 0 ? published.find(site, subject) : undefined;
-  if (!earlier || earlier.digest === subject.digest || isMadeAnew(object) || isCreateOnly(object)) return [];
+  if (!earlier || earlier.digest === subject.digest || isNeverUpdated(object)) return [];
   // Most changes leave these fields alone, and their lines show that without parsing.
   if (fields.every((field) => linesOf(earlier.text, field) === linesOf(text, field))) return [];
   const before = earlier.object();

@@ -81,6 +81,16 @@ export function isCreateOnly({ metadata }: KubeObject): boolean {
   return metadata.annotations?.[FLUX_SSA] === 'IfNotPresent';
 }
 
+/** Whether no sync fails on a refused update of the object, since it is made anew or left as it is. */
+export function isNeverUpdated(object: KubeObject): boolean {
+  return isMadeAnew(object) || isCreateOnly(object);
+}
+
+/** Whether Flux or Argo CD puts a label or annotation with this key on what it applies. */
+export function isAddedBySync(key: string): boolean {
+  return /^(kustomize\.toolkit\.fluxcd\.io\/name(space)?|argocd\.argoproj\.io\/tracking-id)$/.test(key);
+}
+
 /** Without the label and the digest that Fanfold adds. */
 export function withoutMarks(object: KubeObject): KubeObject {
   const without = (source: KubeObject, map: string, key: string): KubeObject => {

@@ -1,9 +1,10 @@
 // The ValidatingAdmissionPolicies that a cluster's bindings put in force.
 import { getOrCreate } from '../../../core/collections.js';
-import { formatPath, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../core/json.js';
+import { formatPath, getIn, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../core/json.js';
 import { Match, type Request, type Resource } from '../../../core/kube/admission/matching.js';
 import { type LabelSelector, matchesLabels } from '../../../core/kube/labels.js';
-import { groupOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import { isAddedBySync, isNeverUpdated } from '../../../core/kube/marks.js';
+import { describeObject, groupOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import { type Reads, UNKNOWN } from '../../../core/model/rules/reads.js';
 import { at, fileAndLine } from '../../../core/origin.js';
 import { isNamespaced, namespaceOf } from '../../namespaces.js';
@@ -37,7 +38,15 @@ export function admissionPolicies(): (site: Site) => Judge[] {
     return bindings.flatMap((binding) => {
       const subject = policies.get(stringAt(binding.object, 'spec', 'policyName') ?? '');
       const spec = objectAt(subject?.object, 'spec');
-      if (!subject || !spec) return [getOrCreate(judges, `${idOf(binding)}`, () => withoutPolicy(binding))];
+      const instead = (why: string, remedy: string): Judge =>
+        getOrCreate(judges, `${idOf(binding)} ${why}`, () => notChecked(binding, why, remedy));
+      if ([binding, subject].some((each) => each && site.formsOf(each).applied.spec !== each.object.spec))
+        return instead('SOPS or Flux is still to fill in a part of the policy or its binding', CLUSTER_DECIDES);
+      if (!subject || !spec)
+        return instead(
+          'the policy is not in the output',
+          'Correct the name, or put the policy in a workload that these clusters get.',
+        );
       if (policyOf(spec).expressions.some(({ program }) => program.mistake)) return [];
       const paramKind = objectAt(binding.object, 'spec', 'paramRef') && objectAt(spec, 'paramKind');
       const params = paramKind && paramsOf(binding, paramKind, site);
@@ -72,16 +81,10 @@ function paramsOf({ object: binding }: Subject, paramKind: JsonObject, site: Sit
     );
 }
 
-function withoutPolicy({ key, object }: Subject): Judge {
-  const title = `${POLICY} ${stringAt(object, 'spec', 'policyName')}`;
-  const remedy = 'Correct the name, or put the policy in a workload that these clusters get.';
-  const finding = {
-    title,
-    why: 'the policy is not in the output',
-    remedy,
-    at: { key, path: ['spec', 'policyName'] },
-    isOfAll: true,
-  };
+/** Stands in for a binding that can judge nothing, and says so once. */
+function notChecked({ key, object, isSealed }: Subject, why: string, remedy: string): Judge {
+  const title = isSealed ? describeObject(object) : `${POLICY} ${stringAt(object, 'spec', 'policyName')}`;
+  const finding = { title, why, remedy, at: { key, path: ['spec', 'policyName'] }, isOfAll: true };
   return {
     readsOld: false,
     concerns: ({ kind }) => kind === object.kind,
@@ -124,7 +127,7 @@ class Binding implements Judge {
   judge(on: Case): Answer {
     const read: Reads[] = [];
     const picksByLabel = this.matches.some(
-      (match) => match.selectsObjects ?? (match.selectsNamespaces && isNamespace(on.subject.object)),
+      (match) => match.selectsObjects || (match.selectsNamespaces && isNamespace(on.subject.object)),
     );
     return {
       findings: this.findingsOn(on, read),
@@ -137,13 +140,17 @@ class Binding implements Judge {
     const old = this.readsOld ? on.old : undefined;
     const version = this.versionFor(subject, old ? 'UPDATE' : 'CREATE', site);
     if (version === null) return [];
-    let isCertain = true;
+    let doubt: string | undefined;
     for (const match of this.matches) {
-      const { selectsObjects: selects } = match;
-      if (selects && !selects(now.applied.metadata.labels) && !(old && selects(old.applied.metadata.labels))) return [];
-      const isSelected = isInSelectedNamespace(match, now.applied, site);
-      if (isSelected === false) return [];
-      isCertain &&= isSelected === true;
+      // It is enough that either copy has the labels.
+      const isPicked = (old ? [now, old] : [now]).map(
+        (copy) => !match.selectsObjects || match.selectsObject(copy.applied.metadata.labels),
+      );
+      const isWithin = isInSelectedNamespace(match, now.applied, site);
+      if (isWithin === false || isPicked.every((each) => each === false)) return [];
+      if (!isPicked.includes(true)) doubt = 'it picks objects by a label that only the cluster knows';
+      if (!isWithin)
+        doubt = `Namespace ${namespaceOf(subject.object)} is not in the output, so its labels are not known`;
     }
     const params = this.paramsFor(subject.object, site);
     if (params?.length === 0)
@@ -155,9 +162,7 @@ class Binding implements Judge {
       return result.map((outcome) => this.findingOf(outcome, on, param));
     });
     if (findings.length === 0) return findings;
-    const doubt = isCertain
-      ? conversionDoubt(subject.object, version, site)
-      : `Namespace ${namespaceOf(subject.object)} is not in the output, so its labels are not known`;
+    doubt ??= conversionDoubt(subject.object, version, site);
     return doubt === undefined
       ? findings
       : [this.unjudged(`it may refuse, but ${doubt}`, this.subject, ['spec', 'matchConstraints'])];
@@ -188,7 +193,8 @@ class Binding implements Judge {
     const isConverted = !live.apiVersion.endsWith(version);
     const inVersion = (object: KubeObject): KubeObject =>
       isConverted ? { ...object, apiVersion: object.apiVersion.replace(/[^/]+$/, version) } : object;
-    const old = uses.has('oldObject') ? on.old?.live : undefined;
+    const before = uses.has('oldObject') ? on.old?.live : undefined;
+    const old = before && isNeverUpdated(on.subject.object) ? live : before;
     return {
       object: inVersion(live),
       oldObject: old === undefined ? null : old.apiVersion === live.apiVersion ? inVersion(old) : UNKNOWN,
@@ -206,6 +212,8 @@ class Binding implements Judge {
   ): Finding {
     if (verdict.is === 'unknown') return this.unjudged(verdict.why, this.subject, path);
     const causes = causesIn('object', verdict.causes);
+    const added = causes.find((cause) => isAddedBySync(String(cause.at(-1))) && getIn(object, cause) === undefined);
+    if (added) return this.unjudged(`it reads ${formatPath(added)}, which a sync tool may add`, this.subject, path);
     const isDenied = this.actions.includes('Deny');
     const id = `${formatPath(causes.at(-1) ?? []) || 'it'} breaks ${this.title}`;
     const readsNamespace =
@@ -247,7 +255,8 @@ function conversionDoubt(object: KubeObject, version: string, site: Site): strin
 function requestOf({ subject: { object }, now, old, site }: Case, version: string): JsonObject {
   const { group, resource, version: requested } = resourceFor(object, site.catalogue);
   const { kind } = object;
-  const { name, namespace } = now.applied.metadata;
+  // A request for a Namespace counts as one in that namespace.
+  const { name, namespace = isNamespace(object) ? name : undefined } = now.applied.metadata;
   return {
     ...{ kind: { group, version, kind }, resource: { group, version, resource } },
     ...{ requestKind: { group, version: requested, kind }, requestResource: { group, version: requested, resource } },

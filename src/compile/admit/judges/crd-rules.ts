@@ -14,7 +14,7 @@ import {
   type Path,
   stringAt,
 } from '../../../core/json.js';
-import { isMadeAnew } from '../../../core/kube/marks.js';
+import { isNeverUpdated } from '../../../core/kube/marks.js';
 import { groupOf, type KubeObject } from '../../../core/kube/object.js';
 import { resourceOf } from '../../../core/kube/schemas/catalogue.js';
 import { itemKey } from '../../../core/kube/schemas/list-keys.js';
@@ -22,7 +22,7 @@ import type { SchemaNode } from '../../../core/kube/schemas/node.js';
 import { Memory, UNKNOWN } from '../../../core/model/rules/reads.js';
 import { compileRule, Evaluation, type Program, type Verdict } from '../../../core/model/rules/rule.js';
 import type { Case } from '../case.js';
-import { CLUSTER_DECIDES, causesIn, type Finding, type Judge } from '../judge.js';
+import { CLUSTER_DECIDES, causesIn, type Finding, type Judge, oneLine } from '../judge.js';
 import { crdKeyOf } from '../sites.js';
 
 const VALIDATIONS = 'x-kubernetes-validations';
@@ -74,6 +74,17 @@ export function rulesIn(crd: KubeObject): { path: Path; source: string; program:
   );
 }
 
+const sources = new WeakMap<object, ReadonlySet<string>>();
+
+export function hasRule(crd: KubeObject, source: string): boolean {
+  const all = getOrCreate(
+    sources,
+    objectAt(crd, 'spec') ?? crd,
+    () => new Set(rulesIn(crd).map((rule) => rule.source)),
+  );
+  return all.has(source);
+}
+
 interface Outcome {
   readonly source: string;
   readonly verdict: Exclude<Verdict, { is: 'true' }>;
@@ -107,8 +118,6 @@ function outcomesOf(self: Json, oldSelf: Json | undefined, node: SchemaNode, key
     }),
   ).result;
 }
-
-const oneLine = (text: string): string => text.trim().replace(/\s+/g, ' ');
 
 /** Calls `visit` for each value that has rules. `isKept` says that it, or something around it, has not changed. */
 function walk(
@@ -154,7 +163,7 @@ function judge({ subject, now, old, site }: Case): Finding[] {
         node,
         `${subject.key} ${path.join()}`,
       )) {
-        if (isTransition && old && (!before || isMadeAnew(object))) continue;
+        if (isTransition && old && (!before || isNeverUpdated(object))) continue;
         if (verdict.is === 'unknown') {
           // A rule that needs the live object, such as its status, has nothing to refuse while the object stays the same.
           if (old === now && !programOf(source).lack) continue;
@@ -173,7 +182,7 @@ function judge({ subject, now, old, site }: Case): Finding[] {
             ? 'The API server refuses this change. Undo it, or give the object a new name.'
             : `Change it, so that it meets the rule in ${crd}.`,
           causes: causes.length > 0 ? causes : [field],
-          ...(isKept && !isTransition && { toleratedRule: source }),
+          rule: { crd, source, isKept: isKept && !isTransition },
         });
       }
     },

@@ -4,6 +4,7 @@ import { type JsonObject, listAt, objectAt, type Path, stringAt } from '../../..
 import { Match } from '../../../core/kube/admission/matching.js';
 import { Memory, type Remembered } from '../../../core/model/rules/reads.js';
 import { compileRule, Evaluation, type Program, type Verdict } from '../../../core/model/rules/rule.js';
+import { oneLine } from '../judge.js';
 
 export const POLICY = 'ValidatingAdmissionPolicy';
 
@@ -73,8 +74,7 @@ export class Policy {
             verdict,
             message: verdict.is === 'error' ? `it cannot be evaluated, as ${verdict.problem}` : '',
           };
-        const written = (field: string): string | undefined =>
-          stringAt(this.spec, 'validations', index, field)?.trim().replace(/\s+/g, ' ');
+        const written = (field: string): string => oneLine(stringAt(this.spec, 'validations', index, field) ?? '');
         return {
           path,
           verdict,

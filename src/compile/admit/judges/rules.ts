@@ -1,5 +1,5 @@
 // The fleet's own Rules.
-import { getOrCreate } from '../../../core/collections.js';
+import { getOrCreate, unique } from '../../../core/collections.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { canonicalJson, formatPath, isList, type JsonObject } from '../../../core/json.js';
 import { requirementsOf } from '../../../core/kube/labels.js';
@@ -7,23 +7,45 @@ import { groupOf } from '../../../core/kube/object.js';
 import { distinctReads, project, readsOf } from '../../../core/model/expressions/reads.js';
 import type { Declared, Fleet } from '../../../core/model/fleet.js';
 import type { RuleSpec } from '../../../core/model/kinds/rule.js';
+import { alternativesOf } from '../../../core/model/label-selectors.js';
 import { Memory } from '../../../core/model/rules/reads.js';
 import { compileRule, Evaluation, type Program } from '../../../core/model/rules/rule.js';
 import { emptySelectionHint, select } from '../../../core/model/selectors.js';
 import { compileTarget } from '../../../core/model/targets.js';
 import { at, fileAndLine, type Origin } from '../../../core/origin.js';
-import { causesIn, type Finding, hasRead, isLabel, type Judge } from '../judge.js';
+import { nearest } from '../../../core/words.js';
+import { causesIn, type Finding, hasRead, isLabel, type Judge, oneLine } from '../judge.js';
 import type { Site } from '../sites.js';
 
 const VARIABLES = ['object', 'oldObject', 'cluster', 'workload'];
 
-export function fleetRules(fleet: Fleet, diagnostics: Diagnostics): (site: Site) => Judge[] {
+export function fleetRules(fleet: Fleet, sites: readonly Site[], diagnostics: Diagnostics): (site: Site) => Judge[] {
+  if (fleet.rules.length > 0) warnOfMisspeltKinds(fleet, sites, diagnostics);
   const rules = fleet.rules.map((rule) => compile(rule, fleet, diagnostics));
   return (site) => rules.flatMap((judgeOn) => judgeOn(site) ?? []);
 }
 
+/** A Rule may forbid a kind that the fleet does not have, so only one that is close to a known kind is doubted. */
+function warnOfMisspeltKinds({ rules }: Fleet, sites: readonly Site[], diagnostics: Diagnostics): void {
+  const apis = unique(sites.map(({ catalogue }) => catalogue)).flatMap((catalogue) => [...catalogue.apis]);
+  const known = unique(apis.flatMap((api) => /\/([A-Z]\w*)$/.exec(api)?.[1] ?? []));
+  const isUsed = (kind: string): boolean =>
+    sites.some(({ units }) => [...units.values()].flat().some(({ object }) => object.kind === kind));
+  for (const { name, spec, origin } of rules) {
+    for (const [{ kind }, place] of alternativesOf(spec.objects ?? {}, at(origin, 'spec', 'objects'))) {
+      const meant = kind && !known.includes(kind) && nearest(kind, known);
+      if (meant && !isUsed(kind))
+        diagnostics.warning(at(place, 'kind'), `Rule ${name} names the unknown kind ${kind}`, `Did you mean ${meant}?`);
+    }
+  }
+}
+
 /** The workloads and clusters that a Rule selects. A misspelt label would silently switch it off, so none is a warning. */
-export function reachOf({ name, spec, origin }: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostics) {
+export function reachOf(
+  { name, spec, origin }: Declared<RuleSpec>,
+  fleet: Fleet,
+  diagnostics: Diagnostics,
+): { workloads: ReadonlyMap<string, JsonObject>; clusters: ReadonlySet<string> } {
   const workloads = select(spec.workloads, 'workload', fleet.workloads, at(origin, 'spec', 'workloads'), diagnostics);
   const clusters = select(spec.clusters, 'cluster', fleet.clusters, at(origin, 'spec', 'clusters'), diagnostics);
   for (const [part, chosen] of [
@@ -49,15 +71,9 @@ function programOf(
   diagnostics: Diagnostics,
 ): Program | undefined {
   const program = compileRule(source, VARIABLES, isCondition);
-  const { mistake, lack } = program;
-  if (lack !== undefined)
-    diagnostics.error(
-      origin,
-      `the expression cannot be used: ${lack}`,
-      'The functions are listed in docs/reference/admission.md.',
-    );
-  else if (mistake) diagnostics.error(origin, mistake.problem, mistake.remedy);
-  else return program;
+  const fault = program.mistake ?? program.lack;
+  if (fault === undefined) return program;
+  diagnostics.error(origin, fault.problem, fault.remedy);
   return undefined;
 }
 
@@ -129,12 +145,13 @@ function findingsOf(
   if (verdict.is === 'error' && !(verdict.isNotSet && verdict.causes.at(-1)?.[0] === 'object'))
     return [{ title, why: verdict.problem, remedy: verdict.remedy, at: place, isError: weight === 'error' }];
   const id = `${formatPath(causes.at(-1) ?? []) || 'it'} ${verdict.is === 'error' ? 'is not set, which ' : ''}breaks ${title}`;
-  const message = evaluation.message(built) ?? spec.message ?? `${spec.check} is false`;
+  const message =
+    evaluation.message(built) ?? spec.message ?? `${spec.check}${verdict.is === 'false' ? ' is false' : ''}`;
   return [
     {
       weight,
       id,
-      message: `${id}: ${message.trim().replace(/\s+/g, ' ')}`,
+      message: `${id}: ${oneLine(message)}`,
       remedy: `Change the object, or the Rule at ${fileAndLine(place)}.`,
       causes,
     },

@@ -1,6 +1,6 @@
 // What is wrong with an object whatever cluster has it.
 import { getOrCreate } from '../../../core/collections.js';
-import { formatPath, isObject } from '../../../core/json.js';
+import { formatPath, getIn, isObject } from '../../../core/json.js';
 import { labelProblems } from '../../../core/kube/admission/pod-security.js';
 import { groupKindOf, isCrd, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import type { SchemaProblem } from '../../../core/kube/schemas/problem.js';
@@ -19,7 +19,9 @@ export const written: Judge = {
   concerns: (sample) => isNamespace(sample) || isCrd(sample) || groupKindOf(sample) === `${POLICY}.${ADMISSION}`,
   judge({ subject: { object }, now }) {
     const problems = isNamespace(object) ? labelProblems(now.applied.metadata.labels) : mistakesIn(object);
-    return { findings: problems.map(asViolation) };
+    // An expression may compile once SOPS or Flux has filled it in.
+    const isFinal = ({ path }: SchemaProblem): boolean => getIn(now.applied, path) === getIn(object, path);
+    return { findings: problems.filter(isFinal).map(asViolation) };
   },
 };
 

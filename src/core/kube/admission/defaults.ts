@@ -10,6 +10,7 @@ import {
   type Path,
   stringAt,
 } from '../../json.js';
+import { UNKNOWN } from '../../model/rules/reads.js';
 import { defaultPullPolicy } from '../images.js';
 
 /** Gives the fields to add where an object lacks them. It sees the object as written. */
@@ -32,7 +33,7 @@ const AT_80_PERCENT = {
 };
 
 const container: Defaults = ({ image }) => ({
-  imagePullPolicy: defaultPullPolicy(stringAt(image) ?? ''),
+  imagePullPolicy: image === UNKNOWN ? UNKNOWN : defaultPullPolicy(stringAt(image) ?? ''),
   terminationMessagePath: '/dev/termination-log',
   terminationMessagePolicy: 'File',
 });

@@ -2,8 +2,8 @@
 import { type Json, type JsonObject, listAt, objectAt, type StringMap, stringAt } from '../../json.js';
 import { UNKNOWN } from '../../model/rules/reads.js';
 import { compileLabelSelector, type LabelSelector, requirementsOf } from '../labels.js';
-
-export const NAME_LABEL = 'kubernetes.io/metadata.name';
+import { isAddedBySync } from '../marks.js';
+import { NAME_LABEL } from '../references.js';
 
 export interface Resource {
   readonly group: string;
@@ -37,8 +37,8 @@ export class Match {
   private readonly rules: readonly Json[];
   private readonly exclusions: readonly Json[];
   private readonly isExact: boolean;
-  readonly selectsObjects: ((labels: StringMap | undefined) => boolean) | undefined;
-  private readonly namespaceTests: readonly (readonly [string, (labels: StringMap) => boolean])[];
+  private readonly objectTests: readonly LabelTest[];
+  private readonly namespaceTests: readonly LabelTest[];
 
   /** With `isNarrowing`, having no rules means every resource, as it does in a binding. */
   constructor(spec: JsonObject | undefined, isNarrowing = false) {
@@ -47,14 +47,12 @@ export class Match {
     this.rules = isNarrowing && rules.length === 0 ? [any] : rules;
     this.exclusions = listAt(spec, 'excludeResourceRules');
     this.isExact = spec?.matchPolicy === 'Exact';
-    const [objects = {}, namespaces = {}] = ['objectSelector', 'namespaceSelector'].map(
-      (name) => objectAt(spec, name) as LabelSelector | undefined,
-    );
-    this.selectsObjects = requirementsOf(objects).length > 0 ? compileLabelSelector(objects) : undefined;
-    this.namespaceTests = requirementsOf(namespaces).map((each) => [
-      each.key,
-      compileLabelSelector({ matchExpressions: [each] }),
-    ]);
+    this.objectTests = testsOf(objectAt(spec, 'objectSelector'));
+    this.namespaceTests = testsOf(objectAt(spec, 'namespaceSelector'));
+  }
+
+  get selectsObjects(): boolean {
+    return this.objectTests.length > 0;
   }
 
   get selectsNamespaces(): boolean {
@@ -90,12 +88,27 @@ export class Match {
     return versionIn(this.exclusions) === undefined ? versionIn(this.rules) : undefined;
   }
 
-  /** Undefined if that depends on labels which are not known. Of a Namespace that is not rendered, only the name is. */
-  selectsNamespace(name: string, labels: StringMap | undefined): boolean | undefined {
-    const all = { ...labels, [NAME_LABEL]: name };
-    const results = this.namespaceTests.map(([key, test]) =>
-      (labels || key === NAME_LABEL) && labels?.[key] !== UNKNOWN ? test(all) : undefined,
-    );
-    return results.includes(false) ? false : results.includes(undefined) ? undefined : true;
+  /** Undefined if that depends on a label which is not known. */
+  selectsObject(labels: StringMap | undefined): boolean | undefined {
+    return meets(this.objectTests, labels ?? {}, () => true);
   }
+
+  /** The same. Of a Namespace that is not rendered, only the name is known. */
+  selectsNamespace(name: string, labels: StringMap | undefined): boolean | undefined {
+    const isKnown = (key: string): boolean => labels !== undefined || key === NAME_LABEL;
+    return meets(this.namespaceTests, { ...labels, [NAME_LABEL]: name }, isKnown);
+  }
+}
+
+type LabelTest = readonly [key: string, test: (labels: StringMap) => boolean];
+
+function testsOf(selector: LabelSelector = {}): LabelTest[] {
+  return requirementsOf(selector).map((each) => [each.key, compileLabelSelector({ matchExpressions: [each] })]);
+}
+
+function meets(tests: readonly LabelTest[], labels: StringMap, isKnown: (key: string) => boolean): boolean | undefined {
+  const results = tests.map(([key, test]) =>
+    isKnown(key) && labels[key] !== UNKNOWN && !isAddedBySync(key) ? test(labels) : undefined,
+  );
+  return results.includes(false) ? false : results.includes(undefined) ? undefined : true;
 }

@@ -73,8 +73,20 @@ function convert(given: JsonObject, node: SchemaNode): JsonObject {
     if (value !== undefined && (typeof value !== 'object' || !isOmitted(value, field)))
       result[key] = stored(value, field);
   }
+  for (const key of own(ALWAYS_WRITTEN, node.schema.$ref ?? '') ?? []) result[key] ??= given[key] ?? null;
   return result;
 }
+
+/** By definition, the optional fields that Go never leaves out. One that is not set is null. */
+const ALWAYS_WRITTEN: Readonly<Record<string, readonly string[]>> = {
+  'rbac.v1.Role': ['rules'],
+  'rbac.v1.ClusterRole': ['rules'],
+  'discovery.v1.EndpointSlice': ['endpoints', 'ports'],
+  'core.v1.ProjectedVolumeSource': ['sources'],
+  'core.v1.TypedLocalObjectReference': ['apiGroup'],
+  'core.v1.TypedObjectReference': ['apiGroup'],
+  'storage.v1.CSINodeDriver': ['topologyKeys'],
+};
 
 /** Go cannot tell most empty values from none, and leaves them out. */
 function isOmitted(value: Json | undefined, node: SchemaNode | undefined): boolean {

@@ -1,9 +1,8 @@
-import { exactDuration } from '../../duration.js';
 import { formatPath, isList, isObject, type Json, type JsonObject, own } from '../../json.js';
 import { isSecretValue } from '../../kube/object.js';
 import type { SchemaNode } from '../../kube/schemas/node.js';
+import { durationOf, timeOf } from './library/times.js';
 import { type Reads, UNKNOWN } from './reads.js';
-import { callStandard } from './standard.js';
 import { type Mapping, Unknowable, unordered } from './values.js';
 
 /** What one evaluation has come across. */
@@ -94,9 +93,10 @@ function unknown(reads: Reads, trail: Trail): Unknowable {
 
 function formatted(text: string, format: string): unknown {
   if (format === 'byte') return Buffer.from(text, 'base64');
-  if (format === 'date' || format === 'date-time' || format === 'datetime') return new Date(text);
+  if (format === 'date' || format === 'date-time' || format === 'datetime') return timeOf(text);
   if (format !== 'duration') return text;
-  const milliseconds = exactDuration(text.replace(/^[+-]/, ''));
-  if (milliseconds === undefined) throw new Unknowable('it reads a duration in a form that Fanfold does not know');
-  return callStandard('duration', false, [`${text.startsWith('-') ? '-' : ''}${milliseconds.toFixed(6)}ms`]);
+  // A schema's durations have further forms, such as "3 days".
+  const duration = durationOf(text);
+  if (duration === undefined) throw new Unknowable('it reads a duration in a form that Fanfold does not know');
+  return duration;
 }

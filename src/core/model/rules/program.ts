@@ -16,7 +16,7 @@ export interface Names {
   readonly locals: readonly string[];
   /** Gets each variable that the expression names. */
   readonly used: Set<string>;
-  /** Gets a reason for each function that we lack. The rest of the expression may still decide its result. */
+  /** Gets the name of each function that we lack. The rest of the expression may still decide its result. */
   readonly lacking: string[];
 }
 
@@ -111,6 +111,11 @@ function select(container: unknown, key: unknown, isOptional: boolean, trail: Tr
   const value = isIndex ? container[Number(key)] : isMapping(container) ? container.get(key) : undefined;
   if (isOptional) return new Optional(value);
   if (value !== undefined) return value;
+  if (container === null)
+    throw new NotSet(
+      'the expression reads a field of null',
+      'For a new object, oldObject is null. Start with oldObject == null || to allow for that.',
+    );
   if (isIndex) fail('uses an index that is out of range');
   if (trail.sawSecret || typeof key !== 'string') fail('reads a key that is not set');
   const name = container instanceof Fields ? formatPath([...container.reads.path, key]) : `the key "${key}"`;
@@ -135,7 +140,7 @@ function has([field, ...more]: readonly ASTNode[], names: Names): Run {
 
 function call(name: string, isMethod: boolean, args: readonly Run[], { lacking }: Names): Run {
   const apply = functionNamed(name, isMethod);
-  if (apply === undefined) lacking.push(`Fanfold lacks the function ${name}()`);
+  if (apply === undefined) lacking.push(name);
   return (frame) => {
     spend(1);
     const values = args.map((arg) => arg(frame));

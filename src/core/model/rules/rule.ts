@@ -6,6 +6,7 @@ import { parseSource } from '../expressions/engine.js';
 import { explainSource } from '../expressions/explain.js';
 import { ExpressionError, type ExpressionProblem } from '../expressions/problem.js';
 import { Fields, type Trail } from './fields.js';
+import { unknownFunction } from './library/table.js';
 import type { Frame, Run } from './loops.js';
 import { compileNode, NotSet } from './program.js';
 import type { Reads } from './reads.js';
@@ -20,7 +21,7 @@ export interface Program {
   /** Why no API server would compile it. */
   readonly mistake?: ExpressionProblem;
   /** What Fanfold lacks for it, and an API server may have. */
-  readonly lack?: string;
+  readonly lack?: ExpressionProblem;
 }
 
 /** Optional items in literals, quoted fields, messages, raw bytes, `.5` and a leading dot, which the parser lacks. */
@@ -36,14 +37,13 @@ export function compileRule(source: string, variables: readonly string[], isCond
     const run = compileNode(ast, { variables, locals: [], used: uses, lacking });
     if (isCondition && (NOT_CONDITIONS.has(ast.op) || (ast.op === 'value' && typeof ast.args !== 'boolean')))
       fail('gives neither true nor false', CONDITION);
-    return { run, ast, uses, lack: lacking[0] };
+    return { run, ast, uses, lack: lacking.map(unknownFunction)[0] };
   } catch (error) {
     const mistake = explainSource(error, source, variables);
-    const lack = `Fanfold cannot read it: ${mistake.problem}`;
     const run = (): never => {
-      throw new Unknowable(lack);
+      throw new Unknowable(`Fanfold cannot read it: ${mistake.problem}`);
     };
-    return { run, uses, ...(ast === undefined && NEWER_SYNTAX.test(source) ? { lack } : { mistake }) };
+    return { run, uses, ...(ast === undefined && NEWER_SYNTAX.test(source) ? { lack: mistake } : { mistake }) };
   }
 }
 

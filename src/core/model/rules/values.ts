@@ -89,6 +89,7 @@ export function same(a: unknown, b: unknown): boolean {
 const ORDERED = new Set(['int', 'uint', 'double', 'string', 'bool', 'timestamp', 'duration']);
 
 export function order(a: unknown, b: unknown): number {
+  if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
   if (!ORDERED.has(typeOf(a)) || !areComparable(a, b)) fail(`cannot compare ${typeOf(a)} with ${typeOf(b)}`, CONVERT);
   return rankOf(a) < rankOf(b) ? -1 : rankOf(a) > rankOf(b) ? 1 : 0;
 }

@@ -145,3 +145,10 @@ it('warns of what is published, and refuses a label that would stop it', async (
   });
   expect(await built(strict, { after: await built([shop({}), onHost]) })).toMatchObject({ failed: true });
 });
+
+it("only warns on OpenShift, which fills in a pod's securityContext", async () => {
+  const objects = [namespace('default', { 'pod-security.kubernetes.io/enforce': 'restricted' }), deployment('web')];
+  const clusters = [ours('Cluster', 'one', { apis: ['security.openshift.io/v1'] })];
+  const { failed, remedies } = await built(objects, { clusters });
+  expect([failed, remedies[0]]).toEqual([false, expect.stringContaining('what OpenShift does to it first')]);
+});

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { binding, built, deployment, namespace, policy, rulesFor } from '../../../support/admission.js';
+import { mergeDeep } from '../../../../src/core/json.js';
+import { binding, built, deployment, namespace, ours, policy, rulesFor } from '../../../support/admission.js';
 
 const small = { validations: [{ expression: 'object.spec.replicas < 3', message: 'Too many' }] };
 const big = deployment('web', { namespace: 'shop', replicas: 3 });
@@ -34,6 +35,16 @@ const webhook = (resource) => ({
       admissionReviewVersions: ['v1'],
     },
   ],
+});
+const kyverno = (kind, action) => ({
+  apiVersion: 'kyverno.io/v1',
+  kind: 'ClusterPolicy',
+  metadata: { name: 'fixer' },
+  spec: { rules: [{ name: 'a', match: { any: [{ resources: { kinds: [kind] } }] }, [action]: {} }] },
+});
+const FLUX_NAME = 'kustomize.toolkit.fluxcd.io/name';
+const without = (key) => ({
+  matchResources: { objectSelector: { matchExpressions: [{ key, operator: 'DoesNotExist' }] } },
 });
 
 const refused =
@@ -140,10 +151,49 @@ it.each([
     /^error .*expression: object.spec.replicas <: .*does not compile/,
   ],
   ['a webhook that may mend it', small, {}, [webhook('deployments')], /^warning .*Too many/],
+  ['a label that Flux adds', checking(`'${FLUX_NAME}' in object.metadata.labels`), {}, [], notChecked('a sync tool')],
+  ['the same in a selector', small, without(FLUX_NAME), [], notChecked('picks objects by a label')],
+  ['any other label in a selector', small, without('team'), [], refused],
+  [
+    'the request for a Namespace',
+    checking("request.namespace == 'shop'", { matchConstraints: { resourceRules: rulesFor('namespaces') } }),
+    {},
+    [shop],
+  ],
   ['a webhook for something else', small, {}, [webhook('services')], refused],
 ])('judges %s', async (_, spec, bound, more, expected) => {
   const { diagnostics } = await built([policy('p', spec), binding('p', bound), big, ...more]);
   expect(diagnostics).toEqual(expected ? [expect.stringMatching(expected)] : []);
+});
+
+it.each([
+  ['apps/v1/Deployment', 'mutate', false],
+  ['Pod', 'mutate', false],
+  ['Service', 'mutate', true],
+  ['Deployment', 'validate', true],
+])("takes Kyverno's rule for %s that has %s for a mutation, or fails: %s", async (kind, action, failed) => {
+  expect(await built([policy('p', small), binding('p'), big, kyverno(kind, action)])).toMatchObject({ failed });
+});
+
+const image = (test) => checking(`object.spec.template.spec.containers[0].${test}`);
+it.each([
+  ['an expression', checking('object.spec.replicas <= ${MAX}'), {}, {}, 'still to fill in'],
+  ['a text in one', image("image.startsWith('${REGISTRY}')"), {}, {}, 'still to fill in'],
+  ['a binding', small, without('${KEY}'), {}, 'still to fill in'],
+  ['a name', checking("object.metadata.name.matches('^[a-z-]+$')"), {}, { metadata: { name: 'a-${B}' } }, 'name'],
+  ['a label', small, without('team'), { metadata: { labels: { team: '${TEAM}' } } }, 'picks objects by a label'],
+  [
+    'an image, which gives a default',
+    image("imagePullPolicy != 'Always'"),
+    {},
+    deployment('web', { container: { image: '${IMAGE}' } }),
+    'imagePullPolicy',
+  ],
+])('does not refuse over a variable that Flux will fill in %s', async (_, spec, bound, change, why) => {
+  const sync = { flux: { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'values' }] } } };
+  const objects = [ours('Workload', 'app', { substitute: {}, sync }), policy('p', spec), binding('p', bound)];
+  const { diagnostics } = await built([...objects, mergeDeep(big, change)], { output: { flux: { source: 'fleet' } } });
+  expect(diagnostics).toEqual([expect.stringMatching(notChecked(why))]);
 });
 
 it('needs a binding', async () => expect((await built([policy('p', small), big])).diagnostics).toEqual([]));
@@ -155,6 +205,8 @@ it('judges an update against the previous output', async () => {
   ];
   const after = await built([...guard, deployment('web', { namespace: 'shop', replicas: 4 })]);
   expect((await built([...guard, big], { after })).diagnostics).toEqual([expect.stringMatching(refused)]);
+  const forced = mergeDeep(big, { metadata: { annotations: { 'kustomize.toolkit.fluxcd.io/force': 'enabled' } } });
+  expect((await built([...guard, forced], { after })).diagnostics).toEqual([]);
 });
 
 it('is an error only where the build changes the object, or something that judges it', async () => {

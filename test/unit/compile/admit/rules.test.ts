@@ -38,6 +38,19 @@ it.each([
     [expect.stringMatching(/^warning .*Two are needed/)],
   ],
   ['another kind', [web], [rule({ ...twoReplicas, objects: [{ kind: 'StatefulSet' }] })], []],
+  ['a kind that it only forbids', [web], [rule({ check: 'false', objects: [{ kind: 'Rollout' }] })], []],
+  [
+    'a misspelt kind',
+    [web],
+    [rule({ ...twoReplicas, objects: [{ kind: 'deployments' }] })],
+    [expect.stringMatching(/^warning .*Rule ours names the unknown kind deployments/)],
+  ],
+  [
+    'a check with a comment',
+    [web],
+    [rule({ check: '// For a drain\nobject.spec.replicas > 1' })],
+    [expect.stringContaining('ours: object.spec.replicas > 1 is false')],
+  ],
   [
     'the workload',
     [web],
@@ -131,7 +144,7 @@ it('sees the change itself, and stays an error for what is published', async () 
 it.each([
   ['object.spec.replicas >=', 'not valid CEL at character 24'],
   ['objet.spec.replicas > 1', 'unknown variable "objet"'],
-  ['object.spec.replicas.isBig()', 'lacks the function isBig()'],
+  ['object.spec.replicas.isBig()', 'unknown function isBig()'],
   ['object.spec.replicas + 1', 'neither true nor false'],
   ['object.spec.replicas', 'gives int, which is neither true nor false'],
   ["object.spec.replicas > '1'", 'cannot compare int with string'],
@@ -189,4 +202,13 @@ it('gives each cluster the verdict that it would get alone, whatever its copy sh
   const alone = (await Promise.all(all.map((cluster) => broken([cluster])))).flat().sort();
   expect(alone).toHaveLength(16);
   expect((await broken(all)).sort()).toEqual(alone);
+});
+
+it.each([
+  ["object.metadata.name.startswith('a')", 'startsWith'],
+  ['.spec.replicas > 1', 'without a leading dot'],
+  ['object.spec.replicas >= oldObject.spec.replicas', 'oldObject == null ||'],
+])('says how to mend %s', async (check, remedy) => {
+  const result = await built([web], { policies: [rule({ check })] });
+  expect(result).toMatchObject({ failed: true, remedies: [expect.stringContaining(remedy)] });
 });

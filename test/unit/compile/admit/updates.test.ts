@@ -1,6 +1,7 @@
 // What each rule decides is compared with a real API server in test/e2e/. These are about what a build makes of that.
 import { expect, it } from 'vitest';
 import { mergeDeep } from '../../../../src/core/json.js';
+import { toYaml } from '../../../../src/core/kube/yaml/write.js';
 import { built, deployment, ours } from '../../../support/admission.js';
 
 function crd(...rules) {
@@ -114,4 +115,44 @@ it('judges what a wave holds back, and does not fail on it again once it was acc
   expect((await build(3, { after: queued })).diagnostics).toEqual([
     expect.stringMatching(/^warning .*\(on cluster later\)$/),
   ]);
+});
+
+it('lets a fixed field change in an object that Flux only creates', async () => {
+  const after = await built([crd('self == oldSelf'), crate(1)]);
+  const once = mergeDeep(crate(2), {
+    metadata: { annotations: { 'kustomize.toolkit.fluxcd.io/ssa': 'IfNotPresent' } },
+  });
+  expect(await findings([crd('self == oldSelf'), once], { after })).toEqual([]);
+});
+
+const clusters = ['one', 'two'].map((name) => ours('Cluster', name, {}));
+
+it('does not apply a rule on a cluster where a trait takes it out of the CRD', async () => {
+  const path = '/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/size/x-kubernetes-validations';
+  const properties = { operations: [{ op: 'remove', path }] };
+  const traits = [{ type: 'jsonPatch', target: { kind: 'CustomResourceDefinition' }, properties }];
+  const policies = [ours('TraitPolicy', 'lax', { clusters: { names: ['two'] }, traits })];
+  expect(await findings([crd(ordered), crate(9)], { clusters, policies })).toEqual([
+    expect.stringMatching(/^error .*self.max \(on cluster one\)$/),
+  ]);
+});
+
+it('only warns by a CRD that goes to other clusters', async () => {
+  const place = (workload, cluster) =>
+    toYaml(ours('PlacementPolicy', workload, { workloads: { names: [workload] }, clusters: { names: [cluster] } }));
+  const files = {
+    'templates/crds.yaml': toYaml(crd(ordered)),
+    'policies/all.yaml': `${place('crds', 'one')}---\n${place('app', 'two')}`,
+  };
+  expect(await built([crate(9)], { clusters, files })).toMatchObject({
+    failed: false,
+    remedies: [expect.stringContaining('goes to other clusters')],
+  });
+});
+
+it('reports a time that is none, which a rule reads', async () => {
+  const dated = JSON.parse(
+    JSON.stringify(crd("string(self.min) != ''")).replace('"integer"', '"string","format":"date-time"'),
+  );
+  expect(await findings([dated, crate('soon')])).toEqual([expect.stringMatching(/^error .*spec.size.min /)]);
 });

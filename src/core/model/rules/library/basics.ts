@@ -55,9 +55,6 @@ export const basics: Library = {
   'dyn(dyn)': (value: unknown) => value,
   'type(dyn)': (value: unknown) => new Typed('type', typeOf(value), value),
   'int(uint)': (value: { valueOf(): bigint }) => value.valueOf(),
-  'int(timestamp)': (time: Date) => BigInt(Math.floor(time.getTime() / 1000)),
-  'timestamp(timestamp)': (time: Date) => time,
-  'duration(duration)': (duration: unknown) => duration,
 
   'optional.none()': () => new Optional(),
   'optional.of(dyn)': (value: unknown) => new Optional(value),

@@ -1,4 +1,7 @@
 import { groupBy } from '../../../collections.js';
+import { suggest } from '../../../words.js';
+import { functionNames } from '../../expressions/engine.js';
+import type { ExpressionProblem } from '../../expressions/problem.js';
 import { callStandard, isStandard } from '../standard.js';
 import { fail, Typed, typeOf } from '../values.js';
 import { amounts } from './amounts.js';
@@ -6,8 +9,9 @@ import { basics, type Library } from './basics.js';
 import { formats } from './formats.js';
 import { network } from './network.js';
 import { text } from './text.js';
+import { times } from './times.js';
 
-const LIBRARIES: readonly Library[] = [basics, text, amounts, network, formats];
+const LIBRARIES: readonly Library[] = [basics, text, times, amounts, network, formats];
 
 const OVERLOADS = groupBy(
   LIBRARIES.flatMap((library) => Object.entries(library)).map(([signature, apply]) => {
@@ -32,12 +36,22 @@ export function functionNamed(name: string, isMethod: boolean): ((args: readonly
   };
 }
 
+export function unknownFunction(name: string): ExpressionProblem {
+  const names = [...OVERLOADS.keys(), ...functionNames()];
+  return {
+    problem: `the expression calls the unknown function ${name}()`,
+    remedy: suggest(name, names, 'The functions are listed in docs/reference/admission.md.'),
+  };
+}
+
 const TYPES = new Map([
   ...'int uint double bool string bytes list map null_type optional_type type'
     .split(' ')
     .map((name) => [name, name] as const),
   ['google.protobuf.Timestamp', 'timestamp'],
   ['google.protobuf.Duration', 'duration'],
+  ['net.IP', 'IP'],
+  ['net.CIDR', 'CIDR'],
 ]);
 
 /** What `type(x)` is compared with. */

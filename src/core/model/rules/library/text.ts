@@ -1,6 +1,6 @@
 // Regular expressions and formatting. The CEL library has the other functions on text.
 import { spend } from '../../expressions/cost.js';
-import { contains, matches, regexOf } from '../../expressions/strings.js';
+import { contains, indexOf, lastIndexOf, matches, regexOf } from '../../expressions/strings.js';
 import { fail, isMapping, isSequence, type Typed, typeOf, Unknowable } from '../values.js';
 import { type Library, paid } from './basics.js';
 
@@ -14,6 +14,12 @@ function findAll(text: string, pattern: string, most = -1n): string[] {
   }
   return found;
 }
+
+/** Kubernetes finds nothing beyond the end of a text, where our other expressions fail. */
+const searchFrom =
+  (search: typeof indexOf) =>
+  (whole: string, part: string, from: bigint): bigint =>
+    part !== '' && from > [...whole].length ? -1n : search(whole, part, from);
 
 const timeText = (time: Date): string => time.toISOString().replace(/\.?0*Z$/, 'Z');
 
@@ -49,6 +55,8 @@ export const text: Library = {
   'contains(string, string)': contains,
   'matches(string, string)': matches,
 
+  'indexOf(string, string, int)': searchFrom(indexOf),
+  'lastIndexOf(string, string, int)': searchFrom(lastIndexOf),
   'find(string, string)': (whole: string, pattern: string) => findAll(whole, pattern, 1n)[0] ?? '',
   'findAll(string, string)': findAll,
   'findAll(string, string, int)': findAll,
