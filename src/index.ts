@@ -1,5 +1,6 @@
 // The library: one function for each command, and what a coded trait needs. All of it is released.
 
+export { type ApproveOptions, type ApproveResult, approve } from './api/approve.js';
 export {
   type ArgoCdOptions,
   type BootstrapResult,

@@ -1,4 +1,5 @@
 import type { Case } from '../support/case.js';
+import { commitAll, committedFleet } from '../support/git.js';
 import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
 import { WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 import { shopObjects } from '../support/shop.js';
@@ -20,6 +21,27 @@ export const diff: Case = {
       bench.note(`new images in ${what}`, describeMeasurement(measured));
       bench.target(`${what}, over a cold build`, measured.seconds / cold.seconds, { atMost: 2 });
       bench.target(`${what}, peak`, measured.megabytes, { atMost: 1536 }, ' MB');
+    }
+  },
+};
+
+export const since: Case = {
+  name: 'since',
+  run(bench) {
+    const root = committedFleet(bench.scratch(), '{}');
+    timeFanfold(root, ['build']);
+    commitAll(root);
+
+    const bumps = { 'a workload that differs on every cluster': WORKLOADS[0], 'another workload': WORKLOADS[1] };
+    for (const [what, name = ''] of Object.entries(bumps)) {
+      const file = `templates/${name}/manifests.yaml`;
+      writeDocuments(root, file, shopObjects(name, '9.9.9'));
+      const plain = median(3, () => timeFanfold(root, ['diff']));
+      const measured = median(3, () => timeFanfold(root, ['diff', '--since', 'main']));
+      bench.note(`new images in ${what}, diff`, describeMeasurement(plain));
+      bench.note(`new images in ${what}, diff --since`, describeMeasurement(measured));
+      bench.target(`${what}, over diff`, measured.seconds / plain.seconds, { atMost: 1.5 });
+      writeDocuments(root, file, shopObjects(name));
     }
   },
 };

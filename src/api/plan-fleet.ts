@@ -20,7 +20,8 @@ export async function planFleet(options: PlanOptions): ReturnType<Planner> {
   });
 }
 
-async function planPrepared(
+/** The second half of a plan: renders, and decides what goes out. */
+export async function planPrepared(
   prepared: Prepared,
   options: PlanOptions,
   keeping?: ReadonlySet<string>,
@@ -61,9 +62,9 @@ export function storedRenderer(traits: PlanOptions['traits']): RenderStored {
   };
 }
 
-/** The first half of that: loads the fleet and the previous output, and places the workloads. */
+/** The first half of a plan: loads the fleet and the previous output, and places the workloads. */
 export async function prepareFleet(
-  { root, previous: tree, traits, rebalance }: PlanOptions,
+  { root, previous: tree, cacheRoot, traits, rebalance }: PlanOptions,
   diagnostics = new Diagnostics(),
   adjust?: (fleet: Fleet, previous: Output) => Fleet,
 ): Promise<Prepared> {
@@ -71,7 +72,12 @@ export async function prepareFleet(
   const previous = Output.read(tree ?? (await previousTree(loaded)), loaded.settings.paths.rendered, diagnostics);
   const fleet = adjust?.(loaded, previous) ?? loaded;
   const readSources: CompileInput['readSources'] = async (demands, problems) =>
-    (await import('../fleet/sources/sources.js')).readSources(fleet, demands, problems);
+    (await import('../fleet/sources/sources.js')).readSources(
+      { ...fleet, root: cacheRoot ?? fleet.root },
+      demands,
+      problems,
+      fleet.root,
+    );
   return prepare({ fleet, previous, traits, rebalance, readSources }, diagnostics);
 }
 

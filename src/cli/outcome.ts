@@ -23,7 +23,7 @@ export interface Context {
 
 /** The outcome of a command that writes the output, and that the guard can therefore stop. */
 export function guarded(
-  { diagnostics, ...json }: Pick<BuildResult, 'kept' | 'diagnostics'> & { readonly outcome: string },
+  { diagnostics, ...json }: Pick<BuildResult, 'kept' | 'diagnostics'> & { readonly outcome?: string },
   text: string,
 ): CommandResult {
   const hasErrors = diagnostics.some(({ severity }) => severity === 'error');

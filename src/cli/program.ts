@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { packageManifest } from '../core/package-files.js';
+import { addApprove } from './commands/approve.js';
 import { addBootstrap } from './commands/bootstrap.js';
 import { addBuild } from './commands/build.js';
 import { addCodeowners } from './commands/codeowners.js';
@@ -26,6 +27,7 @@ const commands = [
   addImport,
   addBuild,
   addDiff,
+  addApprove,
   addExplain,
   addPublish,
   addBootstrap,

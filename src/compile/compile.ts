@@ -1,4 +1,4 @@
-import { groupBy, mapValues } from '../core/collections.js';
+import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import type { WorkloadKinds } from '../core/kube/workload-kinds.js';
 import type { Fleet, Workload } from '../core/model/fleet.js';
@@ -14,6 +14,7 @@ import { wasEvenIn } from './place/turns.js';
 import type { Bundle, Bundles } from './render/bundle.js';
 import { apisDefinedIn, cataloguesFor, contentsOf } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
+import { makesRequests } from './render/jobs/requests.js';
 import { locate } from './render/locate.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import { render, type Trace, trace } from './render/render.js';
@@ -42,8 +43,8 @@ export interface Prepared {
   readonly diagnostics: Diagnostics;
   /** What Helm, Kustomize and listed files give for all that is placed. It is worked out once. */
   sources(): Promise<Sources>;
-  /** Renders every workload on each of its clusters. */
-  render(onProgress?: (progress: Progress) => void): Promise<Bundles>;
+  /** Renders every workload on each of its clusters, or `only` some workloads. */
+  render(onProgress?: (progress: Progress) => void, only?: (workload: string) => boolean): Promise<Bundles>;
   /** What admission needs to know of that rendering. */
   rendering(): Promise<Rendering>;
   /** Renders one workload on one cluster and keeps each step; undefined if it is not placed there. */
@@ -69,22 +70,25 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       const cluster = clusters.get(name);
       return cluster ? makeJob(workload, cluster, assignment, diagnostics) : [];
     });
-  let all: readonly Job[] | undefined;
+  const made = new Map<Workload, readonly Job[]>();
   let read: Promise<Sources> | undefined;
-  const allJobs = (): readonly Job[] => (all ??= fleet.workloads.flatMap(jobsOf));
-  const sources = (): Promise<Sources> => (read ??= sourcesFor(allJobs(), diagnostics));
+  const jobsWhere = (isWanted: (workload: Workload) => boolean): readonly Job[] =>
+    fleet.workloads.filter(isWanted).flatMap((each) => getOrCreate(made, each, () => jobsOf(each)));
+  const sources = (): Promise<Sources> => (read ??= sourcesFor(jobsWhere(makesRequests), diagnostics));
   return {
     ...{ fleet, previous, placement, registry, makeJob, diagnostics, sources },
-    async render(report) {
-      const jobs = allJobs();
+    async render(report, isWanted) {
+      // Charts and overlays bring their CRDs whether or not they are rendered.
+      const jobs = jobsWhere((each) => !isWanted || isWanted(each.name) || makesRequests(each));
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
-      const bundles = render({ fleet, registry, sources: await sources(), jobs, onProgress }, diagnostics);
+      const only = isWanted && ((job: Job): boolean => isWanted(job.workload));
+      const bundles = render({ fleet, registry, sources: await sources(), jobs, only, onProgress }, diagnostics);
       if (fleet.teams.length === 0) return bundles;
       const catalogueOf = cataloguesFor(fleet, jobs, await sources(), new Diagnostics());
       return withinBounds(bundles, { fleet, placement, catalogueOf }, diagnostics);
     },
     async rendering() {
-      const whole = { fleet, registry, sources: await sources(), jobs: allJobs() };
+      const whole = { fleet, registry, sources: await sources(), jobs: jobsWhere(() => true) };
       const catalogueOf = cataloguesFor(fleet, whole.jobs, whole.sources, new Diagnostics());
       return { catalogueOf, locate: (questions) => locate(whole, questions) };
     },

@@ -7,6 +7,7 @@ import type { Declared, Fleet } from '../core/model/fleet.js';
 import type { Kind } from '../core/model/kinds/kind.js';
 import { fileOrigin } from '../core/origin.js';
 import { resolveRoot } from '../system/store/paths.js';
+import { intactApprovals } from './approvals.js';
 import { resolveClusters } from './clusters.js';
 import { declare, ofKind } from './declarations.js';
 import { documentFiles, listFiles, readSourceDocuments } from './files.js';
@@ -81,6 +82,7 @@ export function loadFleet(
     holds: all('Hold'),
     teams,
     rules: all('Rule'),
+    approvals: intactApprovals(all('Approval'), diagnostics),
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

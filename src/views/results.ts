@@ -14,6 +14,7 @@ import { abbreviate } from '../system/store/git/repository.js';
 // What `build`, `promote`, `rollback` and `publish` print.
 
 const MOST_LINES = 20;
+const STOPPED = 'Stopped before writing anything. ';
 
 export function buildText(result: BuildResult): string {
   return [changesText(result), ...setbackLines(result)].join('\n');
@@ -21,7 +22,7 @@ export function buildText(result: BuildResult): string {
 
 function changesText(result: BuildResult): string {
   const { outcome, clusters, workloads, objects, folder, changes } = result;
-  if (outcome === 'needsApproval') return guardText(result);
+  if (outcome === 'needsApproval') return guardText(result, STOPPED, !('moves' in result));
   const fleet = `${count(workloads, 'workload')} on ${count(clusters, 'cluster')}, ${count(objects, 'object')}`;
   if (changes.length === 0) return [...heldLines(result), `${fleet}: ${folder}/ is ${upToDate(result)}.`].join('\n');
   const tally = Object.entries(VERBS).flatMap(([action, verb]) => {
@@ -53,7 +54,7 @@ export function rollbackText(
   result: Omit<BuildResult, 'clusters' | 'workloads' | 'objects'> & { readonly rollback: Rollback },
 ): string {
   const { outcome, rollback, changes, folder } = result;
-  if (outcome === 'needsApproval') return guardText(result);
+  if (outcome === 'needsApproval') return guardText(result, STOPPED, false);
   const files = `${count(changes.length, 'file')} in ${folder}/`;
   const ending = {
     written: `Changed ${files}. Commit and push them.`,
@@ -69,7 +70,7 @@ function rejectionLines({ held }: Pick<BuildResult, 'held'>, { workload }: Rollb
 
 export function publishText(result: PublishResult): string {
   const { outcome, changes, source, commit, branch, pushed, attempts, promotion, rollback } = result;
-  if (outcome === 'needsApproval') return guardText(result);
+  if (outcome === 'needsApproval') return guardText(result, STOPPED, rollback === undefined);
   const where = branch ?? 'the detached HEAD';
   const from = `source ${abbreviate(source)}`;
   const sent = pushed ? `Pushed${attempts > 1 ? ` at attempt ${attempts}` : ''}.` : 'Not pushed.';
@@ -99,20 +100,24 @@ function setbackLines(
   return [...keptLines(kept), ...(isRefused ? [guardText(result, '')] : [])];
 }
 
+/** `isOfSource` is false for removals that the source does not ask for, which `approve` therefore cannot list. */
 function guardText(
   { removals, approval }: Pick<BuildResult, 'removals' | 'approval'>,
-  lead = 'Stopped before writing anything. ',
+  lead = STOPPED,
+  isOfSource = true,
 ): string {
   return [
     `${lead}These removals need approval:`,
-    ...removalLines(removals),
+    ...removalLines(removals.filter(({ approvedBy }) => approvedBy === undefined)),
     '',
-    `If they are meant, run again with --approve ${approval}, or add "${approval}" to approvals in fanfold.yaml.`,
+    isOfSource
+      ? `If they are meant, run \`fanfold approve\` and commit the file that it writes. For this run alone, add --approve ${approval}.`
+      : `If they are meant, run again with --approve ${approval}.`,
   ].join('\n');
 }
 
 /** One line for each thing that is removed, with its clusters. */
-function removalLines(removals: readonly Removal[]): string[] {
+export function removalLines(removals: readonly Removal[]): string[] {
   const what = ({ type, cluster, workload, object }: Removal): string => {
     if (type === 'object') return workload === undefined ? `${object}` : `${object} of ${workload}`;
     return type === 'cluster' ? `cluster ${cluster}` : `workload ${workload}`;

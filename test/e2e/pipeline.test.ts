@@ -170,8 +170,7 @@ it("GitLab's lines review, publish and roll back a change from detached checkout
     await runLines(folder, script, { CI_PROJECT_DIR: folder, ...env });
     return folder;
   };
-  const base = { CI_MERGE_REQUEST_DIFF_BASE_SHA: git(remote, 'rev-parse', 'main') };
-  const review = await runGitLab('fanfold-review', clone(remote, '--single-branch', '--branch=bump'), base);
+  const review = await runGitLab('fanfold-review', clone(remote, '--single-branch', '--branch=bump'));
   expect(readFileSync(join(review, 'fanfold-diff.md'), 'utf8')).toContain('1.31');
 
   const late = clone(remote, '--depth=1');

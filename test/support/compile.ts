@@ -74,6 +74,7 @@ function fleetFrom(files, diagnostics) {
     rolloutPolicies: all('RolloutPolicy'),
     holds: all('Hold'),
     rules: all('Rule'),
+    approvals: [],
     statusCollectors: all('StatusCollector'),
     traitDefinitions: all('TraitDefinition'),
     workloadDefinitions: all('WorkloadDefinition'),

@@ -39,6 +39,7 @@ export function fleetOf(documents) {
     clusters: resolveClusters(all('Cluster'), [], new Diagnostics()),
     locations: all('Location'),
     placementPolicies: all('PlacementPolicy'),
+    approvals: [],
     statusCollectors: all('StatusCollector'),
     pulledSchemas: [],
   };

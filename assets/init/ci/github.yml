@@ -68,8 +68,8 @@ jobs:
       # The run's summary is where a pull request from a fork shows the effect, as its token cannot comment.
       - name: Show the effect
         run: |
-          fanfold diff --base origin/@@BRANCH@@ --format markdown > "$RUNNER_TEMP/diff.md"
-          fanfold diff --base origin/@@BRANCH@@ --format html > "$RUNNER_TEMP/diff.html"
+          fanfold diff --since origin/@@BRANCH@@ --fall-back --format markdown > "$RUNNER_TEMP/diff.md"
+          fanfold diff --since origin/@@BRANCH@@ --fall-back --format html > "$RUNNER_TEMP/diff.html"
           cat "$RUNNER_TEMP/diff.md" >> "$GITHUB_STEP_SUMMARY"
       - id: upload
         uses: actions/upload-artifact@v6

@@ -52,8 +52,8 @@ variables:
       changes: ["@@PREFIX@@**/*"]
   script:
     - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
-    - fanfold diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format markdown > /tmp/diff.md
-    - fanfold diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format html > "$CI_PROJECT_DIR/fanfold-diff.html"
+    - fanfold diff --since origin/@@BRANCH@@ --fall-back --format markdown > /tmp/diff.md
+    - fanfold diff --since origin/@@BRANCH@@ --fall-back --format html > "$CI_PROJECT_DIR/fanfold-diff.html"
     - mv /tmp/diff.md "$CI_PROJECT_DIR/fanfold-diff.md"
     - fanfold build --dry-run
     - fanfold codeowners --check

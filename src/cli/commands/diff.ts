@@ -12,6 +12,8 @@ const formats = {
 
 interface Options {
   readonly base?: string;
+  readonly since?: string;
+  readonly fallBack?: boolean;
   readonly live?: string;
   readonly cluster?: readonly string[];
   readonly format: keyof typeof formats;
@@ -22,17 +24,32 @@ export function addDiff(program: Command): void {
     .command('diff')
     .description('show what a build would change, grouped by effect; writes nothing')
     .addOption(new Option('--base <ref>', 'compare with the output at this git ref').conflicts('live'))
+    .addOption(
+      new Option('--since <ref>', "show only what the source's changes since this git ref do").conflicts([
+        'base',
+        'live',
+      ]),
+    )
+    .option('--fall-back', 'with --since: if that source does not build, compare with the published output')
     .option('--live <dir>', 'compare with dumps of the clusters, named <cluster>.json or <cluster>.yaml')
     .option('--cluster <glob>', 'only these clusters; may be repeated', repeated)
     .addOption(new Option('--format <format>', 'how to show it').choices(Object.keys(formats)).default('text'))
     .action(
-      action<Options>(async (context, { base, live, cluster, format }) => {
+      action<Options>(async (context, { base, since, fallBack, live, cluster, format }, command) => {
+        if (fallBack && since === undefined) command.error('error: --fall-back needs --since');
         const { diff } = await import('../../api/diff.js');
-        const { review, diagnostics } = await diff({ root: context.root, base, live, clusters: cluster });
+        const { review, diagnostics } = await diff({
+          root: context.root,
+          base,
+          since,
+          fallBack,
+          live,
+          clusters: cluster,
+        });
         // `approval` is the token in every command's JSON.
         const { approval, ...rest } = review;
         const formatted = context.json && format === 'text' ? undefined : await formats[format](review, context);
-        const json = { approval: approval?.token, guard: approval, ...rest, formatted };
+        const json = { approval: approval?.token || undefined, guard: approval, ...rest, formatted };
         return { json, text: formatted ?? '', diagnostics };
       }),
     );

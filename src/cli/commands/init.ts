@@ -9,6 +9,7 @@ export function addInit(program: Command): void {
     .description('start a fleet that builds, with its pipeline; overwrites nothing')
     .addOption(new Option('--ci <system>', 'add a pipeline').choices(['github', 'gitlab']))
     .option('--from <spec>', 'the git URL or tarball that the pipeline installs (default: a tarball of this copy)')
+    .option('--renovate', 'add a Renovate configuration that finds image tags and chart versions')
     .option('--output-branch <name>', 'keep the output on a branch of its own')
     .action(
       action<Omit<InitOptions, 'root'>>(async ({ root }, options, command) => {

@@ -56,8 +56,11 @@ export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
     for (const job of jobs) results.set(job, bundle);
     input.onProgress?.(results.size);
   });
-  reportUnmatched(run);
-  warnOfEmpty(input.jobs, run, results);
+  // Both need every job's result.
+  if (input.only === undefined) {
+    reportUnmatched(run);
+    warnOfEmpty(input.jobs, run, results);
+  }
 
   const bundles = new Map(input.fleet.workloads.map(({ name }) => [name, new Map<string, Bundle>()]));
   for (const job of input.jobs) {

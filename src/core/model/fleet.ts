@@ -2,6 +2,7 @@ import type { Json, JsonObject, Path, StringMap } from '../json.js';
 import type { KubeObject } from '../kube/object.js';
 import type { ShippedSchemas } from '../kube/schemas/open-api.js';
 import type { Origin } from '../origin.js';
+import type { ApprovalSpec } from './kinds/approval.js';
 import type { Taint } from './kinds/cluster.js';
 import type { HoldSpec } from './kinds/hold.js';
 import type { LocationSpec } from './kinds/location.js';
@@ -31,6 +32,7 @@ export interface Fleet {
   readonly holds: readonly Declared<HoldSpec>[];
   readonly teams: readonly Declared<TeamSpec>[];
   readonly rules: readonly Declared<RuleSpec>[];
+  readonly approvals: readonly Declared<ApprovalSpec>[];
   readonly statusCollectors: readonly Declared<StatusCollectorSpec>[];
   readonly traitDefinitions: readonly Declared<TraitDefinitionSpec>[];
   readonly workloadDefinitions: readonly Declared<WorkloadDefinitionSpec>[];

@@ -115,10 +115,12 @@ class Setbacks {
   /** Keeps the workloads whose removals the guard stopped. False if that cannot help, as when a cluster goes. */
   awaitApproval(removals: readonly Removal[], { fleet, previous }: Situation): boolean {
     const files = new PreviousBundles(previous);
-    const owners = removals.map(
-      ({ workload, cluster, object }) =>
-        workload ?? files.namespaces(cluster)?.find((each) => describeObject(each.object) === object)?.owner,
-    );
+    const owners = removals
+      .filter(({ approvedBy }) => approvedBy === undefined)
+      .map(
+        ({ workload, cluster, object }) =>
+          workload ?? files.namespaces(cluster)?.find((each) => describeObject(each.object) === object)?.owner,
+      );
     if (!owners.every((owner) => owner !== undefined) || owners.every((owner) => this.kept.has(owner))) return false;
     this.kept.keep(owners, 'approval', 'what it removes needs approval', fleet);
     return true;

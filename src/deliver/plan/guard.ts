@@ -11,7 +11,7 @@ import { count } from '../../core/words.js';
 import { FLUX_UNIT, isToolUnit, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import { asPatched } from '../../output/unit-kustomization.js';
-import type { Guard, Removal } from './plan.js';
+import type { Guard, Permit, Removal, RemovalSubject } from './plan.js';
 
 const HOLDS_DATA = 'deleting it deletes data';
 const INSTALLS = 'deleting it deletes what it installed';
@@ -38,7 +38,13 @@ const KUSTOMIZATION_NAME = /^metadata:\r?\n {2}name: .*\r?\n {2}namespace: .*/gm
  */
 type Loss = Removal & { readonly digest: string };
 
-export function guard(previous: Output, next: Output, changes: ChangeSet, approvals: readonly string[]): Guard {
+export function guard(
+  previous: Output,
+  next: Output,
+  changes: ChangeSet,
+  tokens: readonly string[],
+  permits: readonly Permit[],
+): Guard {
   const remaining = new Set(next.clusters);
   const losses = [
     ...previous.clusters.filter((cluster) => !remaining.has(cluster)).map((cluster) => lostCluster(cluster, previous)),
@@ -50,12 +56,33 @@ export function guard(previous: Output, next: Output, changes: ChangeSet, approv
   const line = ({ type, cluster, workload, object, digest }: Loss): string =>
     [cluster, type, workload, object, digest].join(' ');
   const sorted = sortBy(losses, line);
-  const token = shortHash(sorted.map(line).join('\n'));
+  const permitted = new Map(permits.map((permit) => [removalKey(permit), permit.approval]));
+  const uncovered = sorted.filter((loss) => !permitted.has(removalKey(loss)));
+  const tokenOf = (some: readonly Loss[]): string => shortHash(some.map(line).join('\n'));
+  const token = tokenOf(uncovered.length > 0 ? uncovered : sorted);
   return {
-    removals: sorted.map(({ digest, ...removal }) => removal),
+    removals: sorted.map(({ digest, ...removal }) => {
+      const approvedBy = permitted.get(removalKey(removal));
+      return { ...removal, ...(approvedBy !== undefined && { approvedBy }) };
+    }),
     token,
-    approved: approvals.includes(token) || approvals.includes('all'),
+    approved: uncovered.length === 0 || [token, tokenOf(sorted), 'all'].some((each) => tokens.includes(each)),
   };
+}
+
+/** It leaves out what the subject holds, so that an Approval survives other changes to it. */
+export function removalKey({ type, cluster, workload, object }: RemovalSubject): string {
+  return [cluster, type, workload, object].join(' ');
+}
+
+/** Whether an output has something that the guard could be asked to let go. */
+export function isPresent({ type, cluster, workload, object }: RemovalSubject, output: Output): boolean {
+  if (type === 'cluster') return output.clusters.includes(cluster);
+  if (type === 'workload') return output.units(cluster).has(workload ?? '');
+  const isIt = (stored: StoredObject): boolean => describeObject(stored.object) === object;
+  if (workload !== undefined) return guardedIn(output, cluster, workload).some(isIt);
+  const units = [...output.units(cluster).keys()].filter((unit) => !isWorkloadUnit(unit));
+  return units.some((unit) => output.objects(cluster, unit).some(isIt));
 }
 
 function lostCluster(cluster: string, previous: Output): Loss {

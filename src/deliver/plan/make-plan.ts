@@ -4,6 +4,7 @@ import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
 import { IMPORTS_UNIT, MANIFESTS, NAMESPACES_UNIT, STATE_FOLDER } from '../../output/layout.js';
 import { indexFile, Output } from '../../output/output.js';
+import { SPENDING } from '../../output/state/approvals.js';
 import { withKeptState } from '../../output/state/kept.js';
 import { REMOVALS, type Removals, readRemovals } from '../../output/state/removals.js';
 import { REPORTING } from '../../output/state/reporting.js';
@@ -15,6 +16,7 @@ import { planRollouts, type RolloutsInput } from '../rollouts/rollouts.js';
 import { queuedIn } from '../rollouts/versions.js';
 import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
+import { openPermits, reportApprovals, spend } from './approvals.js';
 import { assemble, type Parts } from './assemble.js';
 import { checkOwnership, compare } from './changes.js';
 import { checkDuplicates } from './duplicates.js';
@@ -42,6 +44,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   const wanted = keepingUnmarked(input.wanted, previous);
   const clusters = fleet.clusters.map(({ name }) => name);
   const approvals = [...input.approve, ...fleet.settings.approvals];
+  const permits = openPermits(fleet, previous, diagnostics);
 
   // Held changes are checked too, so that a later wave cannot fail to build.
   checkOwnership(previous, fleet.clusters, diagnostics);
@@ -52,6 +55,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     fleet,
     previous,
     approvals,
+    permits,
     bundles: wanted,
     namespaces: mergeNamespaces(wanted, diagnostics, fleet),
   };
@@ -79,12 +83,18 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     ...bindings.files,
     ...withKeptState(ROLLOUT, [...rollouts.values()].map(rolloutFile), previous, kept),
     ...planned.releaseFiles,
+    ...withKeptState(SPENDING, [], previous, previous.stateNames(SPENDING)),
     ...withKeptState(REPORTING, reportingFiles(fleet, wanted, diagnostics), previous, kept),
   ]);
   const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
 
-  const transition = transitionTo({ ...contents, frozen }, services, state, removals);
+  const { transition, left } = spend(
+    transitionTo({ ...contents, frozen }, services, state, removals),
+    permits,
+    previous,
+  );
+  reportApprovals({ fleet, permits, bundles, wanted }, { left, kept }, diagnostics);
   const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
   admission.checkUpdates((cluster, unit) =>
     bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
@@ -93,7 +103,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   );
   return {
     ...transition,
-    ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals },
+    ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals, permits },
     diagnostics: diagnostics.list(),
   };
 }
@@ -103,7 +113,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
  * nowhere. It is for showing, never for writing.
  */
 export function afterAllWaves(plan: Plan, previous: Output): Transition {
-  const { fleet, bundles, approvals, services, rollouts } = plan;
+  const { fleet, bundles, approvals, permits, services, rollouts } = plan;
   if (bundles === plan.wanted) return plan;
   const wanted = mapValues(plan.wanted, (byCluster, workload) => {
     const rollout = rollouts.get(workload);
@@ -111,21 +121,27 @@ export function afterAllWaves(plan: Plan, previous: Output): Transition {
   });
   // `makePlan` has already reported any problem with what is wanted.
   const ignored = new Diagnostics();
-  const isRejected = ({ owner }: { readonly owner: string }): boolean => wanted.get(owner) !== plan.wanted.get(owner);
-  const pins = mapValues(plan.heldNamespaces, (byKey) => new Map([...byKey].filter(([, pin]) => isRejected(pin))));
+  // A kept workload does not say which Namespaces it needs, so all that are held stay.
+  const stays = ({ owner }: { readonly owner: string }): boolean =>
+    Boolean(plan.kept?.length) || wanted.get(owner) !== plan.wanted.get(owner);
+  const pins = mapValues(plan.heldNamespaces, (byKey) => new Map([...byKey].filter(([, pin]) => stays(pin))));
   const namespaces = withHeldNamespaces(mergeNamespaces(wanted, ignored), pins);
-  const whole = { fleet, previous, approvals, bundles: wanted, namespaces };
+  const kept = new Set(plan.kept?.map(({ workload }) => workload));
+  const frozen = new Set(
+    [...kept].flatMap((name) => [...(wanted.get(name)?.keys() ?? [])].map((on) => `${on}/${name}`)),
+  );
+  const whole = { fleet, previous, approvals, permits, kept, frozen, bundles: wanted, namespaces };
   const state = [...plan.files].filter(([path]) => path.startsWith(`${STATE_FOLDER}/`) && !services.files.has(path));
   return transitionTo(whole, planServices(whole, ignored), new Map(state), readRemovals(previous, ignored));
 }
 
 function transitionTo(
-  contents: ServicesInput & Pick<Parts, 'frozen' | 'kept'>,
+  contents: ServicesInput & Pick<Parts, 'frozen' | 'kept'> & Pick<Plan, 'permits'>,
   services: ServicesPlan,
   state: PlannedFiles,
   removals: ReadonlyMap<string, Removals>,
 ): Transition {
-  const { namespaces, previous, approvals } = contents;
+  const { namespaces, previous, approvals, permits } = contents;
   const units = new Map([
     [NAMESPACES_UNIT, namespaces],
     [IMPORTS_UNIT, services.imports],
@@ -138,6 +154,6 @@ function transitionTo(
   const ofLists = lists.size > 0 ? compare(previous, plannedTree(lists)).filter(({ path }) => lists.has(path)) : [];
   const changes = sortBy([...others.filter(({ path }) => !lists.has(path)), ...ofLists], ({ path }) => path);
   const next = plannedTree(files);
-  const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
+  const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals, permits);
   return { files, changes, guard: verdict };
 }

@@ -33,6 +33,8 @@ export interface BuildOptions {
 export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   /** The previous output, in place of the one that the settings name. */
   readonly previous?: Tree;
+  /** For a copy of a fleet: the root of the original, whose cache of Helm's and Kustomize's output it shares. */
+  readonly cacheRoot?: string;
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */
@@ -62,6 +64,8 @@ export interface Plan extends Transition {
   readonly rollback?: Rollback;
   /** The tokens that were given, on the command line or in the settings. */
   readonly approvals: readonly string[];
+  /** What the Approvals let through, before this plan spends any of it. */
+  readonly permits: readonly Permit[];
   /** Only in a plan that keeps going, in name order. */
   readonly kept?: readonly Kept[];
   /** In such a plan: the removals that were left out, since they lack approval. */
@@ -92,7 +96,7 @@ export interface Transition {
 export interface Guard {
   /** What may be removed only with approval. */
   readonly removals: readonly Removal[];
-  /** Approves exactly these removals; missing when there are none. */
+  /** Approves exactly those that no Approval covers, or all if every one is covered. Missing when there are none. */
   readonly token?: string;
   /** True as well when there is nothing to approve. */
   readonly approved: boolean;
@@ -106,4 +110,16 @@ export interface Removal {
   /** Such as `StatefulSet shop/db`. */
   readonly object?: string;
   readonly reason: string;
+  /** The Approval that lets it through. */
+  readonly approvedBy?: string;
+}
+
+/** What is removed, and where. */
+export type RemovalSubject = Pick<Removal, 'type' | 'cluster' | 'workload' | 'object'>;
+
+/** An Approval's leave to remove one thing from one cluster, once. */
+export interface Permit extends RemovalSubject {
+  readonly approval: string;
+  /** The place in that Approval's list. */
+  readonly index: number;
 }

@@ -7,6 +7,7 @@ import { INDEX_FILE, isWorkloadUnit } from '../../output/layout.js';
 import { Output } from '../../output/output.js';
 import type { RenderStored } from '../releases/render.js';
 import { type RollbackChoice, type TakenBack, takeBack } from '../releases/take-back.js';
+import { openPermits } from './approvals.js';
 import { guard } from './guard.js';
 import type { Plan } from './plan.js';
 import { inUnits } from './wording.js';
@@ -46,9 +47,11 @@ export async function planRollback(input: RollbackInput, diagnostics: Diagnostic
   const next = tidy ? plannedTree(files) : edited;
   const changes = changesIn([...edits.keys(), ...(tidy?.changes ?? []).map(({ path }) => path)], previous.tree, next);
   const approvals = [...input.approve, ...fleet.settings.approvals];
-  const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals);
+  // Approvals are part of the source, so they count only if it was built. That build also spends them.
+  const permits = tidy ? openPermits(tidy.fleet, previous, new Diagnostics()) : [];
+  const verdict = guard(previous, Output.read(next, previous.folder, new Diagnostics()), changes, approvals, permits);
   const plan = tidy ?? { ...NOTHING_BUILT, fleet, rollouts };
-  return { ...plan, files, changes, guard: verdict, approvals, rollback, diagnostics: diagnostics.list() };
+  return { ...plan, files, changes, guard: verdict, approvals, permits, rollback, diagnostics: diagnostics.list() };
 }
 
 const NOTHING_BUILT: Pick<Plan, 'placement' | 'wanted' | 'bundles' | 'heldNamespaces' | 'services'> = {

@@ -17,8 +17,8 @@ export function publishMessage(
   rebalance: true | string | undefined,
 ): string {
   const rebalanced = rebalance === undefined ? [] : [`Rebalanced ${rebalance === true ? 'every policy' : rebalance}.`];
-  const approved =
-    guard.token === undefined ? [] : [`Approved ${count(guard.removals.length, 'removal')} (${guard.token}).`];
+  const approvers = unique(guard.removals.map(({ approvedBy }) => approvedBy ?? guard.token)).join(', ');
+  const approved = approvers === '' ? [] : [`Approved ${count(guard.removals.length, 'removal')} (${approvers}).`];
   return [
     [rollback ? `Roll back ${rollback.workload}` : ((promotion && promotionSubject(promotion)) ?? subject(changes))],
     [

@@ -52,7 +52,7 @@ export interface Today {
 
 const NO_SOURCE: Pick<
   Fleet,
-  'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'rules' | 'teams' | 'statusCollectors'
+  'locations' | 'placementPolicies' | 'rolloutPolicies' | 'holds' | 'rules' | 'teams' | 'approvals' | 'statusCollectors'
 > = {
   locations: [],
   placementPolicies: [],
@@ -60,6 +60,7 @@ const NO_SOURCE: Pick<
   holds: [],
   rules: [],
   teams: [],
+  approvals: [],
   statusCollectors: [],
 };
 

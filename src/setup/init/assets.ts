@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import { packageFile } from '../../core/package-files.js';
 
 /** Files to write, by their path from the fleet's root. */
@@ -14,4 +14,9 @@ export function asset(path: string, values: Readonly<Record<string, string>> = {
     if (value === undefined) throw new Error(`assets/init/${path} needs a value for ${key}`);
     return value;
   });
+}
+
+/** Whether an existing file holds a text. A symbolic link could point outside the repository, so it is not read. */
+export function holdsText(file: string, text: string): boolean {
+  return lstatSync(file).isFile() && readFileSync(file, 'utf8').includes(text);
 }

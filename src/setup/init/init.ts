@@ -9,6 +9,7 @@ import { mainBranch } from '../../system/store/git/source-branch.js';
 import { withLock } from '../../system/store/lock.js';
 import { resolveRoot } from '../../system/store/paths.js';
 import { type CiSystem, pipelineFiles } from './pipeline.js';
+import { renovateFiles } from './renovate.js';
 import { starterFiles } from './starter.js';
 
 export interface InitOptions {
@@ -18,6 +19,8 @@ export interface InitOptions {
   readonly ci?: CiSystem;
   /** Where the pipeline installs Fanfold from: a git URL or a tarball. Default: a tarball of the running copy. */
   readonly from?: string;
+  /** Adds a configuration for Renovate, which then proposes new image tags and chart versions. */
+  readonly renovate?: boolean;
   /** Sets `output.branch`. */
   readonly outputBranch?: string;
 }
@@ -43,15 +46,16 @@ export async function init(options: InitOptions): Promise<InitResult> {
   }
 }
 
-async function addFiles(root: string, { ci, from, outputBranch }: InitOptions): Promise<InitResult> {
-  const repository = await findRepository(root, { mustBeUsable: ci !== undefined });
+async function addFiles(root: string, { ci, from, renovate, outputBranch }: InitOptions): Promise<InitResult> {
+  const repository = await findRepository(root, { mustBeUsable: ci !== undefined || renovate });
   const prefix = repository?.prefix ?? '';
   const branch = repository ? await mainBranch(repository) : 'main';
   if (outputBranch !== undefined) await checkBranchName({ top: root }, outputBranch);
   const settings = settingsFor(root, { branch, outputBranch });
 
   const pipeline = ci && (await pipelineFiles({ ci, root, prefix, branch, rendered: settings.paths.rendered, from }));
-  const files = new Map([...starterFiles(root, settings), ...(pipeline?.files ?? [])]);
+  const updates = renovate ? renovateFiles(root, prefix, settings) : undefined;
+  const files = new Map([...starterFiles(root, settings), ...(pipeline?.files ?? []), ...(updates?.files ?? [])]);
   const paths = [...files.keys()].sort();
   const base = repository && paths.some((path) => path.startsWith('../')) ? repository.top : root;
   const kept = await withLock(base, () => {
@@ -66,6 +70,7 @@ async function addFiles(root: string, { ci, from, outputBranch }: InitOptions): 
     `${repository ? 'Commit' : 'Run `git init -b main`, then commit'} the fleet and push it.`,
     ...(settings.output.branch === undefined ? [] : ['Start the output branch: `fanfold publish --init --push`.']),
     ...(pipeline?.steps ?? []),
+    ...(updates?.steps ?? []),
     'Connect the clusters: `fanfold bootstrap argocd`, or `fanfold bootstrap flux CLUSTER`.',
   ];
   return { created: paths.filter((path) => !kept.includes(path)), kept, nextSteps };

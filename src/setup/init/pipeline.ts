@@ -1,7 +1,7 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { failure } from '../../core/diagnostics.js';
-import { asset, type NewFiles, OWN_FOLDER } from './assets.js';
+import { asset, holdsText, type NewFiles, OWN_FOLDER } from './assets.js';
 import { installSource } from './install-source.js';
 
 export type CiSystem = 'github' | 'gitlab';
@@ -38,8 +38,7 @@ export async function pipelineFiles(options: PipelineOptions): Promise<{ files: 
 
   const main = join(root, top, GITLAB_FILE);
   const found = lstatSync(main, { throwIfNoEntry: false });
-  // A symbolic link could point outside the repository, so it is not read.
-  const taken = found && !(found.isFile() && readFileSync(main, 'utf8').includes(`"${name}-publish":`));
+  const taken = found && !holdsText(main, `"${name}-publish":`);
   const path = taken ? `.gitlab/${name}.yml` : GITLAB_FILE;
   files.set(top + path, text).set(`${OWN_FOLDER}/comment.mjs`, asset('ci/comment.mjs', values));
   const include = taken

@@ -8,23 +8,31 @@ import { getOrCreate, groupBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
+import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count, listSome, suggest } from '../../core/words.js';
+import { removalKey } from '../../deliver/plan/guard.js';
 import { afterAllWaves } from '../../deliver/plan/make-plan.js';
-import type { BuildOptions, Guard, Plan, Planner, Removal } from '../../deliver/plan/plan.js';
+import type { BuildOptions, Guard, Plan } from '../../deliver/plan/plan.js';
 import { heldIn, heldLine, wavesIn } from '../../deliver/rollouts/waiting.js';
 import { serviceNotices } from '../../deliver/services/notices.js';
 import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
-import { type Compared, makeReview, type RawNotice } from './make-review.js';
+import { type Compared, makeReview, type ReviewInput } from './make-review.js';
 import { compareOutputs, type DiffContext } from './outputs.js';
-import type { Review } from './review.js';
+import type { RawNotice, Review } from './review.js';
+import type { SinceOptions, Stages } from './since/since.js';
+import { changedClusters, stopsOf } from './since/stops.js';
 
 export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits'> {
   /** Compares with the output that goes with this git ref, instead of the previous output. */
   readonly base?: string;
   /** Compares with the dumps in this folder, `<cluster>.json` or `.yaml`, instead of the previous output. */
   readonly live?: string;
+  /** Shows only what the source's changes do, since the last commit that it shares with this git ref. */
+  readonly since?: string;
+  /** With `since`: if the source of that commit does not build, compares with the previous output instead of failing. */
+  readonly fallBack?: boolean;
   /** Globs that limit the diff to some clusters. */
   readonly clusters?: readonly string[];
 }
@@ -34,14 +42,13 @@ export interface DiffResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-export async function reviewChanges(
-  { root, traits, base, live, clusters = [] }: DiffOptions,
-  planner: Planner,
-): Promise<DiffResult> {
-  if (base !== undefined && live !== undefined) {
-    throw failure('a diff has one thing to compare with', 'Give either base or live.');
+export async function reviewChanges(options: DiffOptions, stages: Stages): Promise<DiffResult> {
+  const { root, traits, base, live, since, fallBack, clusters = [] } = options;
+  if ([base, live, since].filter((each) => each !== undefined).length > 1) {
+    throw failure('a diff has one thing to compare with', 'Give only one of base, live and since.');
   }
-  const plan = await planner({ root, traits });
+  if (since !== undefined) return reviewSince({ root, traits, since, fallBack }, clusters, stages);
+  const plan = await stages.plan(await stages.prepare({ root, traits }), { root, traits });
   const { fleet, previous } = plan;
   const diagnostics = new Diagnostics();
   for (const warning of plan.diagnostics) diagnostics.add(warning);
@@ -49,15 +56,7 @@ export async function reviewChanges(
   const whole = afterAllWaves(plan, previous);
   const after = Output.read(plannedTree(whole.files), fleet.settings.paths.rendered, diagnostics);
   const before = base === undefined ? previous : await outputAt(base, plan);
-  let rebuilt: Scheduler | undefined;
-  const scheduler = (): Scheduler => (rebuilt ??= schedulerOf(fleet, plan.placement));
-  const context: DiffContext = {
-    after,
-    includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
-    guarded: whole.guard.removals,
-    reasonFor: (workload, cluster) => reasonFor(scheduler(), workload, cluster),
-    known: knownKindsOf(plan),
-  };
+  const { context, common } = setUp(plan, { before, after, guarded: whole.guard.removals }, clusters);
 
   let compared: Compared;
   if (live !== undefined) {
@@ -69,21 +68,53 @@ export async function reviewChanges(
   } else compared = compareWithPrevious(previous, plan, whole.changes, context);
   diagnostics.stopOnErrors();
 
-  const only = clusters.length > 0 ? clusters.join(', ') : undefined;
-  const hidden = new Map<string, string[]>();
+  const notices = [...(compared.notices ?? []), ...serviceNotices(before, after), ...rolloutNotices(plan, whole.guard)];
+  return {
+    review: makeReview({ ...compared, ...common, notices, guard: plan.guard }),
+    diagnostics: diagnostics.list(),
+  };
+}
+
+async function reviewSince(options: SinceOptions, clusters: readonly string[], stages: Stages): Promise<DiffResult> {
+  const { compareSince } = await import('./since/since.js');
+  const { plan, before, after, paths, guard, safeguards, notices, teamsOf } = await compareSince(options, stages);
+  const { context, common } = setUp(plan, { before, after, guarded: guard.removals }, clusters);
+  const findings = compareOutputs({ ...context, before, paths });
   const review = makeReview({
-    ...compared,
-    notices: [...(compared.notices ?? []), ...serviceNotices(before, after), ...rolloutNotices(plan, whole.guard)],
-    only,
-    after,
-    inventory: fleet.clusters,
-    guard: plan.guard,
-    hiddenFrom: (workload) =>
-      getOrCreate(hidden, workload, () => labelsHiddenFrom(scheduler(), plan.placement, workload)),
-    waveOf: wavesIn(plan.rollouts),
-    waveNames: (workload) => plan.rollouts.get(workload)?.waves.map(({ name }) => name) ?? [],
+    ...{ ...common, findings, guard, safeguards, notices, includes: context.includes },
+    against: `the source of ${options.since}`,
+    teams: teamsOf([...changedClusters(findings).keys()]),
+    schedule: stopsOf(findings, plan.rollouts),
   });
-  return { review, diagnostics: diagnostics.list() };
+  return { review, diagnostics: plan.diagnostics };
+}
+
+/** What every comparison needs of the plan, and what every review does. */
+function setUp(
+  { fleet, placement, rollouts }: Plan,
+  { before, after, guarded }: Pick<DiffContext, 'after' | 'guarded'> & { readonly before: Output },
+  clusters: readonly string[],
+): { context: DiffContext; common: Omit<ReviewInput, keyof Compared | 'guard'> } {
+  let rebuilt: Scheduler | undefined;
+  const scheduler = (): Scheduler => (rebuilt ??= schedulerOf(fleet, placement));
+  const hidden = new Map<string, string[]>();
+  return {
+    context: {
+      after,
+      includes: clusterFilter(clusters, [...before.clusters, ...after.clusters]),
+      guarded,
+      reasonFor: (workload, cluster) => reasonFor(scheduler(), workload, cluster),
+      known: knownKindsOf(fleet),
+    },
+    common: {
+      only: clusters.length > 0 ? clusters.join(', ') : undefined,
+      after,
+      inventory: fleet.clusters,
+      hiddenFrom: (workload) => getOrCreate(hidden, workload, () => labelsHiddenFrom(scheduler(), placement, workload)),
+      waveOf: wavesIn(rollouts),
+      waveNames: (workload) => rollouts.get(workload)?.waves.map(({ name }) => name) ?? [],
+    },
+  };
 }
 
 function compareWithPrevious(previous: Output, { fleet }: Plan, changes: ChangeSet, context: DiffContext): Compared {
@@ -119,10 +150,9 @@ function rolloutNotices({ rollouts, guard }: Plan, eventual: Guard): RawNotice[]
     const until = change ? 'another cluster can take over' : 'its handover is done';
     return wave === undefined ? { message: `${workload} stays until ${until}`, clusters } : [];
   });
-  const keyOf = ({ cluster, workload, object }: Removal): string => [cluster, workload, object].join(' ');
-  const asked = new Set(guard.removals.map(keyOf));
+  const asked = new Set(guard.removals.map(removalKey));
   const later = groupBy(
-    eventual.removals.filter((removal) => !asked.has(keyOf(removal))),
+    eventual.removals.filter((removal) => removal.approvedBy === undefined && !asked.has(removalKey(removal))),
     ({ object, workload }) => object ?? workload,
   );
   const approvals = [...later].map(([what, removals]) => ({
@@ -150,7 +180,7 @@ function clusterFilter(globs: readonly string[], known: readonly string[]): (clu
   return (cluster) => globs.length === 0 || chosen.has(cluster);
 }
 
-function knownKindsOf({ fleet }: Plan): KnownKinds {
+function knownKindsOf(fleet: Fleet): KnownKinds {
   const definitions = [...fleet.pulledSchemas, ...fleet.workloads.flatMap(({ content }) => definitionsIn(content))];
   return {
     catalogue: Catalogue.builtIn().withDefinitions(definitions),

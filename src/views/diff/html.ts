@@ -1,6 +1,6 @@
 import { noticeLines, oneLine } from '../formats/lines.js';
 import { type Banner, type Card, pageAsHtml, type Tone } from '../formats/page.js';
-import { type Review, type ReviewedChange, RISKS, type Risk } from './review.js';
+import { type Approval, type Review, type ReviewedChange, RISKS, type Risk } from './review.js';
 import {
   approvalLines,
   approvalTitle,
@@ -9,7 +9,12 @@ import {
   headingOf,
   headline,
   RISK_TITLES,
+  SAFEGUARDS_TITLE,
+  SCHEDULE_TITLE,
+  safeguardLines,
+  scheduleLines,
   scopeOf,
+  teamsLine,
 } from './wording.js';
 
 const FULL: DisplayLimits = { linesPerValue: 5000, variants: 3000, notes: 3000, subjects: Infinity, width: 4000 };
@@ -26,7 +31,7 @@ export function reviewAsHtml(review: Review): string {
   return pageAsHtml({
     command: 'diff',
     headline: headline(review),
-    subtitle: `Compared ${scopeOf(review)}`,
+    subtitle: [`Compared ${scopeOf(review)}`, ...teamsLine(review)].join('. '),
     banners: bannersOf(review),
     tones: RISKS.map((id) => ({
       id,
@@ -41,15 +46,27 @@ export function reviewAsHtml(review: Review): string {
   });
 }
 
-function bannersOf({ approval, notices }: Review): Banner[] {
-  const notes: Banner[] = notices.length > 0 ? [{ colour: 'blue', title: 'Notes', lines: noticeLines(notices) }] : [];
-  if (approval === undefined) return notes;
-  const { token, approved } = approval;
-  const action = approved
-    ? { words: 'Let through by the token', code: token }
-    : { words: 'To let these through', code: `fanfold build --approve ${token}` };
-  const colour = approved ? 'green' : 'red';
-  return [{ colour, title: approvalTitle(approval), lines: approvalLines(approval), action }, ...notes];
+function bannersOf(review: Review): Banner[] {
+  const banners: Banner[] = [
+    { colour: 'red', title: SAFEGUARDS_TITLE, lines: safeguardLines(review) },
+    ...(review.approval ? [approvalBanner(review.approval)] : []),
+    { colour: 'blue', title: 'Notes', lines: noticeLines(review.notices) },
+    { colour: 'blue', title: SCHEDULE_TITLE, lines: scheduleLines(review) },
+  ];
+  return banners.filter(({ lines }) => lines.length > 0);
+}
+
+function approvalBanner(approval: Approval): Banner {
+  const { token, approved, removals } = approval;
+  const banner = { title: approvalTitle(approval), lines: approvalLines(approval) };
+  if (!approved)
+    return { ...banner, colour: 'red', action: { words: 'To let these through', code: 'fanfold approve' } };
+  const isByToken = removals.some(({ approvedBy }) => approvedBy === undefined);
+  return {
+    ...banner,
+    colour: 'green',
+    ...(isByToken && { action: { words: 'Let through by the token', code: token } }),
+  };
 }
 
 function cardOf(change: ReviewedChange): Card {

@@ -5,7 +5,9 @@ import type { Output } from '../../output/output.js';
 import { ClusterDescriber, type LabelledCluster } from '../cluster-groups.js';
 import type { Findings } from './findings.js';
 import { type Grouping, groupFindings } from './group.js';
-import type { Action, Approval, Review } from './review.js';
+import type { Action, Approval, RawNotice, Review } from './review.js';
+import type { RawSafeguard } from './since/safeguards.js';
+import type { RawStop } from './since/stops.js';
 
 /** The outcome of comparing the planned output with something. */
 export interface Compared extends Pick<Review, 'against'> {
@@ -15,23 +17,19 @@ export interface Compared extends Pick<Review, 'against'> {
   readonly notices?: readonly RawNotice[];
 }
 
-/** A Notice whose clusters are only names, without a description yet. */
-export interface RawNotice {
-  readonly message: string;
-  readonly clusters?: readonly string[];
-}
-
-interface ReviewInput extends Compared, Pick<Review, 'only'>, Pick<Grouping, 'waveOf' | 'waveNames'> {
+export interface ReviewInput extends Compared, Pick<Review, 'only' | 'teams'>, Pick<Grouping, 'waveOf' | 'waveNames'> {
   readonly after: Output;
   /** The fleet's clusters, in name order. */
   readonly inventory: readonly LabelledCluster[];
   readonly guard: Guard;
+  readonly safeguards?: readonly RawSafeguard[];
+  readonly schedule?: readonly RawStop[];
   /** The label keys that a workload's locations hide from it. */
   readonly hiddenFrom?: (workload: string) => readonly string[];
 }
 
 export function makeReview(input: ReviewInput): Review {
-  const { against, only, findings, after, includes, notices = [] } = input;
+  const { against, only, findings, after, includes, teams, safeguards, schedule, notices = [] } = input;
   const inventory = input.inventory.filter(({ name }) => includes(name));
   const [joining, leaving] = [clustersThat('add', findings), clustersThat('remove', findings)];
   const running = new Map<string, Set<string>>();
@@ -55,10 +53,21 @@ export function makeReview(input: ReviewInput): Review {
   };
   const hidden = hiddenFrom([]);
   const changes = groupFindings(findings, { describerFor, running, waveOf: input.waveOf, waveNames: input.waveNames });
-  const approval = approvalOf(input.guard, new ClusterDescriber(withoutLabels(input.inventory, hidden)));
+  const ofFleet = new ClusterDescriber(withoutLabels(input.inventory, hidden));
+  const approval = approvalOf(input.guard, ofFleet);
   return {
     against,
     ...(only !== undefined && { only }),
+    ...(teams && { teams }),
+    ...(safeguards && {
+      safeguards: safeguards.map(({ clusters, ...rest }) => ({
+        ...rest,
+        ...(clusters && { clusters: ofFleet.of(clusters) }),
+      })),
+    }),
+    ...(schedule && {
+      schedule: schedule.map((stop) => ({ ...stop, clusters: describerFor(stop.workloads).of(stop.clusters) })),
+    }),
     ...(approval && { approval }),
     notices: notices.flatMap(({ message, clusters }) => {
       if (clusters === undefined) return { message };
@@ -85,15 +94,18 @@ function clustersThat(action: Action, findings: Findings): string[] {
   return groups.find(({ finding }) => finding.scope === 'cluster' && finding.action === action)?.clusters ?? [];
 }
 
-function approvalOf({ token, approved, removals }: Guard, describer: ClusterDescriber): Approval | undefined {
-  if (token === undefined) return undefined;
+function approvalOf({ token = '', approved, removals }: Guard, describer: ClusterDescriber): Approval | undefined {
+  if (removals.length === 0) return undefined;
   const whatOf = ({ object, workload }: Removal): string =>
     object ?? (workload === undefined ? 'everything' : `workload ${workload}`);
-  const groups = splitBy(removals, whatOf).flatMap((alike) => splitBy(alike, ({ reason }) => reason));
+  const groups = splitBy(removals, whatOf).flatMap((alike) =>
+    splitBy(alike, ({ reason, approvedBy }) => `${reason} ${approvedBy}`),
+  );
   const grouped = groups.map((alike) => ({
     what: whatOf(alike[0]),
     reason: alike[0].reason,
     clusters: describer.of(alike.map(({ cluster }) => cluster)),
+    ...(alike[0].approvedBy !== undefined && { approvedBy: alike[0].approvedBy }),
   }));
   return { token, approved, removals: grouped };
 }

@@ -3,6 +3,7 @@ import { count, listSome } from '../../core/words.js';
 import { clip, firstLines, type Line, noticeLines, oneLine } from '../formats/lines.js';
 import type { Approval, Review, ReviewedChange } from './review.js';
 import {
+  approvalAdvice,
   approvalLines,
   approvalTitle,
   BRIEF,
@@ -10,14 +11,19 @@ import {
   headingOf,
   headline,
   RISK_TITLES,
+  SAFEGUARDS_TITLE,
+  SCHEDULE_TITLE,
+  safeguardLines,
+  scheduleLines,
   scopeOf,
+  teamsLine,
 } from './wording.js';
 
 /** In bytes. GitHub refuses a comment above 65,536 characters, and a pipeline adds a marker and a link. */
 export const COMMENT_BUDGET = 60_000;
 /** Bytes reserved for the section on what was left out. */
 const FOOTER_BUDGET = 3000;
-/** The most bytes for the guard's list, and for the notices. */
+/** The most bytes for each section that is not a change. */
 const SECTION_BUDGET = 12_000;
 const WIDEST = 400;
 
@@ -27,34 +33,37 @@ const WIDEST = 400;
  */
 export function reviewAsMarkdown(review: Review): string {
   const { approval, notices, changes } = review;
-  const parts = [`### Fanfold: ${headline(review)}`, `Compared ${scopeOf(review, span)}.`];
+  const parts = [`### Fanfold: ${headline(review)}`, `Compared ${scopeOf(review, span)}.`, ...teamsLine(review, span)];
+  parts.push(...section(SAFEGUARDS_TITLE, safeguardLines(review)));
   if (approval) parts.push(approvalSection(approval));
-  if (notices.length > 0) parts.push('#### Notes', fitted(noticeLines(notices), SECTION_BUDGET).text);
+  parts.push(...section('Notes', noticeLines(notices)));
+  const schedule = section(SCHEDULE_TITLE, scheduleLines(review));
 
-  let room = COMMENT_BUDGET - FOOTER_BUDGET - Buffer.byteLength(parts.join('\n\n'));
+  let room = COMMENT_BUDGET - FOOTER_BUDGET - Buffer.byteLength([...parts, ...schedule].join('\n\n'));
   let [shown, cut] = [0, false];
   for (const change of changes) {
     const title = change.risk === changes[shown - 1]?.risk ? '' : `#### ${RISK_TITLES[change.risk]}\n\n`;
     const heading = title + headingLine(change);
     if (room - Buffer.byteLength(heading) < 4 * WIDEST) break;
     const body = fitted(changeLines(change, BRIEF), room - Buffer.byteLength(heading));
-    const section = body.text === '' ? heading : `${heading}\n\n${body.text}`;
-    parts.push(section);
-    room -= Buffer.byteLength(section) + 2;
+    const text = body.text === '' ? heading : `${heading}\n\n${body.text}`;
+    parts.push(text);
+    room -= Buffer.byteLength(text) + 2;
     shown++;
     // Once a change has been cut short, the less risky ones after it are left out.
     if ((cut = body.cut)) break;
   }
+  parts.push(...schedule);
   if (cut || shown < changes.length) parts.push(leftOut(changes.slice(shown)));
   return `${parts.join('\n\n')}\n`;
 }
 
 function approvalSection(approval: Approval): string {
-  const { token, approved } = approval;
-  const advice = approved
-    ? `The token \`${token}\` lets these through.`
-    : `To let these through, add \`${token}\` to \`approvals\` in \`fanfold.yaml\`, or build with \`--approve ${token}\`.`;
-  return [`#### ${approvalTitle(approval)}`, fitted(approvalLines(approval), SECTION_BUDGET).text, advice].join('\n\n');
+  return [...section(approvalTitle(approval), approvalLines(approval)), ...approvalAdvice(approval, span)].join('\n\n');
+}
+
+function section(title: string, lines: readonly Line[]): string[] {
+  return lines.length > 0 ? [`#### ${title}`, fitted(lines, SECTION_BUDGET).text] : [];
 }
 
 function headingLine(change: ReviewedChange): string {

@@ -12,6 +12,12 @@ export interface Review {
   readonly against: string;
   /** The glob that limited the review to some clusters. */
   readonly only?: string;
+  /** With `since`, in a fleet that has Teams: those whose files, workloads or bounds change. */
+  readonly teams?: readonly string[];
+  /** With `since`: the changes to what protects production. */
+  readonly safeguards?: readonly Safeguard[];
+  /** With `since`: when the changes reach which clusters, in order. Empty if no rollout holds any back. */
+  readonly schedule?: readonly Stop[];
   /** Missing when no removal needs approval. */
   readonly approval?: Approval;
   /** Things that a reviewer should know, other than changes to objects. */
@@ -24,11 +30,35 @@ export interface Review {
   readonly workloads: readonly { readonly name: string; readonly clusters: readonly string[] }[];
 }
 
-/** The approval that a build would ask for. It does not depend on what the review is compared with or limited to. */
+export interface Safeguard extends Notice {
+  /** Such as `Hold`, or `Settings` for `fanfold.yaml`. */
+  readonly kind: string;
+  readonly name: string;
+  /** Those that it concerns. */
+  readonly workloads?: readonly string[];
+}
+
+/** Clusters that get the changes of some workloads at the same point of a rollout. */
+export interface Stop {
+  readonly wave?: string;
+  /** Such as `at once`. */
+  readonly when: string;
+  readonly workloads: readonly string[];
+  readonly clusters: ClusterGroup;
+}
+
+/** The approval that a build would ask for. With `since`, that for the source's own removals, those of later waves included. */
 export interface Approval {
+  /** Empty when only later waves remove anything. */
   readonly token: string;
   readonly approved: boolean;
-  readonly removals: readonly { readonly what: string; readonly reason: string; readonly clusters: ClusterGroup }[];
+  readonly removals: readonly {
+    readonly what: string;
+    readonly reason: string;
+    readonly clusters: ClusterGroup;
+    /** The Approval that lets it through. */
+    readonly approvedBy?: string;
+  }[];
 }
 
 /** Everything of one risk that happens to the same workloads on the same clusters. */
@@ -79,4 +109,10 @@ export interface Variant extends Delta {
   /** Missing when it is true of all the item's subjects. */
   readonly subject?: string;
   readonly clusters: readonly string[];
+}
+
+/** A Notice whose clusters are only names, without a description yet. */
+export interface RawNotice {
+  readonly message: string;
+  readonly clusters?: readonly string[];
 }

@@ -4,7 +4,17 @@ import { unique } from '../../core/collections.js';
 import { type Json, stringAt } from '../../core/json.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import { count, listSome } from '../../core/words.js';
-import { clip, firstLines, type Line, line, note, noticeLines, ofClusters, oneLine } from '../formats/lines.js';
+import {
+  clip,
+  firstLines,
+  type Line,
+  line,
+  note,
+  noticeLines,
+  noticeText,
+  ofClusters,
+  oneLine,
+} from '../formats/lines.js';
 import { GAP } from './line-diff.js';
 import type { Approval, Delta, FieldChange, Review, ReviewedChange, ReviewItem, Risk } from './review.js';
 
@@ -33,11 +43,15 @@ const HIDDEN_WORDS = { add: 'added', remove: 'removed', change: 'changed' } as c
 /** A path and its values stay on one line up to this length. */
 const INLINE = 90;
 
-export function headline({ changes, clusters }: Review): string {
-  if (changes.length === 0) return 'No changes';
+export const SAFEGUARDS_TITLE = 'What protects production';
+export const SCHEDULE_TITLE = 'Wave by wave';
+
+export function headline({ changes, clusters, safeguards = [] }: Review): string {
+  const guarding = safeguards.length > 0 ? `${count(safeguards.length, 'change')} to what protects production` : '';
+  if (changes.length === 0) return guarding ? `${guarding}, and none to a manifest` : 'No changes';
   const reached = unique(changes.flatMap((change) => change.clusters.names)).length;
   const share = reached === clusters.length ? count(reached, 'cluster') : ofClusters(reached, clusters.length);
-  return `${count(changes.length, 'change')} on ${share}`;
+  return `${count(changes.length, 'change')} on ${share}${guarding && `, and ${guarding}`}`;
 }
 
 export function scopeOf({ against, only }: Review, quote: (text: string) => string = oneLine): string {
@@ -57,12 +71,51 @@ export function headingOf({ scope, workloads, items, clusters }: ReviewedChange)
   return { who, verb: arrives ? `arrive${ending} on` : `leave${ending}` };
 }
 
+/** A sentence, or nothing for a fleet without Teams. */
+export function teamsLine({ teams }: Review, quote: (text: string) => string = oneLine): string[] {
+  if (teams === undefined) return [];
+  return [
+    teams.length > 0
+      ? `Teams touched: ${listSome(
+          teams.map((each) => quote(each)),
+          40,
+        )}.`
+      : 'No team is touched.',
+  ];
+}
+
+export function safeguardLines({ safeguards = [] }: Review): Line[] {
+  return safeguards.map((each) => line('~', 0, noticeText(each)));
+}
+
+export function scheduleLines({ schedule = [] }: Review): Line[] {
+  return schedule.map(({ wave, when, workloads, clusters }) =>
+    line(
+      ' ',
+      0,
+      `${wave === undefined ? '' : `wave ${wave}, `}${when}: ${listSome(workloads)} on ${clusters.description}`,
+    ),
+  );
+}
+
+/** What to do about the removals, or what lets them through. `code` marks what a user would type. */
+export function approvalAdvice({ token, approved, removals }: Approval, code: (text: string) => string): string[] {
+  if (!approved) {
+    const once = token === '' ? '' : ` For one build alone, add ${code(`--approve ${token}`)}.`;
+    return [`To let these through, run ${code('fanfold approve')} and commit the file that it writes.${once}`];
+  }
+  const isByToken = removals.some(({ approvedBy }) => approvedBy === undefined);
+  return isByToken ? [`The token ${code(token)} lets these through.`] : [];
+}
+
 export function approvalTitle({ approved }: Approval): string {
   return approved ? 'Approved removals' : 'Needs approval';
 }
 
 export function approvalLines({ removals }: Approval): Line[] {
-  return removals.map(({ what, reason, clusters }) => line('-', 0, `${what} on ${clusters.description}: ${reason}`));
+  return removals.map(({ what, reason, clusters, approvedBy }) =>
+    line('-', 0, `${what} on ${clusters.description}: ${reason}${approvedBy ? ` (approved by ${approvedBy})` : ''}`),
+  );
 }
 
 export function changeLines({ waves = [], items }: ReviewedChange, limits: DisplayLimits): Line[] {

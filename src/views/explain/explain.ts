@@ -13,6 +13,7 @@ import { explainServices, type ServiceExplanation } from '../../deliver/services
 import { readRollouts } from '../../output/state/rollouts.js';
 import { SERVICE } from '../../output/state/services.js';
 import { readReports } from '../../status/find.js';
+import { type ApprovalExplanation, approvalsOf } from './approvals.js';
 import { type Funnel, funnelsOf } from './funnels.js';
 import { historyOf, type ObjectHistory } from './history.js';
 import { type ParameterExplanation, parametersOf, type TraitExplanation, traitsOf } from './parameters-and-traits.js';
@@ -51,6 +52,7 @@ export interface Explanation {
   readonly rules?: readonly RuleExplanation[];
   readonly history?: ObjectHistory;
   readonly rollout?: RolloutExplanation;
+  readonly approvals?: readonly ApprovalExplanation[];
   readonly services?: readonly ServiceExplanation[];
 }
 
@@ -80,11 +82,13 @@ export async function explainWorkload(options: ExplainOptions, stages: Stages): 
       : await onCluster(context, { cluster, object, field }, prepared);
   const services = object === undefined ? await servicesOf(context, options, prepared, stages) : [];
   const rollout = object === undefined ? await rolloutIn(prepared, options) : undefined;
+  const approvals = object === undefined ? approvalsOf(prepared, workload.name, cluster) : [];
   return {
     workload: workload.name,
     ...(workload.team !== undefined && { team: workload.team }),
     ...sections,
     ...(rollout && { rollout }),
+    ...(approvals.length > 0 && { approvals }),
     ...(services.length > 0 && { services }),
     diagnostics: diagnostics.list(),
   };

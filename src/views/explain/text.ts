@@ -3,6 +3,7 @@ import { count, listSome } from '../../core/words.js';
 import { serviceSection } from '../../deliver/services/explain.js';
 import { oneLine } from '../formats/lines.js';
 import { painter } from '../formats/terminal.js';
+import { approvalsSection } from './approvals.js';
 import type { Explanation } from './explain.js';
 import { funnelSection } from './funnels.js';
 import { historySection } from './history.js';
@@ -19,6 +20,7 @@ const sections: readonly ((explanation: Explanation) => Section | readonly Secti
   ({ policies }) => policies?.map(funnelSection),
   ({ placement, cluster = '' }) => placement && placementSection(placement, cluster),
   ({ rollout, cluster }) => rollout && rolloutSection(rollout, cluster),
+  ({ approvals }) => approvals && approvalsSection(approvals),
   ({ parameters }) => parameters && parametersSection(parameters),
   ({ values }) => values && valuesSection(values),
   ({ traits }) => traits && traitsSection(traits),

@@ -104,6 +104,8 @@ export async function runEveryCommand(fanfold, fleet) {
 
   commit(root, { ...release('1.2'), 'templates/widget.yaml': null, 'policies/widget.yaml': null });
   await run('diff');
+  await run('diff (since)', ['--since=origin/main']);
+  await run('approve', ['--dry-run']);
   await run('build (needs approval)', [], 3);
   const approve = `--approve=${outputs['build (needs approval)'].approval}`;
   await run('build (stale)', ['--check', approve], 4);

@@ -45,6 +45,21 @@ describe('init', () => {
     expect((await init({ root, ci: 'github', from })).created).toEqual([]);
   });
 
+  it("writes Renovate's file at the top of the repository, or a preset beside another configuration", async () => {
+    const top = makeRepository({ 'ops/a+b/fanfold.yaml': 'paths: {rendered: out}' });
+    const root = join(top, 'ops/a+b');
+    expect((await init({ root, renovate: true })).created).toContain('../../renovate.json');
+    expect((await init({ root, renovate: true })).created).toEqual([]);
+    const { ignorePaths, kubernetes } = JSON.parse(read(top, 'renovate.json'));
+    expect(ignorePaths).toEqual(expect.arrayContaining(['ops/a+b/out/**', 'ops/a+b/vendor/**']));
+    const files = ['ops/a+b/templates/hello/web.yaml', 'ops/a+b/out/prod-1/hello/manifests.yaml'];
+    expect(files.map((file) => new RegExp(kubernetes.fileMatch[0]).test(file))).toEqual([true, false]);
+
+    const second = await init({ root: join(top, 'second'), renovate: true });
+    expect(second.created).toContain('.fanfold/renovate.json');
+    expect(second.nextSteps.join()).toContain('//second/.fanfold/renovate"');
+  });
+
   it('adds no sample to a real fleet', async () => {
     const { created } = await init({ root: makeFolder(smallFleet()) });
     expect(created.filter((path) => /^(templates|clusters|policies)/.test(path))).toEqual([]);

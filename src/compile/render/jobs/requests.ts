@@ -29,6 +29,11 @@ export function compileRequests(
   return (context, problems) => requesters.flatMap((requester) => requester?.(context, problems) ?? []);
 }
 
+/** Whether a workload has more than plain manifests: a chart, an overlay or listed files. */
+export function makesRequests({ spec }: Workload): boolean {
+  return Boolean(spec.helm || spec.kustomize || spec.files?.length);
+}
+
 function overlaid(chartFor: Requester, overlayFor: Requester): Requester {
   return (context, problems) => {
     const [chart, overlay] = [chartFor(context, problems), overlayFor(context, problems)];

@@ -1,3 +1,4 @@
+import { approvalKind } from './approval.js';
 import { clusterDefaultsKind, clusterKind } from './cluster.js';
 import { holdKind } from './hold.js';
 import type { Kind } from './kind.js';
@@ -23,6 +24,7 @@ export const kinds: readonly Kind[] = [
   holdKind,
   ruleKind,
   teamKind,
+  approvalKind,
   statusCollectorKind,
   traitDefinitionKind,
   workloadDefinitionKind,
