@@ -60,8 +60,9 @@ export class Forms {
     return (this.made.stored ??= asStored(this.applied, this.catalogue.schemaOf(apiVersion, kind)));
   }
 
-  /** With the fields that only a cluster can fill in, marked as unknown. */
+  /** With the fields that only a cluster can fill in, marked as unknown, and without what SOPS removes. */
   get live(): KubeObject {
-    return (this.made.live ??= withChosenFields(this.stored));
+    const { stored, subject } = this;
+    return (this.made.live ??= withChosenFields(subject.isSealed ? setIn(stored, ['sops'], undefined) : stored));
   }
 }

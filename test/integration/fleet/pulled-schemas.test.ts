@@ -5,6 +5,7 @@ import { Diagnostics } from '../../../src/core/diagnostics.js';
 import { readShippedSchemas } from '../../../src/core/kube/schemas/shipped.js';
 import { loadPulledSchemas } from '../../../src/fleet/schemas/pulled.js';
 import { loadSettings } from '../../../src/fleet/settings.js';
+import { build } from '../../../src/index.js';
 import { errorsOf } from '../../support/builds.js';
 import { cluster, configMap, placement, yaml } from '../../support/fleets.js';
 import { makeFolder } from '../../support/folders.js';
@@ -49,4 +50,25 @@ it.each([
   ['a kind with no schema', '{"format": 1, "kinds": {"v1/Pod": {}}, "definitions": {}}', 'damaged'],
 ])("reads Kubernetes' own schemas from %s", async (_name, text, expected) => {
   expect(await errorsOf(makeFolder(fleetWith(text)))).toContainEqual(expect.stringContaining(expected));
+});
+
+it('runs the rules of a pulled CRD, and names one that it cannot read', async () => {
+  const size = { type: 'integer', 'x-kubernetes-validations': [{ rule: 'self < 3' }, { rule: 'self in newer' }] };
+  const versions = [
+    { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', properties: { size } } } },
+  ];
+  const root = makeFolder({
+    'pulled-schemas/boxes.a.io.json': JSON.stringify({
+      ...JSON.parse(stored(1)),
+      spec: { ...spec, scope: 'Cluster', versions },
+    }),
+    'clusters/a.yaml': yaml(cluster('a')),
+    'policies/all.yaml': yaml(placement('all', { workloads: {}, clusters: {} })),
+    'templates/box.yaml': yaml({ apiVersion: 'a.io/v1', kind: 'Box', metadata: { name: 'it' }, size: 3 }),
+  });
+  const { diagnostics } = await build({ root }).catch((error) => error);
+  expect(diagnostics.map(({ severity, message }) => `${severity}: ${message}`)).toEqual([
+    expect.stringMatching(/^warning: a rule of the CRD boxes.a.io is not checked for Box it: Fanfold cannot read it/),
+    expect.stringMatching(/^error: Box it: size breaks a rule of its CRD: self < 3/),
+  ]);
 });

@@ -103,7 +103,7 @@ function outcomesOf(self: Json, oldSelf: Json | undefined, node: SchemaNode, key
       const source = stringAt(rule, 'rule') ?? 'true';
       const [program, isOptional] = [programOf(source), rule.optionalOldSelf === true];
       const isTransition = program.uses.has('oldSelf');
-      if (program.mistake || (isTransition && !isOptional && oldSelf === undefined)) return [];
+      if (isTransition && !isOptional && oldSelf === undefined) return [];
       const evaluation = new Evaluation(scope, reads, { node, optional: isOptional ? 'oldSelf' : undefined });
       const verdict = evaluation.test(program);
       if (verdict.is === 'true') return [];
@@ -165,8 +165,11 @@ function judge({ subject, now, old, site }: Case): Finding[] {
       )) {
         if (isTransition && old && (!before || isNeverUpdated(object))) continue;
         if (verdict.is === 'unknown') {
+          const { mistake, lack } = programOf(source);
+          // A mistake is reported in the CRD, unless that was pulled from a cluster, which must have compiled it.
+          if (mistake && site.find(key)) continue;
           // A rule that needs the live object, such as its status, has nothing to refuse while the object stays the same.
-          if (old === now && !programOf(source).lack) continue;
+          if (old === now && !lack && !mistake) continue;
           const title = `a rule of the CRD ${crd}`;
           findings.push({ title, why: verdict.why, remedy: CLUSTER_DECIDES, at: { key, source } });
           continue;

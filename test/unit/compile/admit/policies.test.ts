@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { mergeDeep } from '../../../../src/core/json.js';
+import { toYaml } from '../../../../src/core/kube/yaml/write.js';
 import { binding, built, deployment, namespace, ours, policy, rulesFor } from '../../../support/admission.js';
 
 const small = { validations: [{ expression: 'object.spec.replicas < 3', message: 'Too many' }] };
@@ -236,4 +237,16 @@ it("shows no value of a Secret that is a policy's parameter", async () => {
   };
   const { diagnostics } = await built([policy('p', spec), binding('p', paramRef({ name: 'a' })), big, secret]);
   expect(diagnostics).toEqual([expect.stringMatching(/: Wrong word \(on cluster one\)$/)]);
+});
+
+it('shows a Rule that a Secret is encrypted, and a policy the Secret as it is after decryption', async () => {
+  const secret = {
+    ...limits('a', 'ENC[AES256_GCM,data:a]'),
+    kind: 'Secret',
+    sops: { mac: 'ENC[a]', version: '3.9.0' },
+  };
+  const spec = checking('!has(object.sops)', { matchConstraints: { resourceRules: rulesFor('secrets') } });
+  const policies = [ours('Rule', 'encrypted', { objects: { kind: 'Secret' }, check: 'has(object.sops)' })];
+  const files = { 'templates/word.yaml': toYaml(secret) };
+  expect((await built([policy('p', spec), binding('p')], { policies, files })).diagnostics).toEqual([]);
 });
