@@ -1,13 +1,11 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { afterEach, vi } from 'vitest';
+import { vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { build, FanfoldError } from '../../src/index.js';
 import { cluster, placement, workload, yaml } from './fleets.js';
 import { makeFolder } from './folders.js';
 import { findTool } from './tools.js';
-
-afterEach(() => vi.unstubAllEnvs());
 
 /** The files of a chart in `folder`, whose ConfigMap shows its version, its release and its values. */
 export function chartFiles(folder, { name = 'app', version = '1.0.0', values = {}, files = {}, ...chart } = {}) {
