@@ -42,6 +42,8 @@ export interface Violation {
   readonly judges?: readonly string[];
   /** The rule of a CRD that it breaks. `isKept` says that the cluster already has the value, and so lets it stay. */
   readonly rule?: { readonly crd: string; readonly source: string; readonly isKept: boolean };
+  /** The cluster lets an object keep the value of `causes`, if it already has it. */
+  readonly mayStay?: boolean;
   /** A mutating webhook may put it right first, if it sees the object, or the pods of the template at this path. */
   readonly mutable?: true | Path;
 }

@@ -1,6 +1,6 @@
 import { getOrCreate, groupBy, splitBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import type { Path } from '../../core/json.js';
+import { equal, getIn, type Path } from '../../core/json.js';
 import { describeObject, nameOfKey } from '../../core/kube/object.js';
 import { type Fleet, PULLED_FOLDER } from '../../core/model/fleet.js';
 import { at, fileAndLine, fileOrigin, type Origin, positionOf } from '../../core/origin.js';
@@ -106,6 +106,8 @@ function reportViolations(violations: readonly Found<Violation>[], input: Report
   }
 }
 
+const MAY_STAY = 'This is only a warning, since a cluster lets a value stay that it already has.';
+
 /** Undefined if a violation is an error on this cluster. Otherwise why it is not, or '' if that goes without saying. */
 function excuseFor(
   { finding, subject }: Found<Violation>,
@@ -123,12 +125,14 @@ function excuseFor(
   const isChanged = (each: Subject): boolean =>
     published.find(site, each)?.digest !== each.digest && !isQueued(each.workload, site.cluster.name);
   const changedJudges = judges.flatMap((key) => site.find(key) ?? []).filter(isChanged);
+  const old = finding.mayStay ? published.find(site, subject)?.object() : undefined;
+  if (old && finding.causes.every((path) => equal(getIn(old, path), getIn(subject.object, path)))) return MAY_STAY;
   if (rule?.isKept) {
     const bringsRule = changedJudges.some((crd) => {
       const before = published.find(site, crd)?.object();
       return before !== undefined && !hasRule(before, rule.source);
     });
-    return bringsRule ? undefined : 'This is only a warning, since a cluster lets a value stay that it already has.';
+    return bringsRule ? undefined : MAY_STAY;
   }
   return isChanged(subject) || changedJudges.length > 0
     ? undefined

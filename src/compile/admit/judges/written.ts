@@ -9,8 +9,8 @@ import { ADMISSION } from '../requests.js';
 import { rulesIn } from './crd-rules.js';
 import { POLICY, policyOf } from './policy.js';
 
-export function asViolation({ path, message, remedy }: SchemaProblem): Violation {
-  return { weight: 'new', message, remedy, causes: [path] };
+export function asViolation({ path, message, remedy, mayStay }: SchemaProblem): Violation {
+  return { weight: 'new', message, remedy, causes: [path], mayStay };
 }
 
 /** Labels of Pod Security that no API server would take, and rules that none would compile. */

@@ -1,9 +1,11 @@
 import type { Path } from '../../json.js';
 
-/** How much a problem weighs. With neither field, it is an error wherever validation is strict. */
+/** How much a problem weighs. With none of these, it is an error wherever validation is strict. */
 export interface Weight {
   /** Release 0.1.0 let it pass, so it is only a warning for an object that is already published as it is. */
   readonly isRecent?: boolean;
+  /** The API server lets an object keep this value, if it already has it. */
+  readonly mayStay?: boolean;
   /** It is never more than a warning. */
   readonly isWarning?: boolean;
 }

@@ -156,3 +156,24 @@ it('reports a time that is none, which a rule reads', async () => {
   );
   expect(await findings([dated, crate('soon')])).toEqual([expect.stringMatching(/^error .*spec.size.min /)]);
 });
+
+it('lets a published CronJob keep the zone in its schedule, and gives no new one that', async () => {
+  const nightly = (schedule, image) => {
+    const { template } = deployment('web', { container: { image }, pod: { restartPolicy: 'Never' } }).spec;
+    return [
+      {
+        ...deployment('web'),
+        apiVersion: 'batch/v1',
+        kind: 'CronJob',
+        spec: { schedule, jobTemplate: { spec: { template } } },
+      },
+    ];
+  };
+  const after = await built(nightly('CRON_TZ=UTC 0 2 * * *', 'a:1'), { validation: 'off' });
+  expect(await findings(nightly('CRON_TZ=UTC 0 2 * * *', 'a:2'), { after })).toEqual([
+    expect.stringMatching(/^warning .*time zone/),
+  ]);
+  expect(await findings(nightly('CRON_TZ=UTC 0 2 * * *', 'a:2'))).toEqual([
+    expect.stringMatching(/^error .*time zone/),
+  ]);
+});

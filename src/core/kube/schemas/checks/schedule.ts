@@ -27,15 +27,26 @@ function isField(field: string, [least, most, names = '']: (typeof FIELDS)[numbe
 const NAMED =
   /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every [+-]?(0|((\d+\.?\d*|\.\d+)([nuµμm]?s|m|h))+))$/;
 
+const NAMES_ZONE = {
+  says: 'is not allowed to name a time zone',
+  remedy: 'Move the zone to spec.timeZone.',
+  mayStay: true,
+};
+
 export const schedule = allOf(
-  text('allowed to name a time zone', 'Move the zone to spec.timeZone.', (value) => !value.includes('TZ')),
-  text('a cron schedule', 'Give the minute, hour, day, month and weekday (0 to 6), as in "30 2 * * 1-5".', (value) => {
-    const fields = value.trim().split(/\s+/);
-    return (
-      NAMED.test(value) ||
-      (fields.length === 5 && FIELDS.every((bounds, index) => isField(fields[index] ?? '', bounds)))
-    );
-  }),
+  (value) => typeof value === 'string' && value.includes('TZ') && NAMES_ZONE,
+  text(
+    'a cron schedule',
+    'Give the minute, hour, day, month and weekday (0 to 6), as in "30 2 * * 1-5".',
+    (written) => {
+      const value = written.replace(/^(CRON_)?TZ=\S+ +/, '');
+      const fields = value.trim().split(/\s+/);
+      return (
+        NAMED.test(value) ||
+        (fields.length === 5 && FIELDS.every((bounds, index) => isField(fields[index] ?? '', bounds)))
+      );
+    },
+  ),
 );
 
 /** Zones that the oldest Node that we run on does not know. */
