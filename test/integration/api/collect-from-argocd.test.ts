@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { build } from '../../../src/api/build.js';
 import { collect } from '../../../src/api/collect.js';
 import { promote } from '../../../src/api/promote.js';
@@ -327,6 +327,7 @@ describeWith(['git', 'kubectl'], 'collect --from argocd', () => {
   const bothOf = (fleet, name, unit, time = minute(0)) =>
     [unit, '_namespaces'].map((each) => application(fleet, name, each, time));
 
+  let kubeconfig;
   beforeAll(async () => {
     server = createServer((request, response) => {
       requests.push(`${request.method} ${request.url}`);
@@ -335,12 +336,11 @@ describeWith(['git', 'kubectl'], 'collect --from argocd', () => {
     await once(server, 'listening');
     const clusters = [{ name: 'hub', cluster: { server: `http://127.0.0.1:${server.address().port}` } }];
     const config = { clusters, contexts: [{ name: 'hub', context: { cluster: 'hub' } }], 'current-context': 'hub' };
-    vi.stubEnv('KUBECONFIG', join(makeFolder({ config: JSON.stringify(config) }), 'config'));
+    kubeconfig = join(makeFolder({ config: JSON.stringify(config) }), 'config');
+    vi.stubEnv('KUBECONFIG', kubeconfig);
   });
-  afterAll(() => {
-    vi.unstubAllEnvs();
-    server?.close().closeAllConnections();
-  });
+  beforeEach(() => void vi.stubEnv('KUBECONFIG', kubeconfig));
+  afterAll(() => void server?.close().closeAllConnections());
 
   describe('an Application that is', () => {
     const titles = Object.keys(CASES);

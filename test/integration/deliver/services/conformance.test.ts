@@ -53,7 +53,7 @@ describe('required cases', () => {
     ['NodePort', { type: 'NodePort' }, 'ClusterSetIP'],
     ['LoadBalancer', { type: 'LoadBalancer' }, 'ClusterSetIP'],
     ['headless', { clusterIP: 'None' }, 'Headless'],
-    ['headless by clusterIPs', { clusterIPs: ['None'] }, 'Headless'],
+    ['headless by clusterIPs', { clusterIP: 'None', clusterIPs: ['None'] }, 'Headless'],
   ])('imports a %s Service everywhere, until it is unexported', async (_name, spec, type) => {
     const fleet = await exported(spec);
     expect(['a', 'b', 'c'].map((name) => fleet.spec(name).type)).toEqual([type, type, type]);
