@@ -28,10 +28,7 @@ const COUNTS = new Map<string, readonly Count[]>([
   [BUDGET, [{ path: MIN_AVAILABLE }, allowance()]],
   ['Deployment.apps', [allowance('strategy', 'rollingUpdate')]],
   ['Rollout.argoproj.io', [allowance('strategy', 'canary')]],
-  [
-    'StatefulSet.apps',
-    [allowance('updateStrategy', 'rollingUpdate'), { path: ['spec', 'updateStrategy', 'rollingUpdate', 'partition'] }],
-  ],
+  ['StatefulSet.apps', [allowance('updateStrategy', 'rollingUpdate')]],
 ]);
 
 /** The object with its cluster's share of each number that is meant for all clusters together. */
