@@ -23,13 +23,13 @@ import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
 import { guard } from './guard.js';
 import { mergeNamespaces } from './namespaces.js';
-import type { Plan, Transition } from './plan.js';
+import type { Plan, PlanOptions, Transition } from './plan.js';
 import { removalsFiles } from './removals.js';
 import { reportingFiles } from './reporting.js';
 import { warnOfSingletons } from './singletons.js';
 import { keepingUnmarked } from './unmarked.js';
 
-export interface PlanInput extends RolloutsInput, Rendering {
+export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, 'skipsUpdates'> {
   /** Tokens, or `all`, beyond those in the settings. */
   readonly approve: readonly string[];
 }
@@ -96,11 +96,12 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   );
   reportApprovals({ fleet, permits, bundles, wanted }, { left, kept }, diagnostics);
   const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
-  admission.checkUpdates((cluster, unit) =>
-    bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
-      ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
-      : !isQueued(unit, cluster),
-  );
+  if (!input.skipsUpdates)
+    admission.checkUpdates((cluster, unit) =>
+      bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
+        ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
+        : !isQueued(unit, cluster),
+    );
   return {
     ...transition,
     ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals, permits },

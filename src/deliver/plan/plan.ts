@@ -35,6 +35,8 @@ export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly previous?: Tree;
   /** For a copy of a fleet: the root of the original, whose cache of Helm's and Kustomize's output it shares. */
   readonly cacheRoot?: string;
+  /** Leaves out the warnings of changes to immutable fields, for a caller that finds those itself. */
+  readonly skipsUpdates?: boolean;
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */

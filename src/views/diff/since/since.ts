@@ -65,7 +65,7 @@ export async function compareSince({ since, fallBack, ...options }: SinceOptions
 
   const planFrom = async (previous?: Tree): Promise<[Prepared, Awaited<ReturnType<Planner>>]> => {
     const prepared = await stages.prepare({ ...options, previous });
-    return [prepared, await stages.plan(prepared, options)];
+    return [prepared, await stages.plan(prepared, { ...options, skipsUpdates: true })];
   };
   // The change may be one that mends that output.
   const [now, plan] = (start && (await catchFailure(new Diagnostics(), () => planFrom(start)))) ?? (await planFrom());
