@@ -8,6 +8,7 @@ import type { PromotionRequest } from '../deliver/rollouts/promotion.js';
 import { loadFleet } from '../fleet/load.js';
 import { previousTree } from '../output/find/previous.js';
 import { Output } from '../output/output.js';
+import { readTeams } from '../output/state/teams.js';
 import { readReports } from '../status/find.js';
 
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
@@ -71,8 +72,13 @@ export async function prepareFleet(
   diagnostics = new Diagnostics(),
   adjust?: (fleet: Fleet, previous: Output) => Fleet,
 ): Promise<Prepared> {
-  const loaded = loadFleet(root, diagnostics);
-  const previous = Output.read(tree ?? (await previousTree(loaded)), loaded.settings.paths.rendered, diagnostics);
+  // Kept apart until the source is loaded, which would stop at any earlier error.
+  const damage = new Diagnostics();
+  const place = loadFleet(root, new Diagnostics(), { only: [] });
+  const previous = Output.read(tree ?? (await previousTree(place)), place.settings.paths.rendered, damage);
+  const teamFiles = readTeams(previous, damage).teams.map(({ file }) => file);
+  const loaded = loadFleet(root, diagnostics, { teamFiles });
+  diagnostics.include(damage);
   const fleet = adjust?.(loaded, previous) ?? loaded;
   const readSources: CompileInput['readSources'] = async (demands, problems) =>
     (await import('../fleet/sources/sources.js')).readSources(

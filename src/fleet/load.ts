@@ -23,12 +23,12 @@ import { type FleetFolders, loadWorkloads, readLibraries } from './workloads/wor
 
 /**
  * Reads a source tree, or `only` some parts of it. What cannot be read is reported and left out, so that later
- * stages can still find their own errors; only broken settings stop it.
+ * stages can still find their own errors; only broken settings stop it. `teamFiles` held the Teams at the last build.
  */
 export function loadFleet(
   folder: string,
   diagnostics: Diagnostics,
-  { only }: { only?: readonly FleetPart[] } = {},
+  { only, teamFiles = [] }: { only?: readonly FleetPart[]; teamFiles?: readonly string[] } = {},
 ): Fleet {
   const root = resolveRoot(folder);
   const settings = loadSettings(root, diagnostics);
@@ -45,7 +45,7 @@ export function loadFleet(
     (part) => loadPart(part, (found) => readFolder(part, place, found)) ?? [],
   );
   const written = parts.flatMap((part) => part.declared);
-  const teams = loadTeams(written, settings, diagnostics);
+  const teams = loadTeams(written, settings, teamFiles, diagnostics);
   const templates = loadPart('workloads', (found) => listFolder('templates', place, found)) ?? [];
   const workloads = loadPart('workloads', (found) => loadWorkloads(templates, { ...place, teams }, found)) ?? [];
   if (teams.length > 0) {

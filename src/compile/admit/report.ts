@@ -1,8 +1,9 @@
-import { getOrCreate, groupBy, splitBy, unique } from '../../core/collections.js';
+import { getOrCreate, splitBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal, getIn, type Path } from '../../core/json.js';
 import { describeObject, nameOfKey } from '../../core/kube/object.js';
 import { type Fleet, PULLED_FOLDER } from '../../core/model/fleet.js';
+import { teamOfWorkload } from '../../core/model/teams.js';
 import { at, fileAndLine, fileOrigin, type Origin, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import type { FieldQuestion } from '../render/locate.js';
@@ -35,18 +36,13 @@ export function report(found: readonly Found[], input: ReportInput, diagnostics:
   if (violations.length > 0) reportViolations(violations, input, diagnostics);
 
   for (const alike of splitBy(unjudged, ({ finding }) => finding.title)) {
-    const [{ finding, sites }] =
-      splitBy(alike, (each) => each.finding.isError).find(([each]) => each.finding.isError) ?? alike;
+    const errors = alike.filter((each) => each.finding.isError);
+    const { finding, sites } = errors[0] ?? alike[0];
     const objects = finding.isOfAll ? '' : ` for ${objectsIn(alike)}`;
     const message = `${finding.title} is not checked${objects}: ${finding.why}`;
-    add(
-      finding.isError ? 'error' : 'warning',
-      placeOf(finding, [...sites, ...input.sites]),
-      message,
-      finding.remedy,
-      alike,
-      diagnostics,
-    );
+    const origin = placeOf(finding, [...sites, ...input.sites]);
+    const culprits = errors.map(({ subject }) => subject.workload);
+    add({ origin, message, remedy: finding.remedy, culprits }, alike, diagnostics);
   }
 }
 
@@ -94,15 +90,15 @@ function reportViolations(violations: readonly Found<Violation>[], input: Report
   for (const alike of splitBy(placed, ({ finding, origin }) => `${lineOf(origin)} ${finding.id ?? finding.message}`)) {
     const [{ finding, origin }] = alike;
     let excuse: string | undefined;
-    const isError = alike.some((each) =>
-      each.sites.some((site) => {
+    const culprits = alike.flatMap((each) =>
+      each.sites.flatMap((site) => {
         const reason = excuseFor(each, site, input);
         excuse ??= reason;
-        return reason === undefined;
+        return reason === undefined ? culpritsOf(each, site, input) : [];
       }),
     );
-    const remedy = isError || !excuse ? finding.remedy : `${finding.remedy} ${excuse}`;
-    add(isError ? 'error' : 'warning', origin, `${objectsIn(alike)}: ${finding.message}`, remedy, alike, diagnostics);
+    const remedy = culprits.length > 0 || !excuse ? finding.remedy : `${finding.remedy} ${excuse}`;
+    add({ origin, message: `${objectsIn(alike)}: ${finding.message}`, remedy, culprits }, alike, diagnostics);
   }
 }
 
@@ -112,9 +108,10 @@ const MAY_STAY = 'This is only a warning, since a cluster lets a value stay that
 function excuseFor(
   { finding, subject }: Found<Violation>,
   site: Site,
-  { fleet, published, isQueued }: ReportInput,
+  input: ReportInput,
 ): string | undefined {
-  const { weight, judges = [], rule, mutable } = finding;
+  const { fleet, published } = input;
+  const { weight, rule, mutable } = finding;
   if (weight === 'error') return undefined;
   if (weight === 'warning' || fleet.settings.validation !== 'strict') return '';
   const mutator = mutable && mutatorOf(site.formsOf(subject).applied, mutable === true ? undefined : mutable, site);
@@ -122,11 +119,9 @@ function excuseFor(
   if (rule && !site.find(crdKeyOf(rule.crd)) && !fleet.pulledSchemas.some(({ metadata }) => metadata.name === rule.crd))
     return 'This is only a warning, since the CRD goes to other clusters, and these may have another version of it.';
 
-  const isChanged = (each: Subject): boolean =>
-    published.find(site, each)?.digest !== each.digest && !isQueued(each.workload, site.cluster.name);
-  const changedJudges = judges.flatMap((key) => site.find(key) ?? []).filter(isChanged);
   const old = finding.mayStay ? published.find(site, subject)?.object() : undefined;
   if (old && finding.causes.every((path) => equal(getIn(old, path), getIn(subject.object, path)))) return MAY_STAY;
+  const changedJudges = changedJudgesOf(finding, site, input);
   if (rule?.isKept) {
     const bringsRule = changedJudges.some((crd) => {
       const before = published.find(site, crd)?.object();
@@ -134,9 +129,36 @@ function excuseFor(
     });
     return bringsRule ? undefined : MAY_STAY;
   }
-  return isChanged(subject) || changedJudges.length > 0
+  return isChanged(subject, site, input) || changedJudges.length > 0
     ? undefined
     : 'This is only a warning, since it is already published as it is.';
+}
+
+function isChanged(subject: Subject, site: Site, { published, isQueued }: ReportInput): boolean {
+  return published.find(site, subject)?.digest !== subject.digest && !isQueued(subject.workload, site.cluster.name);
+}
+
+function changedJudgesOf({ judges = [] }: Violation, site: Site, input: ReportInput): Subject[] {
+  return judges.flatMap((key) => site.find(key) ?? []).filter((each) => isChanged(each, site, input));
+}
+
+/**
+ * The workloads whose change brought an error about, and that `--keep-going` holds up. If the object and what judges it
+ * have both changed, that is the object's workload, unless the judge comes from some other team.
+ */
+function culpritsOf({ finding, subject }: Found<Violation>, site: Site, input: ReportInput): string[] {
+  const authors = changedJudgesOf(finding, site, input).flatMap((judge) => {
+    const { claims = [] } = judge;
+    const before = input.published.find(site, judge)?.object()?.metadata.labels ?? {};
+    const labelling = claims.filter(({ object }) =>
+      Object.entries(object.metadata.labels ?? {}).some(([key, value]) => before[key] !== value),
+    );
+    return (labelling.length > 0 ? labelling : claims.length > 0 ? claims : [judge]).map(({ workload }) => workload);
+  });
+  const teamOf = (workload: string): string | undefined => teamOfWorkload(input.fleet, workload)?.name;
+  const isOfOtherTeam = (author: string): boolean => ![undefined, teamOf(subject.workload)].includes(teamOf(author));
+  const culprits = authors.length > 0 && isChanged(subject, site, input) ? authors.filter(isOfOtherTeam) : authors;
+  return culprits.length > 0 ? culprits : [subject.workload];
 }
 
 function objectsIn(alike: readonly Found[]): string {
@@ -158,17 +180,15 @@ function placeOf({ at: place }: Unjudged, sites: readonly Site[]): Origin {
   return fileOrigin(`${PULLED_FOLDER}/${nameOfKey(place.key).name}.json`);
 }
 
+/** It is an error of each of the `culprits`, and a warning if there are none. */
 function add(
-  severity: 'error' | 'warning',
-  origin: Origin,
-  message: string,
-  remedy: string,
+  { origin, message, remedy, culprits }: { origin: Origin; message: string; remedy: string; culprits: readonly string[] },
   alike: readonly Found[],
   diagnostics: Diagnostics,
 ): void {
-  const diagnostic = { severity, ...positionOf(origin), message, remedy };
-  for (const [workload, own] of groupBy(alike, ({ subject }) => subject.workload)) {
-    for (const { cluster } of new Set(own.flatMap(({ sites }) => sites)))
-      diagnostics.add(diagnostic, { cluster: cluster.name, workload });
-  }
+  const isError = culprits.length > 0;
+  const diagnostic = { severity: isError ? 'error' : 'warning', ...positionOf(origin), message, remedy } as const;
+  const sites = new Set(alike.flatMap((each) => each.sites));
+  for (const workload of isError ? unique(culprits) : [undefined])
+    for (const { cluster } of sites) diagnostics.add(diagnostic, { cluster: cluster.name, workload });
 }

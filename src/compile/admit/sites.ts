@@ -4,7 +4,7 @@ import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
 import { revisionOf } from '../../output/revision.js';
-import type { Bundle, Bundles, Manifest, RenderedObject } from '../render/bundle.js';
+import type { Bundle, Bundles, Manifest, NamespaceClaim, RenderedObject } from '../render/bundle.js';
 import { syncSettings } from '../sync/settings.js';
 import { isFilledByFlux } from '../sync/variables.js';
 import { Forms, type Written } from './forms.js';
@@ -15,6 +15,8 @@ export interface Subject extends Manifest, Written, Pick<RenderedObject, 'origin
   readonly unit: string;
   /** The ConfigMap that Fanfold adds to show that a Secret has changed. No source file or trait can change it. */
   readonly isOurs?: boolean;
+  /** For a Namespace: the workloads' copies that it was merged from. */
+  readonly claims?: readonly NamespaceClaim[];
 }
 
 /** A SOPS file has no digests, so its text stands for each of its objects. */
@@ -127,6 +129,7 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
         origin: owner.origin,
         recent,
         workload: owner.workload,
+        claims: own,
         unit: NAMESPACES_UNIT,
         isFilledLater,
       };

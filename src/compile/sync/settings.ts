@@ -11,13 +11,15 @@ import { RESERVED_FIELDS } from '../../core/model/sync-overlays.js';
 import { compileTarget } from '../../core/model/targets.js';
 import { compareRanks } from '../../core/model/teams.js';
 import { at, type Origin } from '../../core/origin.js';
-import { checkTeamSync } from '../teams/sync.js';
+import { checkTeamSync, checkWaits } from '../teams/sync.js';
 
 /** One place in the fleet that has `sync`. */
 export interface SyncLayer {
   readonly sync: SyncSpec;
   readonly origin: Origin;
   readonly policy?: string;
+  /** Set if a team wrote it. */
+  readonly team?: string;
 }
 
 /** The layers that reach a workload on a cluster, from the weakest, and what they add up to. */
@@ -57,7 +59,9 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
     const applying = selections.filter((each) => each.workloads.has(workload) && each.clusters.has(cluster));
     const key = [own.has(workload) ? workload : '', ...applying.map(({ index }) => index)].join();
     return getOrCreate(known, key, () => {
-      const layers = [...defaults, ...(own.get(workload) ?? []), ...applying.map(({ layer }) => layer)];
+      const written = [...defaults, ...(own.get(workload) ?? []), ...applying.map(({ layer }) => layer)];
+      // All that the platform sets comes after a team's, even the fleet's defaults.
+      const layers = written.toSorted(compareRanks);
       return { layers, sync: layers.map(({ sync }) => sync).reduce<JsonObject>(mergeDeep, {}) };
     });
   };
@@ -66,8 +70,8 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
 /** Reports what the shape of `sync` cannot. */
 export function checkSyncSettings(fleet: Fleet, diagnostics: Diagnostics): void {
   const { defaults, own, policies } = layersIn(fleet);
-  for (const { team, spec, origin } of [...fleet.workloads, ...fleet.traitPolicies])
-    if (team !== undefined) checkTeamSync(spec.sync, team, at(origin, 'spec', 'sync'), diagnostics);
+  checkTeamSync(fleet, diagnostics);
+  if (fleet.teams.length > 0) checkWaits(fleet, syncSettings(fleet), diagnostics);
   for (const { sync, origin } of [...defaults, ...[...own.values()].flat(), ...policies.map(({ layer }) => layer)]) {
     for (const key of Object.keys(sync)) {
       const tools = ONLY_FOR[key] ? [ONLY_FOR[key]] : (['argocd', 'flux'] as const);
@@ -117,16 +121,16 @@ function layersIn({ settings, workloads, traitPolicies }: Fleet): {
   own: Map<string, SyncLayer[]>;
   policies: { layer: SyncLayer; spec: TraitPolicySpec }[];
 } {
-  const layer = (sync: SyncSpec | undefined, origin: Origin, policy?: string): SyncLayer[] =>
-    sync ? [{ sync, origin: at(origin, 'sync'), policy }] : [];
+  const layer = (sync: SyncSpec | undefined, origin: Origin, team?: string, policy?: string): SyncLayer[] =>
+    sync ? [{ sync, origin: at(origin, 'sync'), team, policy }] : [];
   const withSync = workloads.filter(({ spec }) => spec.sync);
   return {
     defaults: layer(settings.output.sync, at(settings.origin, 'output')),
-    own: new Map(withSync.map(({ name, spec, origin }) => [name, layer(spec.sync, at(origin, 'spec'))])),
+    own: new Map(withSync.map(({ name, spec, origin, team }) => [name, layer(spec.sync, at(origin, 'spec'), team)])),
     policies: traitPolicies
       .toSorted((a, b) => compareRanks({ ...a, ...a.spec }, { ...b, ...b.spec }))
-      .flatMap(({ name, spec, origin }) =>
-        layer(spec.sync, at(origin, 'spec'), name).map((each) => ({ layer: each, spec })),
+      .flatMap(({ name, spec, origin, team }) =>
+        layer(spec.sync, at(origin, 'spec'), team, name).map((each) => ({ layer: each, spec })),
       ),
   };
 }

@@ -120,7 +120,7 @@ function kindBreach(object: KubeObject, bounds: Bounds): Breach | undefined {
     return [`is cluster-wide, and team ${team.name} may not render that kind`, `Remove it, or ${ask}`];
   return [
     `is of a kind that the fleet has no CRD for, so it may reach beyond the namespaces of team ${team.name}`,
-    `Have the CRD in a workload of the platform's, or run \`fanfold schemas pull\`. Or ${ask}`,
+    `Check its spelling. If the clusters have it, the platform can run \`fanfold schemas pull\`, which serves every team. Or ${ask}`,
     { absentFrom: 'workloads' },
   ];
 }

@@ -43,7 +43,7 @@ export const settingsShape = shape.object("A fleet's settings. Every key is opti
     }),
     flux: fluxShape,
     argocd: shape.object("Also writes each cluster's Argo CD Applications.", { path: outputPath }),
-    sync: syncShape('How every workload syncs, unless it or a TraitPolicy says otherwise.'),
+    sync: syncShape('How every workload syncs, unless it or a TraitPolicy says otherwise. A team cannot.'),
   }),
   tools: shape.object('Pins the programs that the fleet builds with. A build refuses any other version.', {
     helm: pin('3.19.0'),

@@ -68,6 +68,11 @@ export function mayDefineKinds(fleet: Pick<Fleet, 'teams'>, workload: Owned | un
   return !team || hasKind(team, { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' });
 }
 
+/** Whether these belong to two different teams. The platform is no team. */
+export function areStrangers(a: Owned | undefined, b: Owned | undefined): boolean {
+  return a?.team !== undefined && b?.team !== undefined && a.team !== b.team;
+}
+
 export interface Ranked extends Owned {
   readonly priority?: number;
 }

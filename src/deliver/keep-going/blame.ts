@@ -6,6 +6,8 @@ import { type Candidate, compileSelector, type SelectorSpec } from '../../core/m
 import { teamOfFile, teamOfWorkload } from '../../core/model/teams.js';
 import type { Origin } from '../../core/origin.js';
 import { readRollouts } from '../../output/state/rollouts.js';
+import { readTeams } from '../../output/state/teams.js';
+import { hashOfPolicy } from '../plan/teams.js';
 import { deletedWorkloads } from '../rollouts/subjects.js';
 import { boundBy, publishedWorkloads, type Situation } from './kept.js';
 
@@ -40,6 +42,8 @@ export class Blamer {
   /** Undefined for an error that belongs to no workload and no team. */
   blame({ file = '' }: Diagnostic, details: Details): Blame | undefined {
     const { origin, workload, absentName } = details;
+    const namesake = origin && this.namesakeAt(origin);
+    if (namesake) return { teams: this.latecomers(namesake).flatMap(({ team }) => team ?? []) };
     const policy = origin && this.policies.find((each) => isIn(each, origin));
     if (policy && this.follows(policy, details)) return 'follows';
     // What was published stays in any case, so a fault in it adds nothing.
@@ -58,12 +62,25 @@ export class Blamer {
   }
 
   /** Of the PlacementPolicies that share a name, those that did not write the Binding. Other kinds store no name. */
-  latecomers(policy: Policy): Policy[] {
+  latecomers(policy: Declared<unknown>): Policy[] {
     const { fleet, placement } = this.situation;
     const twins = fleet.placementPolicies.filter(({ kind, name }) => kind === policy.kind && name === policy.name);
     const teams = boundBy(policy.name, placement).map((name) => this.teamOf(name));
     const first = twins.find(({ team }) => teams.includes(team)) ?? twins[0];
     return twins.filter((each) => each !== first);
+  }
+
+  /** The document whose name is at `origin`, if another team has one of that kind and name. */
+  private namesakeAt(origin: Origin): Declared<unknown> | undefined {
+    const all = [...this.policies, ...this.situation.fleet.statusCollectors];
+    const own = origin.path.join('.') === 'metadata.name' ? all.find((each) => isIn(each, origin)) : undefined;
+    return all.some((each) => each !== own && each.kind === own?.kind && each.name === own.name) ? own : undefined;
+  }
+
+  private wasSound(policy: Policy): boolean {
+    const { fleet, previous } = this.situation;
+    const { soundPolicies } = readTeams(previous, new Diagnostics());
+    return policy.team === undefined && soundPolicies.includes(hashOfPolicy(policy, fleet));
   }
 
   /** A policy misses something, and a workload that already has an error may be why. */
@@ -83,15 +100,16 @@ export class Blamer {
   }
 
   private ofPolicy(policy: Policy, { path }: Origin, { absentFrom, absentName }: Details): Blame | undefined {
-    const isTwin = this.policies.some(
-      (each) => each !== policy && each.kind === policy.kind && each.name === policy.name,
-    );
-    if (isTwin && path.join('.') === 'metadata.name')
-      return { teams: this.latecomers(policy).flatMap(({ team }) => team ?? []) };
+    const workloads = this.reachOf(policy);
+    // An unchanged policy has lost its last match to some workload's edit, which is no reason to hold up other owners.
+    if (absentFrom === 'workloads' && absentName === undefined && this.wasSound(policy))
+      return {
+        workloads:
+          unique(workloads.map((each) => this.teamOf(each))).length > 1 && path[1] !== 'workloads' ? [] : workloads,
+      };
     // Only a Binding tells whom a policy reached before its selector went wrong.
     const isUnsure = path[1] === 'workloads' && (absentFrom === undefined || absentName !== undefined);
     if (isUnsure && (policy.kind !== 'PlacementPolicy' || policy.team !== undefined)) return undefined;
-    const workloads = this.reachOf(policy);
     if (workloads.length === 0) return undefined;
     const isEnough =
       policy.team === undefined || workloads.length === 1 || workloads.every((each) => this.kept.has(each));
@@ -120,7 +138,7 @@ export class Blamer {
   }
 }
 
-function isIn({ origin }: Policy, { source, offset }: Origin): boolean {
+function isIn({ origin }: Declared<unknown>, { source, offset }: Origin): boolean {
   return origin.source === source && origin.offset === offset;
 }
 

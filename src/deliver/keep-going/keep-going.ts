@@ -1,14 +1,12 @@
 import type { Prepared } from '../../compile/compile.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type Details, type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnostics.js';
-import { describeObject } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Output } from '../../output/output.js';
 import type { Guard, Planner, Removal } from '../plan/plan.js';
-import { PreviousBundles } from '../rollouts/previous-bundles.js';
 import { Blamer } from './blame.js';
 import { KeptWorkloads, type Situation } from './kept.js';
-import { publishedDefinitions, withPublished } from './published.js';
+import { ownersIn, publishedDefinitions, withPublished } from './published.js';
 
 /** The two halves of a plan. `adjust` may change the fleet once it is loaded. */
 export interface Stages {
@@ -114,13 +112,10 @@ class Setbacks {
 
   /** Keeps the workloads whose removals the guard stopped. False if that cannot help, as when a cluster goes. */
   awaitApproval(removals: readonly Removal[], { fleet, previous }: Situation): boolean {
-    const files = new PreviousBundles(previous);
+    const ownerOf = ownersIn(previous);
     const owners = removals
       .filter(({ approvedBy }) => approvedBy === undefined)
-      .map(
-        ({ workload, cluster, object }) =>
-          workload ?? files.namespaces(cluster)?.find((each) => describeObject(each.object) === object)?.owner,
-      );
+      .map(({ workload, cluster, object }) => workload ?? ownerOf(cluster, object));
     if (!owners.every((owner) => owner !== undefined) || owners.every((owner) => this.kept.has(owner))) return false;
     this.kept.keep(owners, 'approval', 'what it removes needs approval', fleet);
     return true;

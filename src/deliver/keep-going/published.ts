@@ -2,14 +2,15 @@ import { namespaceOf } from '../../compile/namespaces.js';
 import type { Bundle, Bundles, Manifest } from '../../compile/render/bundle.js';
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { isCrd, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, isCrd, type KubeObject } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { hasNamespace, teamOfWorkload } from '../../core/model/teams.js';
-import { NAMESPACES_UNIT } from '../../output/layout.js';
+import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { readBindings } from '../../output/state/bindings.js';
 import type { HeldNamespaces } from '../rollouts/kept-files.js';
 import { PreviousBundles, type PreviousObject } from '../rollouts/previous-bundles.js';
+import { nameFor } from '../sync/flux.js';
 
 // What the previous output holds of the workloads that are kept.
 
@@ -86,6 +87,19 @@ export function withKeptNamespaces(
     }
   }
   return all;
+}
+
+/** Finds the workload that a cluster's Namespace or Kustomization is for, from the words that the guard has for it. */
+export function ownersIn(previous: Output): (cluster: string, described: string | undefined) => string | undefined {
+  const files = new PreviousBundles(previous);
+  return (cluster, described) => {
+    const isMeant = ({ object }: { readonly object: KubeObject }): boolean => describeObject(object) === described;
+    const name = previous.intactFile(cluster, FLUX_UNIT)?.objects().find(isMeant)?.object.metadata.name;
+    return (
+      files.namespaces(cluster)?.find(isMeant)?.owner ??
+      previous.workloadsOn(cluster).find((each) => nameFor(each) === name)
+    );
+  };
 }
 
 function namespacesIn(bundle: Bundle | undefined): string[] {

@@ -24,6 +24,7 @@ export function checkEmptyPolicies(
       at(origin, 'spec', spec.rules ? 'rules' : 'objects'),
       `policy ${name} selects no object`,
       'Nothing that its workloads render matches it. Correct it, or remove it.',
+      { absentFrom: 'workloads' },
     );
   }
 }

@@ -27,6 +27,7 @@ import type { Plan, PlanOptions, Transition } from './plan.js';
 import { removalsFiles } from './removals.js';
 import { reportingFiles } from './reporting.js';
 import { warnOfSingletons } from './singletons.js';
+import { planTeams } from './teams.js';
 import { keepingUnmarked } from './unmarked.js';
 
 export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, 'skipsUpdates'> {
@@ -81,6 +82,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   const state = new Map([
     indexFile(clusters, bindings.policies, [...records.keys()].sort(), tracksReleases),
     ...bindings.files,
+    ...planTeams(keeping, diagnostics),
     ...withKeptState(ROLLOUT, [...rollouts.values()].map(rolloutFile), previous, kept),
     ...planned.releaseFiles,
     ...withKeptState(SPENDING, [], previous, previous.stateNames(SPENDING)),

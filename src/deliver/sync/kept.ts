@@ -1,5 +1,6 @@
 import { getIn, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/kube/object.js';
+import { areStrangers } from '../../core/model/teams.js';
 import { ARGOCD_UNIT, FLUX_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { AWAITED_ANNOTATION } from './argocd.js';
@@ -32,11 +33,18 @@ export function besideKept(
     finderIn(FLUX_UNIT, 'spec', 'path'),
   ];
   const needed = new Set(units.filter(({ name }) => !kept.has(name)).flatMap(({ after }) => after));
+  const keptUnits = units.filter(({ name }) => kept.has(name));
   return units.map((unit) => {
     const { name, workload, sync } = unit;
-    if (kept.has(name)) return { ...unit, sync: { ...sync, fluxNamespace: kustomization(name)?.metadata.namespace } };
+    if (kept.has(name)) {
+      // Its error may be that `dependsOn` forms a cycle.
+      const after = unit.after.filter((other) => !kept.has(other));
+      return { ...unit, after, sync: { ...sync, fluxNamespace: kustomization(name)?.metadata.namespace } };
+    }
+    const mayBeNeeded = keptUnits.some((each) => !areStrangers(each.workload, workload));
+    if (!workload || sync.awaited !== undefined || !mayBeNeeded) return unit;
     const marks = application(name)?.metadata.annotations;
     const wasAwaited = marks ? AWAITED_ANNOTATION in marks : getIn(kustomization(name), ['spec', 'wait']) === true;
-    return workload ? { ...unit, isAwaited: needed.has(name) || wasAwaited } : unit;
+    return { ...unit, isAwaited: (unit.isAwaited && needed.has(name)) || wasAwaited };
   });
 }

@@ -9,6 +9,7 @@ import { type Identity, identityOf, type KubeObject } from '../../core/kube/obje
 import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { SyncSpec } from '../../core/model/sync.js';
+import { areStrangers } from '../../core/model/teams.js';
 import { FLUX_UNIT, isToolUnit, KUSTOMIZATION, NAMESPACES_UNIT } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { postBuildOf } from '../../output/unit-kustomization.js';
@@ -28,7 +29,7 @@ export interface SyncUnit {
   readonly isKustomized?: boolean;
   /** The cluster's other units that must sync first. */
   readonly after: readonly string[];
-  /** Another workload depends on it. */
+  /** Its dependants wait until it is healthy. */
   readonly isAwaited: boolean;
 }
 
@@ -43,13 +44,19 @@ export function syncUnits(
   return (cluster, names) => {
     const present = new Set([...names].filter((name) => !isToolUnit(name)));
     const needsOf = (name: string): readonly string[] => workloads.get(name)?.spec.dependsOn ?? [];
-    const awaited = new Set([...present].flatMap(needsOf));
+    // One team's `dependsOn` must not change another team's unit.
+    const awaited = new Set(
+      [...present].flatMap((name) =>
+        needsOf(name).filter((other) => !areStrangers(workloads.get(name), workloads.get(other))),
+      ),
+    );
     return [...present].sort().map((name) => {
       const [workload, bundle] = [workloads.get(name), bundles.get(name)?.get(cluster)];
+      const sync = workload ? syncOf(name, cluster).sync : forOwnUnits(fleet.settings.output.sync);
       return {
         name,
         workload,
-        sync: workload ? syncOf(name, cluster).sync : forOwnUnits(fleet.settings.output.sync),
+        sync,
         objects: bundle?.objects.map(({ object }) => object) ?? [],
         sealed: [...(bundle?.sealed.values() ?? [])].flatMap((file) => file.objects.map(({ object }) => object)),
         postBuild:
@@ -58,7 +65,7 @@ export function syncUnits(
         after: unique([NAMESPACES_UNIT, ...needsOf(name)])
           .filter((other) => other !== name && present.has(other))
           .sort(),
-        isAwaited: awaited.has(name),
+        isAwaited: sync.awaited ?? awaited.has(name),
       };
     });
   };
@@ -82,7 +89,7 @@ function earlierPostBuild(
 }
 
 /** The fleet's defaults apply to the Namespaces and ServiceImports too, but these are never replaced or moved. */
-function forOwnUnits({ fluxNamespace: _namespace, ...defaults }: SyncSpec = {}): SyncSpec {
+function forOwnUnits({ fluxNamespace: _namespace, awaited: _awaited, ...defaults }: SyncSpec = {}): SyncSpec {
   return { ...defaults, force: false };
 }
 

@@ -29,19 +29,27 @@ const LISTS = [
 ] as const;
 
 /** The Teams that the platform declares. One in a team's own files is left out, and reported with that team's others. */
-export function loadTeams(declared: readonly Declared[], settings: Settings, diagnostics: Diagnostics): Team[] {
+export function loadTeams(
+  declared: readonly Declared[],
+  settings: Settings,
+  earlierFiles: readonly string[],
+  diagnostics: Diagnostics,
+): Team[] {
   let left = (declared.filter(({ kind }) => kind === 'Team') as Team[]).map((team) =>
     checked(team, settings, diagnostics),
   );
   const holderOf = ({ origin }: Team, among: readonly Team[]): Team | undefined =>
     among.find(({ spec }) => covers(spec.paths, origin.source.file));
   // A Team that a team wrote may claim the platform's files, so only those whose own file nobody claims are believed.
-  // One that claims its own file is wrong in any case, and casts no doubt on the others.
+  // One that claims its own file is wrong in any case, and casts no doubt on the others. If all the rest claim each
+  // other's files, only the claims from files that held a Team at the last build count.
+  const unclaimed = (among: readonly Team[]): Team[] => among.filter((team) => !holderOf(team, among));
   const believed: Team[] = [];
   for (;;) {
     const claimants = left.filter((team) => !holderOf(team, [team]));
-    const free = claimants.filter((team) => !holderOf(team, claimants));
-    if (free.length === 0) break;
+    const established = claimants.filter(({ origin }) => earlierFiles.includes(origin.source.file));
+    const free = [claimants, established].map(unclaimed).find((some) => some.length > 0);
+    if (free === undefined) break;
     believed.push(...free);
     left = left.filter((team) => !free.includes(team) && !holderOf(team, free));
   }

@@ -58,6 +58,7 @@ const fromConfigMap = { name: 'KEY', valueFrom: { configMapKeyRef: { name: 'own'
 
 /** What an example needs beside it: the files that it names, and the values that it asks of others. */
 const companions = [
+  [/^kind: Team/m, { ...asWorkload({}), 'policies/retail/placement.yaml': yaml(placement('retail')) }],
   [/type: configHash/, inShop(['web.yaml'], yaml(deployment('web', { env: [fromConfigMap] }), configMap('own')))],
   [/name: tag, required: true/, { 'policies/tag.yaml': yaml(traitPolicy('tag', { parameters: { tag: '1' } })) }],
   [/parameters: \{tag:/, asWorkload({ parameters: [{ name: 'tag' }] })],

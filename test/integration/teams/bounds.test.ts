@@ -226,15 +226,16 @@ describe("a Team's own faults", () => {
 });
 
 describe('within its bounds', () => {
+  const warningsOf = async (root) => (await build({ root })).diagnostics.map(({ message }) => message).join('\n');
   const sizes = (root) =>
     ['red-web', 'blue-web'].map((name) => objectsIn(root, 'eu-1', name)['Deployment/app'].spec.replicas);
 
-  it('adding Teams changes no file of the output', async () => {
+  it('adding Teams changes no file of any cluster', async () => {
     const exact = (name) => yaml(placement(name, { workloads: { names: [`${name}-*`] } }));
     const policies = { 'policies/red/place.yaml': exact('red'), 'policies/blue/place.yaml': exact('blue') };
     const root = await published(teamFleet({ ...policies, 'policies/teams.yaml': null }));
     writeFiles(root, teamsFile());
-    expect((await build({ root })).outcome).toBe('unchanged');
+    expect((await build({ root })).changes.map(({ path }) => path)).toEqual(['.fanfold/teams/all.yaml']);
   });
 
   it('it may render the kinds that it was given, namespaced custom kinds, and into a shared namespace', async () => {
@@ -271,6 +272,37 @@ describe('within its bounds', () => {
       expect(objectsIn(root, 'eu-1', 'red-web')['Service/app'].spec.ports[0].port).toBe(2);
       expect(objectsIn(root, 'eu-1', '_flux')['Kustomization/fanfold-red-web'].spec.timeout).toBe('2m');
     }
+  });
+
+  it("the fleet's sync settings come after a team's, with a warning", async () => {
+    const settings = yaml({ output: { flux: { source: 'fleet' }, sync: { timeout: '3m' } } });
+    const own = described('red-web', { sync: { timeout: '9m', prune: false } });
+    const root = makeFolder(teamFleet({ 'fanfold.yaml': settings, ...own }));
+    expect(await warningsOf(root)).toMatch('overrides sync.timeout');
+    expect(objectsIn(root, 'eu-1', '_flux')['Kustomization/fanfold-red-web'].spec).toMatchObject({
+      timeout: '3m',
+      prune: false,
+    });
+  });
+
+  it("only a workload's own team makes other teams wait for it", async () => {
+    const root = makeFolder(teamFleet(described('red-web', { dependsOn: ['blue-web'] })));
+    const waits = () => objectsIn(root, 'eu-1', '_flux')['Kustomization/fanfold-blue-web'].spec.wait;
+    expect(await warningsOf(root)).toMatch('may start before blue-web is healthy');
+    expect(waits()).toBeUndefined();
+    writeFiles(root, described('blue-web', { sync: { awaited: true } }));
+    expect(await warningsOf(root)).not.toMatch('may start before');
+    expect(waits()).toBe(true);
+  });
+
+  it('the policies that a Team leaves behind do not come to reach everyone', async () => {
+    const root = await published(teamFleet());
+    writeFiles(root, { 'policies/teams.yaml': yaml(team('blue')) });
+    expect(await errorsOf(root, { keepGoing: true })).toEqual([
+      expect.stringMatching(/red\/place.yaml.*was team red's .* also reach blue-web and core/),
+    ]);
+    writeFiles(root, { 'policies/red/place.yaml': yaml(placement('red', { workloads: { names: ['red-*'] } })) });
+    expect((await build({ root })).changes.map(({ path }) => path)).toEqual(['.fanfold/teams/all.yaml']);
   });
 
   it('a stored release is rendered in that order too', async () => {

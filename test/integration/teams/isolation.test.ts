@@ -29,7 +29,8 @@ const size = (count, optional = true) => ({ type: 'replicas', properties: { coun
 const fleet = teamFleet({
   'policies/platform.yaml': yaml(
     ours('RolloutPolicy', 'waves', { workloads: { names: ['*-web'] }, waves }),
-    traitPolicy('large', { workloads: { matchLabels: { size: 'large' } }, traits: [size(4)] }),
+    traitPolicy('large', { workloads: { matchLabels: { size: 'large' } }, traits: [size(4, false)] }),
+    traitPolicy('last', { traits: [{ type: 'keep', target: { name: 'last' } }] }),
     traitPolicy('account', {
       workloads: { matchLabels: { 'fanfold.dev/team': 'red' } },
       sync: { serviceAccountName: 'red' },
@@ -46,6 +47,8 @@ const fleet = teamFleet({
   ...described('blue-job', { namespace: 'shared' }, { picked: 'true' }),
   'templates/blue-job/map.yaml': yaml(configMap('app'), object('example.com/v1', 'Widget', { name: 'one' })),
   'templates/blue-web/export.yaml': yaml(serviceExport('app')),
+  ...described('red-db', {}, { size: 'large' }),
+  'templates/red-db/last.yaml': yaml(configMap('last')),
   'templates/core/crd.yaml': yaml(crd('Widget', 'Namespaced')),
 });
 const fix = running('blue-web', '2');
@@ -68,7 +71,7 @@ const trait = fc.oneof(
 const sync = one(
   undefined,
   { timeout: '1m' },
-  { prune: false },
+  { prune: false, awaited: true },
   { serviceAccountName: 'admin' },
   { fluxNamespace: 'blue-web' },
 );
@@ -94,6 +97,7 @@ const policy = fc
       ours('TraitDefinition', 'replicas', { traits: [{ type: 'keep' }] }),
       team(name, { paths: ['templates/blue-web/**'] }),
       team('red', { paths: ['policies/**'] }),
+      team('red', { paths: ['policies/teams.yaml'] }),
       object(
         'control.kubestellar.io/v1alpha1',
         'CustomTransform',
@@ -108,6 +112,7 @@ const spec = fc.record(
     sync,
     traits: fc.array(trait, { maxLength: 1 }),
     requires: one({ capabilities: ['gpu'] }),
+    dependsOn: fc.subarray(['red-web', 'red-db', 'blue-web', 'none'], { maxLength: 2 }),
     files: one([{ path: '../blue-web/app.yaml' }]),
   },
   { requiredKeys: [] },
@@ -125,11 +130,11 @@ const edit = fc.oneof(
   one('templates/red-db', 'templates/red-web', 'policies/red').map((path) => ({ [path]: null })),
 );
 
-/** Its Namespaces are only counted, since a sound workload of the same team may label them. */
+/** Its Namespaces are only counted, and its services left out: a sound workload may label or export them. */
 const filesOf = (root, workload) =>
-  Object.entries(outputOf(root, new RegExp(workload))).map(([path, content]) =>
-    path.includes('_namespaces') ? [path, content.length] : [path, content],
-  );
+  Object.entries(outputOf(root, new RegExp(workload)))
+    .filter(([path]) => !/_imports|services/.test(path))
+    .map(([path, content]) => (path.includes('_namespaces') ? [path, content.length] : [path, content]));
 
 /** Holds the promises for random edits, in the fleet with these changes and with these options. */
 async function check(changes, options, runs) {

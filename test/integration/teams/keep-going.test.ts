@@ -5,10 +5,29 @@ import { guarded } from '../../../src/cli/outcome.js';
 import { build, promote, publish } from '../../../src/index.js';
 import { buildText } from '../../../src/views/results.js';
 import { errorsOf, objectsIn } from '../../support/builds.js';
-import { cluster, configMap, ours, placement, serviceExport, traitPolicy, yaml } from '../../support/fleets.js';
+import {
+  cluster,
+  configMap,
+  deployment,
+  ours,
+  placement,
+  serviceExport,
+  traitPolicy,
+  yaml,
+} from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import { commit, git, makeRepository } from '../../support/git.js';
-import { crd, described, keepGoing, object, outputOf, published, running, teamFleet } from '../../support/teams.js';
+import {
+  crd,
+  described,
+  keepGoing,
+  object,
+  outputOf,
+  published,
+  running,
+  team,
+  teamFleet,
+} from '../../support/teams.js';
 
 const BROKEN = 'a: [';
 const fix = running('blue-web', '2');
@@ -257,6 +276,83 @@ describe("a kept workload's part in others' files stays", () => {
     expect(readFiles(root)).toEqual(
       readFiles(await published(withoutTeams({ 'clusters/new.yaml': yaml(cluster('new-1')) }))),
     );
+  });
+});
+
+describe("one team's edit holds up no other", () => {
+  const sized = {
+    workloads: { matchLabels: { size: 'large' } },
+    traits: [{ type: 'replicas', properties: { count: 4 } }],
+  };
+  const onMaps = (name) => traitPolicy('maps', { traits: [{ type: 'keep', target: { kind: 'ConfigMap', name } }] });
+  const withMap = { 'templates/red-db/map.yaml': yaml(configMap('last')) };
+  const collector = ours('StatusCollector', 'sizes', { select: [{ name: 'one', def: '1' }], limit: 1 });
+  const onHost = deployment('agent', { namespace: 'red-db' });
+  onHost.spec.template.spec.hostPID = true;
+  const restricting = object('v1', 'Namespace', {
+    name: 'red-db',
+    labels: { 'pod-security.kubernetes.io/enforce': 'baseline' },
+  });
+  const plain = object('v1', 'Namespace', { name: 'red-db', labels: { a: 'b' } });
+
+  it.each([
+    [
+      "leaving a policy of the platform's with no workload",
+      { ...platformPolicy(traitPolicy('large', sized)), ...described('red-db', {}, { size: 'large' }) },
+      described('red-db'),
+      {},
+    ],
+    [
+      'or with no object',
+      { ...platformPolicy(onMaps('last')), ...withMap },
+      { 'templates/red-db/map.yaml': yaml(configMap('other')) },
+      {},
+    ],
+    [
+      'claiming the file of the real Teams',
+      {},
+      { 'policies/red/more.yaml': yaml(team('red', { paths: ['policies/teams.yaml'] })) },
+      { 'red-db': 'team', 'red-web': 'team' },
+    ],
+    [
+      'a cycle',
+      {},
+      { ...described('red-web', { dependsOn: ['red-db'] }), ...described('red-db', { dependsOn: ['red-web'] }) },
+      { 'red-db': expect.any(String), 'red-web': expect.any(String) },
+    ],
+    [
+      "the name of another's StatusCollector",
+      { 'policies/blue/more.yaml': yaml(collector) },
+      { 'policies/red/more.yaml': yaml(collector) },
+      {},
+    ],
+    [
+      'moving its Kustomization',
+      platformPolicy(
+        traitPolicy('home', { workloads: { matchLabels: { home: 'own' } }, sync: { fluxNamespace: 'red' } }),
+      ),
+      described('red-db', {}, { home: 'own' }),
+      { 'red-db': 'approval' },
+    ],
+    [
+      "a label on its Namespace that refuses the platform's pods",
+      { 'templates/core/agent.yaml': yaml(onHost, plain) },
+      { 'templates/red-db/namespace.yaml': yaml(restricting) },
+      { 'red-db': 'error' },
+    ],
+  ])('%s', async (_name, start, edits, kept) => {
+    const root = await published(teamFleet({ 'clusters/all.yaml': yaml(cluster('eu-1')), ...start }));
+    const result = await keepGoing(root, { ...fix, ...edits });
+    expect(reasons(result)).toEqual(kept);
+    expect(guarded(result, '').exitCode).not.toBe(0);
+    expect(imageOn(root, 'eu-1', 'blue-web')).toBe('example.com/blue-web:2');
+    expect(JSON.stringify(objectsIn(root, 'eu-1', '_namespaces'))).not.toContain('baseline');
+  });
+
+  it("but a slip in the platform's policy takes its trait from nobody, however often it is built", async () => {
+    const root = await published(teamFleet({ ...platformPolicy(onMaps('last')), ...withMap }));
+    for (const edits of [platformPolicy(onMaps('lats')), {}])
+      expect((await keepGoing(root, edits)).changes).toEqual([]);
   });
 });
 
