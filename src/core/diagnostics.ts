@@ -27,6 +27,8 @@ export interface Details {
   readonly absentFrom?: FleetPart;
   /** The problem is that the source has no workload of this name. */
   readonly absentName?: string;
+  /** The problem is that an object of this kind, such as `Widget.example.com`, breaks its schema. */
+  readonly groupKind?: string;
   /** Set by `error`. */
   readonly origin?: Origin;
   /** The problem is that an expression read this attribute, which is not set. */

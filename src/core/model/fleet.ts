@@ -83,6 +83,8 @@ export interface Workload extends Candidate {
   readonly mayInflate?: boolean;
   /** The team that owns it. Missing for the platform's. */
   readonly team?: string;
+  /** Set by `--keep-going` when its CRDs broke another team's objects. Its published ones count instead. */
+  readonly hasWithdrawnCrds?: boolean;
 }
 
 export interface Content {

@@ -2,7 +2,7 @@ import ignore, { type Ignore } from 'ignore';
 import { getOrCreate } from '../collections.js';
 import { compileGlob } from '../glob.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
-import type { Declared, Fleet } from './fleet.js';
+import type { Declared, Fleet, Workload } from './fleet.js';
 import type { TeamSpec } from './kinds/team.js';
 
 export type Team = Declared<TeamSpec>;
@@ -63,7 +63,8 @@ export function hasKind({ spec }: Team, type: Pick<KubeObject, 'apiVersion' | 'k
  * Whether a workload's CRDs count for the fleet. A CRD decides how everyone's objects of its kind are checked, merged
  * and given a namespace, even if it is never rendered.
  */
-export function mayDefineKinds(fleet: Pick<Fleet, 'teams'>, workload: Owned | undefined): boolean {
+export function mayDefineKinds(fleet: Pick<Fleet, 'teams'>, workload: Pick<Workload, 'team' | 'hasWithdrawnCrds'> | undefined): boolean {
+  if (workload?.hasWithdrawnCrds) return false;
   const team = workload && teamOf(fleet, workload);
   return !team || hasKind(team, { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' });
 }

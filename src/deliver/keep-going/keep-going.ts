@@ -1,10 +1,12 @@
 import type { Prepared } from '../../compile/compile.js';
+import type { Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { type Details, type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Output } from '../../output/output.js';
 import type { Guard, Planner, Removal } from '../plan/plan.js';
 import { Blamer } from './blame.js';
+import { redefiners } from './definers.js';
 import { KeptWorkloads, type Situation } from './kept.js';
 import { ownersIn, publishedDefinitions, withPublished } from './published.js';
 
@@ -35,15 +37,17 @@ export async function planKeepingGoing(stages: Stages): ReturnType<Planner> {
       if (diagnostic.severity !== 'error') return details.absentFrom === undefined || state.setAside.size === 0;
       const { file, line, column, message } = diagnostic;
       const key = [details.workload, file, line, column, message].join(':');
-      if (state.setAside.has(key)) return false;
+      if (state.setAside.has(key) || state.withdrawn.has(details.workload ?? '')) return false;
       getOrCreate(findings, key, (): Finding => ({ key, diagnostic, reports: [details] })).reports.push(details);
       return true;
     });
     const prepared = await stages.prepare(diagnostics, (fleet, previous) => state.adjust(fleet, previous));
     state.kept.widen(prepared);
     const keeping = { ...prepared, kept: new Set(state.kept.keys()) };
+    let rendered: Bundles = new Map();
     const render: Prepared['render'] = async (onProgress) => {
-      const wanted = withPublished(await prepared.render(onProgress), keeping, diagnostics);
+      rendered = await prepared.render(onProgress);
+      const wanted = withPublished(rendered, keeping, diagnostics);
       // The later checks judge workloads beside each other, and would blame a sound one for what a broken one lacks.
       diagnostics.stopOnErrors();
       return wanted;
@@ -59,6 +63,7 @@ export async function planKeepingGoing(stages: Stages): ReturnType<Planner> {
     } catch (error) {
       if (!(error instanceof FanfoldError)) throw error;
       const earlier = state.errors.list();
+      if (state.withdrawCrds([...findings.values()], rendered, prepared)) continue;
       const notes = state.blame([...findings.values()], prepared);
       if (notes) throw new FanfoldError(inOrder([...error.diagnostics, ...earlier, ...notes]));
     }
@@ -72,15 +77,31 @@ class Setbacks {
   readonly errors = new Diagnostics();
   /** The keys of those, and of the errors that follow from them. */
   readonly setAside = new Set<string>();
+  /** The workloads whose CRDs no longer count. Their own objects may need those, so their further errors say nothing. */
+  readonly withdrawn = new Set<string>();
   /** As `<team>/<name>`: the PlacementPolicies that took the name of another team's. */
   private readonly dropped = new Set<string>();
 
   adjust(fleet: Fleet, previous: Output): Fleet {
     return {
       ...fleet,
+      workloads: fleet.workloads.map((each) => (this.withdrawn.has(each.name) ? { ...each, hasWithdrawnCrds: true } : each)),
       placementPolicies: fleet.placementPolicies.filter(({ team, name }) => !this.dropped.has(`${team}/${name}`)),
       pulledSchemas: [...fleet.pulledSchemas, ...publishedDefinitions(previous, this.kept.keys())],
     };
+  }
+
+  /** Blames a team's changed CRD before others' objects that break it. Their errors recur if the CRD was not the cause. */
+  withdrawCrds(findings: readonly Finding[], rendered: Bundles, situation: Situation): boolean {
+    const before = this.withdrawn.size;
+    for (const { diagnostic, reports } of findings) {
+      const names = redefiners(reports[0], rendered, situation);
+      for (const name of names) this.withdrawn.add(name);
+      this.kept.keep(names, 'error', `its CRD may cause the error${placeOf(diagnostic)}`, situation.fleet);
+      if (names.length === 0 && !this.withdrawn.has(reports[0].workload ?? '')) continue;
+      for (const { cluster } of reports) this.errors.add(diagnostic, { cluster });
+    }
+    return this.withdrawn.size > before;
   }
 
   /**

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { build } from '../../../src/index.js';
+import { chartFiles } from '../../support/charts.js';
 import { configMap, deployment, ours, placement, serviceExport, traitPolicy, yaml } from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import {
@@ -16,6 +17,7 @@ import {
   teamFleet,
   teamsFile,
 } from '../../support/teams.js';
+import { describeWith } from '../../support/tools.js';
 
 // Team red edits its own files at random, by mistake or worse, while team blue ships a fix. Set FANFOLD_SEED and
 // FANFOLD_RUNS to try others, or more.
@@ -117,12 +119,19 @@ const spec = fc.record(
   },
   { requiredKeys: [] },
 );
+const generated = fc.tuple(manifest, namespace, fc.boolean()).map(([document, name, isChart]) => ({
+  ...described('red-new', isChart ? { helm: { chart: '../_red/chart' } } : { kustomize: { path: '../_red/base' } }),
+  ...chartFiles('templates/_red/chart', { files: { 'templates/more.yaml': yaml(document) } }),
+  'templates/_red/base/kustomization.yaml': yaml({ namespace: name, resources: ['more.yaml'] }),
+  'templates/_red/base/more.yaml': yaml(document),
+}));
 const ownFile = one(...Object.keys(fleet).filter((path) => /\/red/.test(path)));
 const edit = fc.oneof(
   fc.tuple(own, manifest).map(([name, document]) => ({ [`templates/${name}/more.yaml`]: yaml(document) })),
   fc
     .tuple(own, spec, one({}, { size: 'large' }, { picked: 'true' }, { 'fanfold.dev/team': 'blue' }))
     .map((args) => described(...args)),
+  generated,
   policy.map((document) => ({ 'policies/red/more.yaml': yaml(document) })),
   fc
     .tuple(ownFile, fc.nat(200), one('', ': ['))
@@ -165,6 +174,7 @@ async function check(changes, options, runs) {
   return outcomes;
 }
 
+describeWith(['helm', 'kustomize'], 'random edits', () => {
 it("no edit in one team's paths changes another's output, or keeps it from going out", {
   timeout: 600_000,
 }, async () => {
@@ -183,4 +193,5 @@ it.each([
   ['a build that stops at any error', {}, {}, /FanfoldError/],
 ])('that test catches %s', async (_name, changes, options, cause) => {
   await expect(check(changes, options, 200)).rejects.toThrow(cause);
+});
 });

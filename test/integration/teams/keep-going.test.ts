@@ -26,8 +26,7 @@ import {
   published,
   running,
   team,
-  teamFleet,
-} from '../../support/teams.js';
+  teamFleet, teamsFile } from '../../support/teams.js';
 
 const BROKEN = 'a: [';
 const fix = running('blue-web', '2');
@@ -293,6 +292,8 @@ describe("one team's edit holds up no other", () => {
     name: 'red-db',
     labels: { 'pod-security.kubernetes.io/enforce': 'baseline' },
   });
+  const demanding = crd('Widget', 'Namespaced');
+  demanding.spec.versions[0].schema.openAPIV3Schema.required = ['spec'];
   const plain = object('v1', 'Namespace', { name: 'red-db', labels: { a: 'b' } });
 
   it.each([
@@ -333,6 +334,12 @@ describe("one team's edit holds up no other", () => {
       ),
       described('red-db', {}, { home: 'own' }),
       { 'red-db': 'approval' },
+    ],
+    [
+      "a CRD that refuses another's objects",
+      { ...teamsFile({ clusterKinds: ['CustomResourceDefinition'] }), 'templates/red-db/crd.yaml': yaml(crd('Widget', 'Namespaced')), 'templates/blue-web/widget.yaml': yaml(object('example.com/v1', 'Widget', { name: 'one' })) },
+      { 'templates/red-db/crd.yaml': yaml(demanding) },
+      { 'red-db': 'error' },
     ],
     [
       "a label on its Namespace that refuses the platform's pods",

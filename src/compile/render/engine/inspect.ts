@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { equal, formatPath, isObject, type Path } from '../../../core/json.js';
 import { isLabelKey, isLabelValue } from '../../../core/kube/labels.js';
-import { describeObject, groupOf, type KubeObject } from '../../../core/kube/object.js';
+import { describeObject, groupKindOf, groupOf, type KubeObject } from '../../../core/kube/object.js';
 import type { Catalogue, SchemaProblem } from '../../../core/kube/schemas/catalogue.js';
 import { UNKNOWN_FIELD } from '../../../core/kube/schemas/problem.js';
 import { variablesIn } from '../../../core/kube/substitute.js';
@@ -29,7 +29,7 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
   const { catalogue, validation, serialiser, isFilledLater } = inspection;
   const { object } = state;
   const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
-    diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy);
+    diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy, { groupKind: groupKindOf(object) });
 
   const fatal = undeliverable(object, serialiser);
   for (const problem of fatal) report('error', problem);
