@@ -105,11 +105,7 @@ function reportViolations(violations: readonly Found<Violation>[], input: Report
 const MAY_STAY = 'This is only a warning, since a cluster lets a value stay that it already has.';
 
 /** Undefined if a violation is an error on this cluster. Otherwise why it is not, or '' if that goes without saying. */
-function excuseFor(
-  { finding, subject }: Found<Violation>,
-  site: Site,
-  input: ReportInput,
-): string | undefined {
+function excuseFor({ finding, subject }: Found<Violation>, site: Site, input: ReportInput): string | undefined {
   const { fleet, published } = input;
   const { weight, rule, mutable } = finding;
   if (weight === 'error') return undefined;
@@ -182,7 +178,12 @@ function placeOf({ at: place }: Unjudged, sites: readonly Site[]): Origin {
 
 /** It is an error of each of the `culprits`, and a warning if there are none. */
 function add(
-  { origin, message, remedy, culprits }: { origin: Origin; message: string; remedy: string; culprits: readonly string[] },
+  {
+    origin,
+    message,
+    remedy,
+    culprits,
+  }: { origin: Origin; message: string; remedy: string; culprits: readonly string[] },
   alike: readonly Found[],
   diagnostics: Diagnostics,
 ): void {

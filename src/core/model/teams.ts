@@ -63,7 +63,10 @@ export function hasKind({ spec }: Team, type: Pick<KubeObject, 'apiVersion' | 'k
  * Whether a workload's CRDs count for the fleet. A CRD decides how everyone's objects of its kind are checked, merged
  * and given a namespace, even if it is never rendered.
  */
-export function mayDefineKinds(fleet: Pick<Fleet, 'teams'>, workload: Pick<Workload, 'team' | 'hasWithdrawnCrds'> | undefined): boolean {
+export function mayDefineKinds(
+  fleet: Pick<Fleet, 'teams'>,
+  workload: Pick<Workload, 'team' | 'hasWithdrawnCrds'> | undefined,
+): boolean {
   if (workload?.hasWithdrawnCrds) return false;
   const team = workload && teamOf(fleet, workload);
   return !team || hasKind(team, { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' });

@@ -15,7 +15,10 @@ export function redefiners({ groupKind, workload = '' }: Details, rendered: Bund
   const digestsIn = (bundles: Iterable<Bundle | undefined>): string[] =>
     unique(bundles)
       .flatMap((bundle) => bundle?.objects.filter(({ object }) => isCrd(object)) ?? [])
-      .filter(({ object: crd }) => `${stringAt(crd, 'spec', 'names', 'kind')}.${stringAt(crd, 'spec', 'group')}` === groupKind)
+      .filter(
+        ({ object: crd }) =>
+          `${stringAt(crd, 'spec', 'names', 'kind')}.${stringAt(crd, 'spec', 'group')}` === groupKind,
+      )
       .map(({ digest }) => digest);
   const own = teamOfWorkload(fleet, workload)?.name;
   return fleet.workloads

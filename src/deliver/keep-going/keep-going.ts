@@ -1,6 +1,6 @@
 import type { Prepared } from '../../compile/compile.js';
 import type { Bundles } from '../../compile/render/bundle.js';
-import { getOrCreate, sortBy } from '../../core/collections.js';
+import { getOrCreate, sortBy, splitBy } from '../../core/collections.js';
 import { type Details, type Diagnostic, Diagnostics, FanfoldError } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Output } from '../../output/output.js';
@@ -85,7 +85,9 @@ class Setbacks {
   adjust(fleet: Fleet, previous: Output): Fleet {
     return {
       ...fleet,
-      workloads: fleet.workloads.map((each) => (this.withdrawn.has(each.name) ? { ...each, hasWithdrawnCrds: true } : each)),
+      workloads: fleet.workloads.map((each) =>
+        this.withdrawn.has(each.name) ? { ...each, hasWithdrawnCrds: true } : each,
+      ),
       placementPolicies: fleet.placementPolicies.filter(({ team, name }) => !this.dropped.has(`${team}/${name}`)),
       pulledSchemas: [...fleet.pulledSchemas, ...publishedDefinitions(previous, this.kept.keys())],
     };
@@ -93,15 +95,19 @@ class Setbacks {
 
   /** Blames a team's changed CRD before others' objects that break it. Their errors recur if the CRD was not the cause. */
   withdrawCrds(findings: readonly Finding[], rendered: Bundles, situation: Situation): boolean {
-    const before = this.withdrawn.size;
-    for (const { diagnostic, reports } of findings) {
-      const names = redefiners(reports[0], rendered, situation);
-      for (const name of names) this.withdrawn.add(name);
-      this.kept.keep(names, 'error', `its CRD may cause the error${placeOf(diagnostic)}`, situation.fleet);
-      if (names.length === 0 && !this.withdrawn.has(reports[0].workload ?? '')) continue;
+    const explained = splitBy(findings, ({ reports: [first] }) => `${first.workload} ${first.groupKind}`).flatMap(
+      (alike) => {
+        const [{ diagnostic, reports }] = alike;
+        const names = redefiners(reports[0], rendered, situation);
+        for (const name of names) this.withdrawn.add(name);
+        this.kept.keep(names, 'error', `its CRD may cause the error${placeOf(diagnostic)}`, situation.fleet);
+        return names.length > 0 ? alike : [];
+      },
+    );
+    const own = findings.filter(({ reports: [{ workload = '' }] }) => this.withdrawn.has(workload));
+    for (const { diagnostic, reports } of [...explained, ...own])
       for (const { cluster } of reports) this.errors.add(diagnostic, { cluster });
-    }
-    return this.withdrawn.size > before;
+    return explained.length > 0;
   }
 
   /**

@@ -175,23 +175,23 @@ async function check(changes, options, runs) {
 }
 
 describeWith(['helm', 'kustomize'], 'random edits', () => {
-it("no edit in one team's paths changes another's output, or keeps it from going out", {
-  timeout: 600_000,
-}, async () => {
-  expect([...(await check({}, { keepGoing: true }, numRuns))]).toEqual(
-    expect.arrayContaining(['sound', 'error', 'team']),
-  );
-});
+  it("no edit in one team's paths changes another's output, or keeps it from going out", {
+    timeout: 600_000,
+  }, async () => {
+    expect([...(await check({}, { keepGoing: true }, numRuns))]).toEqual(
+      expect.arrayContaining(['sound', 'error', 'team']),
+    );
+  });
 
-it.each([
-  [
-    'bounds that are too wide',
-    teamsFile({ namespaces: ['red*', 'shared', 'core'], clusterKinds: ['*'] }),
-    { keepGoing: true },
-    /where red went|who was kept|the others' output/,
-  ],
-  ['a build that stops at any error', {}, {}, /FanfoldError/],
-])('that test catches %s', async (_name, changes, options, cause) => {
-  await expect(check(changes, options, 200)).rejects.toThrow(cause);
-});
+  it.each([
+    [
+      'bounds that are too wide',
+      teamsFile({ namespaces: ['red*', 'shared', 'core'], clusterKinds: ['*'] }),
+      { keepGoing: true },
+      /where red went|who was kept|the others' output/,
+    ],
+    ['a build that stops at any error', {}, {}, /FanfoldError/],
+  ])('that test catches %s', async (_name, changes, options, cause) => {
+    await expect(check(changes, options, 200)).rejects.toThrow(cause);
+  });
 });

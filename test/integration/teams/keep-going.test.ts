@@ -26,7 +26,9 @@ import {
   published,
   running,
   team,
-  teamFleet, teamsFile } from '../../support/teams.js';
+  teamFleet,
+  teamsFile,
+} from '../../support/teams.js';
 
 const BROKEN = 'a: [';
 const fix = running('blue-web', '2');
@@ -337,7 +339,11 @@ describe("one team's edit holds up no other", () => {
     ],
     [
       "a CRD that refuses another's objects",
-      { ...teamsFile({ clusterKinds: ['CustomResourceDefinition'] }), 'templates/red-db/crd.yaml': yaml(crd('Widget', 'Namespaced')), 'templates/blue-web/widget.yaml': yaml(object('example.com/v1', 'Widget', { name: 'one' })) },
+      {
+        ...teamsFile({ clusterKinds: ['CustomResourceDefinition'] }),
+        'templates/red-db/crd.yaml': yaml(crd('Widget', 'Namespaced')),
+        'templates/blue-web/widget.yaml': yaml(object('example.com/v1', 'Widget', { name: 'one' })),
+      },
       { 'templates/red-db/crd.yaml': yaml(demanding) },
       { 'red-db': 'error' },
     ],

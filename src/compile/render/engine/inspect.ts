@@ -29,7 +29,9 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
   const { catalogue, validation, serialiser, isFilledLater } = inspection;
   const { object } = state;
   const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
-    diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy, { groupKind: groupKindOf(object) });
+    diagnostics[severity](originOfField(state, path), `${describeObject(object)}: ${message}`, remedy, {
+      groupKind: groupKindOf(object),
+    });
 
   const fatal = undeliverable(object, serialiser);
   for (const problem of fatal) report('error', problem);
