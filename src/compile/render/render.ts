@@ -198,15 +198,16 @@ function warnOfEmpty(
 
 /** Reports each use that matched no object on any cluster, unless another error may be to blame. */
 function reportUnmatched({ jobs, sources, compile, matched, diagnostics }: Run): void {
-  const unmatched = new Set<CompiledUse>();
+  const unmatched = new Map<CompiledUse, string>();
   const uncertain = new Set<CompiledUse>();
   for (const job of jobs) {
     for (const { use } of job.steps.map(compile)) {
       if (use.optional || matched.has(use)) continue;
-      (job.isBroken || job.requests.some(({ key }) => !sources.has(key)) ? uncertain : unmatched).add(use);
+      if (job.isBroken || job.requests.some(({ key }) => !sources.has(key))) uncertain.add(use);
+      else unmatched.set(use, job.workload);
     }
   }
-  for (const use of unmatched) {
+  for (const [use, workload] of unmatched) {
     if (uncertain.has(use)) continue;
     const { trait, target, origin, title } = use;
     const remedy = [
@@ -216,6 +217,8 @@ function reportUnmatched({ jobs, sources, compile, matched, diagnostics }: Run):
     ];
     diagnostics.error(origin, `${titleOf(use)} matches no object`, remedy.filter(Boolean).join(' '), {
       absentFrom: 'workloads',
+      // A parameter's target is the workload's own, even where a policy gives the value.
+      ...(use.internal?.name === 'parameter' && { workload }),
     });
   }
 }

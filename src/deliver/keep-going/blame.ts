@@ -45,7 +45,7 @@ export class Blamer {
     const namesake = origin && this.namesakeAt(origin);
     if (namesake) return { teams: this.latecomers(namesake).flatMap(({ team }) => team ?? []) };
     const policy = origin && this.policies.find((each) => isIn(each, origin));
-    if (policy && this.follows(policy, details)) return 'follows';
+    if (policy && workload === undefined && this.follows(policy, details)) return 'follows';
     // What was published stays in any case, so a fault in it adds nothing.
     if (this.kept.has(workload ?? '') && file.startsWith(`${this.situation.previous.folder}/`)) return 'follows';
     const gone = absentName !== undefined && this.published.has(absentName) ? [absentName] : [];
@@ -101,12 +101,15 @@ export class Blamer {
 
   private ofPolicy(policy: Policy, { path }: Origin, { absentFrom, absentName }: Details): Blame | undefined {
     const workloads = this.reachOf(policy);
-    // An unchanged policy has lost its last match to some workload's edit, which is no reason to hold up other owners.
-    if (absentFrom === 'workloads' && absentName === undefined && this.wasSound(policy))
-      return {
-        workloads:
-          unique(workloads.map((each) => this.teamOf(each))).length > 1 && path[1] !== 'workloads' ? [] : workloads,
-      };
+    // If a policy that has not changed now finds nothing, the cause lies elsewhere. Only those that would lose by it wait.
+    if (absentFrom !== undefined && absentName === undefined && this.wasSound(policy)) {
+      const { placement } = this.situation;
+      const isShared = unique(workloads.map((each) => this.teamOf(each))).length > 1 && path[1] !== 'workloads';
+      if (absentFrom === 'workloads') return { workloads: isShared ? [] : workloads };
+      const binding = placement.bindings.find((each) => each.policy === policy.name);
+      if (policy.kind === 'PlacementPolicy' && !binding?.destinations.length)
+        return { workloads: boundBy(policy.name, placement) };
+    }
     // Only a Binding tells whom a policy reached before its selector went wrong.
     const isUnsure = path[1] === 'workloads' && (absentFrom === undefined || absentName !== undefined);
     if (isUnsure && (policy.kind !== 'PlacementPolicy' || policy.team !== undefined)) return undefined;

@@ -286,6 +286,8 @@ describe("one team's edit holds up no other", () => {
     traits: [{ type: 'replicas', properties: { count: 4 } }],
   };
   const onMaps = (name) => traitPolicy('maps', { traits: [{ type: 'keep', target: { kind: 'ConfigMap', name } }] });
+  const withSize = (kind) =>
+    described('red-db', { parameters: [{ name: 'size', target: { kind }, fieldPaths: ['spec.replicas'] }] });
   const withMap = { 'templates/red-db/map.yaml': yaml(configMap('last')) };
   const collector = ours('StatusCollector', 'sizes', { select: [{ name: 'one', def: '1' }], limit: 1 });
   const onHost = deployment('agent', { namespace: 'red-db' });
@@ -310,6 +312,18 @@ describe("one team's edit holds up no other", () => {
       { ...platformPolicy(onMaps('last')), ...withMap },
       { 'templates/red-db/map.yaml': yaml(configMap('other')) },
       {},
+    ],
+    [
+      'or with no cluster',
+      { ...platformPolicy(placement('maps', { objects: [{ name: 'last' }] })), ...withMap },
+      described('red-db', { requires: { capabilities: ['none'] } }),
+      { 'red-db': 'error' },
+    ],
+    [
+      'a slip in a parameter that the platform sets',
+      { ...platformPolicy(traitPolicy('size', { parameters: { size: 2 } })), ...withSize('Deployment') },
+      withSize('StatefulSet'),
+      { 'red-db': 'error' },
     ],
     [
       'claiming the file of the real Teams',
