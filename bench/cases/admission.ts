@@ -1,8 +1,8 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../../src/core/json.js';
-import type { Case } from '../support/case.js';
-import { describeMeasurement, middleOf, timeFanfold } from '../support/measure.js';
+import type { Case, Measurement } from '../support/case.js';
+import { describeMeasurement, inTurns, timeFanfold } from '../support/measure.js';
 import { ours, WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 
 const POD = 'object.spec.template.spec';
@@ -94,22 +94,26 @@ export const admission: Case = {
   run(bench) {
     const crds = process.env.GATEWAY_API_CRDS;
     if (!crds) return bench.note('skipped', "set GATEWAY_API_CRDS to the Gateway API's config/crd/standard folder");
-    const roots = [bench.scratch(), bench.scratch(), bench.scratch()] as const;
-    for (const root of roots) writePlainFleet(root);
-    writeChecks(roots[1], crds, DEMANDS);
-    writeChecks(roots[2], crds, DEMANDS.with(-1, COSTLY));
-    const rounds = Array.from({ length: 5 }, () =>
-      roots.map((root) => {
+    const coldBuildWith = (demands?: readonly string[]): (() => Measurement) => {
+      const root = bench.scratch();
+      writePlainFleet(root);
+      if (demands) writeChecks(root, crds, demands);
+      return () => {
         rmSync(join(root, 'rendered'), { recursive: true, force: true });
         return timeFanfold(root, ['build']);
-      }),
+      };
+    };
+    const [plain, checked, costly] = inTurns(
+      5,
+      coldBuildWith(),
+      coldBuildWith(DEMANDS),
+      coldBuildWith(DEMANDS.with(-1, COSTLY)),
     );
-    const middle = (index: number) => middleOf(rounds.flatMap((round) => round[index] ?? []));
-    bench.note('the plain case; with all the checks', [0, 1].map(middle).map(describeMeasurement).join('; '));
-    bench.target('with the checks, over plain', middle(1).seconds / middle(0).seconds, { atMost: 1.3 });
+    bench.note('the plain case; with all the checks', [plain, checked].map(describeMeasurement).join('; '));
+    bench.target('with the checks, over plain', checked.seconds / plain.seconds, { atMost: 1.3 });
     bench.note(
       'with a policy and a Rule that read what differs on every cluster',
-      (middle(2).seconds / middle(0).seconds).toFixed(2),
+      (costly.seconds / plain.seconds).toFixed(2),
     );
   },
 };

@@ -1,6 +1,6 @@
 import type { Case } from '../support/case.js';
 import { commitAll, committedFleet } from '../support/git.js';
-import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
+import { describeMeasurement, inTurns, median, timeFanfold } from '../support/measure.js';
 import { WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 import { shopObjects } from '../support/shop.js';
 
@@ -36,8 +36,11 @@ export const since: Case = {
     for (const [what, name = ''] of Object.entries(bumps)) {
       const file = `templates/${name}/manifests.yaml`;
       writeDocuments(root, file, shopObjects(name, '9.9.9'));
-      const plain = median(3, () => timeFanfold(root, ['diff']));
-      const measured = median(3, () => timeFanfold(root, ['diff', '--since', 'main']));
+      const [plain, measured] = inTurns(
+        3,
+        () => timeFanfold(root, ['diff']),
+        () => timeFanfold(root, ['diff', '--since', 'main']),
+      );
       bench.note(`new images in ${what}, diff`, describeMeasurement(plain));
       bench.note(`new images in ${what}, diff --since`, describeMeasurement(measured));
       bench.target(`${what}, over diff`, measured.seconds / plain.seconds, { atMost: 1.5 });

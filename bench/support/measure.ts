@@ -80,3 +80,13 @@ export async function timeOnTwoProcesses(commands: readonly (readonly [string, .
 export function describeMeasurement({ seconds, megabytes }: Measurement): string {
   return `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
 }
+
+/** The median of each of several measurements. They take turns, so a machine whose speed drifts favours none. */
+export function inTurns<Runs extends readonly (() => Measurement)[]>(
+  rounds: number,
+  ...runs: Runs
+): { [Index in keyof Runs]: Measurement } {
+  const results = Array.from({ length: rounds }, () => runs.map((run) => run()));
+  const medians = runs.map((_, index) => middleOf(results.flatMap((round) => round[index] ?? [])));
+  return medians as { [Index in keyof Runs]: Measurement };
+}
