@@ -1,16 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { sortBy, splitBy, unique } from '../core/collections.js';
-import { type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
+import { catchFailure, type Diagnostic, Diagnostics, failure } from '../core/diagnostics.js';
 import { inline } from '../core/kube/yaml/quoting.js';
+import type { Fleet } from '../core/model/fleet.js';
 import { type ApprovedRemoval, approvalChecksum } from '../core/model/kinds/approval.js';
 import { API_VERSION } from '../core/model/kinds/kind.js';
 import { teamOfFile } from '../core/model/teams.js';
+import type { Tree } from '../core/model/tree.js';
 import { at } from '../core/origin.js';
+import { listSome } from '../core/words.js';
 import { openPermits, spentApprovals } from '../deliver/plan/approvals.js';
 import { eventualRemovals } from '../deliver/plan/eventual.js';
+import { isPresent } from '../deliver/plan/guard.js';
 import type { BuildOptions, Planner, Removal } from '../deliver/plan/plan.js';
 import { readSourceDocuments } from '../fleet/files.js';
 import { loadFleet } from '../fleet/load.js';
+import { baseTree } from '../output/find/in-git.js';
 import { previousTree } from '../output/find/previous.js';
 import { Output } from '../output/output.js';
 import { writeFiles } from '../system/store/files.js';
@@ -56,6 +61,7 @@ async function approving({ root, keepGoing, traits, onProgress }: ApproveOptions
   const spent = unique(spentApprovals(fleet, permits).map(({ origin }) => origin.source.file));
   if (removals.length === 0) return { result: { removals, spent, diagnostics }, files: new Map() };
 
+  await checkNotBehind(fleet, removals);
   const entries = entriesOf(removals);
   const name = newName(entries);
   const file = `${fleet.settings.paths.policies}/approvals/${name}.yaml`;
@@ -69,6 +75,23 @@ async function approving({ root, keepGoing, traits, onProgress }: ApproveOptions
     );
   }
   return { result: { file, removals, spent, diagnostics }, files: new Map([[file, approvalText(name, entries)]]) };
+}
+
+/** To a checkout that is older than the output branch, whatever others have added since looks like a removal. */
+async function checkNotBehind({ root, settings }: Fleet, removals: readonly Removal[]): Promise<void> {
+  if (settings.output.branch === undefined) return;
+  const outputOf = (tree: Tree): Output => Output.read(tree, settings.paths.rendered, new Diagnostics());
+  // A shallow clone may be unable to tell.
+  const tree = await catchFailure(new Diagnostics(), () => baseTree(root, settings, 'HEAD'));
+  if (tree === undefined) return;
+  const [ours, published] = [outputOf(tree), outputOf(await previousTree({ root, settings }))];
+  const newer = removals.filter((each) => isPresent(each, published) && !isPresent(each, ours));
+  if (newer.length === 0) return;
+  const names = unique(newer.map(({ object, workload, cluster }) => object ?? workload ?? `cluster ${cluster}`));
+  throw failure(
+    `this checkout lacks commits that were published, so it would approve removing what they added: ${listSome(names)}`,
+    'Merge or pull the branch that is published from, such as origin/main, and run `fanfold approve` again.',
+  );
 }
 
 /** `toYaml` would sort the keys, and so put a long list of clusters before what is removed from them. */

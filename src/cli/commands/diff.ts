@@ -30,7 +30,7 @@ export function addDiff(program: Command): void {
         'live',
       ]),
     )
-    .option('--fall-back', 'with --since: if that source does not build, compare with the published output')
+    .option('--fall-back', 'with --since: if that source does not build, show what can still be compared')
     .option('--live <dir>', 'compare with dumps of the clusters, named <cluster>.json or <cluster>.yaml')
     .option('--cluster <glob>', 'only these clusters; may be repeated', repeated)
     .addOption(new Option('--format <format>', 'how to show it').choices(Object.keys(formats)).default('text'))

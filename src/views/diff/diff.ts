@@ -21,7 +21,8 @@ import { Output } from '../../output/output.js';
 import { type Compared, makeReview, type ReviewInput } from './make-review.js';
 import { compareOutputs, type DiffContext } from './outputs.js';
 import type { RawNotice, Review } from './review.js';
-import type { SinceOptions, Stages } from './since/since.js';
+import type { Stages } from './since/earlier.js';
+import type { SinceOptions } from './since/since.js';
 import { changedClusters, stopsOf } from './since/stops.js';
 
 export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits'> {
@@ -31,7 +32,7 @@ export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits'> {
   readonly live?: string;
   /** Shows only what the source's changes do, since the last commit that it shares with this git ref. */
   readonly since?: string;
-  /** With `since`: if the source of that commit does not build, compares with the previous output instead of failing. */
+  /** With `since`: if the source of that commit does not build, shows what can still be compared instead of failing. */
   readonly fallBack?: boolean;
   /** Globs that limit the diff to some clusters. */
   readonly clusters?: readonly string[];

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { approve, build, explain } from '../../../src/index.js';
+import { approve, build, explain, publish } from '../../../src/index.js';
 import { buildText } from '../../../src/views/results.js';
 import { claim } from '../../support/approvals.js';
 import { errorsOf } from '../../support/builds.js';
 import { cluster, configMap, placement, yaml } from '../../support/fleets.js';
 import { readFiles, writeFiles } from '../../support/folders.js';
+import { commit, git, makeRepository } from '../../support/git.js';
 import { drive, inventory, release, waves } from '../../support/rollouts.js';
 import { keepGoing, published, teamFleet, teamsFile } from '../../support/teams.js';
 
@@ -125,6 +126,20 @@ describe('approve', () => {
     expect(file).toContain('remove-us-1-');
     expect((await fleet.build()).outcome).toBe('written');
     expect((await approve({ root: fleet.root })).spent).toEqual([file]);
+  });
+
+  it('does not approve removing what others have published since the branch forked', async () => {
+    const [mine, theirs] = ['templates/red-db/data.yaml', 'templates/blue-web/data.yaml'];
+    const root = makeRepository(teamFleet({ 'fanfold.yaml': 'output: {branch: out}', [mine]: claim('data') }));
+    await publish({ root, init: true });
+    git(root, 'branch', 'mine');
+    commit(root, { [theirs]: claim('data') });
+    await publish({ root });
+    git(root, 'switch', 'mine');
+    commit(root, { [mine]: null });
+    await expect(approve({ root })).rejects.toThrow('what they added: PersistentVolumeClaim blue-web/data');
+    git(root, 'merge', '--no-edit', 'main');
+    expect((await approve({ root })).removals.map(({ workload }) => workload)).toEqual(Array(3).fill('red-db'));
   });
 
   it('refuses a file that was edited, but not one that was only saved differently', async () => {

@@ -140,6 +140,13 @@ describe('diff --since', () => {
     }
   });
 
+  it('names a team of which only the sync settings change', async () => {
+    const root = await branched();
+    const sync = { workloads: { names: ['blue-web'] }, sync: { prune: false } };
+    writeFiles(root, { 'policies/sync.yaml': yaml(traitPolicy('sync', sync)) });
+    expect((await since(root)).teams).toEqual(['blue']);
+  });
+
   it('works in a subfolder, with the output on its own branch, and asks about its own removals alone', async () => {
     const files = teamFleet({
       ...{ ...gate(), 'fanfold.yaml': 'output: {branch: out}' },
@@ -178,7 +185,48 @@ describe('diff --since', () => {
     );
     const review = await since(root, { fallBack: true });
     expect([changed(review), review.safeguards.length]).toEqual([['red-web'], 1]);
-    expect(review.notices[0].message).toContain('does not build (templates/red-web/app.yaml:1)');
+    expect(review.notices[0].message).toContain('does not build (templates/red-web/app.yaml)');
+  });
+
+  it("shows a change while another team's file is broken, unless the change adds an error", async () => {
+    const root = await branched({ ...gate(), 'templates/blue-web/data.yaml': claim('data') });
+    commit(root, {
+      'policies/red/bad.yaml': 'kind: [',
+      ...running('red-db', 'unpublished'),
+      ...running('core', 'held'),
+    });
+    writeFiles(root, { 'templates/blue-web/data.yaml': null, ...gate({ manual: true, soak: '5m' }) });
+    const options = { root, since: 'HEAD', fallBack: true };
+    const { review, diagnostics } = await diff(options);
+    expect(changed(review)).toEqual(['blue-web']);
+    expect(review).toMatchObject({
+      approval: { approved: false, removals: [{ clusters: { names: ['dev-1', 'eu-1', 'us-1'] } }] },
+      safeguards: [{ message: expect.stringContaining('soak changes from 1h to 5m') }],
+      notices: [{ message: expect.stringMatching(/policies\/red\/bad\.yaml.*shown for red-db and red-web$/) }],
+    });
+    expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
+    await expect(diff({ ...options, fallBack: false })).rejects.toThrow();
+    writeFiles(root, { 'templates/blue-web/app.yaml': 'kind: [' });
+    await expect(diff(options)).rejects.toMatchObject({
+      diagnostics: [{ file: 'templates/blue-web/app.yaml' }],
+    });
+  });
+
+  it('says at the top that it cannot compare the gates of a source that does not load', async () => {
+    const root = makeRepository(teamFleet({ ...gate(), 'fanfold.yaml': 'output: [' }));
+    writeFiles(root, { 'fanfold.yaml': '{}', ...gate({}) });
+    expect((await since(root, { fallBack: true })).safeguards).toMatchObject([
+      { message: expect.stringMatching(/^Not known/) },
+    ]);
+  });
+
+  it('falls back when the earlier source has a submodule that the checkout lacks', async () => {
+    const root = makeRepository(teamFleet());
+    git(root, 'update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},templates/_charts`);
+    git(root, 'commit', '--message', 'Add a submodule');
+    expect((await since(root, { fallBack: true })).notices).toMatchObject([
+      { message: expect.stringContaining('the submodule templates/_charts') },
+    ]);
   });
 
   it('reviews a change that mends damaged output', async () => {

@@ -29,7 +29,11 @@ const KINDS = [
 /** Each change to what protects production: in its own document, or in what that document selects. */
 export function safeguardChanges(earlier: Partial<Source>, now: Source, previous: Output): RawSafeguard[] {
   const { fleet, placement } = earlier;
-  if (fleet === undefined || placement === undefined) return [];
+  if (fleet === undefined || placement === undefined) {
+    const message =
+      'Not known, since the earlier source cannot be loaded. Read each edit to a gate, Hold, Rule, Team or `validation` yourself';
+    return [{ kind: 'Settings', name: SETTINGS_FILE, message }];
+  }
   return [
     ...KINDS.flatMap((kind) =>
       pairs<Protection>(kind.of(fleet), kind.of(now.fleet)).flatMap((pair) => changesOf(pair, kind, fleet, now.fleet)),
@@ -159,11 +163,12 @@ function healthChanges(before: Fleet, after: Fleet): RawSafeguard[] {
   );
 }
 
-function guardingSettings({ settings: { validation, approvals, collect, output } }: Fleet): JsonObject {
+function guardingSettings({ settings: { validation, approvals, collect, output, paths } }: Fleet): JsonObject {
   return {
     validation,
     approvals,
     'collect.heartbeat': formatDuration(collect.heartbeat),
+    'paths.status': paths.status,
     'output.branch': output.branch,
   };
 }
