@@ -88,7 +88,7 @@ async function comparePastErrors(
   const kept = plan.kept?.map(({ workload }) => workload) ?? [];
   const paths = sides.paths.filter((path) => !kept.includes(path.split('/')[1] ?? ''));
   const errors = earlier.diagnostics.filter(({ severity }) => severity === 'error');
-  const caveat = `${source} has errors (${filesOf(errors)}), and this change leaves some of them. Until they are mended, no change is published or shown for ${listSome(kept, 40) || 'those files'}`;
+  const caveat = `${source} has errors (${filesOf(errors)}), and this change leaves some of them. Until they are mended, \`fanfold approve\` needs --keep-going, and no change is published or shown for ${listSome(kept, 40) || 'those files'}`;
   return { plan, earlier, after, sides: { ...sides, paths }, caveats: [caveat] };
 }
 
