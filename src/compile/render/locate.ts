@@ -4,6 +4,7 @@ import type { Path } from '../../core/json.js';
 import { keyOf } from '../../core/kube/object.js';
 import type { Origin } from '../../core/origin.js';
 import { originOfFields } from './engine/object-state.js';
+import type { Job } from './jobs/jobs.js';
 import { type RenderInput, renderAll } from './render.js';
 
 /** Which line last changed any of these fields of one rendered object? */
@@ -18,7 +19,8 @@ export interface FieldQuestion {
 export function locate(input: RenderInput, questions: readonly FieldQuestion[]): (Origin | undefined)[] {
   const asked = groupBy(questions.entries(), ([, { workload, cluster }]) => `${cluster}/${workload}`);
   const answers: (Origin | undefined)[] = [];
-  const askedOf = ({ workload, cluster }: RenderInput['jobs'][number]) => asked.get(`${cluster.name}/${workload}`);
+  const askedOf = ({ workload, cluster }: Job): [number, FieldQuestion][] | undefined =>
+    asked.get(`${cluster.name}/${workload}`);
   renderAll({ ...input, only: askedOf }, new Diagnostics(), (jobs, states) => {
     const byKey = new Map(states.map((state) => [keyOf(state.object), state]));
     for (const [index, { key, paths }] of jobs.flatMap((job) => askedOf(job) ?? [])) {

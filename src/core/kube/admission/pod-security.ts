@@ -191,7 +191,7 @@ const RESTRICTED: readonly Check[] = [
   },
 ];
 
-const spelt = (check: Check) =>
+const spelt = (check: Check): (Check & { readonly steps: readonly string[] })[] =>
   check.fields
     .replace(/context(\S+)/g, 'spec.securityContext$1 container.securityContext$1')
     .split(' ')

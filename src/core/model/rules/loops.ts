@@ -20,9 +20,15 @@ export function truthOf(value: unknown): boolean {
 
 /**
  * `decisive` if any of the tests gives that, whatever went wrong in the others. If what only the cluster knows may have
- * decided it, that comes before any error.
+ * decided it, that comes before any error. With `forgets`, a test that does not decide is dropped from the causes.
  */
-function anyGives(decisive: boolean, count: number, test: (index: number) => unknown, trail: Trail, forgets: boolean) {
+function anyGives(
+  decisive: boolean,
+  count: number,
+  test: (index: number) => unknown,
+  trail: Trail,
+  forgets: boolean,
+): boolean {
   const mark = trail.causes.length;
   let trouble: { error: Error; causes: Trail['causes'] } | undefined;
   for (let index = 0; index < count; index++) {

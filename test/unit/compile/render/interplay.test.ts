@@ -157,7 +157,7 @@ describe('bad manifests', () => {
     metadata: { name: '${{ cluster.labels.no }}', annotations: { 'fanfold.dev/expand': 'true' } },
   };
   const scaler = object('autoscaling/v2', 'HorizontalPodAutoscaler', 'default/old', {
-    spec: { maxReplicas: 3, scaleTargetRef: { kind: 'Deployment', name: 'web' } },
+    spec: { maxReplicas: 3, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
   });
   const list = (fields) => ({ apiVersion: 'v1', kind: 'List', ...fields });
 
