@@ -22,7 +22,7 @@ export interface Answer {
 
 /** Whether an evaluation looked at the value of this field, in the object or in its old copy. */
 export function hasRead(reads: Reads, path: Path): boolean {
-  return reads.includes(['object', ...path]) || reads.includes(['oldObject', ...path]);
+  return reads.includes('object', path) || reads.includes('oldObject', path);
 }
 
 export const isLabel = ([top, map]: Path): boolean => top === 'metadata' && map === 'labels';

@@ -106,5 +106,5 @@ export class Likeness {
 }
 
 function heededBy({ dependsOn }: Answer, paths: readonly Path[]): number[] {
-  return paths.flatMap((path, index) => ((dependsOn?.(path) ?? true) ? index : []));
+  return [...paths.keys()].filter((index) => dependsOn?.(paths[index] ?? []) ?? true);
 }

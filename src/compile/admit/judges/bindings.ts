@@ -95,6 +95,7 @@ function notChecked({ key, object, isSealed }: Subject, why: string, remedy: str
 class Binding implements Judge {
   readonly readsOld: boolean;
   private readonly title: string;
+  private readonly namesObjects: boolean;
   private readonly actions: readonly Json[];
   /** The version in which the policy sees each sort of request, which most objects share with others. */
   private readonly versions = new Map<string, string | null>();
@@ -108,6 +109,7 @@ class Binding implements Judge {
   ) {
     this.title = `${POLICY} ${subject.object.metadata.name}`;
     this.actions = listAt(binding.object, 'spec', 'validationActions');
+    this.namesObjects = matches.some((match) => match.namesObjects);
     const { uses } = policy;
     this.readsOld =
       uses.has('oldObject') ||
@@ -169,13 +171,17 @@ class Binding implements Judge {
   }
 
   private versionFor({ object, key }: Subject, operation: Request['operation'], { catalogue }: Site): string | null {
-    return getOrCreate(this.versions, `${operation} ${object.apiVersion} ${key}`, () => {
-      const request = { ...resourceFor(object, catalogue), name: object.metadata.name, operation };
-      const isServed = (version: string): boolean =>
-        catalogue.apis.has(`${apiVersionOf(request, version)}/${object.kind}`);
-      const [own, narrowed] = this.matches.map((match) => match.versionFor(request, isServed));
-      return (narrowed && own) ?? null;
-    });
+    return getOrCreate(
+      this.versions,
+      `${operation} ${object.apiVersion} ${this.namesObjects ? key : object.kind}`,
+      () => {
+        const request = { ...resourceFor(object, catalogue), name: object.metadata.name, operation };
+        const isServed = (version: string): boolean =>
+          catalogue.apis.has(`${apiVersionOf(request, version)}/${object.kind}`);
+        const [own, narrowed] = this.matches.map((match) => match.versionFor(request, isServed));
+        return (narrowed && own) ?? null;
+      },
+    );
   }
 
   private paramsFor(object: KubeObject, site: Site): readonly Subject[] | undefined {

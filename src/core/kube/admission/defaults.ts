@@ -1,6 +1,7 @@
 // The defaults that the API server's code fills in, which its schemas do not state.
 import {
   getIn,
+  isList,
   isObject,
   type Json,
   type JsonObject,
@@ -182,16 +183,16 @@ export const DEFAULTS: Readonly<Record<string, Defaults>> = {
   'resource.v1.DeviceSubRequest': devices,
 };
 
-/** `object`, with each of the defaults that it lacks. An empty text or list counts as lacking. */
+/** `object`, with each of the defaults that it lacks. An empty text or list counts as lacking. What lacks none stays shared. */
 export function filled(object: JsonObject, defaults: JsonObject): JsonObject {
-  const result = { ...object };
-  for (const [key, usual] of Object.entries(defaults)) {
-    const given = object[key] ?? undefined;
-    if (usual === undefined || usual === null) continue;
-    if (isObject(usual) && isObject(given ?? {})) result[key] = filled(objectAt(given) ?? {}, usual);
-    else if (given === undefined || given === '' || (Array.isArray(given) && given.length === 0)) result[key] = usual;
+  let result: Record<string, Json | undefined> | undefined;
+  for (const key in defaults) {
+    const [usual, given] = [defaults[key] ?? undefined, object[key] ?? undefined];
+    const isLacking = given === undefined || given === '' || (isList(given) && given.length === 0);
+    const value = isObject(usual) && isObject(given) ? filled(given, usual) : isLacking ? usual : given;
+    if (value !== given && value !== undefined) (result ??= { ...object })[key] = value;
   }
-  return result;
+  return result ?? object;
 }
 
 /** What the server does to a Pod, and not to a template: a limit is also the request, and host ports are spelt out. */

@@ -59,6 +59,10 @@ export class Match {
     return this.namespaceTests.length > 0;
   }
 
+  get namesObjects(): boolean {
+    return [...this.rules, ...this.exclusions].some((rule) => listAt(rule, 'resourceNames').length > 0);
+  }
+
   /** Whether it matters that an object is new. */
   get tellsUpdatesApart(): boolean {
     return [...this.rules, ...this.exclusions].some(

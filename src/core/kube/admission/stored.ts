@@ -62,8 +62,9 @@ function convert(given: JsonObject, node: SchemaNode): JsonObject {
     return result;
   }
   const defaults = own(DEFAULTS, node.schema.$ref ?? '');
-  const object = { ...given };
-  for (const key of Object.keys(given)) if (isOmitted(given[key], node.field(key))) object[key] = undefined;
+  let object = given;
+  for (const key of Object.keys(given))
+    if (isOmitted(given[key], node.field(key))) object = { ...object, [key]: undefined };
   const whole = filled(
     defaults ? filled(object, typeof defaults === 'function' ? defaults(object) : defaults) : object,
     impliedBy(node),

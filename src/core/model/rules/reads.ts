@@ -30,8 +30,11 @@ export class Reads {
     return this.parent ? [...this.parent.path, this.step] : [];
   }
 
-  includes(path: Path): boolean {
-    return path.reduce<Reads | undefined>((reads, step) => reads?.byStep?.get(step), this)?.isRead === true;
+  /** Whether the value at a path in one variable was read. */
+  includes(variable: string, path: Path): boolean {
+    let reads = this.byStep?.get(variable);
+    for (const step of path) reads = reads?.byStep?.get(step);
+    return reads?.isRead === true;
   }
 
   /** Whether an evaluation that read this of `a` would have gone the same way with `b`. */
