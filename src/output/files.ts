@@ -32,6 +32,11 @@ export function manifestsText(documents: Documents): string {
   return `${HEADER}${shortHash(body)}\n${body}`;
 }
 
+/** A file's first line. That of an intact manifests file holds its checksum, and so can stand for its text. */
+export function headerOf(text: string): string {
+  return text.slice(0, text.indexOf('\n'));
+}
+
 /** Whether a manifests file is as Fanfold wrote it. */
 export function isIntact(text: string): boolean {
   const unix = withUnixLines(text);

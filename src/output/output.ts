@@ -12,7 +12,7 @@ import { isName } from '../core/model/names.js';
 import type { Tree } from '../core/model/tree.js';
 import { fileOrigin, type Origin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
-import { GENERATED, isIntact } from './files.js';
+import { GENERATED, headerOf, isIntact } from './files.js';
 import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
@@ -63,6 +63,8 @@ export class Output {
   /** By a file's first line, which holds its checksum and is much quicker to look up than the whole text. */
   private readonly intact = new RecentCache<string, IntactFile>(256);
   private readonly revisions = new Map<string, string>();
+  /** By path. Several stages of one plan ask for the same state. */
+  private readonly states = new Map<string, unknown>();
   private readonly texts = new Map<string, string>();
   private readonly twins = new Map<string, string>();
   /** How many more characters of different files `read` may keep. */
@@ -137,7 +139,7 @@ export class Output {
     const kept = this.texts.get(path);
     const text = kept ?? this.tree.read(path);
     if (kept !== undefined || text === undefined) return text;
-    const header = text.slice(0, text.indexOf('\n'));
+    const header = headerOf(text);
     const twin = this.twins.get(header);
     const shared = twin === text ? twin : text;
     if (twin !== text) {
@@ -197,7 +199,7 @@ export class Output {
     text = this.read(`${cluster}/${unit}/${MANIFESTS}`),
   ): IntactFile | undefined {
     if (text === undefined) return NO_FILE;
-    const header = text.slice(0, text.indexOf('\n'));
+    const header = headerOf(text);
     const known = this.intact.get(header);
     if (known?.text === text) return known;
     if (!isIntact(text)) return undefined;
@@ -278,12 +280,14 @@ export class Output {
   state<T>(kind: StateKind<T>, diagnostics: Diagnostics, expected?: readonly string[]): Map<string, T> {
     const files = new Map<string, T>();
     for (const name of expected ? unique([...expected, ...this.stateNames(kind)]).sort() : this.stateNames(kind)) {
-      const text = this.tree.read(statePath(kind, name));
-      const value = readOwn(text ?? '');
-      if (stringAt(value, 'kind') === kind.kind && fits(kind.shape, value) && kind.isConsistent(value, name)) {
-        files.set(name, value);
-      } else
-        this.reportDamage(statePath(kind, name), text === undefined ? 'is missing' : 'cannot be read', diagnostics);
+      const path = statePath(kind, name);
+      const value = getOrCreate(this.states, path, () => {
+        const read = readOwn(this.tree.read(path) ?? '');
+        const isSound = stringAt(read, 'kind') === kind.kind && fits(kind.shape, read) && kind.isConsistent(read, name);
+        return isSound ? read : undefined;
+      });
+      if (value !== undefined) files.set(name, value as T);
+      else this.reportDamage(path, this.tree.read(path) === undefined ? 'is missing' : 'cannot be read', diagnostics);
     }
     return files;
   }

@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
 import { type KubeObject, keyOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
-import { withUnixLines } from '../../output/files.js';
+import { headerOf, withUnixLines } from '../../output/files.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import { digestsIn, type Output } from '../../output/output.js';
 import { digestOfSealed, type Site, type Subject } from './sites.js';
@@ -31,7 +31,7 @@ export class Published {
     return this.homesOf(site, unit)
       .map((home) => {
         const text = this.output.manifests(site.cluster.name, home);
-        return [text.slice(0, text.indexOf('\n')), ...this.output.sealed(site.cluster.name, home).values()].join();
+        return [headerOf(text), ...this.output.sealed(site.cluster.name, home).values()].join();
       })
       .join();
   }
@@ -47,7 +47,7 @@ export class Published {
         continue;
       }
       const file = output.manifests(cluster, home);
-      const index = getOrCreate(this.indexes, file.slice(0, file.indexOf('\n')), () =>
+      const index = getOrCreate(this.indexes, headerOf(file), () =>
         groupBy(splitDocuments(withUnixLines(file)), headOf),
       );
       const [text] = index.get(headOf(subject.text)) ?? [];

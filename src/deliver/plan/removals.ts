@@ -6,6 +6,7 @@ import { keyOf } from '../../core/kube/object.js';
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
+import { headerOf } from '../../output/files.js';
 import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { asObject, asRemoved, type Removals, type RemovedObject, removalsFile } from '../../output/state/removals.js';
@@ -33,7 +34,7 @@ export function removalsFiles(
 /** By workload, a list for each cluster. */
 export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output): Map<string, RemovedObject[][]> {
   const removed = new Map<string, RemovedObject[][]>();
-  // An updated file is intact, so its first line, which holds its checksum, stands for its text.
+  // An updated file is intact, so its header stands for it.
   const known = new Map<Bundle, Map<string, RemovedObject[]>>();
   for (const { action, path } of changes) {
     const [cluster = '', workload = '', file] = path.split('/');
@@ -41,7 +42,7 @@ export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output
     if (bundle === undefined) continue;
     const text = previous.manifests(cluster, workload);
     const byText = getOrCreate(known, bundle, () => new Map<string, RemovedObject[]>());
-    const gone = getOrCreate(byText, text.slice(0, text.indexOf('\n')), () => goneFrom(text, bundle, previous));
+    const gone = getOrCreate(byText, headerOf(text), () => goneFrom(text, bundle, previous));
     if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone);
   }
   return removed;

@@ -1,6 +1,7 @@
 // An object as admission sees it: read into the API server's own types, with its defaults, and written out again.
-import { RecentCache } from '../../collections.js';
+import { getOrCreate, RecentCache } from '../../collections.js';
 import {
+  compact,
   getIn,
   isList,
   isObject,
@@ -101,15 +102,12 @@ const implied = new WeakMap<SchemaNode, JsonObject>();
 
 /** The schema's own defaults, and the parts that Go always writes, such as a container's `resources`. */
 function impliedBy(node: SchemaNode): JsonObject {
-  let fields = implied.get(node);
-  if (fields === undefined) {
+  return getOrCreate(implied, node, () => {
     const usual = (field: SchemaNode | undefined): Json | undefined =>
       field?.default ?? (field?.schema.properties && !field.schema['x-keeps-empty'] ? {} : undefined);
     const entries = node.fieldNames.map((name) => [name, usual(node.field(name))] as const);
-    fields = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-    implied.set(node, fields);
-  }
-  return fields;
+    return compact(Object.fromEntries(entries));
+  });
 }
 
 const SET_BY_SERVER = {

@@ -1,3 +1,4 @@
+import { getOrCreate } from '../../collections.js';
 import { equal, isList, isObject, type Json, type JsonObject, own, type Path } from '../../json.js';
 
 /** The parts of a value that an evaluation has looked at, as a tree. */
@@ -75,8 +76,7 @@ export class Memory<T> {
 
   /** `key` only says which earlier scopes are worth comparing, such as those of the same object on other clusters. */
   recall(key: unknown, scope: JsonObject, evaluate: (reads: Reads) => T): Remembered<T> {
-    let known = this.byKey.get(key);
-    if (known === undefined) this.byKey.set(key, (known = []));
+    const known = getOrCreate(this.byKey, key, () => []);
     for (const each of known) if (each.reads.agree(each.scope, scope)) return each;
     const reads = new Reads();
     reads.isRead = true;
