@@ -30,24 +30,42 @@ export async function publishedTree(root: string, settings: Settings): Promise<T
   return renderedAt(repository, await findCommit(repository, 'HEAD'), settings);
 }
 
-/** The output that goes with a commit. With `output.branch`, that may be a commit of either branch. */
+/** Where git holds one state of the output. */
+export interface OutputInGit {
+  readonly commit: string;
+  /** From the top of the repository. */
+  readonly folder: string;
+}
+
+/** The files of the output that goes with a ref. */
 export async function baseTree(root: string, settings: Settings, ref: string): Promise<Tree> {
   const repository = await openRepository(root);
+  const { commit, folder } = await outputOfRef(repository, settings, ref);
+  return readTree(repository, commit, folder);
+}
+
+/** The output that goes with a commit. With `output.branch`, that may be a commit of either branch. */
+export async function outputOfRef(repository: Repository, settings: Settings, ref: string): Promise<OutputInGit> {
   const { branch } = settings.output;
   const tip = branch !== undefined && ref === branch ? await knownOutputTip(repository, settings) : undefined;
   const commit = tip ?? (await resolveCommit(repository, ref));
-  if (branch === undefined) return renderedAt(repository, commit, settings);
+  const beside = { commit, folder: pathIn(repository, settings.paths.rendered) };
+  if (branch === undefined) return beside;
   const output = (await hasFile(repository, commit, INDEX_FILE))
     ? commit
     : await publishedUpTo(repository, settings, commit);
-  return output === undefined ? renderedAt(repository, commit, settings) : readTree(repository, output, '');
+  return output === undefined ? beside : { commit: output, folder: '' };
 }
 
 export function renderedAt(repository: Repository, commit: string | undefined, settings: Settings): Promise<Tree> {
   return readTree(repository, commit, pathIn(repository, settings.paths.rendered));
 }
 
-async function knownOutputTip(repository: Repository, { output, origin }: Settings): Promise<string | undefined> {
+/** The tip of `output.branch`, if that is set and has been published to. */
+export async function knownOutputTip(
+  repository: Repository,
+  { output, origin }: Settings,
+): Promise<string | undefined> {
   const { branch } = output;
   if (branch === undefined) return undefined;
   await checkBranchName(repository, branch);
