@@ -1,126 +1,243 @@
-import { type Json, parseJson } from '../../json.js';
+import type { Json } from '../../json.js';
 import { limits } from '../../limits.js';
+import {
+  foldedBlock,
+  LONGEST_IN_PIECES,
+  plainValue,
+  quotedEnd,
+  quotedValue,
+  startsPlain,
+  withoutEndSpaces,
+} from './fast-scalars.js';
 import { LONGEST_PLAIN_KEY } from './key-order.js';
-import { isBare, isPrintable } from './quoting.js';
-import { resolvePlain } from './scalars.js';
+import { mayBeMistaken, mistakeAt } from './mistakes.js';
+import { isPrintable } from './quoting.js';
 
-const CONSTANTS = new Map<string, Json>([
-  ['true', true],
-  ['false', false],
-  ['null', null],
-  ['{}', {}],
-  ['[]', []],
-]);
-const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/;
+type Fields = Record<string, Json>;
+
 const SPACE = 0x20;
+const BLOCK_HEADER = /^[|>]-?(?: +#| *$)/;
+const PLAIN_END_IN_FLOW = /[,[\]{}]|:[ ,[\]{}]| #|:?$/;
 
-/** Reads the small part of YAML that our writer uses. Anything else gives `undefined`, never a guess. */
+/**
+ * Reads a map or list in the style that most tools and people write: blocks, any scalar, and brackets that close on
+ * their line. Anything else, such as an anchor or a tag, gives `undefined`, never a guess. So does whatever the
+ * general reader would report.
+ */
 export function readFast(text: string): Json | undefined {
-  if (!text.endsWith('\n') || !isPrintable(text)) return undefined;
-  const reader = new LineReader(text);
-  const value = reader.indent === 0 ? reader.node(0, 0) : undefined;
-  return reader.atEnd ? value : undefined;
+  if (!isPrintable(text)) return undefined;
+  const reader = new LineReader(text.endsWith('\n') ? text : `${text}\n`);
+  const value = reader.node(-1, 0);
+  return reader.column === -1 && typeof value === 'object' && value !== null ? value : undefined;
 }
 
 class LineReader {
-  /** The current line's indentation, -1 past the end; and what is left of that line. */
-  indent = 0;
+  /** Where the reader stands in its line, -1 past the end; what is left of that line; and the offset of its end. */
+  column = 0;
   private rest = '';
-  private nextLine = 0;
+  private end = -1;
+  private readonly isSuspect: boolean;
 
   constructor(private readonly text: string) {
-    this.advance();
+    this.isSuspect = mayBeMistaken(text);
+    this.nextContent();
   }
 
-  get atEnd(): boolean {
-    return this.indent === -1;
-  }
-
-  /** The value that starts in the rest of this line, at `column`. */
-  node(column: number, depth: number): Json | undefined {
+  /** The value that starts here, in a map or list at the column `parent`. It ends on the next line with content. */
+  node(parent: number, depth: number): Json | undefined {
     if (depth >= limits.nesting) return undefined;
-    if (this.rest.startsWith('- ')) return this.list(column, depth + 1);
-    if (keyLength(this.rest) !== -1) return this.map(column, depth + 1);
-    return depth === 0 && this.rest.startsWith('|') ? undefined : this.scalar(this.rest, column);
+    if (this.atDash()) return this.list(this.column, depth + 1);
+    return keyLength(this.rest) === -1 ? this.leaf(parent, depth) : this.map(this.column, depth + 1);
   }
 
   private list(column: number, depth: number): Json | undefined {
     const list: Json[] = [];
     do {
-      this.rest = this.rest.slice(2);
-      const item = this.node(column + 2, depth);
+      this.skip(1);
+      const item = this.atLineEnd() ? this.below(column, depth, false) : this.node(column, depth);
       if (item === undefined) return undefined;
       list.push(item);
-    } while (this.indent === column && this.rest.startsWith('- '));
+    } while (this.column === column && this.atDash());
     return list;
   }
 
   private map(column: number, depth: number): Json | undefined {
-    const map: Record<string, Json> = {};
+    const map: Fields = {};
     do {
-      const length = keyLength(this.rest);
-      const key = length === -1 || length > LONGEST_PLAIN_KEY ? undefined : readString(this.rest.slice(0, length));
-      if (key === undefined || key === '__proto__' || Object.hasOwn(map, key)) return undefined;
-      const isNested = length + 1 === this.rest.length;
-      const value = isNested ? this.nested(column, depth) : this.scalar(this.rest.slice(length + 2), column + 2);
+      const key = this.key(keyLength(this.rest), map);
+      if (key === undefined) return undefined;
+      const value = this.atLineEnd() ? this.below(column, depth, true) : this.leaf(column, depth);
       if (value === undefined) return undefined;
       map[key] = value;
-    } while (this.indent === column);
+    } while (this.column === column);
     return map;
   }
 
-  /** The list or map below a key. */
-  private nested(column: number, depth: number): Json | undefined {
-    this.advance();
-    if (depth >= limits.nesting) return undefined;
-    if (this.indent === column && this.rest.startsWith('- ')) return this.list(column, depth + 1);
-    return this.indent === column + 2 ? this.map(column + 2, depth + 1) : undefined;
+  private key(length: number, map: Fields): string | undefined {
+    if (length < 1 || length > LONGEST_PLAIN_KEY) return undefined;
+    const written = this.rest.slice(0, length);
+    // A merge key and git's conflict markers start with these signs.
+    const isBare = !/^[<=]| $/.test(written) && this.isPlain(written, this.offset());
+    const key = isBare ? written : isQuoted(written) ? quotedValue(written) : undefined;
+    this.skip(length + 1);
+    return key === undefined || key === '__proto__' || Object.hasOwn(map, key) ? undefined : key;
   }
 
-  private scalar(text: string, blockColumn: number): Json | undefined {
-    if (text === '|' || text === '|-') return this.block(blockColumn, text === '|' ? '\n' : '');
-    this.advance();
-    return readString(text) ?? (NUMBER.test(text) ? resolvePlain(text) : CONSTANTS.get(text));
+  /** The value on the lines below a key or a dash. A key's list need not be indented. */
+  private below(parent: number, depth: number, isKey: boolean): Json | undefined {
+    const from = this.end;
+    this.nextContent();
+    if (this.column < parent || (this.column === parent && !(isKey && this.atDash()))) return null;
+    if (this.atDash() || keyLength(this.rest) !== -1) return this.node(parent, depth);
+    // After a comment, the general reader may look for a scalar's further lines at another indentation.
+    const isOdd = /^[|>]/.test(this.rest) || this.text.slice(from, this.offset()).includes('#');
+    return isOdd ? undefined : this.leaf(parent, depth);
   }
 
-  private block(column: number, ending: string): string | undefined {
-    this.advance();
-    if (this.indent !== column || !/^[^\t]/.test(this.rest)) return undefined;
-    const lines: string[] = [];
-    while (this.indent >= column || (this.indent === 0 && this.rest === '')) {
-      lines.push(' '.repeat(Math.max(0, this.indent - column)) + this.rest);
-      this.advance();
+  /** A scalar, or a value in brackets. */
+  private leaf(parent: number, depth: number): Json | undefined {
+    const first = this.rest[0];
+    if (first === '|' || first === '>') return this.block(parent);
+    if (first !== '[' && first !== '{' && !isQuoted(this.rest)) return this.plain(parent);
+    const value = isQuoted(this.rest) ? this.quoted(parent) : this.flow(depth);
+    if (!this.atLineEnd()) return undefined;
+    this.nextContent();
+    return value;
+  }
+
+  private plain(parent: number): Json | undefined {
+    const start = this.offset();
+    let end: number;
+    let comment: number;
+    do {
+      comment = this.rest.indexOf(' #');
+      const line = withoutEndSpaces(comment === -1 ? this.rest : this.rest.slice(0, comment));
+      if (line.includes(': ') || line.endsWith(':')) return undefined;
+      end = this.offset() + line.length;
+      do this.nextLine();
+      while (this.rest === '' && this.column !== -1);
+    } while (comment === -1 && this.column > parent && !this.rest.startsWith('#'));
+    if (this.rest.startsWith('#')) this.nextContent();
+    const written = this.text.slice(start, end);
+    return this.isPlain(written, start) ? plainValue(written) : undefined;
+  }
+
+  private isPlain(text: string, offset: number): boolean {
+    if (!startsPlain(text) || text.includes('\t')) return false;
+    return !this.isSuspect || !mistakeAt({ text, offset, role: 'plain', inFlow: false }, this.text);
+  }
+
+  private quoted(parent: number): string | undefined {
+    const start = this.offset();
+    const end = quotedEnd(this.text, start);
+    if (end === -1) return undefined;
+    while (this.end < end) {
+      this.nextLine();
+      if (this.column <= Math.max(parent, 0) && this.rest !== '') return undefined;
     }
-    return /[^ \t]/.test(lines.at(-1) ?? '') ? lines.join('\n') + ending : undefined;
+    this.skip(end - this.offset());
+    return quotedValue(this.text.slice(start, end));
   }
 
-  private advance(): void {
-    const { text, nextLine } = this;
-    const end = text.indexOf('\n', nextLine);
-    if (end === -1) {
-      this.indent = -1;
+  private block(parent: number): string | undefined {
+    const header = this.rest;
+    this.nextLine();
+    const margin = this.column;
+    if (!BLOCK_HEADER.test(header) || margin <= parent || !/^[^\t]/.test(this.rest)) return undefined;
+    const lines: string[] = [];
+    for (; this.column >= margin || (this.rest === '' && this.column !== -1); this.nextLine()) {
+      lines.push(this.text.slice(this.offset() - this.column + margin, this.end));
+    }
+    while (lines.at(-1) === '') lines.pop();
+    if (!/[^ \t]/.test(lines.at(-1) ?? '')) return undefined;
+    if (this.rest.startsWith('#')) this.nextContent();
+    const text = header.startsWith('>') ? foldedBlock(lines.join('\n')) : lines.join('\n');
+    return text === undefined || header[1] === '-' ? text : `${text}\n`;
+  }
+
+  /** A value that stands in brackets, or opens them. */
+  private flow(depth: number): Json | undefined {
+    if (isQuoted(this.rest)) return this.quoted(Infinity);
+    const close = this.rest.startsWith('[') ? ']' : this.rest.startsWith('{') ? '}' : undefined;
+    if (close === undefined) {
+      const written = withoutEndSpaces(this.rest.slice(0, this.rest.search(PLAIN_END_IN_FLOW)));
+      if (/^[?:]/.test(written) || !this.isPlain(written, this.offset())) return undefined;
+      this.skip(written.length);
+      return plainValue(written);
+    }
+    if (depth >= limits.nesting || this.rest.length > LONGEST_IN_PIECES) return undefined;
+    const list: Json[] = [];
+    const map: Fields = {};
+    for (this.skip(1); !this.rest.startsWith(close); ) {
+      const key = close === '}' ? this.key(flowKeyLength(this.rest), map) : '';
+      const value = key === undefined ? undefined : this.flow(depth + 1);
+      if (key === undefined || value === undefined) return undefined;
+      if (close === '}') map[key] = value;
+      else list.push(value);
+      if (this.rest.startsWith(',')) this.skip(1);
+      else if (!this.rest.startsWith(close)) return undefined;
+    }
+    this.skip(1);
+    return close === '}' ? map : list;
+  }
+
+  private offset(): number {
+    return this.end - this.rest.length;
+  }
+
+  private atDash(): boolean {
+    return this.rest === '-' || this.rest.startsWith('- ');
+  }
+
+  private atLineEnd(): boolean {
+    return this.rest === '' || (this.rest.startsWith('#') && this.text.charCodeAt(this.offset() - 1) === SPACE);
+  }
+
+  /** Passes so many characters, and the spaces after them. */
+  private skip(length: number): void {
+    let passed = length;
+    while (passed < this.rest.length && this.rest.charCodeAt(passed) === SPACE) passed++;
+    this.column += passed;
+    this.rest = this.rest.slice(passed);
+  }
+
+  private nextContent(): void {
+    do this.nextLine();
+    while (this.column !== -1 && (this.rest === '' || this.rest.startsWith('#')));
+  }
+
+  private nextLine(): void {
+    const start = this.end + 1;
+    if (start === this.text.length) {
+      this.column = -1;
+      this.rest = '';
       return;
     }
-    let start = nextLine;
-    while (text.charCodeAt(start) === SPACE) start++;
-    this.indent = start - nextLine;
-    this.rest = text.slice(start, end);
-    this.nextLine = end + 1;
+    let at = start;
+    while (this.text.charCodeAt(at) === SPACE) at++;
+    this.end = this.text.indexOf('\n', at);
+    this.column = at - start;
+    this.rest = this.text.slice(at, this.end);
   }
+}
+
+function isQuoted(text: string): boolean {
+  return text.startsWith('"') || text.startsWith("'");
 }
 
 /** The length of the key that starts a line, or -1. */
 function keyLength(line: string): number {
-  if (line.startsWith('"')) {
-    let end = 1;
-    while (end < line.length && line[end] !== '"') end += line[end] === '\\' ? 2 : 1;
-    return line[end + 1] === ':' && (line[end + 2] ?? ' ') === ' ' ? end + 1 : -1;
+  if (isQuoted(line)) {
+    const end = quotedEnd(line, 0);
+    return line[end] === ':' && (line[end + 1] ?? ' ') === ' ' ? end : -1;
   }
+  if (line.startsWith('[') || line.startsWith('{')) return -1;
   const colon = line.indexOf(': ');
-  return colon === -1 && line.endsWith(':') ? line.length - 1 : colon;
+  const length = colon === -1 && line.endsWith(':') ? line.length - 1 : colon;
+  return length === -1 || line.lastIndexOf(' #', length) !== -1 ? -1 : length;
 }
 
-function readString(text: string): string | undefined {
-  if (text.startsWith('"')) return parseJson(text) as string | undefined;
-  return isBare(text) ? text : undefined;
+function flowKeyLength(text: string): number {
+  const end = isQuoted(text) ? quotedEnd(text, 0) : text.search(PLAIN_END_IN_FLOW);
+  return !/^[?:]/.test(text) && end !== -1 && text.startsWith(': ', end) ? end : -1;
 }

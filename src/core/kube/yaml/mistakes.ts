@@ -8,6 +8,7 @@ import { startsAsJson } from './source.js';
 const ODD_SPACE = '[\\xa0\\u2000-\\u200b\\u202f\\u205f\\u2060\\u3000\\ufeff]';
 const ODD_INDENT = new RegExp(`(?:^-?|\\n *)${ODD_SPACE}`);
 const ODD_AFTER_KEY = new RegExp(`^[\\w./-]*:${ODD_SPACE}`);
+const SUSPECT = new RegExp(`${ODD_SPACE}|\\$\\{\\{`);
 /** What kubectl refuses, and what it takes for a line break. */
 // eslint-disable-next-line no-control-regex
 const RAW = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]/;
@@ -19,6 +20,11 @@ export function mistakeInText(text: string): LocatedProblem | undefined {
   if (/^---[ \t]*[^ \t\n#]/.test(text)) return problemAt(0, problems.afterSeparator);
   const raw = (startsAsJson(text) ? RAW_IN_JSON : RAW).exec(text);
   return raw ? problemAt(raw.index, rawCharacter(raw[0].charCodeAt(0))) : undefined;
+}
+
+/** Whether `mistakeAt` could find anything in a plain scalar of this document, outside brackets. */
+export function mayBeMistaken(document: string): boolean {
+  return SUSPECT.test(document);
 }
 
 export function mistakeAt(lexeme: Lexeme, document: string): LocatedProblem | undefined {

@@ -47,13 +47,15 @@ export function readDocuments(content: Buffer | string, file: string, diagnostic
   return documents;
 }
 
-/** Most tools write the same plain style as we do, which the fast reader handles many times faster than the parser. */
+/** Most documents are in a style that the fast reader handles, many times faster than the parser. */
 export function readPlainStyle(source: Source): Reading | undefined {
-  const body = withoutHeader(source.text.replace(/^---\n/, ''));
-  // The fast reader accepts JSON's escapes `\/` and `\u`, but kubectl refuses some of them.
-  const value = /\\[/u]/.test(body) || !isPrintable(source.text) ? undefined : readFast(body);
+  const body = withoutHeader(source.text.replace(/^---(?: +#.*| *)\n/, ''));
+  const start = source.text.length - body.length;
+  if (!isPrintable(source.text.slice(0, start))) return undefined;
+  if (body === '') return { errors: [] };
+  const value = readFast(body);
   if (!isObject(value)) return undefined;
-  return { document: { value, origin: { source, offset: source.text.length - body.length, path: [] } }, errors: [] };
+  return { document: { value, origin: { source, offset: start + body.search(/[^ ]/), path: [] } }, errors: [] };
 }
 
 export function readAnyStyle(source: Source, budget: AliasBudget): Reading {

@@ -8,7 +8,7 @@ import { awkwardText, read, writableValue } from '../../../../support/yaml.js';
 describe('the quick reader', () => {
   it('reads all that the writer writes', () => {
     const property = fc.property(writableValue, (value) => {
-      expect(readFast(toYaml(value))).toEqual(value);
+      expect(readFast(toYaml({ value }))).toEqual({ value });
     });
     fc.assert(property, { seed: 5, numRuns: 2000 });
   });
@@ -21,7 +21,7 @@ describe('the quick reader', () => {
       const at = place % text.length;
       const edited = text.slice(0, at) + inserted + text.slice(at + removed);
       const value = readFast(edited);
-      if (value === undefined || value === null) return;
+      if (value === undefined) return;
       accepted++;
       expect(read(edited).values).toEqual([value]);
     });
@@ -34,6 +34,7 @@ describe('readOwn', () => {
   it.each([
     ['a header and CRLF', '# Generated.\r\n\r\na: |\r\n  b\r\n  c\r\n', { a: 'b\nc\n' }],
     ['a hand edit', "a:   [0440, 'b'] # why\n", { a: [288, 'b'] }],
+    ['a scalar', 'a\n', 'a'],
     ['a long key', toYaml({ ['k'.repeat(1010)]: 1 }), { ['k'.repeat(1010)]: 1 }],
     ['broken text', 'a: [\n', undefined],
     ['a duplicate key', 'a: 1\na: 2\n', undefined],
