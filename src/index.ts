@@ -17,6 +17,7 @@ export { type CompletionOptions, type CompletionResult, completion } from './api
 export { type DescribeOptions, type DescribeResult, describe } from './api/describe.js';
 export { type DiffOptions, type DiffResult, diff } from './api/diff.js';
 export { type ExplainOptions, type ExplainResult, explain } from './api/explain.js';
+export { type HistoryEvent, type HistoryOptions, type HistoryResult, history } from './api/history.js';
 export { type ImportRepositoryOptions, type ImportRepositoryResult, importRepository } from './api/import.js';
 export { type InitOptions, type InitResult, init } from './api/init.js';
 export {

@@ -9,6 +9,7 @@ import { addCompletion } from './commands/completion.js';
 import { addDescribe } from './commands/describe.js';
 import { addDiff } from './commands/diff.js';
 import { addExplain } from './commands/explain.js';
+import { addHistory } from './commands/history.js';
 import { addImport } from './commands/import.js';
 import { addInit } from './commands/init.js';
 import { addInventory } from './commands/inventory.js';
@@ -35,6 +36,7 @@ const commands = [
   addStatus,
   addPromote,
   addReleases,
+  addHistory,
   addRollback,
   addRebalance,
   addDescribe,

@@ -5,7 +5,7 @@ import { capLines, count, listSome } from '../../core/words.js';
 import type { Rewrite } from '../judge/rewrite.js';
 
 /** Marks a commit as the collector's, for pipelines and for `git log --invert-grep`. */
-const STATUS_TRAILER = 'Fanfold-Status';
+export const STATUS_TRAILER = 'Fanfold-Status';
 
 const MOST_LINES = 50;
 /** Changes are listed in this order, the lowest first. */

@@ -50,17 +50,14 @@ export class UnitComparer {
   }
 
   private recordersFor(before: UnitFiles, after: UnitFiles): Recorder[] {
-    const [old, now] = withoutShared(before.documents(), after.documents());
+    const [{ texts: old, sealed: oldSealed }, { texts: now, sealed: newSealed }] = differingDocuments(before, after);
     for (const [index, text] of old.entries()) {
       const partner = now[index];
       if (partner !== undefined) [old[index], now[index]] = withoutEnvValues(text, partner);
     }
-    const unlike = (these: UnitFiles, those: UnitFiles): SealedFile[] =>
-      these.sealed.filter((file) => !those.sealed.some((other) => isSameFile(file, other)));
-    const [oldSealed, newSealed] = [unlike(before, after), unlike(after, before)];
     const pairs = pairObjects(
-      [...old.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(oldSealed)],
-      [...now.flatMap((text) => this.reader.parse(text) ?? []), ...sealedDocuments(newSealed)],
+      [...old.flatMap((text) => this.reader.parse(text) ?? []), ...oldSealed],
+      [...now.flatMap((text) => this.reader.parse(text) ?? []), ...newSealed],
     );
     return pairs.flatMap(([was, is]) => {
       const partners = getOrCreate(this.compared, was, () => new Map<Document | undefined, Recorder[]>());
@@ -69,6 +66,22 @@ export class UnitComparer {
       );
     });
   }
+}
+
+/** What only one of two versions of a unit has: documents of its manifests file, and the objects of SOPS files. */
+interface Side {
+  readonly texts: string[];
+  readonly sealed: Document[];
+}
+
+export function differingDocuments(before: UnitFiles, after: UnitFiles): [Side, Side] {
+  const [old, now] = withoutShared(before.documents(), after.documents());
+  const unlike = (these: UnitFiles, those: UnitFiles): Document[] =>
+    sealedDocuments(these.sealed.filter((file) => !those.sealed.some((other) => isSameFile(file, other))));
+  return [
+    { texts: old, sealed: unlike(before, after) },
+    { texts: now, sealed: unlike(after, before) },
+  ];
 }
 
 /** Drops the texts that both sides have. Comparing by position first saves hashing most of them. */

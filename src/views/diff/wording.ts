@@ -137,7 +137,7 @@ function itemLines({ action, subjects, notes, fields }: ReviewItem, limits: Disp
   ];
 }
 
-function fieldLines({ path, variants, version, ...delta }: FieldChange, limits: DisplayLimits): Line[] {
+export function fieldLines({ path, variants, version, ...delta }: FieldChange, limits: DisplayLimits): Line[] {
   if (version) return deltaLines(path, version, 1, limits, (tag) => [`…${stringAt(tag)}`]);
   if (variants === undefined) return deltaLines(path, delta, 1, limits);
   const shown = variants.slice(0, path === '' ? Math.ceil(limits.variants / 3) : limits.variants);

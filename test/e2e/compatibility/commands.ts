@@ -110,6 +110,7 @@ export async function runEveryCommand(fanfold, fleet) {
   const approve = `--approve=${outputs['build (needs approval)'].approval}`;
   await run('build (stale)', ['--check', approve], 4);
   await run('publish', ['--push', '--promote', approve, at(32)]);
+  await run('history', ['shop', '--details']);
   await run('rollback', ['shop', '--dry-run']);
 
   await run('inventory import', [join(makeFolder({ 'all.csv': `${INVENTORY}us-2,prod,us,v1.34\n` }), 'all.csv')]);

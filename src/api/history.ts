@@ -1,0 +1,2 @@
+export type { HistoryEvent } from '../views/history/event.js';
+export { type HistoryOptions, type HistoryResult, history } from '../views/history/history.js';

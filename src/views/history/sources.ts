@@ -1,0 +1,74 @@
+import { firstResult, getOrCreate, unique } from '../../core/collections.js';
+import { sourcePaths } from '../../deliver/publish/source.js';
+import { git } from '../../system/programs/git.js';
+import { pathIn } from '../../system/store/git/repository.js';
+import type { HistoryEvent } from './event.js';
+import type { Commit } from './graph.js';
+import type { Written } from './rollouts.js';
+import type { Home, Past } from './steps.js';
+
+type Source = Pick<HistoryEvent, 'source' | 'author' | 'subject'>;
+
+/**
+ * Reads the source's history. The result finds the commit behind a build's change to a workload. Of the commits that the
+ * build was the first to see, that is the newest to change the workload's own files, or else files that workloads share.
+ */
+export async function readSources(
+  past: Past,
+  builds: readonly Written[],
+): Promise<(build: Written, workload: string) => Source> {
+  const { graph, settings, sourceLine } = past;
+  const { commits, repository } = graph;
+  await graph.add(...unique(builds.flatMap(({ commit }) => commit.named ?? [])));
+  const all = [...commits.values()];
+  const mainLine = new Map(sourceLine.map((commit, index) => [commit, sourceLine[index + 1]?.id]));
+  const parentOf = (commit: Commit): string => mainLine.get(commit) ?? commit.parents[0] ?? '';
+  const isByHand = ({ commit, home }: Written): boolean => home.folder !== '' && !commits.has(commit.named ?? '');
+  const [changed, ...written] = await Promise.all([
+    graph.changes(
+      all.flatMap((each) => (each.isCollectors ? [] : `${each.id} ${parentOf(each)}`.trim())),
+      sourcePaths(settings).map((path) => pathIn(repository, path)),
+    ),
+    ...unique(builds.filter(isByHand).map(({ home }) => home)).map((home) => outputCommits(past, home)),
+  ]);
+  const [published, committed] = [new Set(all.map(({ named }) => named)), new Set(written.flat())];
+  const templates = `${pathIn(repository, settings.paths.templates)}/`;
+
+  /** The workload whose folder or file this is. Nothing for a policy, a cluster or a library. */
+  const ownerOf = (path: string): string | undefined =>
+    path.startsWith(templates)
+      ? /^[^_/][^/]*?(?=\/|\.(ya?ml|json)$)/i.exec(path.slice(templates.length))?.[0]
+      : undefined;
+  const likeliest = (among: readonly Commit[], workload: string): Commit | undefined =>
+    firstResult([workload, undefined], (owner) =>
+      among.find(({ id }) => changed.get(id)?.some(({ path }) => ownerOf(path) === owner)),
+    ) ?? among.find(({ id }) => changed.has(id));
+  function* newestFirst(start: Commit | undefined, isOld: (commit: Commit) => boolean): Generator<Commit> {
+    for (let commit = start; commit && !isOld(commit); commit = commits.get(parentOf(commit))) yield commit;
+  }
+  const search = (start: Commit, workload: string, isOld: (commit: Commit) => boolean): Commit | undefined => {
+    const range = newestFirst(start, (each) => graph.cuts.has(each) || (each !== start && isOld(each)));
+    const found = likeliest([...range], workload);
+    // A merge stands for a pull request, whose author is found among the commits that it brought.
+    const sides = found?.parents.filter((id) => id !== parentOf(found)) ?? [];
+    const merged = sides.flatMap((id) => [...newestFirst(commits.get(id), (each) => mainLine.has(each))]);
+    const edits = merged.filter(({ parents }) => parents.length === 1);
+    return likeliest(edits, workload) ?? found;
+  };
+
+  const known = new Map<string, Source>();
+  return (build, workload) =>
+    getOrCreate(known, `${build.commit.id} ${workload}`, () => {
+      const named = commits.get(build.commit.named ?? '');
+      const found = named
+        ? (search(named, workload, ({ id }) => published.has(id)) ?? named)
+        : isByHand(build) && search(build.commit, workload, ({ id }) => committed.has(id));
+      if (found) return { source: found.id, author: found.author, subject: found.subject };
+      return build.commit.named ? { source: build.commit.named } : {};
+    });
+}
+
+/** The commits that changed anything in a folder of output. */
+async function outputCommits({ graph }: Past, { line, folder }: Home): Promise<string[]> {
+  return (await git(graph.repository.top, ['rev-list', '--first-parent', `${line[0]?.id}`, '--', folder])).split('\n');
+}
