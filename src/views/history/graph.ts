@@ -63,7 +63,7 @@ export class Graph {
       this.repository,
       roots.map(({ id }) => id),
     );
-    for (const root of roots) if (/^tree \w+\nparent /.test(`${texts.get(root.id)}`)) this.cuts.add(root);
+    for (const root of roots) if (/^tree \w+\nparent /.test(texts.get(root.id)?.toString() ?? '')) this.cuts.add(root);
   }
 
   /**

@@ -4,8 +4,8 @@ import { stringAt } from '../../core/json.js';
 import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { INDEX_FILE } from '../../output/layout.js';
-import { askGit } from '../../system/programs/git.js';
-import { differences, hasFile, listEntries } from '../../system/store/git/objects.js';
+import { askGit, git } from '../../system/programs/git.js';
+import { hasFile, listEntries, splitAtNul } from '../../system/store/git/objects.js';
 import { knownTip } from '../../system/store/git/remote.js';
 import { pathIn } from '../../system/store/git/repository.js';
 import { batchesOf, type Commit, type Graph } from './graph.js';
@@ -50,7 +50,7 @@ const NONE: Files = new Map();
 const COMMITS_AT_ONCE = { part: 2000, all: 100 };
 
 /** The commits that changed some files of the output, newest first. It follows the output to where it was before. */
-export async function* stepsOf(past: Past, scope: Scope, since = -Infinity): AsyncGenerator<Step> {
+export async function* stepsOf(past: Past, scope: Scope, since = -Infinity): AsyncGenerator<Step, void> {
   const { home } = past;
   const { line, folder } = home;
   const state = await groupsIn(past, home, scope);
@@ -146,10 +146,9 @@ async function formerHome(past: Past, commit: Commit, rest: Home): Promise<Home 
   }
   const parent = rest.line[0]?.id;
   if (parent === undefined) return undefined;
-  const moved = (await differences(repository, parent, commit.id)).find(
-    ({ path, deleted }) => deleted && path.endsWith(`/${INDEX_FILE}`),
-  );
-  if (moved) return { line: rest.line, folder: moved.path.slice(0, -INDEX_FILE.length - 1) };
+  const deleted = ['diff-tree', '-r', '-z', '--no-renames', '--diff-filter=D', '--name-only', parent, commit.id];
+  const moved = splitAtNul(await git(repository.top, deleted)).find((path) => path.endsWith(`/${INDEX_FILE}`));
+  if (moved) return { line: rest.line, folder: moved.slice(0, -INDEX_FILE.length - 1) };
   const written = await askGit(repository.top, ['cat-file', 'blob', `${parent}:${pathIn(repository, SETTINGS_FILE)}`]);
   const branch = stringAt(readOwn(written ?? ''), 'output', 'branch');
   const tip = branch === undefined ? undefined : await knownTip(repository, branch);

@@ -11,6 +11,7 @@ import { indexFile, Output, type UnitFiles } from '../../output/output.js';
 import { readBlobs } from '../../system/store/git/objects.js';
 import type { Repository } from '../../system/store/git/repository.js';
 import type { Finding } from '../diff/findings.js';
+import { isImageBump } from '../diff/image-bumps.js';
 import { compareObjects, pairObjects } from '../diff/objects.js';
 import type { FieldChange } from '../diff/review.js';
 import { differingDocuments, summariseUnit } from '../diff/units.js';
@@ -41,7 +42,7 @@ const CHANGES_AT_ONCE = 500;
 /** The versions of all units are read as the units of one cluster of this name, so that they share its caches. */
 const ALL = 'all';
 const HEAD = /^apiVersion: .*\nkind: .*\nmetadata:\n {2}name: .*\n(?: {2}namespace: .*\n)?/;
-const IMAGES = / image: .*/g;
+const IMAGES = /\n +image: (.*)/g;
 const POD_SPEC = /^spec\.(?:jobTemplate\.spec\.)?template\.spec\./;
 
 /** Says what each change did. Clusters that get the same change share the work. */
@@ -58,8 +59,9 @@ export async function summarise(
     const read = new Map<string, UnitFiles>();
     const filesOf = (unit: string): UnitFiles =>
       getOrCreate(read, unit, () => {
-        const documents = output.documents(ALL, unit);
-        return { ...output.files(ALL, unit), documents: () => documents };
+        const files = output.files(ALL, unit);
+        const documents = files.documents();
+        return { ...files, documents: () => documents };
       });
     for (const group of batch) {
       const [{ workload, before, after }] = group;
@@ -107,7 +109,7 @@ function pairsOf(output: Output, before: UnitFiles, after: UnitFiles): Pair[] {
   return pairObjects(old, now);
 }
 
-/** One line has room for one field. So, unless details are wanted, only one object is parsed and compared. */
+/** One line has room for one field. So, unless details are wanted, at most one object is parsed and compared. */
 function describe(
   workload: string,
   pairs: readonly Pair[],
@@ -121,15 +123,14 @@ function describe(
   // A SOPS file lists its unchanged objects too, and our hash of a Secret only repeats that Secret's change.
   const mayBeSame = ([, is]: Pair): boolean => is?.text === undefined || is.text.includes(UNOBSERVED_ANNOTATION);
   const changed = pairs.filter((pair) => pair[0] && pair[1] && (!mayBeSame(pair) || compare(pair).length > 0));
-  const imagesOf = (each: Outline | undefined): string => `${each?.text?.match(IMAGES)?.join()}`;
-  const lead = changed.find(([was, is]) => imagesOf(was) !== imagesOf(is)) ?? changed[0];
+  const lead = changed.find((pair) => newImages(pair).length > 0) ?? changed[0];
   const lone = (side: 0 | 1): string[] =>
     pairs.flatMap((pair) => (pair[side] && !pair[1 - side] ? describeObject(pair[side].object) : []));
   const [removed, added] = [lone(0), lone(1)];
   const parts = [
     ...(removed.length > 0 ? [`removed ${listSome(removed, 1)}`] : []),
     ...(added.length > 0 ? [`added ${listSome(added, 1)}`] : []),
-    ...(lead ? leadingField(compare(lead)) : []),
+    ...(lead ? leadingField(imageBump(lead) ?? compare(lead)) : []),
     ...(changed.length > 1 ? [`${count(changed.length - 1, 'more object')} changed`] : []),
   ];
   const summary = oneLine(parts.join('; '));
@@ -149,8 +150,23 @@ function describe(
   return { summary, details };
 }
 
+/** The `image` lines that differ, in order. */
+function newImages(pair: Pair): FieldChange[] {
+  const [old = [], now = []] = pair.map((each) =>
+    [...(each?.text ?? '').matchAll(IMAGES)].map(([, image = '']) => image.replaceAll('"', '')),
+  );
+  return now.flatMap((after, index) => (after === old[index] ? [] : { path: '.image', before: old[index], after }));
+}
+
+/** The commonest change can be read from the text. */
+function imageBump(pair: Pair): Pick<Finding, 'subject' | 'field'>[] | undefined {
+  const [was, is] = pair;
+  if (!was?.text || !is?.text || !isImageBump(was.text, is.text)) return undefined;
+  return newImages(pair).map((field) => ({ subject: describeObject(is.object), field }));
+}
+
 /** An image if one changed, or else the first field. */
-function leadingField(findings: readonly Finding[]): string[] {
+function leadingField(findings: readonly Pick<Finding, 'subject' | 'field'>[]): string[] {
   const { subject, field } = findings.find((each) => each.field && isNewImage(each.field)) ?? findings[0] ?? {};
   if (field === undefined) return [];
   const path = field.path.replace(POD_SPEC, '');
