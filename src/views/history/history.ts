@@ -152,7 +152,7 @@ async function eventsOf(
     const action = after.size === 0 ? 'remove' : before.size === 0 ? 'install' : isRollback ? 'rollback' : 'update';
     return {
       ...{ time: formatTime(commit.time), cluster, workload, action },
-      summary: `${isRollback ? 'rolled back: ' : ''}${summary || 'its files changed, but none of its objects'}`,
+      summary: `${isRollback ? 'rolled back: ' : ''}${summary || "only comments or Fanfold's own marks changed"}`,
       ...{ ...words, commit: commit.id, by: commit.author },
       ...(origin && !isEdited && sourceOf(origin, workload)),
       ...release,

@@ -118,10 +118,11 @@ function describe(
 ): Pick<Summary, 'summary' | 'details'> {
   const compare = (pair: Pair): Finding[] => {
     const [was, is] = pair.map((each) => (each?.text ? output.parse(each.text)?.object : each?.object));
-    return compareObjects(workload, was, is, { catalogue: Catalogue.builtIn(), kinds: builtInKinds });
+    const findings = compareObjects(workload, was, is, { catalogue: Catalogue.builtIn(), kinds: builtInKinds });
+    return findings.filter(({ field }) => !field?.path.includes(UNOBSERVED_ANNOTATION));
   };
   // A SOPS file lists its unchanged objects too, and our hash of a Secret only repeats that Secret's change.
-  const mayBeSame = ([, is]: Pair): boolean => is?.text === undefined || is.text.includes(UNOBSERVED_ANNOTATION);
+  const mayBeSame = (pair: Pair): boolean => pair.some((each) => each?.text?.includes(UNOBSERVED_ANNOTATION) ?? true);
   const changed = pairs.filter((pair) => pair[0] && pair[1] && (!mayBeSame(pair) || compare(pair).length > 0));
   const lead = changed.find((pair) => newImages(pair).length > 0) ?? changed[0];
   const lone = (side: 0 | 1): string[] =>

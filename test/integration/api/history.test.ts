@@ -186,6 +186,22 @@ describe('with the output beside the source', () => {
   });
 });
 
+it('reads SOPS files, both for what changed and for the revision that reports name', async () => {
+  const sealed = (text) => {
+    const { metadata, ...rest } = secret('keys', `ENC[AES256_GCM,data:${text},type:str]`);
+    const sops = { mac: `ENC[AES256_GCM,data:${text},type:str]` };
+    return { 'templates/shop/keys.yaml': yaml({ ...rest, metadata: { ...metadata, namespace: 'shop' }, sops }) };
+  };
+  const root = start(sealed('b25l'));
+  await buildAndCommit(root);
+  await buildAndCommit(root, sealed('dHdv'));
+  await report(root, 5);
+  expect(await eventsOf(root)).toMatchObject([
+    { summary: 'Secret shop/keys: stringData.value: changed, value hidden', reports: [{ health: 'Healthy' }] },
+    { summary: 'installed 3 objects: Deployment, Secret and Service', reports: [] },
+  ]);
+});
+
 describe('with waves', () => {
   it('names the source of the release that reached the cluster, through overlap, rollback and removal', async () => {
     const root = start(policy({ overlap: true, covers: ['updates', 'removals'] }, twoWaves));
