@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type * as Re2 from 're2js';
 import { getOrCreate, RecentCache } from './collections.js';
+import { lazyPackage } from './packages.js';
 
 export interface Regex {
   /** Whether the pattern matches anywhere in the text. */
@@ -17,7 +17,7 @@ export interface Regex {
 const largestSize = 30_000;
 const small = new RecentCache<string, Regex | null>(128);
 const large = new RecentCache<string, Regex | null>(4);
-let re2: typeof Re2 | undefined;
+const library = lazyPackage<typeof Re2>('re2js');
 
 /**
  * A regular expression in RE2's syntax, as Kubernetes reads it; `undefined` if it is invalid or too large.
@@ -32,7 +32,7 @@ export function compileRegex(pattern: string): Regex | undefined {
 }
 
 function compile(pattern: string, size: number): Regex | null {
-  re2 ??= createRequire(import.meta.url)('re2js') as typeof Re2;
+  const re2 = library();
   try {
     const regex = re2.RE2JS.compile(pattern);
     function* findAll(text: string): Iterable<string> {

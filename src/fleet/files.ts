@@ -1,6 +1,5 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { globbySync } from 'globby';
 import { getOrCreate } from '../core/collections.js';
 import type { Details, Diagnostics } from '../core/diagnostics.js';
 import { type Document, readDocuments } from '../core/kube/yaml/read.js';
@@ -18,12 +17,13 @@ export const FILE_EMPTY = [
   'this file is empty',
   'Restore it, or remove it. To keep a placeholder, write a comment in it.',
 ] as const;
+const SKIPPED_NAME = /^\.|[\n\r\u2028\u2029]/;
 const DOCUMENT_FILE = /\.(ya?ml|json)$/i;
 const MISNAMED_FILE = /\.((ya?ml|json)\.txt|yam|ymal|yalm|yamll?)$/i;
 
 /**
- * The files below a folder, sorted, as paths from the fleet's root. Names that start with a dot are skipped.
- * A link is followed only while it stays in the fleet.
+ * The files below a folder, sorted, as paths from the fleet's root. Names that start with a dot, or hold a line
+ * break, are skipped. A link is followed only while it stays in the fleet.
  */
 export function listFiles(root: string, folder: string, diagnostics: Diagnostics): string[] {
   // A folder is read once however many links lead to it, as a few links can lead to billions of paths.
@@ -32,11 +32,20 @@ export function listFiles(root: string, folder: string, diagnostics: Diagnostics
   let linksLeft: number = limits.linkedFiles;
 
   const walk = (path: string, trail: readonly string[]): string[] => {
-    const options = { cwd: join(root, path), onlyFiles: false, followSymbolicLinks: false, objectMode: true } as const;
-    return globbySync('**', { ...options, expandDirectories: false }).flatMap((entry) => {
-      if (!entry.dirent.isSymbolicLink()) return entry.dirent.isFile() ? [entry.path] : [];
-      return follow(`${path}/${entry.path}`, trail).map((below) => entry.path + below);
-    });
+    const files: string[][] = [];
+    const folders = [''];
+    for (const prefix of folders) {
+      const place = join(root, path, prefix);
+      if (!statSync(place, { throwIfNoEntry: false })) continue;
+      for (const entry of readdirSync(place, { withFileTypes: true })) {
+        if (SKIPPED_NAME.test(entry.name)) continue;
+        const name = prefix + entry.name;
+        if (entry.isDirectory()) folders.push(`${name}/`);
+        else if (entry.isFile()) files.push([name]);
+        else if (entry.isSymbolicLink()) files.push(follow(`${path}/${name}`, trail).map((below) => name + below));
+      }
+    }
+    return files.flat();
   };
   /** The suffixes that turn the link's path into file paths: `''` for a file, `/name` for each file in a folder. */
   const follow = (link: string, trail: readonly string[]): string[] => {

@@ -1,11 +1,10 @@
-import satisfies from 'semver/functions/satisfies.js';
-import validRange from 'semver/ranges/valid.js';
 import { getOrCreate } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { parseVersion } from '../../core/kube/version.js';
 import type { Cluster, Workload } from '../../core/model/fleet.js';
 import { at } from '../../core/origin.js';
+import { semver } from '../../core/packages.js';
 import { suggest } from '../../core/words.js';
 import { type ClusterView, isReachedViaLocation } from './cluster-views.js';
 import type { Rejection } from './filters.js';
@@ -70,16 +69,18 @@ export class Requirements {
 
   private isInRange(text: string | undefined, range: string): boolean {
     return getOrCreate(this.inRange, `${text} ${range}`, () => {
-      if (validRange(range) === null) return true;
+      if (semver().validRange(range) === null) return true;
       // A vendor's suffix, as in 1.34.3-eks-1, does not make a pre-release.
       const version = parseVersion(text ?? '');
-      return version !== undefined && satisfies(`${version.major}.${version.minor}.${version.patch ?? 0}`, range);
+      return (
+        version !== undefined && semver().satisfies(`${version.major}.${version.minor}.${version.patch ?? 0}`, range)
+      );
     });
   }
 
   private checkRange({ spec, origin }: Workload): void {
     const range = spec.requires?.kubernetesVersion;
-    if (range === undefined || validRange(range) !== null) return;
+    if (range === undefined || semver().validRange(range) !== null) return;
     const field = at(origin, 'spec', 'requires', 'kubernetesVersion');
     this.diagnostics.error(
       field,

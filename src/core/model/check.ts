@@ -1,25 +1,22 @@
-import { createRequire } from 'node:module';
 import type { Ajv, ValidateFunction } from 'ajv';
 import type { FormatsPlugin } from 'ajv-formats';
 import { getOrCreate } from '../collections.js';
 import type { Diagnostics } from '../diagnostics.js';
-import { parseDuration } from '../duration.js';
-import { canonicalJson, isObject, type Json, type JsonList, type JsonObject, mapChildren } from '../json.js';
+import { canonicalJson, type Json, type JsonList, type JsonObject, mapChildren } from '../json.js';
 import { at, type Origin } from '../origin.js';
+import { lazyPackage } from '../packages.js';
 import { compileRegex, type Regex } from '../regex.js';
 import type { Shape } from '../shape.js';
-import { TIMESTAMP } from '../time.js';
 import { explainErrors } from './json-schema/explain.js';
 import { libraryFormats, schemaOfSchemas } from './json-schema/meta.js';
+import { ownFormats, surelyFits } from './json-schema/quick-check.js';
 import { checkReferences } from './json-schema/references.js';
 
 export { withDefaults } from './json-schema/defaults.js';
 
 const validators = new WeakMap<JsonObject, ValidateFunction>();
-const parted = new WeakMap<JsonObject, JsonObject>();
-/** Our keyword for a schema that is compiled when a value first reaches it. */
-const PART = 'x-fanfold-part';
-const require = createRequire(import.meta.url);
+const library = lazyPackage<{ Ajv: typeof Ajv }>('ajv');
+const formatsPlugin = lazyPackage<FormatsPlugin>('ajv-formats');
 
 let shared: Ajv | undefined;
 
@@ -31,11 +28,9 @@ export function checkShape(
   what: string,
   diagnostics: Diagnostics,
 ): boolean {
-  const plain = withoutBigints(value);
-  if (validatorOf(inParts(schema))(plain)) return true;
-  // Only the whole schema gives errors that lead to their fields.
+  if (surelyFits(schema, value)) return true;
   const validate = validatorOf(schema);
-  validate(plain);
+  if (validate(withoutBigints(value))) return true;
   for (const { path, message, remedy } of explainErrors(validate.errors ?? [], value)) {
     diagnostics.error(at(origin, ...path), `${what}: ${message}`, remedy);
   }
@@ -49,6 +44,7 @@ export function fits<T>(schema: Shape<T>, value: Json | undefined): value is T &
 
 /** The path of the first field that is missing or does not fit. */
 export function firstMisfit(schema: JsonObject, value: Json | undefined): string[] | undefined {
+  if (surelyFits(schema, value)) return undefined;
   const validate = validatorOf(schema);
   if (validate(value)) return undefined;
   const { instancePath = '', params } = validate.errors?.[0] ?? {};
@@ -70,22 +66,12 @@ export function checkSchema(schema: JsonObject, origin: Origin, diagnostics: Dia
   }
 }
 
-/** A schema that accepts the same values. Compiling is slow, and a fleet leaves out most of the large fields. */
-function inParts(schema: JsonObject): JsonObject {
-  const split = (field: Json): Json => (canonicalJson(field).includes('"properties":') ? { [PART]: field } : field);
-  return getOrCreate(parted, schema, () =>
-    !isObject(schema.properties) || canonicalJson(schema).includes('"$ref":')
-      ? schema
-      : { ...schema, properties: mapChildren(schema.properties, split) },
-  );
-}
-
 function validatorOf(schema: JsonObject): ValidateFunction {
   return getOrCreate(validators, schema, () => {
     const plain = withoutBigints(schema) as JsonObject;
     shared ??= createAjv();
     if (shared.formats.uri === undefined && JSON.stringify(plain).includes('"format":"')) {
-      (require('ajv-formats') as FormatsPlugin)(shared, [...libraryFormats]);
+      formatsPlugin()(shared, [...libraryFormats]);
     }
     return shared.compile(plain);
   });
@@ -93,8 +79,7 @@ function validatorOf(schema: JsonObject): ValidateFunction {
 
 /** Most validators run a few times, so compiling quickly matters more than running quickly. */
 function createAjv(): Ajv {
-  const library = require('ajv') as { Ajv: typeof Ajv };
-  const ajv = new library.Ajv({
+  const ajv = new (library().Ajv)({
     allErrors: true,
     verbose: true,
     ownProperties: true,
@@ -106,17 +91,7 @@ function createAjv(): Ajv {
     inlineRefs: false,
     logger: false,
     code: { optimize: false, regExp: Object.assign(linearRegex, { code: 'linearRegex' }) },
-    formats: {
-      duration: (text) => parseDuration(text) !== undefined,
-      timestamp: (text) => TIMESTAMP.test(text) && !Number.isNaN(Date.parse(text)),
-      regex: (text) => compileRegex(text) !== undefined,
-      byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
-    },
-  });
-  ajv.addKeyword({
-    keyword: PART,
-    errors: false,
-    validate: (part: JsonObject, value: Json) => validatorOf(inParts(part))(value),
+    formats: ownFormats,
   });
   // ajv's own uniqueItems takes quadratic time, and fails on a key named "toString".
   return ajv.removeKeyword('uniqueItems').addKeyword({

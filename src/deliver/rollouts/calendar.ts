@@ -1,11 +1,14 @@
-import { DateTime, IANAZone } from 'luxon';
+import type * as Luxon from 'luxon';
 import { DAYS } from '../../core/model/kinds/hold.js';
+import { lazyPackage } from '../../core/packages.js';
 import type { HoldTerms } from '../../output/state/rollouts.js';
 
 type Window = NonNullable<HoldTerms['except']>[number];
 
+const luxon = lazyPackage<typeof Luxon>('luxon');
+
 export function isTimeZone(name: string): boolean {
-  return IANAZone.isValidZone(name);
+  return luxon().IANAZone.isValidZone(name);
 }
 
 /** The minutes since midnight in a time such as `2:30` or `24:00`. */
@@ -23,7 +26,7 @@ export function isInForce({ from, until, except = [] }: HoldTerms, now: number):
 /** When a Hold that is in force next lets go. Undefined if it never does. */
 export function nextLift({ until, except = [] }: HoldTerms, now: number): number | undefined {
   const starts = except.flatMap((window) => {
-    const today = DateTime.fromMillis(now, { zone: window.timeZone }).startOf('day');
+    const today = luxon().DateTime.fromMillis(now, { zone: window.timeZone }).startOf('day');
     const minutes = minutesOf(window.from) ?? 0;
     const time = { hour: Math.floor(minutes / 60), minute: minutes % 60 };
     // Two weeks, because a change of daylight saving can skip a short window.
@@ -37,7 +40,7 @@ export function nextLift({ until, except = [] }: HoldTerms, now: number): number
 
 /** A window follows the clock on the wall, so it is shorter or longer on the night that the clock is changed. */
 function isOpen({ days = DAYS, from, to, timeZone }: Window, now: number): boolean {
-  const { weekday, hour, minute } = DateTime.fromMillis(now, { zone: timeZone });
+  const { weekday, hour, minute } = luxon().DateTime.fromMillis(now, { zone: timeZone });
   const [start, end, time] = [minutesOf(from) ?? 0, minutesOf(to) ?? 0, hour * 60 + minute];
   const startedOn = (daysAgo: number): boolean => days.some((day) => day === DAYS[(weekday + 6 - daysAgo) % 7]);
   if (start < end) return startedOn(0) && start <= time && time < end;

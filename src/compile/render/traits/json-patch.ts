@@ -1,11 +1,14 @@
-import library from 'fast-json-patch';
+import type JsonPatch from 'fast-json-patch';
 import { equal, getIn, isList, isObject, type Json, type JsonObject, type Path, updateIn } from '../../../core/json.js';
 import { limits } from '../../../core/limits.js';
+import { lazyPackage } from '../../../core/packages.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { suggest } from '../../../core/words.js';
 import { defineTrait, type Refusal } from '../trait.js';
 import { patched } from './shared/merging.js';
 import { refuseOversized } from './shared/size-limit.js';
+
+const library = lazyPackage<typeof JsonPatch>('fast-json-patch');
 
 const operationShape = shape.object(
   'One operation.',
@@ -101,10 +104,10 @@ function perform(holder: JsonObject, { op, path, from = '', value = null }: Oper
 /** The library changes what it is given, so it gets a copy of the one map or list that changes. */
 function edit(holder: JsonObject, op: 'add' | 'remove' | 'replace', pointer: string, value: Json): JsonObject {
   const path = resolve(holder, pointer, 'path', op === 'add');
-  const last = `/${library.escapePathComponent(String(path.at(-1)))}`;
+  const last = `/${library().escapePathComponent(String(path.at(-1)))}`;
   return updateIn(holder, path.slice(0, -1), (parent) => {
     const copy: Json = isList(parent) ? [...parent] : { ...(parent as JsonObject) };
-    return library.applyOperation(copy, { op, path: last, value }, true).newDocument;
+    return library().applyOperation(copy, { op, path: last, value }, true).newDocument;
   });
 }
 
@@ -114,7 +117,7 @@ function resolve(holder: JsonObject, pointer: string, field: Field, adding = fal
   const path: (string | number)[] = ['object'];
   for (let depth = 1; depth < tokens.length; depth++) {
     const parent = getIn(holder, path);
-    const key = library.unescapePathComponent(tokens[depth] ?? '');
+    const key = library().unescapePathComponent(tokens[depth] ?? '');
     if (key === '__proto__') throw new Failure(field, '__proto__ cannot be patched', 'Use another key.');
     const step = stepInto(parent, key, adding && depth === tokens.length - 1);
     if (step === undefined) {

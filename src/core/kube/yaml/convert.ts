@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import type { Alias, ParsedNode, Scalar, YAMLMap } from 'yaml';
 import { isList, isObject, type Json, type JsonObject } from '../../json.js';
 import { limits } from '../../limits.js';
 import { flatten } from './flatten.js';
+import { yaml } from './library.js';
 import { duplicateKey, type LocatedProblem, looseBoolean, problemAt, problems, type YamlProblem } from './problems.js';
 import { resolvePlain } from './scalars.js';
 import { positionIn, type Source } from './source.js';
@@ -32,7 +33,9 @@ const TAG_TESTS = new Map<string, (value: Json) => boolean>([
 const CHARACTERS_PER_VALUE = 64;
 
 export function isMergeKey(key: unknown): boolean {
-  return isScalar(key) && key.source === '<<' && (key.tag ? key.tag === `${CORE_TAG}merge` : key.type === 'PLAIN');
+  return (
+    yaml().isScalar(key) && key.source === '<<' && (key.tag ? key.tag === `${CORE_TAG}merge` : key.type === 'PLAIN')
+  );
 }
 
 /** Turns one document's syntax tree into the value that kubectl would read. Aliases share their anchor's value. */
@@ -51,7 +54,7 @@ export class Converter {
 
   convert(node: ParsedNode | null, depth = 0): Json {
     if (node === null) return null;
-    if (isAlias(node)) return this.alias(node, depth)?.value ?? null;
+    if (yaml().isAlias(node)) return this.alias(node, depth)?.value ?? null;
     if (!node.anchor) return this.content(node, depth);
     const { size, deepest } = this;
     this.anchors.set(node.anchor, undefined);
@@ -66,14 +69,14 @@ export class Converter {
   }
 
   private content(node: Exclude<ParsedNode, Alias.Parsed>, depth: number): Json {
-    if (isScalar(node)) {
+    if (yaml().isScalar(node)) {
       this.count(node.source);
       return this.scalar(node);
     }
     this.size++;
     this.deepest = Math.max(this.deepest, depth + 1);
     if (depth >= limits.nesting) return this.refuse(node, problems.nesting);
-    return isMap(node) ? this.map(node, depth + 1) : node.items.map((item) => this.convert(item, depth + 1));
+    return yaml().isMap(node) ? this.map(node, depth + 1) : node.items.map((item) => this.convert(item, depth + 1));
   }
 
   private count(text: string): void {
@@ -125,9 +128,10 @@ export class Converter {
 
   /** Keys stay as written, as in kustomize. kubectl would turn `on` into "true", which nobody means. */
   private key(key: ParsedNode): string | null {
-    const node = isAlias(key) ? this.alias(key, 0)?.node : key;
+    const node = yaml().isAlias(key) ? this.alias(key, 0)?.node : key;
     if (node === undefined) return null;
-    if (!isScalar(node) || (node.source === '' && node.type === 'PLAIN')) return this.refuse(key, problems.complexKey);
+    if (!yaml().isScalar(node) || (node.source === '' && node.type === 'PLAIN'))
+      return this.refuse(key, problems.complexKey);
     if (node.source === '__proto__') return this.refuse(key, problems.protoKey);
     if (node === key && node.anchor) this.convert(node);
     else this.count(node.source);

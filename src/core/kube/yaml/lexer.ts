@@ -1,5 +1,5 @@
 // The `yaml` package follows YAML 1.2. This file adapts its lexer to where kubectl differs.
-import { CST, Lexer } from 'yaml';
+import { yaml } from './library.js';
 import { countLineBreaks } from './source.js';
 
 type Steps<Result = unknown> = Generator<string, Result>;
@@ -20,45 +20,50 @@ interface LexerInternals {
   pushToIndex(end: number, allowEmpty: boolean): Steps<number>;
 }
 
-class KubectlLexer extends (Lexer as unknown as new () => LexerInternals) {
-  /** With an explicit indentation, as in `|2`, a last line of spaces may be text, so the parser must get it. */
-  override parseBlockScalar(): Steps {
-    this.blockScalarKeep ||= this.blockScalarIndent !== -1;
-    return super.parseBlockScalar();
+/** The classes can be made only once the package is loaded. */
+function makeLexers(): Record<'strict' | 'loose', new () => LexerInternals> {
+  class KubectlLexer extends (yaml().Lexer as unknown as new () => LexerInternals) {
+    /** With an explicit indentation, as in `|2`, a last line of spaces may be text, so the parser must get it. */
+    override parseBlockScalar(): Steps {
+      this.blockScalarKeep ||= this.blockScalarIndent !== -1;
+      return super.parseBlockScalar();
+    }
+
+    override *pushIndicators(): Steps<number> {
+      return this.endsItem('-', this.pos) ? 0 : yield* super.pushIndicators();
+    }
+
+    /** Only unquoted scalars are pushed with `allowEmpty`. */
+    override pushToIndex(end: number, allowEmpty: boolean): Steps<number> {
+      return super.pushToIndex(allowEmpty && this.endsItem(':', end) ? end + 1 : end, allowEmpty);
+    }
+
+    /** Between brackets, a dash or colon that ends an item is text, as in `[-f, -]` and `[host:]`. */
+    private endsItem(sign: string, at: number): boolean {
+      return this.flowLevel > 0 && this.buffer[at] === sign && /[,\]}]/.test(this.buffer.charAt(at + 1));
+    }
   }
 
-  override *pushIndicators(): Steps<number> {
-    return this.endsItem('-', this.pos) ? 0 : yield* super.pushIndicators();
+  /** Lets quoted text and flow collections continue at any indentation, as they often do in charts. */
+  class LooseLexer extends KubectlLexer {
+    override parseQuotedScalar(): Steps {
+      return this.unindented(super.parseQuotedScalar());
+    }
+
+    override parseFlowCollection(): Steps {
+      return this.unindented(super.parseFlowCollection());
+    }
+
+    private *unindented(steps: Steps): Steps {
+      const { indentNext } = this;
+      this.indentNext = 0;
+      const next = yield* steps;
+      this.indentNext = indentNext;
+      return next;
+    }
   }
 
-  /** Only unquoted scalars are pushed with `allowEmpty`. */
-  override pushToIndex(end: number, allowEmpty: boolean): Steps<number> {
-    return super.pushToIndex(allowEmpty && this.endsItem(':', end) ? end + 1 : end, allowEmpty);
-  }
-
-  /** Between brackets, a dash or colon that ends an item is text, as in `[-f, -]` and `[host:]`. */
-  private endsItem(sign: string, at: number): boolean {
-    return this.flowLevel > 0 && this.buffer[at] === sign && /[,\]}]/.test(this.buffer.charAt(at + 1));
-  }
-}
-
-/** Lets quoted text and flow collections continue at any indentation, as they often do in charts. */
-class LooseLexer extends KubectlLexer {
-  override parseQuotedScalar(): Steps {
-    return this.unindented(super.parseQuotedScalar());
-  }
-
-  override parseFlowCollection(): Steps {
-    return this.unindented(super.parseFlowCollection());
-  }
-
-  private *unindented(steps: Steps): Steps {
-    const { indentNext } = this;
-    this.indentNext = 0;
-    const next = yield* steps;
-    this.indentNext = indentNext;
-    return next;
-  }
+  return { strict: KubectlLexer, loose: LooseLexer };
 }
 
 export interface Lexeme {
@@ -70,19 +75,22 @@ export interface Lexeme {
   readonly inFlow: boolean;
 }
 
-const SIGNALS = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
+let lexers: ReturnType<typeof makeLexers> | undefined;
 
 export function* lex(document: string, loose: boolean): Generator<Lexeme, void> {
   let offset = 0;
   let atScalar = false;
   let atBlock = false;
-  const lexer = loose ? new LooseLexer() : new KubectlLexer();
+  const { CST } = yaml();
+  const signals = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
+  lexers ??= makeLexers();
+  const lexer = new lexers[loose ? 'loose' : 'strict']();
   for (const text of lexer.lex(document)) {
     const inFlow = lexer.flowLevel > 0;
     if (atScalar) {
       yield { text, offset, inFlow, role: atBlock ? 'block' : 'plain' };
       atScalar = atBlock = false;
-    } else if (SIGNALS.includes(text)) {
+    } else if (signals.includes(text)) {
       atScalar = text === CST.SCALAR;
       yield { text, offset, inFlow, role: 'signal' };
       continue;

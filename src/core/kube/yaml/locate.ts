@@ -1,7 +1,8 @@
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import type { ParsedNode, YAMLMap } from 'yaml';
 import { getOrCreate } from '../../collections.js';
 import type { Path } from '../../json.js';
 import { isMergeKey } from './convert.js';
+import { yaml } from './library.js';
 import { parse } from './parse.js';
 import type { Source } from './source.js';
 
@@ -31,10 +32,10 @@ function outlineOf(source: Source): Outline {
   const anchors = new Map<string, Outline>();
 
   const visit = (node: ParsedNode | null): Outline => {
-    if (isAlias(node)) return anchors.get(node.source);
+    if (yaml().isAlias(node)) return anchors.get(node.source);
     let outline: Outline;
-    if (isMap(node)) outline = visitMap(node);
-    if (isSeq(node))
+    if (yaml().isMap(node)) outline = visitMap(node);
+    if (yaml().isSeq(node))
       outline = new Map(node.items.map((item, index) => [index, { offset: item.range[0], inside: visit(item) }]));
     if (node?.anchor) anchors.set(node.anchor, outline);
     return outline;
@@ -45,7 +46,7 @@ function outlineOf(source: Source): Outline {
     for (const { key, value } of node.items) {
       const inside = visit(value);
       if (isMergeKey(key)) for (const [name, place] of mergedPlaces(inside)) outline.set(name, place);
-      else if (isScalar(key)) outline.set(key.source, { offset: key.range[0], inside });
+      else if (yaml().isScalar(key)) outline.set(key.source, { offset: key.range[0], inside });
     }
     return outline;
   };

@@ -1,7 +1,8 @@
 import { getHeapStatistics } from 'node:v8';
-import { Composer, type CST, type Document, type ParsedNode, Parser } from 'yaml';
+import type { CST, Document, ParsedNode } from 'yaml';
 import { limits } from '../../limits.js';
 import { type Lexeme, lex } from './lexer.js';
+import { yaml } from './library.js';
 import { mistakeAt, mistakeInBlock, mistakeInText } from './mistakes.js';
 import { type LocatedProblem, MOST_ERRORS, problemAt, problems } from './problems.js';
 import { countLineBreaks } from './source.js';
@@ -45,7 +46,7 @@ function parseWith(text: string, loose: boolean): Parsed {
 
 /** Feeds the parser one lexeme at a time, to stop before the stack or the heap overflows. */
 function tokenise(text: string, loose: boolean): CST.Token[] | Failed {
-  const parser = new Parser();
+  const parser = new (yaml().Parser)();
   const tokens: CST.Token[] = [];
   const errors: LocatedProblem[] = [];
   let bytes = 0;
@@ -70,7 +71,12 @@ function heapCost({ role, text }: Lexeme): number {
 
 function compose(tokens: CST.Token[], length: number, loose: boolean): (Document.Parsed | undefined)[] {
   // The package's own check for duplicate keys is quadratic.
-  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: !loose });
+  const composer = new (yaml().Composer)({
+    schema: 'failsafe',
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    strict: !loose,
+  });
   // It makes an Error for every bad token, and their stack traces alone could fill the heap.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type * as Cel from '@marcbachmann/cel-js';
 import { getOrCreate } from '../../collections.js';
+import { lazyPackage } from '../../packages.js';
 import { resetBudget, spend, spendOn } from './cost.js';
 import { addedFunctions, conversions, mapOf, replacedFunctions } from './functions.js';
 import { ExpressionError } from './problem.js';
@@ -20,12 +20,8 @@ export interface CelProgram {
 /** Raising an error takes about as long as this many steps, and `||` or `exists` may go on after one. */
 const stepsPerError = 20;
 const environments = new Map<string, { written: Cel.Environment; running: Cel.Environment }>();
-let library: typeof Cel | undefined;
 
-export function cel(): typeof Cel {
-  library ??= createRequire(import.meta.url)('@marcbachmann/cel-js') as typeof Cel;
-  return library;
-}
+export const cel = lazyPackage<typeof Cel>('@marcbachmann/cel-js');
 
 /** Type-checks the source as written, so that errors refer to it, then compiles the rewritten form. */
 export function compileProgram(source: string, variables: readonly string[]): CelProgram {

@@ -1,7 +1,8 @@
 // Quantities and semantic versions.
-import { createRequire } from 'node:module';
+
 import type * as Semver from 'semver';
 import { parseQuantity } from '../../../kube/quantity.js';
+import { semver } from '../../../packages.js';
 import { fail, order, required, Typed, Unknowable } from '../values.js';
 import type { Library } from './basics.js';
 
@@ -24,18 +25,16 @@ const isInteger = ({ value }: Quantity): boolean =>
   value % ONE === 0n && BigInt.asIntN(64, value / ONE) === value / ONE;
 
 type Version = Typed<Semver.SemVer>;
-let semver: typeof Semver | undefined;
 
 /** With `isLoose`, a leading v and leading zeros are dropped, and a missing minor or patch number is 0. */
 function readVersion(text: string, isLoose = false): Version | undefined {
-  semver ??= createRequire(import.meta.url)('semver') as typeof Semver;
   const whole = isLoose
     ? text
         .replace(/^v/, '')
         .replace(/^\d+(\.\d+)?$/, (short, minor?: string) => `${short}${minor ? '' : '.0'}.0`)
         .replace(/^0*(\d+)\.0*(\d+)\.0*(\d+)/, '$1.$2.$3')
     : text;
-  const version = /^\d\S*$/.test(whole) ? semver.parse(whole) : null;
+  const version = /^\d\S*$/.test(whole) ? semver().parse(whole) : null;
   return version ? new Typed('Semver', version.version, version) : undefined;
 }
 

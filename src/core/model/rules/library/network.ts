@@ -1,11 +1,14 @@
 // IP addresses, address ranges and URLs.
 import { isIP } from 'node:net';
-import ipaddr from 'ipaddr.js';
+import type Ipaddr from 'ipaddr.js';
 import { groupBy, mapValues } from '../../../collections.js';
+import { lazyPackage } from '../../../packages.js';
 import { required, Typed } from '../values.js';
 import type { Library } from './basics.js';
 
-type Address = Typed<ipaddr.IPv4 | ipaddr.IPv6>;
+const ipaddr = lazyPackage<typeof Ipaddr>('ipaddr.js');
+
+type Address = Typed<Ipaddr.IPv4 | Ipaddr.IPv6>;
 type Range = Typed<{ readonly address: Address; readonly bits: number }>;
 
 const address = (value: Address['value']): Address => new Typed('IP', value.toString(), value);
@@ -14,7 +17,7 @@ const range = (start: Address, bits: number): Range =>
 
 /** Kubernetes takes neither a zone, nor an IPv4 address written as an IPv6 one. */
 function readAddress(text: string): Address | undefined {
-  const parsed = isIP(text) && !text.includes('%') ? ipaddr.parse(text) : undefined;
+  const parsed = isIP(text) && !text.includes('%') ? ipaddr().parse(text) : undefined;
   return parsed && parsed.range() !== 'ipv4Mapped' ? address(parsed) : undefined;
 }
 
@@ -81,7 +84,7 @@ export const network: Library = {
   'ip(CIDR)': ({ value }: Range) => value.address,
   'prefixLength(CIDR)': ({ value }: Range) => BigInt(value.bits),
   'masked(CIDR)': ({ text, value }: Range) =>
-    range(address((text.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(text)), value.bits),
+    range(address((text.includes(':') ? ipaddr().IPv6 : ipaddr().IPv4).networkAddressFromCIDR(text)), value.bits),
   'containsIP(CIDR, IP)': hasAddress,
   'containsIP(CIDR, string)': (outer: Range, text: string) => hasAddress(outer, toAddress(text)),
   'containsCIDR(CIDR, CIDR)': hasRange,
