@@ -16,7 +16,22 @@ export { type CollectOptions, type CollectResult, collect } from './api/collect.
 export { type CompletionOptions, type CompletionResult, completion } from './api/completion.js';
 export { type DescribeOptions, type DescribeResult, describe } from './api/describe.js';
 export { type DiffOptions, type DiffResult, diff } from './api/diff.js';
+export { type DrillOptions, type DrillResult, drill } from './api/drill.js';
 export { type ExplainOptions, type ExplainResult, explain } from './api/explain.js';
+export {
+  type GetImagesOptions,
+  type GetImagesResult,
+  type GetObjectsOptions,
+  type GetObjectsResult,
+  type GetOptions,
+  type GetRequestsResult,
+  type GetVersionsOptions,
+  type GetVersionsResult,
+  getImages,
+  getObjects,
+  getRequests,
+  getVersions,
+} from './api/get.js';
 export { type HistoryEvent, type HistoryOptions, type HistoryResult, history } from './api/history.js';
 export { type ImportRepositoryOptions, type ImportRepositoryResult, importRepository } from './api/import.js';
 export { type InitOptions, type InitResult, init } from './api/init.js';

@@ -17,9 +17,10 @@ export async function completion({ shell }: CompletionOptions): Promise<Completi
   return { script: await readFile(packageFile(`assets/completion/fanfold.${shell}`), 'utf8') };
 }
 
-/** The names that a shell may offer for a `workload`, a `cluster` or a `policy`. Errors in the fleet are ignored. */
-export function namesIn(root: string, what: 'workload' | 'cluster' | 'policy'): string[] {
-  const part = ({ workload: 'workloads', cluster: 'clusters', policy: 'policies' } as const)[what];
+/** The names that a shell may offer for a `workload`, a `cluster`, a `policy` or a cluster's `label`. Errors in the fleet are ignored. */
+export function namesIn(root: string, what: 'workload' | 'cluster' | 'policy' | 'label'): string[] {
+  const part = ({ workload: 'workloads', cluster: 'clusters', policy: 'policies', label: 'clusters' } as const)[what];
   const fleet = loadFleet(root, new Diagnostics(), { only: [part] });
+  if (what === 'label') return fleet.clusters.flatMap(({ labels }) => Object.keys(labels));
   return fleet[part === 'policies' ? 'placementPolicies' : part].map(({ name }) => name);
 }

@@ -30,13 +30,13 @@ export async function planPrepared(
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const wanted = await prepared.render(options.onProgress);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
-  const { approve = [], skipsUpdates } = options;
+  const { approve = [], skipsUpdates, skipsFiles } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
   const { makePlan } = await import('../deliver/plan/make-plan.js');
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
   return {
-    ...(await makePlan({ ...input, keeping, skipsUpdates, ...(await prepared.rendering()) }, diagnostics)),
+    ...(await makePlan({ ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) }, diagnostics)),
     previous,
   };
 }

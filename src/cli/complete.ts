@@ -29,6 +29,6 @@ export async function complete(program: Command, words: readonly string[]): Prom
 
 async function valuesOf(slot: Option | Argument | undefined, root: string): Promise<readonly string[]> {
   const usage = slot && 'flags' in slot ? slot.flags : slot?.name();
-  const what = (['workload', 'cluster', 'policy'] as const).find((each) => usage?.includes(each));
+  const what = (['workload', 'cluster', 'policy', 'label'] as const).find((each) => usage?.includes(each));
   return slot?.argChoices ?? (what ? (await import('../api/completion.js')).namesIn(root, what) : []);
 }

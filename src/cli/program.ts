@@ -8,7 +8,9 @@ import { addCollect } from './commands/collect.js';
 import { addCompletion } from './commands/completion.js';
 import { addDescribe } from './commands/describe.js';
 import { addDiff } from './commands/diff.js';
+import { addDrill } from './commands/drill.js';
 import { addExplain } from './commands/explain.js';
+import { addGet } from './commands/get.js';
 import { addHistory } from './commands/history.js';
 import { addImport } from './commands/import.js';
 import { addInit } from './commands/init.js';
@@ -34,6 +36,8 @@ const commands = [
   addBootstrap,
   addCollect,
   addStatus,
+  addGet,
+  addDrill,
   addPromote,
   addReleases,
   addHistory,

@@ -43,10 +43,15 @@ export interface Prepared {
   readonly diagnostics: Diagnostics;
   /** What Helm, Kustomize and listed files give for all that is placed. It is worked out once. */
   sources(): Promise<Sources>;
-  /** Renders every workload on each of its clusters, or `only` some workloads. */
-  render(onProgress?: (progress: Progress) => void, only?: (workload: string) => boolean): Promise<Bundles>;
+  /** Renders every workload on each of its clusters, or `only` some workloads, on some clusters. */
+  render(
+    onProgress?: (progress: Progress) => void,
+    only?: (workload: string, cluster?: string) => boolean,
+  ): Promise<Bundles>;
   /** What admission needs to know of that rendering. */
   rendering(): Promise<Rendering>;
+  /** Places again, with other clusters or another previous output, and without loading anything. */
+  again(changes: Pick<CompileInput, 'fleet' | 'previous'>): Promise<Prepared>;
   /** Renders one workload on one cluster and keeps each step; undefined if it is not placed there. */
   trace(workload: Workload, cluster: string): Promise<Trace | undefined>;
 }
@@ -77,11 +82,12 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   const sources = (): Promise<Sources> => (read ??= sourcesFor(jobsWhere(makesRequests), diagnostics));
   return {
     ...{ fleet, previous, placement, registry, makeJob, diagnostics, sources },
+    again: (changes) => prepare({ ...input, ...changes }, new Diagnostics()),
     async render(report, isWanted) {
       // Charts and overlays bring their CRDs whether or not they are rendered.
       const jobs = jobsWhere((each) => !isWanted || isWanted(each.name) || makesRequests(each));
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
-      const only = isWanted && ((job: Job): boolean => isWanted(job.workload));
+      const only = isWanted && ((job: Job): boolean => isWanted(job.workload, job.cluster.name));
       const bundles = render({ fleet, registry, sources: await sources(), jobs, only, onProgress }, diagnostics);
       if (fleet.teams.length === 0) return bundles;
       const catalogueOf = cataloguesFor(fleet, jobs, await sources(), new Diagnostics());

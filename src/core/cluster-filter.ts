@@ -1,4 +1,6 @@
+import { failure } from './diagnostics.js';
 import { compileGlob } from './glob.js';
+import { suggest } from './words.js';
 
 /**
  * The items with a name that matches a `--cluster` pattern; all of them when there is no pattern. `onUnmatched` is
@@ -19,4 +21,11 @@ export function chooseClusters<T>(
     for (const item of found) picked.add(item);
   }
   return items.filter((item) => picked.has(item));
+}
+
+/** The same for names, where a pattern that matches nothing stops the command. */
+export function requireClusters(known: readonly string[], globs: readonly string[] | undefined): readonly string[] {
+  return chooseClusters(known, globs, (glob) => {
+    throw failure(`no cluster matches "${glob}"`, suggest(glob, known, 'Give a name, or a pattern such as "eu-*".'));
+  });
 }

@@ -42,6 +42,7 @@ function toCluster(
     kubernetesVersion,
     capabilities,
     apis: unique(layers.flatMap((layer) => layer.apis ?? [])).sort(),
+    ...(spec.capacity && { capacity: spec.capacity }),
     taints,
     unschedulable,
     clusterSet,

@@ -27,7 +27,8 @@ export function appliedObjects(
   };
 }
 
-function variablesByUnit(output: Output, cluster: string): Map<string, StringMap> {
+/** The values that Flux is given for each of a cluster's units. */
+export function variablesByUnit(output: Output, cluster: string): Map<string, StringMap> {
   const specs = output
     .documents(cluster, FLUX_UNIT)
     .filter((text) => text.includes('\n  postBuild:'))

@@ -28,7 +28,10 @@ export function addInventory(program: Command): void {
       return outcomeOf(await importInventory({ root, file, clusters: cluster, dryRun }), dryRun);
     }),
   );
-  subcommand('sync', 'from what the clusters reported: version, APIs, region, zone, architecture and GPUs').action(
+  subcommand(
+    'sync',
+    'from what the clusters reported: version, APIs, region, zone, architecture, GPUs and capacity',
+  ).action(
     action<Flags>(async ({ root }, { cluster, dryRun = false }) => {
       const { syncInventory } = await import('../../api/inventory.js');
       return outcomeOf(await syncInventory({ root, clusters: cluster, dryRun }), dryRun);

@@ -3,7 +3,7 @@ import type { KubeObject } from '../kube/object.js';
 import type { ShippedSchemas } from '../kube/schemas/open-api.js';
 import type { Origin } from '../origin.js';
 import type { ApprovalSpec } from './kinds/approval.js';
-import type { Taint } from './kinds/cluster.js';
+import type { Capacity, Taint } from './kinds/cluster.js';
 import type { HoldSpec } from './kinds/hold.js';
 import type { LocationSpec } from './kinds/location.js';
 import type { PlacementPolicySpec } from './kinds/placement-policy.js';
@@ -62,6 +62,7 @@ export interface Cluster extends Candidate {
   readonly kubernetesVersion: string | undefined;
   readonly capabilities: readonly string[];
   readonly apis: readonly string[];
+  readonly capacity?: Capacity;
   readonly taints: readonly Taint[];
   readonly unschedulable: boolean;
   readonly clusterSet: string;

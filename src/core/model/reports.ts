@@ -2,6 +2,7 @@ import { shortHash } from '../hash.js';
 import { canonicalJson, type JsonObject, own } from '../json.js';
 import type { ObjectName } from '../kube/object.js';
 import { shape, type TypeOf } from '../shape.js';
+import { capacityFields } from './kinds/cluster.js';
 import { API_VERSION } from './kinds/kind.js';
 import type { CheckSpec } from './kinds/rollout-policy.js';
 
@@ -96,6 +97,8 @@ const facts = shape.stored({
   kinds: shape.map('The kinds in each of those APIs, where they could be read.', shape.strings('')),
   labels: shape.stringMap('The well-known node labels for region, zone and architecture, where all nodes agree.'),
   capabilities: shape.strings('`gpu`, when a node has one.'),
+  // What the nodes that take pods can allocate.
+  capacity: shape.stored(capacityFields),
 });
 
 /** A report as it is stored. Users' scripts write reports too, so most fields are optional. */

@@ -18,6 +18,7 @@ import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { openPermits, reportApprovals, spend } from './approvals.js';
 import { assemble, type Parts } from './assemble.js';
+import { warnOfOverloads } from './capacity.js';
 import { checkOwnership, compare } from './changes.js';
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
@@ -30,7 +31,7 @@ import { warnOfSingletons } from './singletons.js';
 import { planTeams } from './teams.js';
 import { keepingUnmarked } from './unmarked.js';
 
-export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, 'skipsUpdates'> {
+export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, 'skipsUpdates' | 'skipsFiles'> {
   /** Tokens, or `all`, beyond those in the settings. */
   readonly approve: readonly string[];
 }
@@ -38,6 +39,8 @@ export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, '
 /** The source has no duplicates, so a later one is an old copy that a rollout still holds. */
 const HELD_COPY =
   'A rollout still holds the old copy there. Move it in two steps: remove it, let that reach every wave, then add it.';
+
+const NO_TRANSITION: Transition = { files: new Map(), changes: [], guard: { removals: [], approved: true } };
 
 /** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
 export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Promise<Plan> {
@@ -90,6 +93,20 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   ]);
   const removals = readRemovals(previous, diagnostics);
   diagnostics.stopOnErrors();
+  const decided = {
+    fleet,
+    placement,
+    wanted,
+    bundles,
+    heldNamespaces,
+    services,
+    rollouts,
+    promotion,
+    approvals,
+    permits,
+  };
+  if (input.skipsFiles) return { ...decided, ...NO_TRANSITION, diagnostics: diagnostics.list() };
+  warnOfOverloads(fleet.clusters, { bundles, wanted, kinds: input.kinds }, diagnostics);
 
   const { transition, left } = spend(
     transitionTo({ ...contents, frozen }, services, state, removals),
@@ -104,11 +121,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
         ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
         : !isQueued(unit, cluster),
     );
-  return {
-    ...transition,
-    ...{ fleet, placement, wanted, bundles, heldNamespaces, services, rollouts, promotion, approvals, permits },
-    diagnostics: diagnostics.list(),
-  };
+  return { ...transition, ...decided, diagnostics: diagnostics.list() };
 }
 
 /**

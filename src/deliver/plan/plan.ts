@@ -37,6 +37,8 @@ export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly cacheRoot?: string;
   /** Leaves out the warnings of changes to immutable fields, for a caller that finds those itself. */
   readonly skipsUpdates?: boolean;
+  /** Stops once it is decided what each cluster gets. Such a plan has no files, and must never be written. */
+  readonly skipsFiles?: boolean;
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */

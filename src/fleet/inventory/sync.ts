@@ -1,9 +1,9 @@
 import { chooseClusters } from '../../core/cluster-filter.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
-import { compact, type JsonObject, own } from '../../core/json.js';
+import { compact, filterFields, type JsonObject, own } from '../../core/json.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster } from '../../core/model/fleet.js';
-import type { ClusterSpec } from '../../core/model/kinds/cluster.js';
+import { type ClusterSpec, capacityFields } from '../../core/model/kinds/cluster.js';
 import { type ClusterReport, type Facts, REPORTS_FOLDER } from '../../core/model/reports.js';
 import { fileOrigin } from '../../core/origin.js';
 import { resolveClusters } from '../clusters.js';
@@ -59,5 +59,6 @@ function specOf(facts: Facts, cluster: Cluster, written: ClusterSpec): JsonObjec
     kubernetesVersion: isKnown ? undefined : facts.kubernetesVersion,
     capabilities: beyondDefaults('capabilities'),
     apis: beyondDefaults('apis'),
+    capacity: facts.capacity && filterFields(facts.capacity, (key) => Object.hasOwn(capacityFields, key)),
   });
 }

@@ -1,4 +1,5 @@
 import { canonicalJson, own } from '../../core/json.js';
+import { amountIn, RESOURCES } from '../../core/kube/amounts.js';
 import {
   type CheckResult,
   type ClusterReport,
@@ -33,7 +34,7 @@ export function rewriteOf(
   const [then, now] = [Date.parse(stored.observedAt), Date.parse(fresh.observedAt)];
   if (now < then) return undefined;
   const report = carryOver(stored, fresh, rules);
-  if (essenceOf(report) !== essenceOf(stored)) return { report, reason: 'change' };
+  if (essenceOf(report) !== essenceOf(stored) || isResized(stored, report)) return { report, reason: 'change' };
 
   const hasSoaked = Object.entries(report.workloads).some(([workload, entry]) => {
     const soak = rules.soakOf(workload, report.metadata.name);
@@ -97,7 +98,15 @@ function isSameState(a: WorkloadReport, b: WorkloadReport): boolean {
   return a.revision === b.revision && a.sync === b.sync && a.health === b.health && isWell(a) === isWell(b);
 }
 
-/** Leaves out what varies even when nothing has changed: timestamps, and the values and details in checks' messages. */
+/** An autoscaler adds and removes nodes all day, so a change of less than a tenth waits for the next report. */
+function isResized(stored: ClusterReport, fresh: ClusterReport): boolean {
+  return RESOURCES.some((resource) => {
+    const [old = 0, now = 0] = [stored, fresh].map(({ facts }) => amountIn(facts.capacity, resource));
+    return Math.abs(now - old) > old / 10;
+  });
+}
+
+/** Leaves out what varies even when nothing has changed: timestamps, the capacity, and the details in checks' messages. */
 function essenceOf(report: ClusterReport): string {
   const workloads = Object.entries(report.workloads).map(([name, entry]) => {
     const checks = entry.checks?.map(({ message = '', ...check }) =>
@@ -105,5 +114,6 @@ function essenceOf(report: ClusterReport): string {
     );
     return [name, checks ? { ...entry, checks } : entry] as const;
   });
-  return canonicalJson({ ...report, workloads: Object.fromEntries(workloads) }).replace(TIMESTAMP, '');
+  const { capacity: _capacity, ...facts } = report.facts;
+  return canonicalJson({ ...report, facts, workloads: Object.fromEntries(workloads) }).replace(TIMESTAMP, '');
 }

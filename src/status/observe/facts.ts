@@ -1,5 +1,6 @@
 import { groupBy, unique } from '../../core/collections.js';
 import { getIn, type JsonObject, listAt, objectAt, own, stringAt } from '../../core/json.js';
+import { type Amounts, amountIn, byResource } from '../../core/kube/amounts.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { minorOf } from '../../core/kube/version.js';
@@ -15,6 +16,7 @@ const GPU_LABELS = [
   'kubernetes.azure.com/accelerator',
 ];
 const GPU_RESOURCE = /^(nvidia\.com\/(gpu|mig-)|amd\.com\/gpu|gpu\.intel\.com\/)/;
+const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master)$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const GROUP_VERSION = /^[a-z0-9][a-z0-9.-]{0,252}\/[a-z0-9][a-z0-9-]{0,62}$/;
 const KIND = /^[A-Z][A-Za-z0-9]{0,62}$/;
@@ -25,6 +27,8 @@ export interface NodeFacts {
   readonly labels: readonly (string | undefined)[];
   readonly hasGpu: boolean;
   readonly version: string | undefined;
+  /** Missing for a node that takes no ordinary pods, or does not say. */
+  readonly allocatable?: Amounts;
 }
 
 export function nodeFacts(node: JsonObject): NodeFacts {
@@ -36,6 +40,33 @@ export function nodeFacts(node: JsonObject): NodeFacts {
       GPU_LABELS.some((key) => (own(labels, key) ?? 'false') !== 'false') ||
       capacity.some(([name, amount]) => GPU_RESOURCE.test(name) && (parseQuantity(amount)?.digits ?? 0n) > 0n),
     version: minorOf(stringAt(node, 'status', 'nodeInfo', 'kubeletVersion') ?? ''),
+    allocatable: allocatableOf(node),
+  };
+}
+
+function allocatableOf(node: JsonObject): Amounts | undefined {
+  const isClosed =
+    getIn(node, ['spec', 'unschedulable']) === true ||
+    listAt(node, 'spec', 'taints').some(
+      (taint) => CONTROL_PLANE.test(stringAt(taint, 'key') ?? '') && stringAt(taint, 'effect') !== 'PreferNoSchedule',
+    );
+  const stated = objectAt(node, 'status', 'allocatable') ?? objectAt(node, 'status', 'capacity');
+  const amounts = byResource((resource) => amountIn(stated, resource) ?? Number.NaN);
+  return !isClosed && amounts.cpu + amounts.memory < 2 ** 48 ? amounts : undefined;
+}
+
+/** Memory is rounded down to whole mebibytes, so that a person can read it. */
+function capacityOf(nodes: readonly NodeFacts[]): Pick<Facts, 'capacity'> {
+  const open = nodes.flatMap(({ allocatable }) => allocatable ?? []);
+  if (open.length === 0) return {};
+  const { cpu, memory } = byResource((resource) => open.reduce((sum, each) => sum + each[resource], 0));
+  const mebibytes = Math.floor(memory / 2 ** 20);
+  return {
+    capacity: {
+      cpu: cpu % 1000 === 0 ? cpu / 1000 : `${cpu}m`,
+      memory: mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`,
+      nodes: open.length,
+    },
   };
 }
 
@@ -45,7 +76,11 @@ export function factsOfNodes(nodes: readonly NodeFacts[]): Facts {
     const [value, ...others] = unique(nodes.map(({ labels }) => labels[index]));
     return value !== undefined && others.length === 0 && LABEL_VALUE.test(value) ? [[key, value] as const] : [];
   });
-  return { labels: Object.fromEntries(agreed), capabilities: nodes.some(({ hasGpu }) => hasGpu) ? ['gpu'] : [] };
+  return {
+    labels: Object.fromEntries(agreed),
+    capabilities: nodes.some(({ hasGpu }) => hasGpu) ? ['gpu'] : [],
+    ...capacityOf(nodes),
+  };
 }
 
 export function apisBeyondBuiltIn(served: readonly string[], kubernetesVersion: string | undefined): string[] {

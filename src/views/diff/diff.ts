@@ -3,14 +3,14 @@ import { labelsHiddenFrom, reasonFor } from '../../compile/place/reasons.js';
 import { type Scheduler, schedulerOf } from '../../compile/place/scheduler.js';
 import { definitionsIn } from '../../compile/render/catalogues.js';
 import { createRegistry } from '../../compile/render/registry.js';
-import { chooseClusters } from '../../core/cluster-filter.js';
+import { requireClusters } from '../../core/cluster-filter.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import { type Diagnostic, Diagnostics, failure } from '../../core/diagnostics.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
-import { count, listSome, suggest } from '../../core/words.js';
+import { count, listSome } from '../../core/words.js';
 import { removalKey } from '../../deliver/plan/guard.js';
 import { afterAllWaves } from '../../deliver/plan/make-plan.js';
 import type { BuildOptions, Guard, Plan } from '../../deliver/plan/plan.js';
@@ -20,6 +20,7 @@ import { plannedTree } from '../../output/files.js';
 import { Output } from '../../output/output.js';
 import { type Compared, makeReview, type ReviewInput } from './make-review.js';
 import { compareOutputs, type DiffContext } from './outputs.js';
+import { requestNotices } from './requests.js';
 import type { RawNotice, Review } from './review.js';
 import type { Stages } from './since/earlier.js';
 import type { SinceOptions } from './since/since.js';
@@ -70,6 +71,8 @@ export async function reviewChanges(options: DiffOptions, stages: Stages): Promi
   diagnostics.stopOnErrors();
 
   const notices = [...(compared.notices ?? []), ...serviceNotices(before, after), ...rolloutNotices(plan, whole.guard)];
+  if (live === undefined)
+    notices.push(...requestNotices(compared.findings, fleet.clusters, { before, after, ...context.known }));
   return {
     review: makeReview({ ...compared, ...common, notices, guard: plan.guard }),
     diagnostics: diagnostics.list(),
@@ -82,7 +85,8 @@ async function reviewSince(options: SinceOptions, clusters: readonly string[], s
   const { context, common } = setUp(plan, { before, after, guarded: guard.removals }, clusters);
   const findings = compareOutputs({ ...context, before, paths });
   const review = makeReview({
-    ...{ ...common, findings, guard, safeguards, notices, includes: context.includes },
+    ...{ ...common, findings, guard, safeguards, includes: context.includes },
+    notices: [...notices, ...requestNotices(findings, plan.fleet.clusters, { before, after, ...context.known })],
     against: `the source of ${options.since}`,
     teams: teamsOf([...changedClusters(findings).keys()]),
     schedule: stopsOf(findings, plan.rollouts),
@@ -173,11 +177,7 @@ async function outputAt(ref: string, { fleet }: Plan): Promise<Output> {
 }
 
 function clusterFilter(globs: readonly string[], known: readonly string[]): (cluster: string) => boolean {
-  const chosen = new Set(
-    chooseClusters(known, globs, (glob) => {
-      throw failure(`no cluster matches "${glob}"`, suggest(glob, known, 'Give a name, or a pattern such as "eu-*".'));
-    }),
-  );
+  const chosen = new Set(requireClusters(known, globs));
   return (cluster) => globs.length === 0 || chosen.has(cluster);
 }
 

@@ -14,6 +14,7 @@ import { readRollouts } from '../../output/state/rollouts.js';
 import { SERVICE } from '../../output/state/services.js';
 import { readReports } from '../../status/find.js';
 import { type ApprovalExplanation, approvalsOf } from './approvals.js';
+import { type CapacityExplanation, capacityOf } from './capacity.js';
 import { type Funnel, funnelsOf } from './funnels.js';
 import { historyOf, type ObjectHistory } from './history.js';
 import { type ParameterExplanation, parametersOf, type TraitExplanation, traitsOf } from './parameters-and-traits.js';
@@ -45,6 +46,7 @@ export interface Explanation {
   /** Without a cluster: each policy that selects the workload. */
   readonly policies?: readonly Funnel[];
   readonly placement?: PlacementExplanation;
+  readonly capacity?: CapacityExplanation;
   readonly parameters?: readonly ParameterExplanation[];
   readonly values?: readonly ValuesLayer[];
   readonly traits?: readonly TraitExplanation[];
@@ -109,8 +111,10 @@ async function onCluster(
     const rules = rulesOf(prepared.fleet, trace);
     const parameters = parametersOf(trace, redactor);
     const sync = syncLayersOf(syncSettings(prepared.fleet)(context.workload.name, cluster), redactor);
+    const capacity = capacityOf(trace, prepared);
     return {
       ...placed,
+      ...(capacity && { capacity }),
       parameters,
       ...(chart && { values: layersOf(chart, redactor) }),
       traits,

@@ -4,6 +4,7 @@ import { serviceSection } from '../../deliver/services/explain.js';
 import { oneLine } from '../formats/lines.js';
 import { painter } from '../formats/terminal.js';
 import { approvalsSection } from './approvals.js';
+import { capacitySection } from './capacity.js';
 import type { Explanation } from './explain.js';
 import { funnelSection } from './funnels.js';
 import { historySection } from './history.js';
@@ -19,6 +20,7 @@ import { valuesSection } from './values.js';
 const sections: readonly ((explanation: Explanation) => Section | readonly Section[] | undefined)[] = [
   ({ policies }) => policies?.map(funnelSection),
   ({ placement, cluster = '' }) => placement && placementSection(placement, cluster),
+  ({ capacity }) => capacity && capacitySection(capacity),
   ({ rollout, cluster }) => rollout && rolloutSection(rollout, cluster),
   ({ approvals }) => approvals && approvalsSection(approvals),
   ({ parameters }) => parameters && parametersSection(parameters),

@@ -95,6 +95,8 @@ export async function runEveryCommand(fanfold, fleet) {
   await run('explain (a field)', ['shop', 'eu-1', '--object=Deployment/web', '--field=spec.replicas', at(1)]);
   await run('status', [at(1)]);
   await run('releases');
+  for (const question of ['images', 'versions', 'requests', 'objects']) await run(`get ${question}`);
+  await run('drill', ['--without=us-1']);
   await run('status (unwell)', ['--check', at(10_000)], 4);
   await run('bootstrap argocd', [repo]);
   await run('bootstrap flux', ['eu-1', repo]);

@@ -1,4 +1,4 @@
-import { shape, type TypeOf } from '../../shape.js';
+import { type Shape, shape, type TypeOf } from '../../shape.js';
 import { selectorShape } from '../selectors.js';
 import type { Kind } from './kind.js';
 
@@ -23,6 +23,24 @@ const taint = shape.object(
   ['key', 'effect'],
 );
 
+const quantity = (description: string): Shape<string | number> => ({
+  type: ['string', 'number'],
+  description,
+  minimum: 0,
+  pattern: '^(\\d{1,18}(\\.\\d{0,18})?|\\.\\d{1,18})([KMGTPE]i|[mkMGTPE]|[eE]\\d{1,2})?$',
+});
+
+export const capacityFields = {
+  cpu: quantity('A number of cores, such as 48 or 7500m.'),
+  memory: quantity('An amount of memory, such as 192Gi or 200G.'),
+  nodes: shape.integer("How many nodes a DaemonSet's requests are counted for. Default: 1.", { minimum: 1 }),
+};
+
+const capacity = shape.object(
+  'What its nodes can give to pods. A build warns when requests pass it; placement never looks at it.',
+  capacityFields,
+);
+
 const clusterSpec = shape.object('What Fanfold knows of the cluster.', {
   ...inheritable,
   kubernetesVersion: shape.string(
@@ -31,6 +49,7 @@ const clusterSpec = shape.object('What Fanfold knows of the cluster.', {
       pattern: '^v?\\d+\\.\\d+(\\.\\d+)?([-+].*)?$',
     },
   ),
+  capacity,
   taints: shape.list('Reasons to keep workloads away.', taint),
   unschedulable: shape.boolean('Cordons the cluster: nothing new arrives, and nothing leaves.'),
   clusterSet: shape.string('Exported services are shared within one set. Default: default.'),
@@ -44,6 +63,7 @@ const defaultsSpec = shape.object('The values, and the clusters that get them.',
 });
 
 export type Taint = TypeOf<typeof taint>;
+export type Capacity = TypeOf<typeof capacity>;
 export type ClusterSpec = TypeOf<typeof clusterSpec>;
 export type ClusterDefaultsSpec = TypeOf<typeof defaultsSpec>;
 

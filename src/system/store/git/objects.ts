@@ -31,10 +31,17 @@ export async function listEntries({ top }: Repository, commit: string, folder: s
   });
 }
 
-/** The same files with their text. Without a commit there are none. */
-export async function readTree(repository: Repository, commit: string | undefined, folder: string): Promise<Tree> {
+/** The same files with their text, or only those that are wanted. Without a commit there are none. */
+export async function readTree(
+  repository: Repository,
+  commit: string | undefined,
+  folder: string,
+  isWanted: (path: string) => boolean = () => true,
+): Promise<Tree> {
   const entries = commit === undefined ? [] : await listEntries(repository, commit, folder);
-  const ids = new Map(entries.filter(({ mode }) => mode !== modes.submodule).map(({ path, id }) => [path, id]));
+  const ids = new Map(
+    entries.filter(({ mode, path }) => mode !== modes.submodule && isWanted(path)).map(({ path, id }) => [path, id]),
+  );
   const blobs = await readBlobs(repository, ids.values());
   return { paths: [...ids.keys()].sort(), read: (path) => blobs.get(ids.get(path) ?? '')?.toString() };
 }
