@@ -33,10 +33,17 @@ export const history: Case = {
       execFileSync('git', ['log', '-p', '--', `rendered/${CLUSTER}`], { cwd: root, maxBuffer: 2 ** 30 });
       return { seconds: (performance.now() - started) / 1000, megabytes: 0 };
     };
-    const [ours, gits, startUp] = inTurns(5, ask, log, () => timeFanfold(root, ['--version']));
+    const [ours, gits, startUp, least] = inTurns(
+      5,
+      ask,
+      log,
+      () => timeFanfold(root, ['--version']),
+      () => timeFanfold(root, ['history', '--cluster', CLUSTER, '--since', '2100-01-01']),
+    );
     bench.note(`history of one cluster, over ${COMMITS} commits`, describeMeasurement(ours));
     bench.note('git log -p of its folder', `${gits.seconds.toFixed(2)} s`);
-    bench.note('start-up', `${startUp.seconds.toFixed(2)} s`);
+    bench.note('start-up, as --version', `${startUp.seconds.toFixed(2)} s`);
+    bench.note('history of a span with no change', `${least.seconds.toFixed(2)} s`);
     bench.target(
       'history less start-up, against git',
       (ours.seconds - startUp.seconds) / gits.seconds,

@@ -1,6 +1,6 @@
 import type { Health, Sync } from '../../core/model/reports.js';
 import type { Commit } from './graph.js';
-import type { Files, Home } from './steps.js';
+import type { Files, Step } from './steps.js';
 
 /** One change to one workload on one cluster. It never holds a Secret's value. */
 export interface HistoryEvent {
@@ -44,9 +44,7 @@ export interface ReportedState {
 }
 
 /** What git holds of an event. */
-export interface UnitChange {
-  readonly commit: Commit;
-  readonly home: Home;
+export interface UnitChange extends Omit<Step, 'changes'> {
   readonly cluster: string;
   readonly workload: string;
   readonly before: Files;

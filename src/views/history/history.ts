@@ -105,14 +105,14 @@ async function findChanges(past: Past, { workload, cluster, since, until, limit 
   const below = isName(cluster) ? (isName(workload) ? `${cluster}/${workload}` : cluster) : '';
   const found: UnitChange[] = [];
   const later = new Map<string, Commit>();
-  for await (const { commit, home, changes } of stepsOf(past, { below, groupOf }, since)) {
+  for await (const { commit, changes, ...step } of stepsOf(past, { below, groupOf }, since)) {
     // At the edge of a shallow clone, every file seems to be new.
     if (past.graph.cuts.has(commit)) break;
     const all = changes.map(({ group, before, after }): UnitChange => {
       const [[cluster = '', workload = ''], key] = [group.split('/'), `${group} ${signatureOf(after)}`];
       const repeatedBy = later.get(key);
       later.set(key, commit);
-      return { commit, home, cluster, workload, before, after, repeatedBy };
+      return { ...step, commit, cluster, workload, before, after, repeatedBy };
     });
     if (commit.time < since || commit.time > until) continue;
     // Our own units come and go with workloads, whose events say enough.

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { releaseOf, releaseOn } from '../../deliver/releases/ledger.js';
@@ -7,7 +6,7 @@ import { ROLLOUT, type Rollout, readRollouts } from '../../output/state/rollouts
 import { statePath } from '../../output/state/state.js';
 import { readBlobs } from '../../system/store/git/objects.js';
 import type { UnitChange } from './event.js';
-import { type Past, type Step, stepsOf } from './steps.js';
+import { type Past, ROLLOUTS_FOLDER, type Step, stepsOf } from './steps.js';
 
 /** A commit that changed the output. */
 export type Written = Pick<Step, 'commit' | 'home'>;
@@ -26,7 +25,6 @@ interface Version extends Written {
   readonly id: string | undefined;
 }
 
-const FOLDER = posix.dirname(statePath(ROLLOUT, 'any'));
 const VERSIONS_AT_ONCE = 100;
 
 /** The past of the rollouts' state files. A version is read only when it is asked for. */
@@ -45,7 +43,8 @@ export class RolloutHistory {
       unique(changes.map(({ workload }) => workload)).map((each) => [statePath(ROLLOUT, each), each]),
     );
     const versions = new Map<string, Version[]>();
-    for await (const step of stepsOf(past, { below: FOLDER, groupOf: (path) => workloads.get(path) })) {
+    if (!changes.some(({ movesRollout }) => movesRollout)) return new RolloutHistory(past, versions);
+    for await (const step of stepsOf(past, { below: ROLLOUTS_FOLDER, groupOf: (path) => workloads.get(path) })) {
       for (const { group, after } of step.changes)
         getOrCreate(versions, group, () => []).push({
           commit: step.commit,

@@ -68,7 +68,10 @@ export async function readSources(
     });
 }
 
-/** The commits that changed anything in a folder of output. */
+/** The commits that changed anything in a folder of output. Its id shows that, with no need to look inside. */
 async function outputCommits({ graph }: Past, { line, folder }: Home): Promise<string[]> {
-  return (await git(graph.repository.top, ['rev-list', '--first-parent', `${line[0]?.id}`, '--', folder])).split('\n');
+  const input = line.map(({ id }) => `${id}:${folder}\n`).join('');
+  const answer = await git(graph.repository.top, ['cat-file', '--batch-check=%(objectname)', '--buffer'], { input });
+  const ids = answer.split('\n').map((each) => (each.endsWith(' missing') ? undefined : each));
+  return line.filter((_, index) => ids[index] !== ids[index + 1]).map(({ id }) => id);
 }

@@ -3,7 +3,8 @@ import { groupBy, mapValues, unique } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
 import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
-import { INDEX_FILE } from '../../output/layout.js';
+import { INDEX_FILE, STATE_FOLDER } from '../../output/layout.js';
+import { ROLLOUT } from '../../output/state/rollouts.js';
 import { askGit, git } from '../../system/programs/git.js';
 import { hasFile, listEntries, splitAtNul } from '../../system/store/git/objects.js';
 import { knownTip } from '../../system/store/git/remote.js';
@@ -42,9 +43,12 @@ export interface Scope {
 export interface Step {
   readonly commit: Commit;
   readonly home: Home;
+  /** Whether the state of a rollout may have changed too. */
+  readonly movesRollout: boolean;
   readonly changes: readonly { readonly group: string; readonly before: Files; readonly after: Files }[];
 }
 
+export const ROLLOUTS_FOLDER = `${STATE_FOLDER}/${ROLLOUT.folder}`;
 const NONE: Files = new Map();
 /** How many commits git compares at once. One commit can change every cluster, so a whole fleet takes fewer. */
 const COMMITS_AT_ONCE = { part: 2000, all: 100 };
@@ -55,7 +59,7 @@ export async function* stepsOf(past: Past, scope: Scope, since = -Infinity): Asy
   const { line, folder } = home;
   const state = await groupsIn(past, home, scope);
   const index = posix.join(folder, INDEX_FILE);
-  const paths = [posix.join(folder, scope.below), index];
+  const paths = [posix.join(folder, scope.below), posix.join(folder, ROLLOUTS_FOLDER), index];
   const pairs = line
     .slice(0, line.findLastIndex(({ time }) => time >= since) + 1)
     .map((commit, position) => ({ commit, position, pair: `${commit.id} ${line[position + 1]?.id ?? ''}`.trim() }))
@@ -70,7 +74,7 @@ export async function* stepsOf(past: Past, scope: Scope, since = -Infinity): Asy
       const begins = files.some(({ path, before }) => path === index && !before) && !past.graph.cuts.has(commit);
       const former = begins ? await formerHome(past, commit, { folder, line: line.slice(position + 1) }) : undefined;
       if (former) {
-        yield { commit, home, changes: changesFrom(await groupsIn(past, former, scope), state) };
+        yield { commit, home, movesRollout: true, changes: changesFrom(await groupsIn(past, former, scope), state) };
         // Without the commits that were walked, a move there and back within one second cannot become a loop.
         const walked = new Set(line.slice(0, position + 1));
         const sourceLine = past.sourceLine.filter((each) => !walked.has(each));
@@ -88,7 +92,8 @@ export async function* stepsOf(past: Past, scope: Scope, since = -Infinity): Asy
         state.set(group, before);
         return { group, before, after };
       });
-      if (changes.length > 0) yield { commit, home, changes };
+      const movesRollout = inside.some(({ path }) => path.startsWith(`${ROLLOUTS_FOLDER}/`));
+      if (changes.length > 0) yield { commit, home, movesRollout, changes };
     }
   }
 }

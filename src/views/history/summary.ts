@@ -1,4 +1,4 @@
-import { getOrCreate, splitBy, unique } from '../../core/collections.js';
+import { getOrCreate, mapConcurrently, splitBy, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { UNOBSERVED_ANNOTATION } from '../../core/kube/marks.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
@@ -38,7 +38,8 @@ interface Outline {
 
 type Pair = readonly [Outline | undefined, Outline | undefined];
 
-const CHANGES_AT_ONCE = 500;
+const CHANGES_AT_ONCE = 350;
+const PARALLEL = 3;
 /** The versions of all units are read as the units of one cluster of this name, so that they share its caches. */
 const ALL = 'all';
 const HEAD = /^apiVersion: .*\nkind: .*\nmetadata:\n {2}name: .*\n(?: {2}namespace: .*\n)?/;
@@ -53,7 +54,7 @@ export async function summarise(
 ): Promise<Map<UnitChange, Summary>> {
   const summaries = new Map<UnitChange, Summary>();
   const alike = splitBy(changes, ({ before, after }) => `${signatureOf(before)}>${signatureOf(after)}`);
-  for (const batch of batchesOf(alike, CHANGES_AT_ONCE)) {
+  await mapConcurrently(batchesOf(alike, CHANGES_AT_ONCE), PARALLEL, async (batch) => {
     const versions = batch.flatMap(([{ before, after }]) => [before, after]);
     const { output, unitOf } = await readVersions(repository, versions);
     const read = new Map<string, UnitFiles>();
@@ -78,7 +79,7 @@ export async function summarise(
       const result = { ...words, summary, isEdited, revision: output.revision(ALL, now) };
       for (const change of group) summaries.set(change, result);
     }
-  }
+  });
   return summaries;
 }
 
@@ -106,7 +107,9 @@ function pairsOf(output: Output, before: UnitFiles, after: UnitFiles): Pair[] {
     }),
     ...sealed,
   ]);
-  return pairObjects(old, now);
+  // Equal heads are parsed to the same object.
+  const isAligned = old.length === now.length && old.every(({ object }, index) => object === now[index]?.object);
+  return isAligned ? old.map((each, index) => [each, now[index]]) : pairObjects(old, now);
 }
 
 /** One line has room for one field. So, unless details are wanted, at most one object is parsed and compared. */
