@@ -42,6 +42,8 @@ async function runLines(folder, lines, env = {}) {
       ...process.env,
       PATH: scratch + delimiter + process.env.PATH,
       RUNNER_TEMP: scratch,
+      FANFOLD_CACHE: join(scratch, 'cache'),
+      GITHUB_OUTPUT: join(scratch, 'output'),
       GITHUB_PATH: join(scratch, 'path'),
       GITHUB_STEP_SUMMARY: join(scratch, 'summary'),
       ...env,
@@ -53,6 +55,8 @@ async function runLines(folder, lines, env = {}) {
 /** As a push would run it, or with `rollback` a person's request for one. */
 function runJob(folder, job, rollback = undefined) {
   const { jobs } = parse(readFileSync(join(folder, '.github/workflows/fanfold.yml'), 'utf8'));
+  const patterns = jobs[job].steps[0].with['sparse-checkout'];
+  if (patterns) git(folder, 'sparse-checkout', 'set', '--no-cone', ...patterns.trim().split('\n'));
   return runLines(
     folder,
     jobs[job].steps.flatMap((step) => ((step.if === 'inputs.rollback') === Boolean(rollback) && step.run) || []),
@@ -94,7 +98,9 @@ describeWith(clusterTools, 'with a real API server', () => {
     for (const file of ['summary', 'diff.html']) expect(readFileSync(join(review, file), 'utf8')).toContain(layout.tag);
 
     merge();
-    await runJob(clone(remote, '--depth=1'), 'publish');
+    const checkout = clone(remote, '--depth=1');
+    await runJob(checkout, 'publish');
+    expect(existsSync(join(checkout, 'rendered/prod-1'))).toBe(false);
     const staged = (cluster) =>
       git(remote, 'show', `${layout.branch}:${join(layout.folder, cluster, 'hello/manifests.yaml')}`);
     expect([staged('staging-1'), staged('prod-1')]).toEqual([

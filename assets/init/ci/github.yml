@@ -61,10 +61,18 @@ jobs:
         run: |
           npm install --prefix "$RUNNER_TEMP/fanfold" --no-audit --no-fund "$FANFOLD_FROM"
           echo "$RUNNER_TEMP/fanfold/node_modules/.bin" >> "$GITHUB_PATH"
+          echo "FANFOLD_CACHE=$RUNNER_TEMP/fanfold-cache" >> "$GITHUB_ENV"
       - name: Install the Helm and Kustomize that fanfold.yaml pins
         run: |
           fanfold tools install "$RUNNER_TEMP/tools"
           echo "$RUNNER_TEMP/tools" >> "$GITHUB_PATH"
+      # It starts from the publishing job's cache, and saves none.
+      - name: Restore the cache
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ env.FANFOLD_CACHE }}
+          key: "@@NAME@@:"
+          restore-keys: "@@NAME@@:"
       # The run's summary is where a pull request from a fork shows the effect, as its token cannot comment.
       - name: Show the effect
         run: |
@@ -134,6 +142,13 @@ jobs:
       - uses: actions/checkout@v6
         with:
           ref: "@@BRANCH@@"
+          # Publishing reads the output from git, so its files are not checked out.
+          sparse-checkout: |
+            /*
+            !/@@PREFIX@@@@RENDERED@@/
+          sparse-checkout-cone-mode: false
+          # Without a filter of its own, a sparse checkout would download those files later, one at a time.
+          filter: blob:limit=1g
       - uses: actions/setup-node@v6
         with:
           node-version: 22
@@ -142,10 +157,19 @@ jobs:
         run: |
           npm install --prefix "$RUNNER_TEMP/fanfold" --no-audit --no-fund "$FANFOLD_FROM"
           echo "$RUNNER_TEMP/fanfold/node_modules/.bin" >> "$GITHUB_PATH"
+          echo "FANFOLD_CACHE=$RUNNER_TEMP/fanfold-cache" >> "$GITHUB_ENV"
       - name: Install the Helm and Kustomize that fanfold.yaml pins
         run: |
           fanfold tools install "$RUNNER_TEMP/tools"
           echo "$RUNNER_TEMP/tools" >> "$GITHUB_PATH"
+      # The cache is trusted, so it lies outside the checkout, where no commit can put a file.
+      - name: Restore the cache
+        id: restored
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ env.FANFOLD_CACHE }}
+          key: "@@NAME@@:"
+          restore-keys: "@@NAME@@:"
       # A step of its own, so that a bad report cannot hold up a fix. A workload with an error keeps its files and
       # fails the run, but the others go out, and their waves still open.
       - name: Publish
@@ -168,3 +192,17 @@ jobs:
           WORKLOAD: ${{ inputs.workload }}
           RELEASE: ${{ inputs.release }}
         run: fanfold publish "--rollback=$WORKLOAD" ${RELEASE:+"--release=$RELEASE"} --push
+      # A failed run keeps its work too. A run that changed nothing in the cache uploads nothing.
+      - name: Name the cache by its contents
+        id: cache
+        if: always() && steps.restored.outcome == 'success'
+        run: |
+          cd "$FANFOLD_CACHE" 2> /dev/null || exit 0
+          contents=$(find . -type f -exec sha256sum {} + | sort | sha256sum | cut -c 1-16)
+          echo "key=@@NAME@@:$contents" >> "$GITHUB_OUTPUT"
+      - name: Save the cache
+        if: always() && steps.cache.outputs.key && !startsWith(steps.restored.outputs.cache-matched-key, steps.cache.outputs.key)
+        uses: actions/cache/save@v5
+        with:
+          path: ${{ env.FANFOLD_CACHE }}
+          key: ${{ steps.cache.outputs.key }}:${{ github.run_id }}-${{ github.run_attempt }}

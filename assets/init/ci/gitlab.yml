@@ -3,7 +3,8 @@
 # In the project's settings:
 # - under CI/CD > Job token permissions, allow Git push requests;
 # - for comments, add the masked variable FANFOLD_COMMENT_TOKEN: a project token with the Reporter role and api scope;
-# - for rollouts, add an hourly pipeline schedule.
+# - for rollouts, add an hourly pipeline schedule;
+# - keep @@BRANCH@@ protected, and "Use separate caches for protected branches" on, under CI/CD > General pipelines.
 #
 # If another file includes this one, that file must:
 # - list the stages test and deploy, if it lists any;
@@ -35,6 +36,13 @@ variables:
   image: node:22
   variables:
     FANFOLD_FROM: "@@FROM@@"
+    # The cache is trusted, so it lies in .git, where no commit can put a file.
+    FANFOLD_CACHE: "$CI_PROJECT_DIR/.git/@@NAME@@-publish-cache"
+    GIT_DEPTH: "1"
+  cache:
+    key: "@@NAME@@-publish"
+    paths: [".git/@@NAME@@-publish-cache/"]
+    when: always
   before_script:
     - cd "./@@PREFIX@@"
     - npm install --prefix /tmp/fanfold --no-audit --no-fund "$FANFOLD_FROM"
@@ -46,7 +54,12 @@ variables:
   stage: test
   interruptible: true
   variables:
+    FANFOLD_CACHE: "$CI_PROJECT_DIR/.git/@@NAME@@-review-cache"
     GIT_DEPTH: "0"
+  # A key and a folder of its own: a Maintainer's merge request gets the protected caches, and runners reuse .git.
+  cache:
+    key: "@@NAME@@-review"
+    paths: [".git/@@NAME@@-review-cache/"]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "@@BRANCH@@"
       changes: ["@@PREFIX@@**/*"]
@@ -90,6 +103,8 @@ variables:
 "@@NAME@@-rollback":
   extends: ".@@NAME@@"
   stage: deploy
+  cache:
+    policy: pull
   rules:
     - if: $FANFOLD_ROLLBACK && $CI_COMMIT_BRANCH == "@@BRANCH@@"
   script:

@@ -9,6 +9,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { build } from '../../../src/api/build.js';
 import { init } from '../../../src/api/init.js';
+import { mergeDeep } from '../../../src/core/json.js';
 import { smallFleet } from '../../support/fleets.js';
 import { makeFolder, readFiles } from '../../support/folders.js';
 import { git, makeRepository } from '../../support/git.js';
@@ -149,17 +150,45 @@ describe('the GitHub workflow', () => {
   });
 
   it.each([
-    [{}, -2, ['publish', '--promote', '--keep-going', '--push']],
+    [{}, 'Open the wave that was asked for', ['publish', '--promote', '--keep-going', '--push']],
     [
       { WORKLOAD: '--force', WAVE: 'a b; $(id)' },
-      -2,
+      'Open the wave that was asked for',
       ['publish', '--promote=--force', '--wave=a b; $(id)', '--keep-going', '--push'],
     ],
-    [{ WORKLOAD: 'shop', RELEASE: 'a b' }, -1, ['publish', '--rollback=shop', '--release=a b', '--push']],
+    [{ WORKLOAD: 'shop', RELEASE: 'a b' }, 'Roll back', ['publish', '--rollback=shop', '--release=a b', '--push']],
   ])('passes the inputs %o as values', async (env, step, args) => {
-    const { run } = (await pipeline()).workflow.jobs.publish.steps.at(step);
+    const { run } = (await pipeline()).workflow.jobs.publish.steps.find(({ name }) => name === step);
     const printed = execFileSync('sh', ['-c', run.replace('fanfold', "printf '%s\\n'")], { env, encoding: 'utf8' });
     expect(printed.trimEnd().split('\n')).toEqual(args);
+  });
+
+  it('keeps the cache outside the checkout, and saves it only from the publishing job, even a failed one', async () => {
+    const { review, publish } = (await pipeline()).workflow.jobs;
+    const cacheSteps = ({ steps }) => steps.filter(({ uses }) => uses?.startsWith('actions/cache'));
+    const restore = { uses: expect.stringContaining('/restore@'), with: { path: '${{ env.FANFOLD_CACHE }}' } };
+    const save = { ...restore, uses: expect.stringContaining('/save@'), if: expect.stringMatching(/^always\(\)/) };
+    expect([cacheSteps(review), cacheSteps(publish)]).toMatchObject([[restore], [restore, save]]);
+    expect(publish.steps.at(-1)).toMatchObject(save);
+    for (const { steps } of [review, publish]) {
+      const first = steps.find(({ run }) => run);
+      expect(first.run).toMatch(/echo "FANFOLD_CACHE=\$RUNNER_TEMP\/[\w-]+" >> "\$GITHUB_ENV"/);
+    }
+  });
+
+  it('gives the cache a new key only when its contents change', async () => {
+    const { steps } = (await pipeline()).workflow.jobs.publish;
+    const keyOf = (files) => {
+      const folder = makeFolder({ output: '', ...files });
+      const env = { ...process.env, FANFOLD_CACHE: join(folder, 'cache'), GITHUB_OUTPUT: join(folder, 'output') };
+      execFileSync('bash', ['-eo', 'pipefail', '-c', steps.find(({ id }) => id === 'cache').run], { env });
+      return read(folder, 'output');
+    };
+    const key = keyOf({ 'cache/a': '1', 'cache/b': '2' });
+    expect(key).toMatch(new RegExp(`^key=${steps.find(({ id }) => id === 'restored').with['restore-keys']}\\w+\n$`));
+    expect(keyOf({ 'cache/b': '2', 'cache/a': '1' })).toBe(key);
+    expect(keyOf({ 'cache/a': '1', 'cache/b': '3' })).not.toBe(key);
+    expect(keyOf({})).toBe('');
   });
 
   it('keeps one comment, which fits however large the diff', async () => {
@@ -188,6 +217,19 @@ describe('the GitLab pipeline', () => {
     expect(job.resource_group).toBe('fanfold-publish');
     expect(job.rules[0]).toEqual({ if: expect.stringContaining('Fanfold-Source:'), when: 'never' });
     expect(job.script.every((line) => typeof line === 'string')).toBe(true);
+  });
+
+  it("keeps each cache in .git, and a merge request's under another key and in another folder", async () => {
+    const { workflow } = await pipeline({ ci: 'gitlab' }, '.gitlab-ci.yml');
+    const [review, publish, rollback] = ['review', 'publish', 'rollback'].map((name) => {
+      const { cache, variables } = mergeDeep(workflow['.fanfold'], workflow[`fanfold-${name}`]) as typeof workflow;
+      expect(cache).toMatchObject({ paths: [expect.stringMatching(/^\.git\//)], when: 'always' });
+      expect(`${variables.FANFOLD_CACHE}/`).toBe(`$CI_PROJECT_DIR/${cache.paths[0]}`);
+      return cache;
+    });
+    expect(review.key).not.toBe(publish.key);
+    expect(review.paths).not.toEqual(publish.paths);
+    expect(rollback).toEqual({ ...publish, policy: 'pull' });
   });
 
   it("takes a manual run's values from inputs, none of which a push needs", async () => {
