@@ -1,4 +1,4 @@
-import { getOrCreate } from '../collections.js';
+import { getOrCreate, unique } from '../collections.js';
 import { formatPath, type Path, stringAt } from '../json.js';
 import { captionOf, type Text, textSearch } from '../texts.js';
 import { groupKindOf, groupOf, type KubeObject, mayBeCustom } from './object.js';
@@ -143,6 +143,12 @@ function findImages(object: KubeObject, kinds: WorkloadKinds): ImageField[] {
     ...known.filter((field, index) => known.findIndex(({ path }) => isSamePath(path, field.path)) === index),
     ...found,
   ];
+}
+
+/** The keys under which even a single word can be an image, be part of one, or say that another value is one. */
+export function keysOfImages(kinds: WorkloadKinds): string[] {
+  const paths = [...MAIN_IMAGE.values(), ...[...kinds.table.values()].flatMap(({ images = [] }) => images)];
+  return unique(['image', 'reference', 'repository', 'registry', 'name', ...paths.map((path) => String(path.at(-1)))]);
 }
 
 /** The field that would name the main image of a well-known kind, if the object leaves that to its operator. */

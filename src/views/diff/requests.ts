@@ -1,5 +1,6 @@
 import { splitBy, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
+import { formatPath } from '../../core/json.js';
 import {
   type Amounts,
   amountIn,
@@ -19,8 +20,9 @@ import type { RawNotice } from './review.js';
 const LARGE = { ofRequests: 0.2, amount: { cpu: 500, memory: 512 * 2 ** 20 }, ofCapacity: 0.1 };
 const MOST_NOTICES = 5;
 
-/** The fields that cannot move requests and that most changes touch. They spare a diff the count. */
-const HARMLESS = /(^|\.)(metadata|data|env|image|args|command)(\.|\[|$)/;
+/** The fields that can move requests, beside whole objects and a custom kind's replicas. Other changes are spared the count. */
+const COUNTED =
+  /^$|resources|replica|parallelism|completions|suspend|overhead|runtimeClass|restartPolicy|scaleTargetRef|limits|postBuild|containers\[[^\]]*\]\.name$/i;
 
 interface Sides {
   readonly before: Output;
@@ -30,7 +32,10 @@ interface Sides {
 
 /** Says where a change moves a cluster's requests much, the largest move first. */
 export function requestNotices(findings: Findings, clusters: readonly Cluster[], sides: Sides): RawNotice[] {
-  const mayMove = ({ field }: Finding): boolean => !HARMLESS.test(field?.path ?? '');
+  const counts = new Set(
+    [...sides.kinds.table.values()].flatMap(({ replicas }) => (replicas ? formatPath(replicas) : [])),
+  );
+  const mayMove = ({ field: { path } = { path: '' } }: Finding): boolean => COUNTED.test(path) || counts.has(path);
   const touched = new Set(
     findings
       .list()

@@ -1,6 +1,6 @@
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import { getIn } from '../../core/json.js';
-import { imagesIn, unsetImageOf } from '../../core/kube/images.js';
+import { imagesIn, keysOfImages, unsetImageOf } from '../../core/kube/images.js';
 import { INSTALLERS } from '../../core/kube/installers.js';
 import { describeObject, groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
@@ -39,7 +39,15 @@ export interface Sighting {
 }
 
 export function sightingsReader(output: Output, { kinds, diagnostics }: Survey): UnitReader<Sighting> {
-  return unitReader(output, (object) => sightingsIn(object, kinds), diagnostics);
+  return unitReader(output, (object) => sightingsIn(object, kinds), diagnostics, withoutOtherWords(kinds));
+}
+
+/** Clusters' files mostly differ in one-word values, such as a label or a count. This drops those that say nothing here. */
+function withoutOtherWords(kinds: WorkloadKinds): ((text: string) => string) | undefined {
+  const keys = [...keysOfImages(kinds), 'apiVersion', 'kind', 'namespace'];
+  if (!keys.every((key) => /^[\w-]+$/.test(key) && !/^\d+$/.test(key))) return undefined;
+  const word = new RegExp(`: (?<!\\b(?:${keys.join('|')})"?: )"?[\\w.-]+"?$`, 'gm');
+  return (text) => text.replace(word, ':');
 }
 
 function sightingsIn(object: KubeObject, kinds: WorkloadKinds): Sighting[] {

@@ -6,7 +6,17 @@ import { build, collect, getImages, getObjects, getRequests, getVersions, publis
 import * as tables from '../../../src/views/get/tables.js';
 import { built } from '../../support/builds.js';
 import { makeDumps, minute } from '../../support/dumps.js';
-import { configMap, deployment, ours, secret, smallFleet, traitPolicy, workload, yaml } from '../../support/fleets.js';
+import {
+  configMap,
+  deployment,
+  job,
+  ours,
+  secret,
+  smallFleet,
+  traitPolicy,
+  workload,
+  yaml,
+} from '../../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import { commit, git, makeRepository } from '../../support/git.js';
 import { randomFleet } from '../../support/random-fleet.js';
@@ -72,6 +82,28 @@ describe('get images', () => {
     expect(result.rows.map(({ image }) => image)).toEqual(['example.com/web:1.0', 'open:1', 'vars:v7', 'widget:1']);
     expect(result.mentioned).toMatchObject([{ image: 'example.com/agent:3', clusters: ['eu-1'] }]);
     expect(messages(result)).toContain('the images of Deployment shop/shut and Prometheus shop/it');
+  });
+
+  it('tells apart the files that differ in one word, where that may be an image', async () => {
+    const env = { type: 'env', properties: { set: { AGENT_IMAGE: 'example.com/agent:${{ cluster.name }}' } } };
+    const step = custom('example.com/v1', 'Step', { value: '${{ cluster.name }}' });
+    const { root } = await built({
+      'fanfold.yaml': 'validation: "off"\n',
+      'policies/env.yaml': yaml(traitPolicy('env', { workloads: { names: ['shop'] }, traits: [env] })),
+      'templates/own.yaml': yaml(job('own', 'own-${{ cluster.name }}', { 'fanfold.dev/expand': 'true' })),
+      'templates/step.yaml': yaml({
+        ...step,
+        metadata: { name: 'it', namespace: 'shop', annotations: { 'fanfold.dev/expand': 'true' } },
+      }),
+    });
+    expect((await getImages({ root, image: 'own-us-1' })).rows).toMatchObject([{ clusters: ['us-1'] }]);
+    expect((await getImages({ root, image: 'agent:us-1' })).mentioned).toMatchObject([{ clusters: ['us-1'] }]);
+    writeFiles(root, {
+      'policies/kind.yaml': yaml(
+        ours('WorkloadDefinition', 's', { group: 'example.com', kind: 'Step', imagePaths: ['spec.value'] }),
+      ),
+    });
+    expect((await getImages({ root, image: 'us-1' })).rows).toMatchObject([{ workload: 'step', clusters: ['us-1'] }]);
   });
 
   it('shows the image that a cluster last confirmed, and answers for the past', async () => {
