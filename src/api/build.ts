@@ -7,6 +7,6 @@ export type { BuildOptions, BuildResult };
 
 /** Renders the fleet into its output folder. Without `keepGoing`, it writes nothing after an error or a guard's stop. */
 export async function build(options: BuildOptions): Promise<BuildResult> {
-  const { root, dryRun, afresh, approve, keepGoing, traits, onProgress } = options;
-  return (await planAndWrite({ root, dryRun, afresh, approve, keepGoing, traits, onProgress }, planFleet)).result;
+  const { root, dryRun, afresh, approve, keepGoing, traits, jobs, onProgress } = options;
+  return (await planAndWrite({ root, dryRun, afresh, approve, keepGoing, traits, jobs, onProgress }, planFleet)).result;
 }

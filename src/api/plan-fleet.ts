@@ -10,6 +10,10 @@ import { previousTree } from '../output/find/previous.js';
 import { Output } from '../output/output.js';
 import { readTeams } from '../output/state/teams.js';
 import { readReports } from '../status/find.js';
+import { Cache } from '../system/cache.js';
+import { type Resources } from '../system/resources.js';
+import { withMemory } from '../system/store/memory.js';
+import { batchRenderer } from './render-batches.js';
 
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
 export async function planFleet(options: PlanOptions): ReturnType<Planner> {
@@ -28,21 +32,25 @@ export async function planPrepared(
   keeping?: ReadonlySet<string>,
 ): ReturnType<Planner> {
   const { fleet, previous, placement, registry, diagnostics } = prepared;
+  const resources = resourcesOf.get(fleet.settings) ?? resourcesFor(options);
   const wanted = await prepared.render(options.onProgress);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
   const { approve = [], skipsUpdates, skipsFiles } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
   const { makePlan } = await import('../deliver/plan/make-plan.js');
-  const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits)];
+  const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits, resources)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
-  return {
-    ...(await makePlan({ ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) }, diagnostics)),
-    previous,
-  };
+  try {
+    const plan = await makePlan({ ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) }, diagnostics);
+    return { ...plan, previous };
+  } finally {
+    previous.tree.memory?.save();
+    resources.cache.prune();
+  }
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {
-  const { root, traits, approve = [], onProgress } = options;
+  const { root, cacheRoot, traits, jobs, approve = [], onProgress } = options;
   const diagnostics = new Diagnostics();
   const fleet = loadFleet(root, diagnostics, { only: [] });
   const previous = Output.read(
@@ -52,42 +60,69 @@ async function planRollback(options: PlanOptions, choice: NonNullable<PlanOption
   );
   const build = choice.isSourceOld
     ? undefined
-    : (tree: Tree) => planFleet({ root, traits, onProgress, previous: tree });
-  const input = { choice, fleet, previous, approve, build, renderStored: storedRenderer(traits) };
+    : (tree: Tree) => planFleet({ root, cacheRoot, traits, jobs, onProgress, previous: tree });
+  const renderStored = storedRenderer(traits, resourcesFor(options, previous.places().length >= WORTH_CACHING));
+  const input = { choice, fleet, previous, approve, build, renderStored };
   return { ...(await (await import('../deliver/plan/roll-back.js')).planRollback(input, diagnostics)), previous };
 }
 
 /** Renders a stored release, running Helm and Kustomize on its own files. */
-export function storedRenderer(traits: PlanOptions['traits']): RenderStored {
+export function storedRenderer(traits: PlanOptions['traits'], resources: Resources): RenderStored {
   return (fleet, files, assignments, diagnostics) => {
     const readSources: CompileInput['readSources'] = async (demands, problems) =>
-      (await import('../fleet/sources/sources.js')).readStoredSources(fleet, files(), demands, problems);
-    return renderAlone({ fleet, traits, readSources }, assignments, diagnostics);
+      (await import('../fleet/sources/sources.js')).readStoredSources(fleet, files(), demands, problems, resources);
+    return renderAlone(
+      { fleet, traits, readSources, renderBatches: batchRenderer(resources) },
+      assignments,
+      diagnostics,
+    );
   };
 }
 
 /** The first half of a plan: loads the fleet and the previous output, and places the workloads. */
 export async function prepareFleet(
-  { root, previous: tree, cacheRoot, traits, rebalance }: PlanOptions,
+  options: PlanOptions,
   diagnostics = new Diagnostics(),
   adjust?: (fleet: Fleet, previous: Output) => Fleet,
 ): Promise<Prepared> {
+  const { root, cacheRoot, traits, rebalance } = options;
   // Kept apart until the source is loaded, which would stop at any earlier error.
   const damage = new Diagnostics();
   const place = loadFleet(root, new Diagnostics(), { only: [] });
-  const previous = Output.read(tree ?? (await previousTree(place)), place.settings.paths.rendered, damage);
+  const tree = withMemory(options.previous ?? (await previousTree(place)), () => resources.cache);
+  const previous = Output.read(tree, place.settings.paths.rendered, damage);
   const teamFiles = readTeams(previous, damage).teams.map(({ file }) => file);
   const loaded = loadFleet(root, diagnostics, { teamFiles });
   diagnostics.include(damage);
   const fleet = adjust?.(loaded, previous) ?? loaded;
+  const runsPrograms = fleet.workloads.some(({ spec }) => spec.helm ?? spec.kustomize);
+  const resources = resourcesFor(
+    options,
+    runsPrograms || fleet.workloads.length * fleet.clusters.length >= WORTH_CACHING,
+  );
+  resourcesOf.set(fleet.settings, resources);
   const readSources: CompileInput['readSources'] = async (demands, problems) =>
     (await import('../fleet/sources/sources.js')).readSources(
       { ...fleet, root: cacheRoot ?? fleet.root },
       demands,
       problems,
+      resources,
       fleet.root,
     );
-  return prepare({ fleet, previous, traits, rebalance, readSources }, diagnostics);
+  return prepare(
+    { fleet, previous, traits, rebalance, readSources, renderBatches: batchRenderer(resources) },
+    diagnostics,
+  );
+}
+
+/** Below this many workloads on clusters, rendering plain manifests again is as quick as the cache. */
+const WORTH_CACHING = 200;
+
+/** By the settings of a loaded fleet, which every plan for it has. */
+const resourcesOf = new WeakMap<Fleet['settings'], Resources>();
+
+function resourcesFor({ root, cacheRoot = root, jobs }: PlanOptions, isWorthCaching = false): Resources {
+  return { cache: new Cache(isWorthCaching && cacheRoot !== null ? cacheRoot : undefined), jobs };
 }
 
 /** Reads the clock and the reports, so that the promotion itself is a pure decision. */

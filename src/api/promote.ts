@@ -19,9 +19,20 @@ const ONLY_A_PREVIEW: Diagnostic = {
 
 /** A build that also opens the waves, and completes the handovers, that the reports show to be due. */
 export async function promote(options: PromoteOptions): Promise<PromoteResult> {
-  const { root, dryRun, afresh, approve, keepGoing, traits, onProgress, workload, wave, release, force, now } = options;
+  const { root, dryRun, afresh, approve, keepGoing, traits, jobs, onProgress, workload, wave, release, force, now } =
+    options;
   const { plan, result } = await planAndWrite(
-    { root, dryRun, afresh, approve, keepGoing, traits, onProgress, promote: { workload, wave, release, force, now } },
+    {
+      root,
+      dryRun,
+      afresh,
+      approve,
+      keepGoing,
+      traits,
+      jobs,
+      onProgress,
+      promote: { workload, wave, release, force, now },
+    },
     planFleet,
   );
   const { promotion, fleet } = plan;

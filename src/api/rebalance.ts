@@ -22,9 +22,9 @@ const ONLY_A_PREVIEW: Diagnostic = {
 
 /** A build that picks afresh, as if the policies had never had a Binding. It passes through the guard. */
 export async function rebalance(options: RebalanceOptions): Promise<RebalanceResult> {
-  const { root, dryRun, afresh, approve, traits, onProgress, policy = true } = options;
+  const { root, dryRun, afresh, approve, traits, jobs, onProgress, policy = true } = options;
   const { plan, result } = await planAndWrite(
-    { root, dryRun, afresh, approve, traits, onProgress, rebalance: policy },
+    { root, dryRun, afresh, approve, traits, jobs, onProgress, rebalance: policy },
     planFleet,
   );
   const notes = plan.fleet.settings.output.branch === undefined ? [] : [ONLY_A_PREVIEW];

@@ -15,7 +15,7 @@ export interface RollbackResult extends Omit<BuildResult, 'clusters' | 'workload
 
 /** Rejects a workload's faulty release, and puts every cluster that runs it back on an earlier one. */
 export async function rollback(options: RollbackOptions): Promise<RollbackResult> {
-  const { root, dryRun, approve, traits, onProgress, workload, release, to, clusters } = options;
+  const { root, dryRun, approve, traits, jobs, onProgress, workload, release, to, clusters } = options;
   const { branch } = loadSettings(root).output;
   if (branch !== undefined && !dryRun) {
     const cause = `the clusters sync the branch ${branch}, which this command does not change`;
@@ -23,7 +23,7 @@ export async function rollback(options: RollbackOptions): Promise<RollbackResult
   }
   const choice = { workload, release, to, clusters };
   const { plan, result } = await planAndWrite(
-    { root, dryRun, approve, traits, onProgress, rollback: choice },
+    { root, dryRun, approve, traits, jobs, onProgress, rollback: choice },
     planFleet,
   );
   if (plan.rollback === undefined) throw new Error('a plan that rolls back has a rollback');

@@ -12,12 +12,12 @@ import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
 import { wasEvenIn } from './place/turns.js';
 import type { Bundle, Bundles } from './render/bundle.js';
-import { apisDefinedIn, cataloguesFor, contentsOf } from './render/catalogues.js';
+import { apisDefinedIn, catalogueOf, contentsOf, schemasFor } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { makesRequests } from './render/jobs/requests.js';
 import { locate } from './render/locate.js';
 import { createRegistry, type Registry } from './render/registry.js';
-import { render, type Trace, trace } from './render/render.js';
+import { type RenderBatches, type RenderInput, render, type Trace, trace } from './render/render.js';
 import type { Trait } from './render/trait.js';
 import { checkSyncSettings } from './sync/settings.js';
 import { withinBounds } from './teams/bounds.js';
@@ -31,6 +31,8 @@ export interface CompileInput {
   readonly rebalance?: true | string;
   /** Runs Helm and Kustomize, and reads the files that only some clusters get. This stage does no other I/O. */
   readonly readSources: (demands: readonly Demand[], diagnostics: Diagnostics) => Promise<Sources>;
+  /** Default: one after another, on this thread. */
+  readonly renderBatches?: RenderBatches;
 }
 
 /** A fleet that is placed, and not yet rendered. The errors so far are in `diagnostics`. */
@@ -59,7 +61,7 @@ export interface Prepared {
 type SourcesFor = (jobs: readonly Job[], diagnostics: Diagnostics) => Promise<Sources>;
 
 export async function prepare(input: CompileInput, diagnostics: Diagnostics): Promise<Prepared> {
-  const { fleet, previous, traits = [], rebalance } = input;
+  const { fleet, previous, traits = [], rebalance, renderBatches } = input;
   const sourcesFor = sourcesWith(input.readSources);
   const registry = createRegistry(fleet, traits, diagnostics);
   const makeJob = compileJobs(fleet, registry, diagnostics);
@@ -88,22 +90,30 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       const jobs = jobsWhere((each) => !isWanted || isWanted(each.name) || makesRequests(each));
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
       const only = isWanted && ((job: Job): boolean => isWanted(job.workload, job.cluster.name));
-      const bundles = render({ fleet, registry, sources: await sources(), jobs, only, onProgress }, diagnostics);
+      const all = { fleet, registry, sources: await sources(), jobs };
+      const bundles = await render({ ...all, only, onProgress }, diagnostics, renderBatches);
       if (fleet.teams.length === 0) return bundles;
-      const catalogueOf = cataloguesFor(fleet, jobs, await sources(), new Diagnostics());
-      return withinBounds(bundles, { fleet, placement, catalogueOf }, diagnostics);
+      return withinBounds(bundles, { fleet, placement, catalogueOf: cataloguesFor(all) }, diagnostics);
     },
     async rendering() {
       const whole = { fleet, registry, sources: await sources(), jobs: jobsWhere(() => true) };
-      const catalogueOf = cataloguesFor(fleet, whole.jobs, whole.sources, new Diagnostics());
-      return { catalogueOf, locate: (questions) => locate(whole, questions) };
+      return { catalogueOf: cataloguesFor(whole), locate: (questions) => locate(whole, questions) };
     },
     async trace(workload, name) {
       const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];
       const job = cluster && assignment && makeJob(workload, cluster, assignment, diagnostics);
-      return job && trace({ fleet, registry, sources: await sourcesFor([job], diagnostics) }, job, diagnostics);
+      if (job === undefined) return undefined;
+      let found: Trace | undefined;
+      const alone = { fleet, registry, sources: await sourcesFor([job], diagnostics), jobs: [job] };
+      trace(alone, diagnostics, (each) => (found = each));
+      return found;
     },
   };
+}
+
+function cataloguesFor({ fleet, jobs, sources }: RenderInput): Rendering['catalogueOf'] {
+  const schemasOf = schemasFor(fleet, jobs, sources, new Diagnostics());
+  return (cluster) => catalogueOf(schemasOf(cluster));
 }
 
 /**
@@ -111,7 +121,7 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
  * and objects that were cut away, so only the errors that leave a cluster without its result are reported.
  */
 export async function renderAlone(
-  { fleet, traits = [], readSources }: Omit<CompileInput, 'previous'>,
+  { fleet, traits = [], readSources, renderBatches }: Omit<CompileInput, 'previous'>,
   assignments: ReadonlyMap<string, Assignment>,
   diagnostics: Diagnostics,
 ): Promise<{ bundles: ReadonlyMap<string, Bundle>; kinds: WorkloadKinds }> {
@@ -122,7 +132,9 @@ export async function renderAlone(
     fleet.clusters.map((each) => makeJob(workload, each, assignments.get(each.name) ?? { selections: [] }, found)),
   );
   const sources = await sourcesWith(readSources)(jobs, found);
-  const [bundles = new Map<string, Bundle>()] = render({ fleet, registry, sources, jobs }, found).values();
+  const [bundles = new Map<string, Bundle>()] = (
+    await render({ fleet, registry, sources, jobs }, found, renderBatches)
+  ).values();
   const errors = found.list().filter(({ severity }) => severity === 'error');
   const ofClusters = errors.filter(({ clusters }) => clusters !== undefined);
   const isBroken = ofClusters.length === 0 && jobs.some((job) => job.isBroken);

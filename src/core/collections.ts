@@ -51,6 +51,22 @@ export function getOrCreate<K, V>(store: Store<K, V>, key: K, create: () => NoIn
   return value;
 }
 
+/** The result of the first attempt under a key that succeeds. Later callers wait for it, and try only if it fails. */
+export async function fromFirstSuccess<T>(
+  attempts: Map<string, Promise<T>>,
+  key: string,
+  attempt: () => Promise<T>,
+): Promise<T> {
+  for (let earlier = attempts.get(key); earlier; earlier = attempts.get(key)) {
+    try {
+      return await earlier;
+    } catch {
+      if (attempts.get(key) === earlier) attempts.delete(key);
+    }
+  }
+  return getOrCreate(attempts, key, attempt);
+}
+
 /**
  * A cache of the most recently used keys. Values that clusters share stay in it, and values of one cluster drop out. A
  * WeakMap would do the same, but costs far more in garbage collection.
@@ -59,7 +75,13 @@ export class RecentCache<K, V> {
   private young = new Map<K, V>();
   private old = new Map<K, V>();
 
-  constructor(private readonly capacity = 8192) {}
+  private weight = 0;
+
+  constructor(
+    private readonly capacity = 8192,
+    /** How much of the capacity a value takes. */
+    private readonly weigh: (value: V) => number = () => 1,
+  ) {}
 
   get(key: K): V | undefined {
     let value = this.young.get(key);
@@ -71,10 +93,8 @@ export class RecentCache<K, V> {
   }
 
   set(key: K, value: V): void {
-    if (this.young.size >= this.capacity) {
-      this.old = this.young;
-      this.young = new Map();
-    }
+    if (this.weight >= this.capacity) [this.old, this.young, this.weight] = [this.young, new Map<K, V>(), 0];
+    this.weight += this.weigh(value);
     this.young.set(key, value);
   }
 }

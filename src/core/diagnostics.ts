@@ -35,7 +35,8 @@ export interface Details {
   readonly unsetAttribute?: string;
 }
 
-interface Entry extends Omit<Details, 'cluster' | 'workload'> {
+/** One problem, with all that is known of it. */
+export interface Report extends Omit<Details, 'cluster' | 'workload'> {
   readonly diagnostic: Diagnostic;
   readonly clusters: Set<string>;
   /** With `undefined`, if it was also reported for no workload. */
@@ -44,7 +45,7 @@ interface Entry extends Omit<Details, 'cluster' | 'workload'> {
 
 /** Collects problems, so that one run reports them all. One that recurs on many clusters is kept once. */
 export class Diagnostics {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, Report>();
   private readonly incomplete = new Set<FleetPart>();
   /** How many problems have been reported, repeats included. */
   reports = 0;
@@ -81,13 +82,22 @@ export class Diagnostics {
 
   /** Adds another collection's problems, and marks them with `cluster`. Those of no workload become `workload`'s. */
   include(other: Diagnostics, cluster?: string, workload?: string): void {
-    for (const { diagnostic, clusters, workloads, ...details } of other.entries.values()) {
+    this.addAll(other.entries.values(), cluster, workload);
+    for (const part of other.incomplete) this.incomplete.add(part);
+  }
+
+  /** Its problems as plain data, for `addAll`. */
+  all(): Report[] {
+    return [...this.entries.values()];
+  }
+
+  addAll(reports: Iterable<Report>, cluster?: string, workload?: string): void {
+    for (const { diagnostic, clusters, workloads, ...details } of reports) {
       for (const own of workloads) {
         for (const each of [cluster, ...clusters])
           this.add(diagnostic, { ...details, cluster: each, workload: own ?? workload });
       }
     }
-    for (const part of other.incomplete) this.incomplete.add(part);
   }
 
   /** Records that a part failed to load, which hides later errors about things that are missing from it. */

@@ -12,3 +12,8 @@ export function packageFile(path: string): string {
 export function packageManifest(): JsonObject & { readonly version: string; readonly files: readonly string[] } {
   return JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as ReturnType<typeof packageManifest>;
 }
+
+declare const FANFOLD_BUILD: string | undefined;
+
+/** Changes with any of Fanfold's code, shipped files or dependencies, and with the version of Node.js. */
+export const buildId = `${typeof FANFOLD_BUILD === 'string' ? FANFOLD_BUILD : 'source'} ${process.version}`;

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { Diagnostics } from '../core/diagnostics.js';
 import type { Fleet } from '../core/model/fleet.js';
-import type { ChangeSet, Tree } from '../core/model/tree.js';
-import { plannedTree } from '../output/files.js';
+import type { ChangeSet } from '../core/model/tree.js';
+import { type PlannedTree, plannedTree } from '../output/files.js';
 import { renderedTree } from '../output/find/previous.js';
 import { Output } from '../output/output.js';
 import { withLock } from '../system/store/lock.js';
+import { rememberWritten } from '../system/store/memory.js';
 import { resolveRoot } from '../system/store/paths.js';
 import { applyChanges } from '../system/store/transaction.js';
 import { checkOwnership, compare } from './plan/changes.js';
@@ -26,14 +27,15 @@ export async function planAndWrite(
     const next = plannedTree(plan.files);
     const changes = settings.output.branch === undefined ? plan.changes : previewChanges(plan.fleet, next);
     const onProgress = (done: number): void => options.onProgress?.({ stage: 'write', done, total: changes.length });
-    applyChanges(join(root, settings.paths.rendered), changes, next, onProgress);
+    const stamps = applyChanges(join(root, settings.paths.rendered), changes, next, onProgress);
+    if (settings.output.branch === undefined) rememberWritten(plan.previous.tree, stamps, next);
     return { plan, result: { ...summarise(plan), changes, outcome: changes.length > 0 ? 'written' : 'unchanged' } };
   };
   return options.dryRun ? run() : withLock(root, run);
 }
 
 /** With an output branch, the plan's changes are to that branch. The rendered folder is a preview of the result. */
-function previewChanges(fleet: Fleet, next: Tree): ChangeSet {
+function previewChanges(fleet: Fleet, next: PlannedTree): ChangeSet {
   const diagnostics = new Diagnostics();
   const preview = Output.read(renderedTree(fleet), fleet.settings.paths.rendered, diagnostics);
   checkOwnership(preview, fleet.clusters, diagnostics);

@@ -5,15 +5,16 @@ import { numberAt, stringAt } from '../core/json.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
 import { isKubeObject, type KubeObject, keyOf } from '../core/kube/object.js';
 import { readDocuments } from '../core/kube/yaml/read.js';
-import { conflictLine, readOwn, splitDocuments } from '../core/kube/yaml/read-own.js';
+import { conflictLine, readOwn } from '../core/kube/yaml/read-own.js';
 import { fits } from '../core/model/check.js';
 import type { SealedFile } from '../core/model/fleet.js';
 import { isName } from '../core/model/names.js';
 import type { Tree } from '../core/model/tree.js';
 import { fileOrigin, type Origin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
-import { GENERATED, headerOf, isIntact } from './files.js';
+import { type Documents, GENERATED } from './files.js';
 import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
+import { type ManifestsFile, ManifestsReader } from './manifests-reader.js';
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
 import { asPatched, isKustomization } from './unit-kustomization.js';
@@ -36,39 +37,32 @@ export interface StoredObject {
   readonly text: string;
 }
 
-/** The text of a unit's files. */
+/** A unit's files. */
 export interface UnitFiles {
-  readonly manifests: string;
+  readonly manifests: ManifestsFile;
   readonly sealed: readonly SealedFile[];
-  /** The documents of `manifests`. */
-  documents(): string[];
 }
 
 /** By cluster, then by unit, the paths of the files. */
 type FilesByUnit = ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
 
 /** A manifests file as Fanfold wrote it. */
-export interface IntactFile {
-  readonly text: string;
+export interface IntactFile extends ManifestsFile {
   /** Parsed on the first call. */
   objects(): readonly StoredObject[];
 }
 
-const NO_FILE: IntactFile = { text: '', objects: () => [] };
+const NO_FILE: ManifestsFile = { hash: () => '', documents: () => [], digests: () => [] };
 
 /** The one reader of an output, whether that is on disk, in a commit or only planned. */
 export class Output {
   private readonly stored = new RecentCache<string, StoredObject | null>();
   private readonly seals = new RecentCache<string, SealedFile>(256);
-  /** By a file's first line, which holds its checksum and is much quicker to look up than the whole text. */
-  private readonly intact = new RecentCache<string, IntactFile>(256);
+  private readonly intact = new RecentCache<ManifestsFile, IntactFile>(256);
   private readonly revisions = new Map<string, string>();
   /** By path. Several stages of one plan ask for the same state. */
   private readonly states = new Map<string, unknown>();
-  private readonly texts = new Map<string, string>();
-  private readonly twins = new Map<string, string>();
-  /** How many more characters of different files `read` may keep. */
-  private room = 64_000_000;
+  private readonly reader: ManifestsReader;
   private layout?: FilesByUnit;
 
   private constructor(
@@ -83,7 +77,9 @@ export class Output {
     readonly rollouts: readonly string[] = [],
     /** The index could not be read, so it is not known what Fanfold owns. That has been reported. */
     readonly isDamaged = false,
-  ) {}
+  ) {
+    this.reader = new ManifestsReader(tree);
+  }
 
   /** A tree with no file of ours is an empty output. One whose index is lost or damaged is an error. */
   static read(tree: Tree, folder: string, diagnostics: Diagnostics): Output {
@@ -126,49 +122,32 @@ export class Output {
 
   /** The text of a unit's `manifests.yaml`, or '' when it has none. */
   manifests(cluster: string, unit: string): string {
-    return this.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
+    return this.tree.read(`${cluster}/${unit}/${MANIFESTS}`) ?? '';
   }
 
-  /** A quick test that a file is exactly this text. False where there is no quicker way to tell than to read it. */
-  holds(path: string, text: string): boolean {
-    return !this.texts.has(path) && this.tree.holds?.(path, text) === true;
+  /** The same file, for every use that does not need it as one text. It is empty when there is none. */
+  manifestsFile(cluster: string, unit: string): ManifestsFile {
+    return this.reader.get(`${cluster}/${unit}/${MANIFESTS}`) ?? NO_FILE;
   }
 
-  /** A file's text. A plan looks at a changed file several times, so it is kept. Equal manifests share one string. */
-  read(path: string): string | undefined {
-    const kept = this.texts.get(path);
-    const text = kept ?? this.tree.read(path);
-    if (kept !== undefined || text === undefined) return text;
-    const header = headerOf(text);
-    const twin = this.twins.get(header);
-    const shared = twin === text ? twin : text;
-    if (twin !== text) {
-      if (this.room < text.length) return text;
-      this.room -= text.length;
-      this.twins.set(header, text);
-    }
-    this.texts.set(path, shared);
-    return shared;
+  /** A quick test that a manifests file is exactly these documents. One that is need never be read. */
+  holds(path: string, documents: Documents): boolean {
+    return this.reader.holds(path, documents);
   }
 
-  /** Its documents as text, which is far cheaper than as objects: compare these, and `parse` those that differ. */
-  documents(cluster: string, unit: string): string[] {
-    return splitDocuments(this.manifests(cluster, unit));
+  documents(cluster: string, unit: string): readonly string[] {
+    return this.manifestsFile(cluster, unit).documents();
   }
 
-  /** Reads a unit's files once. They are empty when the cluster has no such unit. */
+  /** They are empty when the cluster has no such unit. */
   files(cluster: string, unit: string): UnitFiles {
-    const manifests = this.units(cluster).has(unit) ? this.manifests(cluster, unit) : '';
-    return {
-      manifests,
-      sealed: [...this.sealedFiles(cluster, unit).values()],
-      documents: () => splitDocuments(manifests),
-    };
+    const manifests = this.units(cluster).has(unit) ? this.manifestsFile(cluster, unit) : NO_FILE;
+    return { manifests, sealed: [...this.sealedFiles(cluster, unit).values()] };
   }
 
   /** The kind of each document in a unit's `manifests.yaml`, found without parsing them. */
   kinds(cluster: string, unit: string): string[] {
-    return [...this.manifests(cluster, unit).matchAll(/\nkind: "?([A-Za-z0-9]+)/g)].map((match) => match[1] ?? '');
+    return this.documents(cluster, unit).flatMap((text) => /^kind: "?([A-Za-z0-9]+)/m.exec(text)?.[1] ?? []);
   }
 
   /** Its objects. One that cannot be read is left out, and is an error if `diagnostics` is given. */
@@ -193,16 +172,9 @@ export class Output {
   }
 
   /** A unit's `manifests.yaml`, or nothing if it was edited. Equal files give the same result. */
-  intactFile(
-    cluster: string,
-    unit: string,
-    text = this.read(`${cluster}/${unit}/${MANIFESTS}`),
-  ): IntactFile | undefined {
-    if (text === undefined) return NO_FILE;
-    const header = headerOf(text);
-    const known = this.intact.get(header);
-    if (known?.text === text) return known;
-    if (!isIntact(text)) return undefined;
+  intactFile(cluster: string, unit: string): IntactFile | undefined {
+    const file = this.manifestsFile(cluster, unit);
+    if (file.hash() === undefined) return undefined;
     const parse = (document: string): StoredObject => {
       const stored = this.parse(document);
       if (stored) return stored;
@@ -210,9 +182,10 @@ export class Output {
       throw failure(`${path} holds a document that cannot be read`, 'Restore the file from git.');
     };
     let objects: readonly StoredObject[] | undefined;
-    const file = { text, objects: () => (objects ??= splitDocuments(text).map(parse)) };
-    this.intact.set(header, file);
-    return file;
+    return getOrCreate(this.intact, file, () => ({
+      ...file,
+      objects: () => (objects ??= file.documents().map(parse)),
+    }));
   }
 
   /** Equal documents give the same object, as long as they recur. */
@@ -264,7 +237,7 @@ export class Output {
   revision(cluster: string, unit: string): string {
     if (!this.units(cluster).has(unit)) return '';
     return getOrCreate(this.revisions, `${cluster}/${unit}`, () =>
-      revisionOf(digestsIn(this.manifests(cluster, unit)), this.sealed(cluster, unit).values()),
+      revisionOf(this.manifestsFile(cluster, unit).digests(), this.sealed(cluster, unit).values()),
     );
   }
 
@@ -335,11 +308,4 @@ function holdsOurFiles(tree: Tree): boolean {
       ((path.endsWith(`/${KUSTOMIZATION}`) || path.endsWith(`/${MANIFESTS}`)) &&
         tree.read(path)?.startsWith(GENERATED)),
   );
-}
-
-/** Finds the digest annotations without parsing: nothing else that we write has this key at this depth. */
-const DIGEST_LINE = /^metadata:\r?\n(?: .*\r?\n|\r?\n)*? {4}fanfold\.dev\/digest: "?([0-9a-f]{12})/gm;
-
-export function digestsIn(text: string): string[] {
-  return [...text.matchAll(DIGEST_LINE)].map((match) => match[1] ?? '');
 }

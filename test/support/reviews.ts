@@ -1,9 +1,9 @@
-import { toManifest } from '../../src/compile/render/bundle.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';
 import { Serialiser } from '../../src/core/kube/yaml/write.js';
 import { GENERATED } from '../../src/output/files.js';
+import { toManifest } from '../../src/output/manifest.js';
 import { indexFile, Output } from '../../src/output/output.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
 import { compareOutputs } from '../../src/views/diff/outputs.js';

@@ -1,16 +1,16 @@
 import { getOrCreate, groupBy, RecentCache } from '../../core/collections.js';
 import { type KubeObject, keyOf } from '../../core/kube/object.js';
-import { splitDocuments } from '../../core/kube/yaml/read-own.js';
-import { headerOf, withUnixLines } from '../../output/files.js';
 import { isWorkloadUnit } from '../../output/layout.js';
-import { digestsIn, type Output } from '../../output/output.js';
-import { digestOfSealed, type Site, type Subject } from './sites.js';
+import { type Manifest, textOf } from '../../output/manifest.js';
+import { digestsIn, type ManifestsFile } from '../../output/manifests-reader.js';
+import type { Output } from '../../output/output.js';
+import { digestOfSealed, type Site, type Subject, unitOf } from './sites.js';
 
 /** An object as a cluster has it now. */
 export interface Earlier {
   readonly digest: string;
   /** Its document. Empty for an object in a SOPS file. */
-  readonly text: string;
+  text(): string;
   object(): KubeObject | undefined;
 }
 
@@ -21,7 +21,7 @@ const headOf = (text: string): string => HEAD.exec(text)?.slice(1).join('/') ?? 
 
 /** Finds in the previous output what each object updates. */
 export class Published {
-  private readonly indexes = new RecentCache<string, Map<string, string[]>>(64);
+  private readonly indexes = new RecentCache<ManifestsFile, Map<string, string[]>>(64);
   private readonly leaving = new Map<Site, string[]>();
 
   constructor(private readonly output: Output) {}
@@ -30,30 +30,30 @@ export class Published {
   versionOf(site: Site, unit: string): string {
     return this.homesOf(site, unit)
       .map((home) => {
-        const text = this.output.manifests(site.cluster.name, home);
-        return [headerOf(text), ...this.output.sealed(site.cluster.name, home).values()].join();
+        const hash = this.output.manifestsFile(site.cluster.name, home).hash() ?? site.cluster.name;
+        return [hash, ...this.output.sealed(site.cluster.name, home).values()].join();
       })
       .join();
   }
 
   find(site: Site, subject: Subject): Earlier | undefined {
     const [{ output }, cluster] = [this, site.cluster.name];
-    for (const home of this.homesOf(site, subject.unit)) {
+    for (const home of this.homesOf(site, unitOf(subject))) {
       if (subject.isSealed) {
         for (const { text, objects } of output.sealedFiles(cluster, home).values()) {
           const same = objects.find(({ object }) => keyOf(object) === subject.key);
-          if (same) return { digest: digestOfSealed(text), text: '', object: () => same.object };
+          if (same) return { digest: digestOfSealed(text), text: () => '', object: () => same.object };
         }
         continue;
       }
-      const file = output.manifests(cluster, home);
-      const index = getOrCreate(this.indexes, headerOf(file), () =>
-        groupBy(splitDocuments(withUnixLines(file)), headOf),
-      );
-      const [text] = index.get(headOf(subject.text)) ?? [];
-      if (text === undefined) continue;
-      const digest = text === subject.text ? subject.digest : (digestsIn(text)[0] ?? '');
-      return { digest, text, object: () => output.parse(text)?.object };
+      const file = output.manifestsFile(cluster, home);
+      const planned = file.planned?.find((each): each is Manifest => 'key' in each && each.key === subject.key);
+      const index = (): Map<string, string[]> =>
+        getOrCreate(this.indexes, file, () => groupBy(file.documents(), headOf));
+      const [found] = planned ? [planned] : (index().get(headOf(textOf(subject))) ?? []).map((text) => ({ text }));
+      if (found === undefined) continue;
+      const digest = 'digest' in found ? found.digest : (digestsIn(found.text)[0] ?? '');
+      return { digest, text: () => textOf(found), object: () => output.parse(textOf(found))?.object };
     }
     return undefined;
   }

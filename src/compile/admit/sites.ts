@@ -3,21 +3,24 @@ import { groupOf, identityKey, keyOf, nameOfKey } from '../../core/kube/object.j
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Manifest } from '../../output/manifest.js';
+import { textOf } from '../../output/manifest.js';
 import { revisionOf } from '../../output/revision.js';
-import type { Bundle, Bundles, Manifest, NamespaceClaim, RenderedObject } from '../render/bundle.js';
+import type { Bundle, Bundles, NamespaceClaim, RenderedObject } from '../render/bundle.js';
 import { syncSettings } from '../sync/settings.js';
 import { isFilledByFlux } from '../sync/variables.js';
 import { Forms, type Written } from './forms.js';
 
 /** An object that is to be judged. Clusters that get the same object share one Subject. */
 export interface Subject extends Manifest, Written, Pick<RenderedObject, 'origin' | 'recent'> {
-  /** The workload, or the unit of the Namespaces. */
-  readonly unit: string;
   /** The ConfigMap that Fanfold adds to show that a Secret has changed. No source file or trait can change it. */
   readonly isOurs?: boolean;
   /** For a Namespace: the workloads' copies that it was merged from. */
   readonly claims?: readonly NamespaceClaim[];
 }
+
+/** The workload, or the unit of the Namespaces. */
+export const unitOf = ({ workload, claims }: Subject): string => (claims ? NAMESPACES_UNIT : workload);
 
 /** A SOPS file has no digests, so its text stands for each of its objects. */
 export const digestOfSealed = (text: string): string => revisionOf([], [text]);
@@ -67,7 +70,7 @@ export const crdKeyOf = (name: string): string =>
   identityKey({ group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition', name });
 
 /** One that stays for a kept workload has no claim, and says itself whose it is. */
-type MergedNamespace = Manifest & Partial<Pick<RenderedObject, 'origin'>> & { readonly owner?: string };
+type MergedNamespace = Manifest & Partial<Pick<RenderedObject, 'origin'>>;
 
 export interface Rendered {
   readonly fleet: Fleet;
@@ -84,23 +87,11 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
 
   const subjectsOf = ({ workload, objects, sealed, unmarked }: Bundle, cluster: string): Subject[] => {
     const isFilled = isFilledByFlux({ settings: syncOf(workload, cluster), output: fleet.settings.output });
-    const plain = objects.map((each, index) =>
-      getOrCreate(subjects, each, () => {
-        const { object, key, digest, text, origin, recent } = each;
-        return {
-          object,
-          key,
-          digest,
-          text,
-          origin,
-          recent,
-          workload,
-          unit: workload,
-          isOurs: index === unmarked?.objects.length,
-          isFilledLater: isFilled && text.includes('${'),
-        };
-      }),
-    );
+    // Nearly every object is its own Subject, which spares a copy of each.
+    const plain = objects.map((each, index): Subject => {
+      const [isOurs, isFilledLater] = [index === unmarked?.objects.length, isFilled && textOf(each).includes('${')];
+      return isOurs || isFilledLater ? getOrCreate(subjects, each, () => ({ ...each, isOurs, isFilledLater })) : each;
+    });
     const encrypted = [...sealed.values()].flatMap(({ objects, text }) =>
       objects.map(({ object, origin }) => ({
         object,
@@ -109,7 +100,6 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
         text: '',
         origin,
         workload,
-        unit: workload,
         isSealed: true,
       })),
     );
@@ -121,16 +111,16 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
     return merged.map((manifest) => {
       const own = byName.get(manifest.object.metadata.name) ?? [];
       const owner = own.find(({ created }) => !created) ??
-        own[0] ?? { workload: manifest.owner ?? '', origin: manifest.origin ?? fleet.settings.origin };
+        own[0] ?? { workload: manifest.workload, origin: manifest.origin ?? fleet.settings.origin };
       const recent = own.flatMap((claim) => claim.recent ?? []);
-      const isFilledLater = fleet.settings.output.flux && manifest.text.includes('${');
+      const isFilledLater = fleet.settings.output.flux && textOf(manifest).includes('${');
       return {
         ...manifest,
+        text: textOf(manifest),
         origin: owner.origin,
         recent,
         workload: owner.workload,
         claims: own,
-        unit: NAMESPACES_UNIT,
         isFilledLater,
       };
     });

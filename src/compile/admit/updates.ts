@@ -1,6 +1,7 @@
 import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
 import { isNeverUpdated } from '../../core/kube/marks.js';
 import { immutableFieldsOf, refusedUpdates } from '../../core/kube/schemas/immutable.js';
+import { textOf } from '../../output/manifest.js';
 import type { Published } from './published.js';
 import type { Found } from './report.js';
 import type { Site, Subject } from './sites.js';
@@ -28,12 +29,13 @@ export function refusedUpdatesIn(
 }
 
 function problemsOf(subject: Subject, site: Site, published: Published): ReturnType<typeof refusedUpdates> {
-  const { object, text, isSealed } = subject;
+  const { object, isSealed } = subject;
   const fields = isSealed ? [] : immutableFieldsOf(object);
   const earlier = fields.length > 0 ? published.find(site, subject) : undefined;
   if (!earlier || earlier.digest === subject.digest || isNeverUpdated(object)) return [];
   // Most changes leave these fields alone, and their lines show that without parsing.
-  if (fields.every((field) => linesOf(earlier.text, field) === linesOf(text, field))) return [];
+  const [old, text] = [earlier.text(), textOf(subject)];
+  if (fields.every((field) => linesOf(old, field) === linesOf(text, field))) return [];
   const before = earlier.object();
   return before ? refusedUpdates(before, object) : [];
 }

@@ -1,11 +1,9 @@
-import { shortHash } from '../../core/hash.js';
-import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
-import { type KubeObject, keyOf } from '../../core/kube/object.js';
+import type { KubeObject } from '../../core/kube/object.js';
 import type { SchemaProblem } from '../../core/kube/schemas/problem.js';
-import type { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import type { Origin } from '../../core/origin.js';
+import { type Manifest } from '../../output/manifest.js';
 import { revisionOf } from '../../output/revision.js';
 
 /** By workload, then by cluster, both in name order. Clusters that get the same thing share one Bundle. */
@@ -35,17 +33,6 @@ export function withRevision(bundle: Omit<Bundle, 'revision'>): Bundle {
   };
 }
 
-/** An object as it is written. */
-export interface Manifest {
-  /** Without Fanfold's workload label and digest annotation. */
-  readonly object: KubeObject;
-  /** As given by `keyOf`. */
-  readonly key: string;
-  readonly digest: string;
-  /** Its YAML document, with that label and annotation. */
-  readonly text: string;
-}
-
 export interface RenderedObject extends Manifest {
   /** Its source document, or the trait that emitted it. */
   readonly origin: Origin;
@@ -72,19 +59,4 @@ export interface NamespaceClaim {
   readonly recent?: RenderedObject['recent'];
   /** It is an older release's, and gives way where another workload now sets another value. */
   readonly yields?: boolean;
-}
-
-/** Computes an object's digest, adds the workload label and the digest annotation, and serialises it. */
-export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser): Manifest {
-  const digest = shortHash(serialiser.json(object));
-  const { metadata } = object;
-  const marked = {
-    ...object,
-    metadata: {
-      ...metadata,
-      labels: { ...metadata.labels, [WORKLOAD_LABEL]: workload },
-      annotations: { ...metadata.annotations, [DIGEST_ANNOTATION]: digest },
-    },
-  };
-  return { object, key: keyOf(object), digest, text: serialiser.yaml(marked) };
 }

@@ -3,6 +3,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { equal } from '../../core/json.js';
 import { isCrd, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import type { ShippedSchemas } from '../../core/kube/schemas/open-api.js';
 import { minorOf } from '../../core/kube/version.js';
 import type { Cluster, Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
@@ -26,16 +27,34 @@ export function contentsOf(workload: Workload | undefined, { requests }: Job, so
   return [workload?.content, ...requests.map(({ key }) => sources.get(key))].filter((each) => each !== undefined);
 }
 
+/** What a Catalogue is made from, as plain data. */
+export interface Schemas {
+  readonly minor: string | undefined;
+  readonly pulled: ShippedSchemas | undefined;
+  readonly apis: readonly string[];
+  /** A later one wins. */
+  readonly definitions: readonly KubeObject[];
+}
+
+const catalogues = new WeakMap<Schemas, Catalogue>();
+
+export function catalogueOf(schemas: Schemas): Catalogue {
+  const { minor, pulled, apis, definitions } = schemas;
+  return getOrCreate(catalogues, schemas, () =>
+    Catalogue.builtIn(minor).withPulled(pulled).withApis(apis).withDefinitions(definitions),
+  );
+}
+
 /**
  * The schemas for each cluster: those of its Kubernetes version, and every CRD in the fleet. If the fleet has several
- * versions of one CRD, as during an upgrade, the one that the cluster gets wins. Similar clusters share a catalogue.
+ * versions of one CRD, as during an upgrade, the one that the cluster gets wins. Similar clusters share theirs.
  */
-export function cataloguesFor(
+export function schemasFor(
   fleet: Fleet,
   jobs: readonly Job[],
   sources: Sources,
   diagnostics: Diagnostics,
-): (cluster: Cluster) => Catalogue {
+): (cluster: Cluster) => Schemas {
   const workloads = new Map(
     fleet.workloads.filter((each) => mayDefineKinds(fleet, each)).map((workload) => [workload.name, workload]),
   );
@@ -53,8 +72,8 @@ export function cataloguesFor(
   );
   const jobsByCluster = groupBy(differing.size > 0 ? defining : [], ({ cluster }) => cluster.name);
 
-  const shared = new Map<string, Catalogue>();
-  const byCluster = new Map<string, Catalogue>();
+  const shared = new Map<string, Schemas>();
+  const byCluster = new Map<string, Schemas>();
   return (cluster) =>
     getOrCreate(byCluster, cluster.name, () => {
       const own = (jobsByCluster.get(cluster.name) ?? [])
@@ -62,18 +81,17 @@ export function cataloguesFor(
         .filter((version) => differing.has(version));
       const minor = cluster.kubernetesVersion && minorOf(cluster.kubernetesVersion);
       const key = [minor, cluster.apis.join(), own.map((version) => differing.get(version)).join()].join(' ');
-      const catalogue = getOrCreate(shared, key, () =>
-        Catalogue.builtIn(minor)
-          .withPulled(fleet.pulledBuiltIn?.[minor ?? ''])
-          .withApis(cluster.apis)
-          .withDefinitions([...all, ...own]),
-      );
-      if (minor && minor !== catalogue.version && fleet.settings.validation !== 'off') {
-        const message = `Fanfold has no schemas for Kubernetes ${minor}, so it validates against ${catalogue.version}`;
+      const schemas = getOrCreate(shared, key, () => ({
+        ...{ minor, apis: cluster.apis, pulled: fleet.pulledBuiltIn?.[minor ?? ''] },
+        definitions: unique([...all, ...own].reverse()).reverse(),
+      }));
+      const known = minor && fleet.settings.validation !== 'off' ? catalogueOf(schemas).version : minor;
+      if (known !== minor) {
+        const message = `Fanfold has no schemas for Kubernetes ${minor}, so it validates against ${known}`;
         const remedy =
           'Fields that differ between the two are not judged exactly. Run `fanfold schemas pull CLUSTER --built-in`.';
         diagnostics.warning(undefined, message, remedy, { cluster: cluster.name });
       }
-      return catalogue;
+      return schemas;
     });
 }

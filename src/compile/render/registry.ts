@@ -8,6 +8,7 @@ import { suggest } from '../../core/words.js';
 import { dependenciesFirst, type Link } from './definitions/order.js';
 import { compileTraitDefinition } from './definitions/trait-definitions.js';
 import { compileWorkloadDefinitions, type Expansion } from './definitions/workload-definitions.js';
+import { type Use } from './step.js';
 import type { Trait } from './trait.js';
 import { builtInTraits } from './traits/table.js';
 
@@ -17,6 +18,8 @@ export interface Registry {
   readonly kinds: WorkloadKinds;
   /** They run on every workload, before its traits. */
   readonly expansions: readonly Expansion[];
+  /** The types of the traits that a program gave as code. */
+  readonly coded: readonly string[];
 }
 
 type Definition = Declared<TraitDefinitionSpec>;
@@ -29,7 +32,17 @@ export function createRegistry(
   const traits = new Map(builtInTraits.map((trait) => [trait.type, trait]));
   for (const trait of coded) addCoded(traits, trait, diagnostics);
   addDefined(traits, fleet.traitDefinitions, diagnostics);
-  return { traits, ...compileWorkloadDefinitions(fleet.workloadDefinitions, diagnostics) };
+  return {
+    traits,
+    coded: coded.map(({ type }) => type),
+    ...compileWorkloadDefinitions(fleet.workloadDefinitions, diagnostics),
+  };
+}
+
+/** Whether a use may run a coded trait, as a definition may by applying other traits. */
+export function isCoded({ type, internal }: Use, { coded }: Registry): boolean {
+  if (coded.length === 0) return false;
+  return internal ? internal.name === 'expand' : !builtInTraits.some((trait) => trait.type === type);
 }
 
 function addCoded(traits: Map<string, Trait>, trait: Trait, diagnostics: Diagnostics): void {

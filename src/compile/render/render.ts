@@ -1,23 +1,18 @@
-import { getOrCreate, groupBy } from '../../core/collections.js';
-import { Diagnostics } from '../../core/diagnostics.js';
-import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
-import { Serialiser } from '../../core/kube/yaml/write.js';
-import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
+import { groupBy } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { fingerprinter } from '../../core/fingerprint.js';
+import type { Fleet } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
-import { type SyncSettings, syncSettings } from '../sync/settings.js';
-import { isFilledByFlux } from '../sync/variables.js';
 import type { Bundle, Bundles } from './bundle.js';
-import { cataloguesFor, contentsOf } from './catalogues.js';
-import { Bundler } from './engine/bundler.js';
+import { contentsOf, schemasFor } from './catalogues.js';
 import { stepCompiler } from './engine/compile-steps.js';
-import { InitialObjects } from './engine/initial-objects.js';
 import type { ObjectState } from './engine/object-state.js';
 import { titleOf } from './engine/refusals.js';
-import { StepRunner } from './engine/step-runner.js';
-import { explainHiddenAttributes } from './hidden-attributes.js';
+import { type Rendered, renderBatch, type Setting } from './engine/render-batch.js';
 import type { Job } from './jobs/jobs.js';
 import type { Registry } from './registry.js';
-import type { CompiledStep, CompiledUse, Step } from './step.js';
+import type { CompiledStep, Step } from './step.js';
+import { type Batch, type Lot, lotsOf } from './variants.js';
 
 export interface RenderInput {
   readonly fleet: Fleet;
@@ -30,6 +25,21 @@ export interface RenderInput {
   readonly onProgress?: (jobsDone: number) => void;
 }
 
+/** The batches of one rendering, with what they need. */
+export interface Work {
+  readonly batches: readonly Batch[];
+  readonly setting: Setting;
+  readonly registry: Registry;
+  readonly fingerprint: (value: unknown) => string;
+  readonly onDone: (index: number) => void;
+}
+
+/** Gives what `renderBatch` gives for each batch. It may take that from a cache or from other threads. */
+export type RenderBatches = (work: Work) => Promise<readonly Rendered[]> | readonly Rendered[];
+
+const oneByOne: RenderBatches = ({ batches, setting, registry }) =>
+  batches.map((batch) => renderBatch(batch, setting, registry));
+
 /** How one job was rendered, for `explain`. The steps' properties may hold a Secret's values. */
 export interface Trace {
   readonly job: Job;
@@ -39,27 +49,16 @@ export interface Trace {
   readonly objects: readonly ObjectState[];
 }
 
-interface Run extends RenderInput {
-  readonly diagnostics: Diagnostics;
-  readonly serialiser: Serialiser;
-  readonly compile: (step: Step) => CompiledStep;
-  readonly syncOf: ReturnType<typeof syncSettings>;
-  readonly matched: Set<CompiledUse>;
-  readonly unknownKinds: Set<string>;
-  /** Called for each group of jobs that have the same result. */
-  done(jobs: readonly Job[], states: readonly ObjectState[], bundle: Bundle | undefined): void;
-}
-
-export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
-  const results = new Map<Job, Bundle | undefined>();
-  const run = renderAll(input, diagnostics, (jobs, _states, bundle) => {
-    for (const job of jobs) results.set(job, bundle);
-    input.onProgress?.(results.size);
-  });
+export async function render(input: RenderInput, diagnostics: Diagnostics, renderBatches = oneByOne): Promise<Bundles> {
+  const { lots, ...work } = divide(input, diagnostics);
+  let done = 0;
+  const onDone = (index: number): void => input.onProgress?.((done += lots[index]?.jobs.flat().length ?? 0));
+  const rendered = await renderBatches({ ...work, batches: lots.map(({ batch }) => batch), onDone });
+  const results = gather(lots, rendered, diagnostics);
   // Both need every job's result.
   if (input.only === undefined) {
-    reportUnmatched(run);
-    warnOfEmpty(input.jobs, run, results);
+    reportUnmatched(input, new Set(rendered.flatMap(({ matched }) => [...matched])), diagnostics);
+    warnOfEmpty(input, results, diagnostics);
   }
 
   const bundles = new Map(input.fleet.workloads.map(({ name }) => [name, new Map<string, Bundle>()]));
@@ -70,117 +69,64 @@ export function render(input: RenderInput, diagnostics: Diagnostics): Bundles {
   return bundles;
 }
 
-/** Renders one job with the same code as a build, and keeps the history of each object. */
-export function trace(input: Omit<RenderInput, 'jobs'>, job: Job, diagnostics: Diagnostics): Trace {
-  let objects: readonly ObjectState[] = [];
-  const { compile } = renderAll({ ...input, jobs: [job] }, diagnostics, (_jobs, states) => (objects = states));
-  return { job, steps: job.steps.map(compile), objects };
-}
-
-export function renderAll(input: RenderInput, diagnostics: Diagnostics, done: Run['done']): Run {
-  const [serialiser, compile] = [new Serialiser(), stepCompiler(input.registry)];
-  const run: Run = {
-    ...input,
-    diagnostics,
-    done,
-    serialiser,
-    compile,
-    syncOf: syncSettings(input.fleet),
-    matched: new Set(),
-    unknownKinds: new Set(),
-  };
-  const catalogueOf = cataloguesFor(input.fleet, input.jobs, input.sources, diagnostics);
-  const byWorkload = groupBy(input.only ? input.jobs.filter(input.only) : input.jobs, (job) => job.workload);
-  for (const workload of input.fleet.workloads) {
-    for (const [catalogue, jobs] of groupBy(byWorkload.get(workload.name) ?? [], (job) => catalogueOf(job.cluster)))
-      renderWorkload(workload, catalogue, jobs, run);
-  }
-  return run;
-}
-
-/**
- * Renders clusters as one group while their steps are the same, and splits the group where they differ. So the work
- * grows with the number of different results, not with the number of clusters.
- */
-function renderWorkload(workload: Workload, catalogue: Catalogue, jobs: readonly Job[], run: Run): void {
-  const { fleet, registry, sources, serialiser, compile } = run;
-  const diagnostics = run.diagnostics.about(workload.name);
-  const stepCounts = new Map<CompiledStep, number>();
-  for (const job of jobs)
-    for (const step of job.steps.map(compile)) stepCounts.set(step, (stepCounts.get(step) ?? 0) + 1);
-  const isShared = (step: CompiledStep): boolean => (stepCounts.get(step) ?? 0) > 1;
-
-  const initial = new InitialObjects(workload, catalogue, diagnostics, ({ cluster }) =>
-    isFilledByFlux({ settings: run.syncOf(workload.name, cluster.name), output: fleet.settings.output }),
+/** Renders jobs with the same code as a build, and keeps the history of each object. */
+export function trace(input: RenderInput, diagnostics: Diagnostics, watch: (trace: Trace) => void): void {
+  const { lots, setting, registry } = divide(input, diagnostics);
+  const rendered = lots.map(({ batch, jobs }) =>
+    renderBatch(batch, setting, registry, (variants, objects, steps) => {
+      for (const job of variants.flatMap((index) => jobs[index] ?? [])) watch({ job, steps, objects });
+    }),
   );
-  const runner = new StepRunner({ catalogue, kinds: registry.kinds }, registry.traits, isShared, run.matched);
-  const onUnknownKind = (state: ObjectState): void => warnOfUnknownKind(state, run);
-  const { validation, output } = fleet.settings;
-  const inspection = { catalogue, serialiser, validation, onUnknownKind };
-  const bundlers = new Map<SyncSettings, Bundler>();
-  const bundlerFor = (settings: SyncSettings): Bundler =>
-    getOrCreate(bundlers, settings, () => {
-      const sync = { settings, output, catalogue };
-      return new Bundler(workload, { ...inspection, isFilledLater: isFilledByFlux(sync) }, sync);
-    });
-
-  const reportingFor = <T>(group: readonly Job[], work: (problems: Diagnostics) => T): T => {
-    const problems = new Diagnostics();
-    const result = work(problems);
-    if (problems.reports > 0) for (const { cluster } of group) diagnostics.include(problems, cluster.name);
-    return result;
-  };
-  const finish = (group: readonly Job[], states: readonly ObjectState[]): void => {
-    const final = reportingFor(group, (problems) => runner.applyDeferred(states, problems));
-    for (const [settings, alike] of groupBy(group, ({ cluster }) => run.syncOf(workload.name, cluster.name))) {
-      const bundle = reportingFor(alike, (problems) =>
-        bundlerFor(settings).bundle(final, alike[0]?.variables, problems),
-      );
-      run.done(alike, final, bundle);
-    }
-  };
-  const advance = (group: readonly Job[], states: readonly ObjectState[], index: number): void => {
-    const untouched: Job[][] = [];
-    for (const [step, alike] of groupBy(group, ({ steps }) => steps[index] && compile(steps[index]))) {
-      const next = step && reportingFor(alike, (problems) => runner.apply(states, step, problems));
-      if (next === undefined) finish(alike, states);
-      else if (next === states) untouched.push(alike);
-      else advance(alike, next, index + 1);
-    }
-    if (untouched.length > 0) advance(untouched.flat(), states, index + 1);
-  };
-
-  const contentsFor = (job: Job): Content[] => contentsOf(workload, job, sources);
-  for (const group of groupBy(jobs, (job) => initial.keyOf(job, contentsFor(job))).values()) {
-    const [first] = group;
-    if (!first) continue;
-    const states = reportingFor(group, (problems) => {
-      const started = initial.start(first, contentsFor(first), problems);
-      // A trait may target the object that failed, so it must not be reported as unmatched.
-      if (started.isPartial)
-        for (const { steps } of group) for (const step of steps) run.matched.add(compile(step).use);
-      if (first.assignment.visibleFacts) explainHiddenAttributes(problems, fleet.settings.paths.templates, diagnostics);
-      return started.states;
-    });
-    advance(group, states, 0);
-  }
+  gather(lots, rendered, diagnostics);
 }
 
-function warnOfUnknownKind({ object, lineage }: ObjectState, { unknownKinds, diagnostics }: Run): void {
-  const type = `${object.apiVersion} ${object.kind}`;
-  if (unknownKinds.has(type)) return;
-  unknownKinds.add(type);
-  const remedy = 'Add its CRD to a workload, or run `fanfold schemas pull`.';
-  diagnostics.warning(lineage.origin, `there is no schema for ${type}, so it is not validated`, remedy, {
-    absentFrom: 'workloads',
-  });
+function divide(
+  { fleet, registry, sources, jobs, only }: RenderInput,
+  diagnostics: Diagnostics,
+): Omit<Work, 'batches' | 'onDone'> & { lots: Lot[] } {
+  const { traitDefinitions, workloadDefinitions, settings } = fleet;
+  const { validation, output, paths } = settings;
+  const [ofCluster, fingerprint] = [schemasFor(fleet, jobs, sources, diagnostics), fingerprinter()];
+  const input = { fleet, sources, fingerprint, schemasOf: ({ cluster }: Job) => ofCluster(cluster) };
+  return {
+    lots: lotsOf(only ? jobs.filter(only) : jobs, input, diagnostics),
+    setting: { traitDefinitions, workloadDefinitions, validation, output, paths },
+    ...{ registry, fingerprint },
+  };
+}
+
+/** Gives each job its variant's Bundle and problems. */
+function gather(
+  lots: readonly Lot[],
+  rendered: readonly Rendered[],
+  diagnostics: Diagnostics,
+): Map<Job, Bundle | undefined> {
+  const results = new Map<Job, Bundle | undefined>();
+  const unknown = new Set<string>();
+  for (const [index, { bundles, problems, unknownKinds }] of rendered.entries()) {
+    const { jobs = [], batch } = lots[index] ?? {};
+    for (const [variant, bundle] of bundles.entries()) for (const job of jobs[variant] ?? []) results.set(job, bundle);
+    for (const { reports, variants } of problems) {
+      const clusters = variants?.flatMap((variant) => jobs[variant] ?? []).map(({ cluster }) => cluster.name);
+      for (const cluster of clusters ?? [undefined]) diagnostics.addAll(reports, cluster, batch?.workload.name);
+    }
+    for (const [type, origin] of unknownKinds) {
+      if (unknown.has(type)) continue;
+      unknown.add(type);
+      const remedy = 'Add its CRD to a workload, or run `fanfold schemas pull`.';
+      diagnostics.warning(origin, `there is no schema for ${type}, so it is not validated`, remedy, {
+        absentFrom: 'workloads',
+      });
+    }
+  }
+  return results;
 }
 
 /** A chart's value that is misspelt can switch everything off. */
 function warnOfEmpty(
-  jobs: readonly Job[],
-  { fleet, sources, diagnostics }: Run,
+  { fleet, sources, jobs }: RenderInput,
   results: ReadonlyMap<Job, Bundle | undefined>,
+  diagnostics: Diagnostics,
 ): void {
   if (diagnostics.hasErrors) return;
   const byWorkload = groupBy(jobs, (job) => job.workload);
@@ -197,18 +143,24 @@ function warnOfEmpty(
 }
 
 /** Reports each use that matched no object on any cluster, unless another error may be to blame. */
-function reportUnmatched({ jobs, sources, compile, matched, diagnostics }: Run): void {
-  const unmatched = new Map<CompiledUse, string>();
-  const uncertain = new Set<CompiledUse>();
+function reportUnmatched(
+  { jobs, sources, registry }: RenderInput,
+  matched: ReadonlySet<string>,
+  diagnostics: Diagnostics,
+): void {
+  const unmatched = new Map<string, { step: Step; workload: string }>();
+  const uncertain = new Set<string>();
   for (const job of jobs) {
-    for (const { use } of job.steps.map(compile)) {
-      if (use.optional || matched.has(use)) continue;
-      if (job.isBroken || job.requests.some(({ key }) => !sources.has(key))) uncertain.add(use);
-      else unmatched.set(use, job.workload);
+    for (const step of job.steps) {
+      const { optional, key } = step.use;
+      if (optional || matched.has(key)) continue;
+      if (job.isBroken || job.requests.some((request) => !sources.has(request.key))) uncertain.add(key);
+      else unmatched.set(key, { step, workload: job.workload });
     }
   }
-  for (const [use, workload] of unmatched) {
-    if (uncertain.has(use)) continue;
+  for (const [key, { step, workload }] of unmatched) {
+    if (uncertain.has(key)) continue;
+    const { use } = stepCompiler(registry)(step);
     const { trait, target, origin, title } = use;
     const remedy = [
       trait.appliesTo && `It applies to: ${trait.appliesTo}`,

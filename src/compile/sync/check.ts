@@ -9,6 +9,7 @@ import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { matchesTarget } from '../../core/model/targets.js';
 import { at, fileOrigin, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
+import { type Documents } from '../../output/files.js';
 import type { SyncContext } from './adapt.js';
 import { isFilledByFlux, isOpenToFlux } from './variables.js';
 
@@ -65,7 +66,7 @@ export function checkSealed(
 /** In a fleet that is built for both tools, what is left to Flux would reach a cluster of Argo CD's as it is. */
 export function checkFilling(
   { origin }: Workload,
-  objects: readonly { readonly text: string }[],
+  objects: Documents,
   context: SyncContext,
   diagnostics: Diagnostics,
 ): void {

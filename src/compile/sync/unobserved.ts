@@ -13,7 +13,8 @@ import type { Serialiser } from '../../core/kube/yaml/write.js';
 import { noFlags } from '../../core/model/flags.js';
 import { asNamePart } from '../../core/model/names.js';
 import type { Origin } from '../../core/origin.js';
-import { type Bundle, type Manifest, type RenderedObject, toManifest, withRevision } from '../render/bundle.js';
+import { type Manifest, toManifest } from '../../output/manifest.js';
+import { type Bundle, type RenderedObject, withRevision } from '../render/bundle.js';
 
 /**
  * The collector cannot see a Secret change, and Argo CD does not compare hooks. So one object that both can see carries

@@ -12,6 +12,8 @@ import { annotate } from '../../core/kube/marks.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import type { SchemaProblem } from '../../core/kube/schemas/catalogue.js';
 import { escapeObject, FLUX_SUBSTITUTE, type variablesIn } from '../../core/kube/substitute.js';
+import { type Documents } from '../../output/files.js';
+import { textOf } from '../../output/manifest.js';
 import type { SyncContext } from './adapt.js';
 
 /** Whether the sync settings have Flux fill variables in the cluster. */
@@ -25,8 +27,8 @@ export function isFilledByFlux({ output, settings }: Pick<SyncContext, 'output' 
 }
 
 /** Whether Flux's pass could change a unit's objects. */
-export function isOpenToFlux(plain: readonly { readonly text: string }[], hasSealed: boolean): boolean {
-  return hasSealed || plain.some(({ text }) => /\$[${]/.test(text));
+export function isOpenToFlux(plain: Documents, hasSealed: boolean): boolean {
+  return hasSealed || plain.some((each) => /\$[${]/.test(textOf(each)));
 }
 
 /**
@@ -35,7 +37,7 @@ export function isOpenToFlux(plain: readonly { readonly text: string }[], hasSea
  */
 export function passOfFlux(
   variables: StringMap,
-  plain: readonly { readonly text: string }[],
+  plain: Documents,
   hasSealed: boolean,
   context: SyncContext,
 ): { postBuild: JsonObject; isOnlyForSealed?: true } | undefined {

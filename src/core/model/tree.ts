@@ -2,11 +2,36 @@
 export interface Tree {
   /** Sorted, relative to the folder, with `/`. */
   readonly paths: readonly string[];
-  read(path: string): string | undefined;
-  /** Whether a file is exactly this text, for a tree that can tell faster than by reading it into a string. */
-  holds?(path: string, text: string): boolean;
+  readonly read: (path: string) => string | undefined;
+  /** A quick test that a file has exactly this content. If it says no, only reading the file can tell. */
+  holds?(path: string, content: FileContent): boolean;
+  /** `place` says what kind of stamps they are. */
+  readonly stamps?: { readonly place: string; of(path: string): Stamp | undefined };
+  readonly memory?: Memory;
   /** The paths below one top-level folder, for a tree that can list those without listing all. */
-  pathsIn?(top: string): readonly string[];
+  readonly pathsIn?: (top: string) => readonly string[];
+}
+
+/** What a file is to hold. */
+export interface FileContent {
+  /** Stands for the text, and may be known without it. */
+  readonly hash: string;
+  /** The text, in pieces that other files may share. */
+  parts(): readonly (string | Buffer)[];
+}
+
+/** What a file system or git says of a file. It changes whenever the file does. */
+export interface Stamp {
+  readonly id: string;
+  /** False while the file is so new that a further change might get the same time. */
+  readonly isFirm: boolean;
+}
+
+/** What earlier commands have found out of a tree's files. */
+export interface Memory {
+  hashOf(path: string): string | undefined;
+  learn(stamp: string, hash: string): void;
+  save(): void;
 }
 
 export type ChangeSet = readonly Change[];

@@ -1,15 +1,17 @@
 import { namespaceOf } from '../../compile/namespaces.js';
-import type { Bundle, Bundles, Manifest } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles } from '../../compile/render/bundle.js';
+import { type RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, isCrd, type KubeObject } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { hasNamespace, teamOfWorkload } from '../../core/model/teams.js';
 import { FLUX_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Manifest } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { readBindings } from '../../output/state/bindings.js';
 import type { HeldNamespaces } from '../rollouts/kept-files.js';
-import { PreviousBundles, type PreviousObject } from '../rollouts/previous-bundles.js';
+import { PreviousBundles } from '../rollouts/previous-bundles.js';
 import { nameFor } from '../sync/flux.js';
 
 // What the previous output holds of the workloads that are kept.
@@ -79,11 +81,11 @@ export function withKeptNamespaces(
       const { name } = namespace.object.metadata;
       const mayHaveSet = (workload: string, team = teams.get(workload)): boolean => !team || hasNamespace(team, name);
       if (
-        kept.has(namespace.owner) ||
+        kept.has(namespace.workload) ||
         used.has(name) ||
         (stays.has(namespace.key) && here.some((each) => mayHaveSet(each)))
       )
-        getOrCreate(all, cluster, () => new Map<string, PreviousObject>()).set(namespace.key, namespace);
+        getOrCreate(all, cluster, () => new Map<string, RenderedObject>()).set(namespace.key, namespace);
     }
   }
   return all;
@@ -96,7 +98,7 @@ export function ownersIn(previous: Output): (cluster: string, described: string 
     const isMeant = ({ object }: { readonly object: KubeObject }): boolean => describeObject(object) === described;
     const name = previous.intactFile(cluster, FLUX_UNIT)?.objects().find(isMeant)?.object.metadata.name;
     return (
-      files.namespaces(cluster)?.find(isMeant)?.owner ??
+      files.namespaces(cluster)?.find(isMeant)?.workload ??
       previous.workloadsOn(cluster).find((each) => nameFor(each) === name)
     );
   };

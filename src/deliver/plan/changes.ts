@@ -1,28 +1,48 @@
 import { posix } from 'node:path';
+import { type Bundles } from '../../compile/render/bundle.js';
 import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Cluster } from '../../core/model/fleet.js';
-import type { Change, ChangeSet, Tree } from '../../core/model/tree.js';
-import { kustomizationText, sameText } from '../../output/files.js';
+import type { Change, ChangeSet } from '../../core/model/tree.js';
+import { hashOfIntact, kustomizationText, type PlannedTree, sameText } from '../../output/files.js';
 import { isToolUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { inListOrder } from './assemble.js';
 
+/** Finds the files that are as the source wants them, before anything reads them to learn what the clusters have. */
+export function recognise(wanted: Bundles, previous: Output): void {
+  for (const [workload, byCluster] of wanted) {
+    for (const [cluster, { objects }] of byCluster)
+      if (previous.units(cluster).has(workload)) previous.holds(`${cluster}/${workload}/${MANIFESTS}`, objects);
+  }
+}
+
 /** What turns the previous output into the next. Files outside the folders that Fanfold owns are left alone. */
-export function compare(previous: Output, next: Tree): ChangeSet {
+export function compare(previous: Output, next: PlannedTree): ChangeSet {
   const owned = new Set([STATE_FOLDER, ...previous.clusters]);
   const stale = new Set(previous.tree.paths.filter((path) => owned.has(topOf(path))));
   const changes: Change[] = [];
-  for (const path of next.paths) {
-    const exists = stale.delete(path);
-    if (exists && previous.holds(path, next.read(path) ?? '')) continue;
-    const old = exists ? previous.read(path) : undefined;
-    if (old === undefined) changes.push({ action: wasListed(path, previous, owned) ? 'restore' : 'create', path });
-    else if (!sameText(old, next.read(path) ?? ''))
-      changes.push({ action: wasEdited(path, old, previous) ? 'restore' : 'update', path });
+  for (const path of next.files.keys()) {
+    const action = stale.delete(path) ? changeOf(path, previous, next) : 'create';
+    if (action === 'create') changes.push({ action: wasListed(path, previous, owned) ? 'restore' : action, path });
+    else if (action) changes.push({ action, path });
   }
   for (const path of stale) changes.push({ action: 'delete', path });
   return sortBy(changes, ({ path }) => path);
+}
+
+/** For a file that the previous output lists. A link counts as no file. */
+function changeOf(path: string, previous: Output, next: PlannedTree): Change['action'] | undefined {
+  const [file, content] = [next.files.get(path), next.content(path)];
+  if (typeof file === 'object' ? previous.holds(path, file) : content && previous.tree.holds?.(path, content))
+    return undefined;
+  const [cluster = '', unit = ''] = path.split('/');
+  const hash = typeof file === 'object' ? previous.manifestsFile(cluster, unit).hash() : undefined;
+  if (hash) return hash === content?.hash ? undefined : 'update';
+  const old = previous.tree.read(path);
+  if (old === undefined) return 'create';
+  if (sameText(old, next.read(path) ?? '')) return undefined;
+  return wasEdited(path, old, previous) ? 'restore' : 'update';
 }
 
 /** Reports each folder that a new cluster needs and that holds someone else's files. */
@@ -49,8 +69,8 @@ function wasListed(path: string, previous: Output, owned: ReadonlySet<string>): 
 }
 
 function wasEdited(path: string, text: string, previous: Output): boolean {
-  const [cluster = '', unit = ''] = path.split('/');
-  if (path.endsWith(`/${MANIFESTS}`) && cluster !== STATE_FOLDER) return !previous.intactFile(cluster, unit, text);
+  const cluster = topOf(path);
+  if (path.endsWith(`/${MANIFESTS}`) && cluster !== STATE_FOLDER) return !hashOfIntact(text);
   if (path !== `${cluster}/${KUSTOMIZATION}`) return false;
   const files = [...previous.units(cluster)].flatMap(([unit, paths]) => (isToolUnit(unit) ? [] : paths));
   return !sameText(text, kustomizationText(inListOrder(files.map((file) => file.slice(cluster.length + 1)))));

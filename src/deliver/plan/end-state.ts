@@ -3,7 +3,7 @@ import { sortBy, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { Change, ChangeSet } from '../../core/model/tree.js';
-import type { Documents, PlannedFiles } from '../../output/files.js';
+import { type Documents, hashOfDocuments, type PlannedFiles } from '../../output/files.js';
 import { IMPORTS_UNIT, NAMESPACES_UNIT } from '../../output/layout.js';
 import { indexFile, type Output } from '../../output/output.js';
 import { planServices } from '../services/services.js';
@@ -36,5 +36,5 @@ export function changesBetween(before: PlannedFiles, after: PlannedFiles): Chang
 
 function isSame(a: string | Documents, b: string | Documents): boolean {
   if (a === b || typeof a === 'string' || typeof b === 'string') return a === b;
-  return a.length === b.length && a.every(({ text }, index) => text === b[index]?.text);
+  return hashOfDocuments(a) === hashOfDocuments(b);
 }

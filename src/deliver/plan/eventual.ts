@@ -15,7 +15,7 @@ export function eventualRemovals(plan: Plan, previous: Output): readonly Removal
   const outputOf = ({ files }: typeof whole): Output =>
     Output.read(plannedTree(files), previous.folder, new Diagnostics());
   const [next, last] = [outputOf(plan), outputOf(whole)];
-  const rest = guard(next, last, compare(next, last.tree), [], plan.permits);
+  const rest = guard(next, last, compare(next, plannedTree(whole.files)), [], plan.permits);
   const all = [...whole.guard.removals, ...plan.guard.removals, ...rest.removals];
   return sortBy(
     splitBy(all, removalKey).map(([first]) => first),

@@ -8,7 +8,8 @@ import { describeObject, groupKindOf, type KubeObject, keyOf } from '../../core/
 import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count } from '../../core/words.js';
-import { FLUX_UNIT, isToolUnit, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
+import { FLUX_UNIT, isToolUnit, isWorkloadUnit, MANIFESTS, STATE_FOLDER } from '../../output/layout.js';
+import { type ManifestsFile } from '../../output/manifests-reader.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import { asPatched } from '../../output/unit-kustomization.js';
 import type { Guard, Permit, Removal, RemovalSubject } from './plan.js';
@@ -124,7 +125,9 @@ function lostObjects(previous: Output, next: Output, changes: ChangeSet): Loss[]
   const digests = new Map<StoredObject, string>();
   return units.flatMap((path) => {
     const [cluster = '', unit = ''] = path.split('/');
-    const atRisk = guardedIn(previous, cluster, unit).filter(({ object }) => !isProtected(object) || releaseOf(object));
+    const atRisk = guardedIn(previous, cluster, unit, next).filter(
+      ({ object }) => !isProtected(object) || releaseOf(object),
+    );
     const kept = new Map(
       atRisk.length > 0 ? guardedIn(next, cluster, unit).map(({ key, object }) => [key, object]) : [],
     );
@@ -187,9 +190,21 @@ function reasonToGuard(object: KubeObject): string | undefined {
   );
 }
 
-function guardedIn(output: Output, cluster: string, unit: string): StoredObject[] {
-  const objectsIn = (path: string, file = output.read(path) ?? ''): StoredObject[] =>
-    splitDocuments(MAY_BE_GUARDED.test(file) ? takeOurSide(file) : '')
+const guardedDocuments = new WeakMap<ManifestsFile, readonly string[]>();
+
+/** With `next`, it leaves out the documents that are the same there. */
+function guardedIn(output: Output, cluster: string, unit: string, next?: Output): StoredObject[] {
+  const documentsIn = (path: string): readonly string[] => {
+    const file = path === `${cluster}/${unit}/${MANIFESTS}` ? output.manifestsFile(cluster, unit) : undefined;
+    if (file?.hash() === undefined) return splitDocuments(takeOurSide(output.tree.read(path) ?? ''));
+    const guarded = getOrCreate(guardedDocuments, file, () =>
+      file.documents().filter((text) => MAY_BE_GUARDED.test(text)),
+    );
+    const staying = guarded.length > 0 && next?.units(cluster).has(unit) ? next.documents(cluster, unit) : [];
+    return guarded.filter((text) => !staying.includes(text));
+  };
+  const objectsIn = (path: string): StoredObject[] =>
+    documentsIn(path)
       .filter((text) => MAY_BE_GUARDED.test(text))
       .flatMap((text) => output.parse(text) ?? [])
       .map((stored) => {

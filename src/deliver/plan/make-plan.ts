@@ -1,3 +1,4 @@
+import { warnOfOverloads } from './capacity.js';
 import { admit, type Rendering } from '../../compile/admit/admit.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
@@ -18,8 +19,11 @@ import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { openPermits, reportApprovals, spend } from './approvals.js';
 import { assemble, type Parts } from './assemble.js';
-import { warnOfOverloads } from './capacity.js';
-import { checkOwnership, compare } from './changes.js';
+
+
+import { checkOwnership, compare, recognise } from './changes.js';
+
+
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
 import { guard } from './guard.js';
@@ -45,6 +49,7 @@ const NO_TRANSITION: Transition = { files: new Map(), changes: [], guard: { remo
 /** Decides what goes out now, and what that changes. It throws if this or any earlier stage found an error. */
 export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Promise<Plan> {
   const { fleet, placement, previous, keeping: kept = new Set() } = input;
+  recognise(input.wanted, previous);
   const wanted = keepingUnmarked(input.wanted, previous);
   const clusters = fleet.clusters.map(({ name }) => name);
   const approvals = [...input.approve, ...fleet.settings.approvals];
@@ -138,8 +143,8 @@ export function afterAllWaves(plan: Plan, previous: Output): Transition {
   // `makePlan` has already reported any problem with what is wanted.
   const ignored = new Diagnostics();
   // A kept workload does not say which Namespaces it needs, so all that are held stay.
-  const stays = ({ owner }: { readonly owner: string }): boolean =>
-    Boolean(plan.kept?.length) || wanted.get(owner) !== plan.wanted.get(owner);
+  const stays = ({ workload }: { readonly workload: string }): boolean =>
+    Boolean(plan.kept?.length) || wanted.get(workload) !== plan.wanted.get(workload);
   const pins = mapValues(plan.heldNamespaces, (byKey) => new Map([...byKey].filter(([, pin]) => stays(pin))));
   const namespaces = withHeldNamespaces(mergeNamespaces(wanted, ignored), pins);
   const kept = new Set(plan.kept?.map(({ workload }) => workload));

@@ -1,4 +1,4 @@
-import { type Bundles, type Manifest, type NamespaceClaim, toManifest } from '../../compile/render/bundle.js';
+import { type Bundles, type NamespaceClaim } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep, own } from '../../core/json.js';
@@ -7,6 +7,7 @@ import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
+import { type Manifest, toManifest } from '../../output/manifest.js';
 import { type Clash, reportClash } from './clashes.js';
 
 /** Merges the workloads' copies of each Namespace, by cluster. Clusters with the same copies share one list. */

@@ -27,14 +27,16 @@ export interface BuildOptions {
   readonly keepGoing?: boolean;
   /** Coded traits, beside the built-in and the defined ones. */
   readonly traits?: readonly Trait[];
+  /** How many threads, and runs of Helm or Kustomize, work at once. Default: up to one for each core. */
+  readonly jobs?: number;
   readonly onProgress?: (progress: Progress) => void;
 }
 
 export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   /** The previous output, in place of the one that the settings name. */
   readonly previous?: Tree;
-  /** For a copy of a fleet: the root of the original, whose cache of Helm's and Kustomize's output it shares. */
-  readonly cacheRoot?: string;
+  /** For a copy of a fleet: the root of the original, whose cache it shares. Null for no cache. */
+  readonly cacheRoot?: string | null;
   /** Leaves out the warnings of changes to immutable fields, for a caller that finds those itself. */
   readonly skipsUpdates?: boolean;
   /** Stops once it is decided what each cluster gets. Such a plan has no files, and must never be written. */

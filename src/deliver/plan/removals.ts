@@ -1,13 +1,12 @@
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { prunes, syncSettings } from '../../compile/sync/settings.js';
-import { getOrCreate, splitBy } from '../../core/collections.js';
+import { getOrCreate, RecentCache, splitBy } from '../../core/collections.js';
 import { isHook, isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
 import { keyOf } from '../../core/kube/object.js';
-import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
-import { headerOf } from '../../output/files.js';
 import { MANIFESTS } from '../../output/layout.js';
+import { type Manifest, textOf } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { asObject, asRemoved, type Removals, type RemovedObject, removalsFile } from '../../output/state/removals.js';
 import type { StateFile } from '../../output/state/state.js';
@@ -34,23 +33,24 @@ export function removalsFiles(
 /** By workload, a list for each cluster. */
 export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output): Map<string, RemovedObject[][]> {
   const removed = new Map<string, RemovedObject[][]>();
-  // An updated file is intact, so its header stands for it.
-  const known = new Map<Bundle, Map<string, RemovedObject[]>>();
+  const known = new Map<Bundle, Map<string | undefined, RemovedObject[]>>();
   for (const { action, path } of changes) {
     const [cluster = '', workload = '', file] = path.split('/');
     const bundle = action === 'update' && file === MANIFESTS ? bundles.get(workload)?.get(cluster) : undefined;
     if (bundle === undefined) continue;
-    const text = previous.manifests(cluster, workload);
-    const byText = getOrCreate(known, bundle, () => new Map<string, RemovedObject[]>());
-    const gone = getOrCreate(byText, headerOf(text), () => goneFrom(text, bundle, previous));
+    const old = previous.manifestsFile(cluster, workload);
+    const byHash = getOrCreate(known, bundle, () => new Map<string | undefined, RemovedObject[]>());
+    const gone = getOrCreate(byHash, old.hash(), () => goneFrom(old.documents(), bundle, previous));
     if (gone.length > 0) getOrCreate(removed, workload, () => []).push(gone);
   }
   return removed;
 }
 
-function goneFrom(manifests: string, { objects }: Bundle, previous: Output): RemovedObject[] {
-  const heads = new Set(objects.map(({ text }) => headOf(text)));
-  return splitDocuments(manifests)
+const plannedHeads = new RecentCache<Manifest, string>();
+
+function goneFrom(documents: readonly string[], { objects }: Bundle, previous: Output): RemovedObject[] {
+  const heads = new Set(objects.map((each) => getOrCreate(plannedHeads, each, () => headOf(textOf(each)))));
+  return documents
     .flatMap((text) => (heads.has(headOf(text)) ? [] : (previous.parse(text) ?? [])))
     .filter(({ key }) => !objects.some((each) => each.key === key))
     .map(({ object }) => object)

@@ -64,7 +64,7 @@ function withEdits(tree: Tree, edits: TakenBack['edits']): Tree {
   return {
     paths: [...new Set([...tree.paths, ...edits.keys()])].filter((path) => edits.get(path) !== null).sort(),
     read: (path) => (edits.has(path) ? (edits.get(path) ?? undefined) : tree.read(path)),
-    holds: (path, text) => !edits.has(path) && tree.holds?.(path, text) === true,
+    holds: (path, content) => !edits.has(path) && tree.holds?.(path, content) === true,
   };
 }
 

@@ -4,9 +4,11 @@ import type { Settings } from '../../core/model/settings.js';
 import type { ChangeSet, Tree } from '../../core/model/tree.js';
 import { plannedTree } from '../../output/files.js';
 import type { CommitDraft } from '../../system/store/git/make-commit.js';
+import { listEntries } from '../../system/store/git/objects.js';
 import { deepenUntil } from '../../system/store/git/remote.js';
 import { findCommit } from '../../system/store/git/repository.js';
 import { withSnapshot } from '../../system/store/git/snapshot.js';
+import { rememberWritten } from '../../system/store/memory.js';
 import { checkPublish } from '../lost-output.js';
 import type { Plan, Planner, PlanOptions } from '../plan/plan.js';
 import { type BuildResult, summarise } from '../plan/result.js';
@@ -41,6 +43,8 @@ export interface Attempt {
   readonly named: string;
   /** Missing when the guard stopped it. */
   readonly draft?: CommitDraft;
+  /** Tells the cache what the commit's new files hold. */
+  readonly remember?: (commit: string) => Promise<void>;
 }
 
 /** Plans one commit. After a push has lost a race, there is another attempt from the new tip. */
@@ -65,7 +69,18 @@ export async function attemptPublish(task: Task, start: StartingPoint): Promise<
   const changes = start.inParent ? plan.changes : next.paths.map((path) => ({ action: 'create', path }) as const);
   const message = publishMessage({ ...plan, changes }, named, options.rebalance);
   const draft = { files: filesOf(changes, next, task), message };
-  return { result: { ...summarise(plan), changes }, promotion, rollback, named, draft };
+  const remember = async (commit: string): Promise<void> => {
+    const written = new Set(changes.map(({ path }) => path));
+    const entries = (await listEntries(request.repository, commit, target.folder)).filter(({ path }) =>
+      written.has(path),
+    );
+    rememberWritten(
+      plan.previous.tree,
+      entries.map(({ path, id }) => [path, id]),
+      next,
+    );
+  };
+  return { result: { ...summarise(plan), changes }, promotion, rollback, named, draft, remember };
 }
 
 /** Later commits may hold only reports and output. A shallow clone is deepened only for a change that the source made. */
@@ -143,9 +158,9 @@ async function refuseOvertaken(
   { source, successor, previous }: StartingPoint,
 ): Promise<void> {
   if (successor === undefined) return;
-  const { traits, keepGoing } = options;
+  const { cacheRoot, traits, jobs, keepGoing } = options;
   const newer = await catchFailure(new Diagnostics(), () =>
-    inSnapshot(request, successor, (root) => inputs.planner({ root, previous, traits, keepGoing })),
+    inSnapshot(request, successor, (root) => inputs.planner({ root, cacheRoot, previous, traits, jobs, keepGoing })),
   );
   if (newer?.changes.length === 0) throw olderSource(source, successor);
 }

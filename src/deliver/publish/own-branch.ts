@@ -4,7 +4,8 @@ import { at } from '../../core/origin.js';
 import { renderedAt } from '../../output/find/in-git.js';
 import { outputHistory } from '../../output/find/trailer.js';
 import { INDEX_FILE, MANIFESTS } from '../../output/layout.js';
-import { hasFile, readTree } from '../../system/store/git/objects.js';
+import { lazyTree } from '../../system/store/git/lazy-tree.js';
+import { hasFile } from '../../system/store/git/objects.js';
 import {
   deepenUntil,
   fetchBranch,
@@ -71,7 +72,7 @@ async function previousOutput(
   }
 
   const tip = parent ?? lost;
-  const tree = tip === undefined ? undefined : await readTree(repository, tip, '');
+  const tree = tip === undefined ? undefined : await lazyTree(repository, tip, '');
   if (tip !== undefined && tree?.paths.some((path) => path === INDEX_FILE || path.endsWith(`/${MANIFESTS}`))) {
     return { previous: tree, inParent: tip === parent, published: await publishedSource(request, tip) };
   }

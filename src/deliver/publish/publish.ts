@@ -14,10 +14,10 @@ import type { Promotion, PromotionOptions } from '../rollouts/promotion.js';
 import { type Attempt, attemptPublish, type PublishInputs } from './attempt.js';
 import { besideSource } from './beside-source.js';
 import { onOwnBranch } from './own-branch.js';
-import { checkCommitted } from './source.js';
+import { checkCache, checkCommitted } from './source.js';
 import type { PublishRequest, PublishTarget, StartingPoint } from './target.js';
 
-export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'promote' | 'rollback'> {
+export interface PublishOptions extends Omit<PlanOptions, 'previous' | 'cacheRoot' | 'promote' | 'rollback'> {
   readonly push?: boolean;
   /** Lets the output branch be started. */
   readonly init?: boolean;
@@ -54,17 +54,31 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
   return withLock(root, async () => {
     const request = await readRequest(root, options, inputs);
     const { repository, settings, push } = request;
-    const ignored = options.rollback ? [] : await checkCommitted(repository, settings);
+    const [ignored, distrust] = await Promise.all([
+      options.rollback ? [] : checkCommitted(repository, settings),
+      checkCache(repository),
+    ]);
     const { branch } = settings.output;
     const target = branch === undefined ? await besideSource(request) : await onOwnBranch(request, branch);
     if (branch === undefined) recover(join(root, settings.paths.rendered));
 
-    const { approve, keepGoing, traits, rebalance, promote, rollback, onProgress } = options;
+    const { approve, keepGoing, traits, jobs, rebalance, promote, rollback, onProgress } = options;
     const task = {
       request,
       target,
       inputs,
-      options: { root, approve, keepGoing, traits, rebalance, promote, rollback, onProgress },
+      options: {
+        root,
+        cacheRoot: distrust.length > 0 ? null : root,
+        approve,
+        keepGoing,
+        traits,
+        jobs,
+        rebalance,
+        promote,
+        rollback,
+        onProgress,
+      },
     };
     let last: (StartingPoint & Attempt) | undefined;
     const { commit, pushed, attempts, warnings } = await commitToBranch(repository, {
@@ -80,6 +94,7 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
     if (last === undefined) throw new Error('no attempt was made');
 
     const { result, named, promotion } = last;
+    if (commit !== undefined) await last.remember?.(commit);
     const stopped = result.outcome === 'needsApproval';
     const leftovers = stopped || branch !== undefined ? [] : await uncommittedOutput(request, target);
     return {
@@ -91,7 +106,7 @@ export function publishFleet(options: PublishOptions, inputs: PublishInputs): Pr
       branch: target.upstream?.branch ?? /^refs\/heads\/(.+)/.exec(target.ref)?.[1],
       pushed,
       attempts,
-      diagnostics: [...result.diagnostics, ...ignored, ...last.warnings, ...warnings, ...leftovers],
+      diagnostics: [...result.diagnostics, ...ignored, ...distrust, ...last.warnings, ...warnings, ...leftovers],
       ...(promotion && { promotion }),
       ...(last.rollback && { rollback: last.rollback }),
     };

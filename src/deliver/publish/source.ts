@@ -5,7 +5,8 @@ import { readDocuments } from '../../core/kube/yaml/read.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { fileOrigin, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
-import { git } from '../../system/programs/git.js';
+import { CACHE_FOLDER } from '../../system/cache.js';
+import { askGit, git } from '../../system/programs/git.js';
 import { differences, modes, readBlobs, splitAtNul } from '../../system/store/git/objects.js';
 import { findCommit, isShallow, isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { uncommitted } from '../../system/store/git/work-tree.js';
@@ -41,6 +42,16 @@ export async function checkCommitted(repository: Repository, settings: Settings)
       message: 'git ignores this file, so the published output is built without it',
       remedy: 'Commit it with `git add --force`, or move it out of the fleet.',
     }));
+}
+
+/** The cache is trusted, so one that came with a commit could put anything into the output, unseen by any review. */
+export async function checkCache(repository: Repository): Promise<Diagnostic[]> {
+  const path = `:(literal,icase)${pathIn(repository, CACHE_FOLDER)}`;
+  // With `--error-unmatch`, git always prints something, and simple-git does not wait for more.
+  const args = ['--no-literal-pathspecs', 'ls-files', '--error-unmatch', '--', path];
+  if ((await askGit(repository.top, args)) === undefined) return [];
+  const message = `${CACHE_FOLDER} is in git, so it is not trusted and not used`;
+  return [{ severity: 'warning', message, remedy: `Run \`git rm -r ${CACHE_FOLDER}\`, and commit that.` }];
 }
 
 function isEditorBackup(path: string): boolean {

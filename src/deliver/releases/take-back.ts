@@ -1,4 +1,4 @@
-import type { Bundle, Manifest, NamespaceClaim } from '../../compile/render/bundle.js';
+import type { Bundle, NamespaceClaim } from '../../compile/render/bundle.js';
 import { chooseClusters } from '../../core/cluster-filter.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
@@ -7,6 +7,7 @@ import type { Fleet } from '../../core/model/fleet.js';
 import { listSome, suggest } from '../../core/words.js';
 import { type Documents, kustomizationText, type PlannedFiles, plannedTree } from '../../output/files.js';
 import { isToolUnit, KUSTOMIZATION, MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
+import type { Manifest } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { haveSameNamespaces } from '../../output/revision.js';
 import { type Release, ReleaseStore } from '../../output/state/releases.js';
@@ -176,7 +177,7 @@ function namespacesFor(
   const onDisk = previousBundles.namespaces(cluster) ?? [];
   const named = (claims: readonly NamespaceClaim[], name: string): NamespaceClaim | undefined =>
     claims.find(({ object }) => object.metadata.name === name);
-  const remains = onDisk.flatMap(({ object, owner, origin }): NamespaceClaim | [] => {
+  const remains = onDisk.flatMap(({ object, workload: owner, origin }): NamespaceClaim | [] => {
     const { name, labels, annotations, ...rest } = object.metadata;
     const claims = [named(restored.namespaces, name), named(faulty, name)];
     if (claims[0] === undefined) return [];

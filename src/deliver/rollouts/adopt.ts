@@ -1,7 +1,8 @@
 import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
+import { type RenderedObject } from '../../compile/render/bundle.js';
 import { equal, mergeDeep } from '../../core/json.js';
 import { EMPTY_REVISION, type Version, versionOf } from '../../output/revision.js';
-import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
+import type { PreviousBundles } from './previous-bundles.js';
 import { namespaceDigest } from './versions.js';
 
 /** The version that a cluster's files hold when no rollout state records it, as when the RolloutPolicy is new. */
@@ -13,7 +14,7 @@ export function adopt(
 ): Version | undefined {
   const bundle = wanted.get(workload)?.get(cluster);
   const onDisk = previousBundles.namespaces(cluster) ?? [];
-  const owned = onDisk.filter(({ owner }) => owner === workload);
+  const owned = onDisk.filter((each) => each.workload === workload);
   const hasFolder = previousBundles.output.units(cluster).has(workload);
   if (!hasFolder && !(bundle?.revision === EMPTY_REVISION && owned.length > 0)) return undefined;
   const revision =
@@ -37,6 +38,6 @@ export function adopt(
   return versionOf(revision, isUnchanged ? claims.map(namespaceDigest) : owned.map(({ digest }) => digest));
 }
 
-function nameOf({ object }: NamespaceClaim | PreviousObject): string {
+function nameOf({ object }: NamespaceClaim | RenderedObject): string {
   return object.metadata.name;
 }

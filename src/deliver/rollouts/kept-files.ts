@@ -1,4 +1,4 @@
-import { type Bundle, type Manifest, toManifest } from '../../compile/render/bundle.js';
+import { type Bundle, type RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, mapValues, sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep } from '../../core/json.js';
@@ -6,15 +6,16 @@ import { isProtected, protect } from '../../core/kube/marks.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
+import { type Manifest, textOf, toManifest } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { haveSameNamespaces, revisionIn, type Version, versionOf } from '../../output/revision.js';
-import type { PreviousBundles, PreviousObject } from './previous-bundles.js';
+import type { PreviousBundles } from './previous-bundles.js';
 import { versionOfBundle } from './versions.js';
 
 type Namespaces = ReadonlyMap<string, readonly Manifest[]>;
 
 /** By cluster, then by key: the Namespaces that held workloads need as they were, where the source has changed them. */
-export type HeldNamespaces = ReadonlyMap<string, ReadonlyMap<string, PreviousObject>>;
+export type HeldNamespaces = ReadonlyMap<string, ReadonlyMap<string, RenderedObject>>;
 
 /** Adds the held Namespaces to those of the other workloads, which can still change the fields that they set. */
 export function withHeldNamespaces(merged: Namespaces, held: HeldNamespaces): Namespaces {
@@ -41,7 +42,7 @@ export function keptBundle(
 
 /** Keeps the Namespaces that go with kept files. */
 export class NamespaceKeeper {
-  readonly namespaces = new Map<string, Map<string, PreviousObject>>();
+  readonly namespaces = new Map<string, Map<string, RenderedObject>>();
   private readonly claiming = new Map<Bundle, Map<Bundle, Bundle>>();
 
   constructor(
@@ -71,8 +72,8 @@ export class NamespaceKeeper {
       ...(wanted?.namespaces ?? []).map(({ object }) => object.metadata.name),
     ]);
     for (const namespace of onDisk) {
-      if (namespace.owner !== held.workload && !used.has(namespace.object.metadata.name)) continue;
-      getOrCreate(this.namespaces, cluster, () => new Map<string, PreviousObject>()).set(namespace.key, namespace);
+      if (namespace.workload !== held.workload && !used.has(namespace.object.metadata.name)) continue;
+      getOrCreate(this.namespaces, cluster, () => new Map<string, RenderedObject>()).set(namespace.key, namespace);
     }
   }
 }
@@ -91,10 +92,10 @@ function firstFileOf(unit: string, output: Output): string {
   return paths.length === 1 ? (paths[0] ?? unit) : unit;
 }
 
-function overlay(pin: PreviousObject, claimed: Manifest | undefined): Manifest {
+function overlay(pin: RenderedObject, claimed: Manifest | undefined): Manifest {
   if (claimed === undefined) return pin;
   const merged = mergeDeep(pin.object, claimed.object) as KubeObject;
   const object = isProtected(pin.object) && !isProtected(merged) ? protect(merged) : merged;
-  const manifest = toManifest(object, pin.owner, new Serialiser());
-  return manifest.text.replace(manifest.digest, pin.digest) === pin.text ? pin : manifest;
+  const manifest = toManifest(object, pin.workload, new Serialiser());
+  return textOf(manifest).replace(manifest.digest, pin.digest) === textOf(pin) ? pin : manifest;
 }

@@ -3,17 +3,12 @@ import { getOrCreate, RecentCache } from '../../core/collections.js';
 import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
 import { noFlags } from '../../core/model/flags.js';
 import { MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
-import { digestsIn, type IntactFile, type Output, type StoredObject } from '../../output/output.js';
+import type { IntactFile, Output, StoredObject } from '../../output/output.js';
 import { revisionOf } from '../../output/revision.js';
-
-export interface PreviousObject extends RenderedObject {
-  /** The workload that its label names. */
-  readonly owner: string;
-}
 
 /** Turns the previous output back into Bundles, so that a held cluster can keep its files. Equal files share one. */
 export class PreviousBundles {
-  private readonly objects = new RecentCache<StoredObject, PreviousObject>();
+  private readonly objects = new RecentCache<StoredObject, RenderedObject>();
   private readonly alike = new RecentCache<IntactFile, Map<string, Bundle>>(256);
   private readonly units = new Map<string, Bundle | null>();
 
@@ -25,7 +20,7 @@ export class PreviousBundles {
   }
 
   /** A cluster's Namespaces; nothing if their file was edited. */
-  namespaces(cluster: string): readonly PreviousObject[] | undefined {
+  namespaces(cluster: string): readonly RenderedObject[] | undefined {
     const stored = this.output.intactFile(cluster, NAMESPACES_UNIT)?.objects();
     return stored?.map((each) => this.toRendered(each, `${cluster}/${NAMESPACES_UNIT}`));
   }
@@ -36,9 +31,9 @@ export class PreviousBundles {
     if (intact === undefined) return undefined;
     const files = [...output.sealed(cluster, workload)].filter(([name]) => name.endsWith('.yaml'));
     const alike = getOrCreate(this.alike, intact, () => new Map<string, Bundle>());
-    const read = (): PreviousObject[] =>
+    const read = (): RenderedObject[] =>
       intact.objects().map((each) => this.toRendered(each, `${cluster}/${workload}`));
-    let objects: PreviousObject[] | undefined;
+    let objects: RenderedObject[] | undefined;
     return getOrCreate(alike, [workload, ...files.flat()].join('\0'), () => ({
       workload,
       // A promotion replaces many of these files without a look at their objects.
@@ -49,17 +44,17 @@ export class PreviousBundles {
       namespaces: [],
       sealed: new Map([...output.sealedFiles(cluster, workload)].filter(([name]) => name.endsWith('.yaml'))),
       revision: revisionOf(
-        digestsIn(intact.text),
+        intact.digests(),
         files.map(([, text]) => text),
       ),
     }));
   }
 
-  private toRendered(stored: StoredObject, folder: string): PreviousObject {
+  private toRendered(stored: StoredObject, folder: string): RenderedObject {
     return getOrCreate(this.objects, stored, () => ({
       ...stored,
       object: withoutMarks(stored.object),
-      owner: stored.object.metadata.labels?.[WORKLOAD_LABEL] ?? '',
+      workload: stored.object.metadata.labels?.[WORKLOAD_LABEL] ?? '',
       origin: this.output.originOf(`${folder}/${MANIFESTS}`),
       flags: noFlags,
     }));

@@ -1,6 +1,6 @@
 import { shareOf, weightingsOf } from '../../compile/place/division.js';
 import type { Division } from '../../compile/place/placement.js';
-import { type Bundle, toManifest, withRevision } from '../../compile/render/bundle.js';
+import { type Bundle, withRevision } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, mapValues, unique } from '../../core/collections.js';
 import { numberAt, type Path, setIn } from '../../core/json.js';
 import { HPA, scales } from '../../core/kube/autoscalers.js';
@@ -8,6 +8,7 @@ import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import { Serialiser } from '../../core/kube/yaml/write.js';
 import { matchesTarget } from '../../core/model/targets.js';
+import { toManifest } from '../../output/manifest.js';
 import type { Rendering } from '../releases/render.js';
 
 // Divided replicas, when clusters run different releases or some may not change.

@@ -1,4 +1,3 @@
-import { type Manifest, toManifest } from '../../compile/render/bundle.js';
 import { inspect } from '../../compile/render/engine/inspect.js';
 import { initialState } from '../../compile/render/engine/object-state.js';
 import { compareText, getOrCreate, groupBy } from '../../core/collections.js';
@@ -11,6 +10,7 @@ import { Serialiser } from '../../core/kube/yaml/write.js';
 import { noFlags } from '../../core/model/flags.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { fileAndLine } from '../../core/origin.js';
+import { type Manifest, toManifest } from '../../output/manifest.js';
 import { type BundleIndex, isMulticlusterDefinition } from './bundle-index.js';
 import { describeService, type Service } from './decide.js';
 import { carriesTraffic, derivedService, endpointSlices, importedOf, serviceImport } from './objects.js';

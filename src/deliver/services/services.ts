@@ -1,7 +1,8 @@
-import type { Bundles, Manifest } from '../../compile/render/bundle.js';
+import type { Bundles } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
+import type { Manifest } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { readServices, serviceFile, servicePath } from '../../output/state/services.js';
 import { type BundleIndex, indexBundles } from './bundle-index.js';

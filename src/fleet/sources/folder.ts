@@ -8,6 +8,7 @@ import type { Fleet, Workload } from '../../core/model/fleet.js';
 import type { PathReference } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
 import { count, suggest } from '../../core/words.js';
+import { CACHE_FOLDER } from '../../system/cache.js';
 import { isInside, staysInside } from '../../system/store/paths.js';
 import { FILE_TOO_LARGE } from '../files.js';
 import { problemWithReading } from '../teams/ownership.js';
@@ -15,7 +16,6 @@ import { problemWithReading } from '../teams/ownership.js';
 /** Contents by relative path. */
 export type FileContents = ReadonlyMap<string, Buffer>;
 
-export const CACHE_FOLDER = '.fanfold-cache';
 export const VENDOR_FOLDER = 'vendor';
 
 const digests = new WeakMap<Buffer, string>();

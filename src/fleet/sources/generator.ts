@@ -3,6 +3,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Content } from '../../core/model/fleet.js';
 import type { Settings } from '../../core/model/settings.js';
 import type { ChartRequest, OverlayRequest } from '../../core/model/sources.js';
+import type { Cache } from '../../system/cache.js';
 import { joinContent } from '../workloads/manifests.js';
 import type { SourceFolder } from './folder.js';
 import { ChartRenderer } from './helm/render-chart.js';
@@ -16,8 +17,8 @@ export class Generator {
   private readonly charts: ChartRenderer;
   private readonly remotes = new Map<SourceFolder, Vendored>();
 
-  constructor(root: string, settings: Settings) {
-    this.context = new ToolContext(root, settings);
+  constructor(root: string, settings: Settings, cache: Cache) {
+    this.context = new ToolContext(root, settings, cache);
     this.charts = new ChartRenderer(this.context);
   }
 

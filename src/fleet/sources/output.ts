@@ -1,42 +1,108 @@
 import { posix } from 'node:path';
 import { getOrCreate, groupBy } from '../../core/collections.js';
-import { Diagnostics } from '../../core/diagnostics.js';
-import { canonicalJson, equal, stringAt } from '../../core/json.js';
+import { type Diagnostic, Diagnostics } from '../../core/diagnostics.js';
+import { withFingerprint } from '../../core/fingerprint.js';
+import { sha256 } from '../../core/hash.js';
+import { canonicalJson, equal, type Json, stringAt } from '../../core/json.js';
 import { describeObject } from '../../core/kube/object.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Content, SealedFile, SourceObject } from '../../core/model/fleet.js';
 import { fileOrigin } from '../../core/origin.js';
+import { Cache } from '../../system/cache.js';
 import { manifestsIn, readManifests } from '../workloads/manifests.js';
 import type { FileContents } from './folder.js';
 import { readLeniently } from './lenient.js';
+
+/** One document that a program printed, parsed. */
+export interface Printed {
+  /** Of its text. */
+  readonly hash: string;
+  /** The file that Helm names above it, from the top of the chart. */
+  readonly source: string | undefined;
+  readonly values: readonly Json[];
+  readonly mistakes: readonly Diagnostic[];
+}
 
 interface Reading {
   readonly objects: readonly SourceObject[];
   readonly problems: Diagnostics;
 }
 
-/** Reads what programs print. Most documents are the same for all values, so they are read once and shared. */
+export function isSameOutput(a: readonly Printed[], b: readonly Printed[]): boolean {
+  return a.length === b.length && a.every(({ hash }, index) => hash === b[index]?.hash);
+}
+
+/** Reads what programs print. Most documents are the same for all values, so each is parsed and cached once. */
 export class OutputReader {
-  private readonly readings = new Map<string, Reading>();
+  private readonly documents = new Map<string, Printed>();
+  private readonly cached = new Set<Printed>();
+  private readonly outputs = new Map<string, Promise<readonly Printed[] | null>>();
+  private readonly readings = new Map<Printed, Map<string, Reading>>();
+
+  constructor(private readonly cache = new Cache()) {}
+
+  split(output: string): Printed[] {
+    return output.split(/^---[ \t]*\r?$\n?/m).flatMap((text) => {
+      // A copy, since a slice would keep the whole output in memory.
+      const bytes = Buffer.from(text);
+      const hash = sha256(bytes);
+      return text === '' ? [] : getOrCreate(this.documents, hash, () => parse(bytes.toString(), hash));
+    });
+  }
+
+  /** What `make` gave for these inputs, in this command or an earlier one. */
+  remember<T extends readonly Printed[] | null>(inputs: Json, make: () => Promise<T>): Promise<T> {
+    const key = sha256(canonicalJson(inputs));
+    const output = getOrCreate(this.outputs, key, async () => {
+      const hashes = this.cache.get<string[] | null>(key);
+      const kept = hashes && hashes.map((hash) => this.fromCache(hash));
+      if (kept === null || kept?.every((each) => each !== undefined)) return kept;
+      const made = await make();
+      for (const each of made ?? []) {
+        if (!this.cached.has(each)) this.cache.set(each.hash, each);
+        this.cached.add(each);
+      }
+      this.cache.set(key, made && made.map(({ hash }) => hash));
+      return made;
+    });
+    return output as Promise<T>;
+  }
 
   /** `fileOf` names the file that a document was made from. Line numbers in the output do not match that file. */
-  read(output: string, fileOf: (document: string) => string, problems: Diagnostics): SourceObject[] {
-    return output.split(/^---[ \t]*\r?$\n?/m).flatMap((text) => {
-      const file = fileOf(text);
-      const reading = getOrCreate(this.readings, `${file}\n${text}`, () => readDocument(text, file));
+  read(output: readonly Printed[], fileOf: (document: Printed) => string, problems: Diagnostics): SourceObject[] {
+    return output.flatMap((document) => {
+      const file = fileOf(document);
+      const byFile = getOrCreate(this.readings, document, () => new Map<string, Reading>());
+      const reading = getOrCreate(byFile, file, () => readDocument(document, file));
       problems.include(reading.problems);
       return reading.objects;
     });
   }
+
+  private fromCache(hash: string): Printed | undefined {
+    const known = this.documents.get(hash);
+    const document = known ?? this.cache.get<Printed>(hash);
+    if (document && !known) {
+      this.documents.set(hash, document);
+      this.cached.add(document);
+    }
+    return document;
+  }
 }
 
-function readDocument(text: string, file: string): Reading {
-  const [syntax, problems] = [new Diagnostics(), new Diagnostics()];
-  const origin = fileOrigin(file);
-  const documents = readLeniently(text, file, syntax);
-  for (const { message, remedy, line } of syntax.list())
+function parse(text: string, hash: string): Printed {
+  const mistakes = new Diagnostics();
+  const values = readLeniently(text, '', mistakes).map(({ value }) => value);
+  return { hash, source: /^# Source: [^/\n]+\/(.+)/.exec(text)?.[1], values, mistakes: mistakes.list() };
+}
+
+function readDocument({ hash, values, mistakes }: Printed, file: string): Reading {
+  const [origin, problems] = [fileOrigin(file), new Diagnostics()];
+  for (const { message, remedy, line } of mistakes)
     problems.error(origin, `${message}, at line ${line} of a document that is made from this file`, remedy);
-  return { objects: documents.flatMap(({ value }) => manifestsIn({ value, origin }, false, problems)), problems };
+  const objects = values.flatMap((value) => manifestsIn({ value, origin }, false, problems));
+  for (const [index, { object }] of objects.entries()) withFingerprint(object, `${hash} ${index}`);
+  return { objects, problems };
 }
 
 /**

@@ -1,9 +1,9 @@
-import { availableParallelism } from 'node:os';
-import { getOrCreate, groupBy, mapConcurrently, mapValues } from '../../core/collections.js';
+import { getOrCreate, mapConcurrently, mapValues, splitBy } from '../../core/collections.js';
 import { catchFailure, Diagnostics, failure } from '../../core/diagnostics.js';
 import type { Content, Fleet } from '../../core/model/fleet.js';
 import type { Demand, FileRequest, SourceFiles, SourceRequest, Sources } from '../../core/model/sources.js';
 import { fileOrigin } from '../../core/origin.js';
+import { type Resources, threadsFor } from '../../system/resources.js';
 import { withScratch } from '../../system/store/scratch.js';
 import { FILE_EMPTY } from '../files.js';
 import { joinContent, readManifests } from '../workloads/manifests.js';
@@ -15,6 +15,7 @@ export async function readSources(
   { root, settings, teams }: Pick<Fleet, 'root' | 'settings' | 'teams'>,
   demands: readonly Demand[],
   diagnostics: Diagnostics,
+  { cache, jobs }: Resources,
   filesRoot = root,
 ): Promise<Sources> {
   const folders = new Map<string, SourceFolder>();
@@ -23,25 +24,26 @@ export async function readSources(
     getOrCreate(folders, workload.name, () => SourceFolder.ofFleet({ root: filesRoot, settings, teams }, workload));
   const read = async (request: SourceRequest, problems: Diagnostics): Promise<Content> => {
     if (request.type === 'file') return readListedFile(request, folderOf(request), problems);
-    generator ??= import('./generator.js').then(({ Generator }) => new Generator(root, settings));
+    generator ??= import('./generator.js').then(({ Generator }) => new Generator(root, settings, cache));
     return (await generator).generate(request, folderOf(request), problems);
   };
 
   const contents = new Map<SourceRequest, Content>();
   // An error names the policies that gave the values, so requests from different policies are grouped apart.
-  const groups = groupBy(demands, ({ request }) =>
+  const groups = splitBy(demands, ({ request }) =>
     request.type === 'chart' ? [request.key, ...request.policies.map(({ name }) => name)].join() : request.key,
   );
   try {
-    await mapConcurrently([...groups.values()], availableParallelism(), async (group) => {
-      const request = group[0]?.request;
-      if (!request) return;
+    const results = await mapConcurrently(groups, threadsFor(jobs), async (group) => {
       const problems = new Diagnostics();
-      const content = await catchFailure(problems, () => read(request, problems));
+      return { group, problems, content: await catchFailure(problems, () => read(group[0].request, problems)) };
+    });
+    // In the order of the demands, whichever finished first.
+    for (const { group, problems, content } of results) {
+      const [{ request }] = group;
       if (content && !problems.hasErrors) contents.set(request, content);
       for (const { cluster } of group) diagnostics.include(problems, cluster, request.workload.name);
-    });
-    if (!diagnostics.hasErrors) (await generator)?.context.cache.save();
+    }
   } finally {
     (await generator)?.context.scratch.close();
   }
@@ -61,8 +63,9 @@ export function readStoredSources(
   { files, links }: SourceFiles,
   demands: readonly Demand[],
   diagnostics: Diagnostics,
+  resources: Resources,
 ): Promise<Sources> {
-  return withScratch((scratch) => readSources(fleet, demands, diagnostics, scratch.make(files, links)));
+  return withScratch((scratch) => readSources(fleet, demands, diagnostics, resources, scratch.make(files, links)));
 }
 
 /** Helm and Kustomize take most empty files in silence. Vendored ones are not the user's to correct. */

@@ -2,10 +2,10 @@ import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import type { Settings } from '../../core/model/settings.js';
 import { at, type Origin } from '../../core/origin.js';
+import type { Cache } from '../../system/cache.js';
 import type { Program } from '../../system/programs/locate.js';
 import { type Answer, quoting } from '../../system/programs/run.js';
 import { Scratch } from '../../system/store/scratch.js';
-import { Cache } from './cache.js';
 import type { SourceFolder } from './folder.js';
 import type { Vendored } from './lock.js';
 import { OutputReader } from './output.js';
@@ -23,29 +23,30 @@ export interface WorkloadFiles {
 
 /** What the runs of Helm and Kustomize in one build share. */
 export class ToolContext {
-  readonly cache: Cache;
   readonly scratch = new Scratch();
-  readonly reader = new OutputReader();
+  readonly reader: OutputReader;
   private readonly versions = new Map<string, Promise<string>>();
 
   constructor(
     readonly root: string,
     private readonly settings: Pick<Settings, 'tools' | 'origin'>,
+    private readonly cache: Cache,
   ) {
-    this.cache = new Cache(root);
+    this.reader = new OutputReader(cache);
   }
 
   /** The version is itself cached, by the program's file, so that a warm build starts no process. */
   versionOf(tool: Tool, neededBy: Origin): Promise<string> {
     const { name, path, fingerprint } = tool.program;
     const ask = async (): Promise<string> => {
-      const answer = await tool.version();
-      if ('output' in answer) return answer.output;
-      throw failure(quoting(`${path} does not work`, answer.complaint), `Install ${name} again.`, neededBy);
+      const known = fingerprint && this.cache.get<string>(fingerprint);
+      const answer = known ? { output: known } : await tool.version();
+      if ('complaint' in answer)
+        throw failure(quoting(`${path} does not work`, answer.complaint), `Install ${name} again.`, neededBy);
+      if (fingerprint && !known) this.cache.set(fingerprint, answer.output);
+      return answer.output;
     };
-    return getOrCreate(this.versions, path, async () =>
-      this.checkPin(tool.program, await (fingerprint === undefined ? ask() : this.cache.remember(fingerprint, ask))),
-    );
+    return getOrCreate(this.versions, path, async () => this.checkPin(tool.program, await ask()));
   }
 
   /** kubectl stands in for Kustomize, and prints that version after its own. */

@@ -3,7 +3,8 @@ import type { Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
 import { at } from '../../core/origin.js';
 import { askGit, git } from '../../system/programs/git.js';
-import { hasFile, readTree } from '../../system/store/git/objects.js';
+import { lazyTree } from '../../system/store/git/lazy-tree.js';
+import { hasFile } from '../../system/store/git/objects.js';
 import { findRemote, knownTip, trackingRef } from '../../system/store/git/remote.js';
 import {
   abbreviate,
@@ -26,7 +27,7 @@ import { outputHistory } from './trailer.js';
 export async function publishedTree(root: string, settings: Settings): Promise<Tree> {
   const repository = await openRepository(root);
   const tip = await knownOutputTip(repository, settings);
-  if (tip !== undefined) return readTree(repository, tip, '');
+  if (tip !== undefined) return lazyTree(repository, tip, '');
   return renderedAt(repository, await findCommit(repository, 'HEAD'), settings);
 }
 
@@ -41,7 +42,7 @@ export interface OutputInGit {
 export async function baseTree(root: string, settings: Settings, ref: string): Promise<Tree> {
   const repository = await openRepository(root);
   const { commit, folder } = await outputOfRef(repository, settings, ref);
-  return readTree(repository, commit, folder);
+  return lazyTree(repository, commit, folder);
 }
 
 /** The output that goes with a commit. With `output.branch`, that may be a commit of either branch. */
@@ -58,7 +59,7 @@ export async function outputOfRef(repository: Repository, settings: Settings, re
 }
 
 export function renderedAt(repository: Repository, commit: string | undefined, settings: Settings): Promise<Tree> {
-  return readTree(repository, commit, pathIn(repository, settings.paths.rendered));
+  return lazyTree(repository, commit, pathIn(repository, settings.paths.rendered));
 }
 
 /** The tip of `output.branch`, if that is set and has been published to. */

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { type FanfoldError, failure } from '../../core/diagnostics.js';
 
@@ -15,6 +16,7 @@ export interface GitResult {
   readonly stderr: string;
 }
 
+const PUT_RIGHT = 'Put right what git reports, then run the command again.';
 const SILENCE_LIMIT_MS = 10 * 60_000;
 
 /** A git hook or alias sets these for its own repository. We want the repository that holds the folder. */
@@ -56,7 +58,15 @@ export async function tryGit(folder: string, args: readonly string[], options: G
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
   const result = await tryGit(folder, args, options);
   if (result.exitCode === 0) return result.stdout;
-  throw gitFailure(`git ${args[0]} failed`, 'Put right what git reports, then run the command again.', result);
+  throw gitFailure(`git ${args[0]} failed`, PUT_RIGHT, result);
+}
+
+/** The same, for a caller that cannot wait. simple-git has no such call. */
+export function gitBytesNow(folder: string, args: readonly string[], input: string): Buffer {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !NOT_INHERITED.test(key)));
+  const { status, stdout, stderr, error } = spawnSync('git', args, { cwd: folder, env, input, maxBuffer: Infinity });
+  if (status === 0) return stdout;
+  throw gitFailure(`git ${args[0]} failed`, PUT_RIGHT, { stderr: error?.message ?? stderr.toString() });
 }
 
 /** The same as text, without its last newline. */

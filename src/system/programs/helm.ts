@@ -17,6 +17,11 @@ export type Release = {
   readonly checksSchema: boolean;
 };
 
+export interface RunOptions {
+  readonly withCrds: boolean;
+  readonly timeZone?: string;
+}
+
 const FETCH_TIMEOUT_MS = 5 * 60_000;
 
 export class Helm {
@@ -39,9 +44,9 @@ export class Helm {
   }
 
   /** `home` is an empty folder, which stands in for the user's settings, plugins and clusters. */
-  template(chart: string, release: Release, home: string, timeZone = 'UTC'): Promise<Answer> {
+  template(chart: string, release: Release, home: string, { withCrds, timeZone = 'UTC' }: RunOptions): Promise<Answer> {
     const flags = [
-      '--include-crds',
+      ...(withCrds ? ['--include-crds'] : []),
       '--skip-tests',
       '--values=-',
       `--namespace=${release.namespace}`,

@@ -1,7 +1,9 @@
-import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
 import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import { STAGING_FOLDER, type Tree } from '../../core/model/tree.js';
+import { type FileContent, STAGING_FOLDER, type Tree } from '../../core/model/tree.js';
+import { CLOCK_STEP_MS } from '../cache.js';
+import { lstatOf } from './entries.js';
 
 /**
  * A folder that Fanfold writes, such as the output. A missing one is empty, and a link is listed but never read.
@@ -36,23 +38,39 @@ export function diskTree(folder: string): Tree {
     },
     pathsIn,
     read: (path) => (isReadable(path) ? readFileSync(`${folder}/${path}`, 'utf8') : undefined),
-    holds: (path, text) => isReadable(path) && fileHolds(`${folder}/${path}`, text),
+    holds: (path, content) => isReadable(path) && fileHolds(`${folder}/${path}`, content),
+    stamps: {
+      place: 'on disk',
+      of(path) {
+        const found = isReadable(path) ? lstatOf(`${folder}/${path}`) : undefined;
+        return found && { id: stampOf(found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
+      },
+    },
   };
+}
+
+/** No program can write to a file, or put another in its place, and keep its `ctime`. */
+export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${ino} ${size} ${Math.floor(mtimeMs)} ${Math.floor(ctimeMs)}`;
 }
 
 let scratch = Buffer.alloc(0);
 
 /** Compares bytes in one reused buffer: decoding a whole output into strings costs as much as writing it. */
-function fileHolds(file: string, text: string): boolean {
-  // Room for the text (up to three bytes a character), the file, and one more byte to see that the file ends there.
-  if (scratch.length < text.length * 6 + 1) scratch = Buffer.allocUnsafe(text.length * 6 + 1);
-  const size = scratch.write(text);
+function fileHolds(file: string, content: FileContent): boolean {
   const descriptor = openSync(file, 'r');
-  try {
+  const parts = content.parts();
+  const goesOnWith = (part: string | Buffer, index: number): boolean => {
+    const bytes = typeof part === 'string' ? Buffer.from(part) : part;
+    // One more byte shows that the file ends there.
+    const asked = bytes.length + (index === parts.length - 1 ? 1 : 0);
+    if (scratch.length < asked) scratch = Buffer.allocUnsafe(asked);
     return (
-      readSync(descriptor, scratch, size, size + 1, 0) === size &&
-      scratch.compare(scratch, 0, size, size, 2 * size) === 0
+      readSync(descriptor, scratch, 0, asked, null) === bytes.length && bytes.compare(scratch, 0, bytes.length) === 0
     );
+  };
+  try {
+    return parts.every(goesOnWith);
   } finally {
     closeSync(descriptor);
   }

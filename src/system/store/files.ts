@@ -31,5 +31,5 @@ export function writeFiles(folder: string, files: ReadonlyMap<string, string | B
   const changes = [...contents].map(
     ([path, content]) => ({ path, action: content === null ? 'delete' : 'update' }) as const,
   );
-  applyChanges(root, changes, { read: (path) => contents.get(path) ?? undefined });
+  applyChanges(root, changes, { content: (path) => ({ parts: () => [contents.get(path) ?? ''] }) });
 }

@@ -1,9 +1,21 @@
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  appendFileSync,
+  chmodSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import { type ChangeSet, STAGING_FOLDER } from '../../core/model/tree.js';
+import { type ChangeSet, type FileContent, STAGING_FOLDER } from '../../core/model/tree.js';
 import { confirmClaims } from './claims.js';
+import { stampOf } from './disk.js';
 import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
 import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';
 
@@ -12,26 +24,27 @@ import { carryOut, type Journal, journalFile, readJournal, writeJournal } from '
 // if this one is killed.
 
 interface Contents {
-  read(path: string): string | Buffer | undefined;
+  content(path: string): Pick<FileContent, 'parts'> | undefined;
 }
 
-/** Applies the changes to `folder`, taking new content from `next`. The caller holds the lock. */
+/** Applies the changes to `folder`, and gives the stamps of those new files that have a firm one. The caller holds the lock. */
 export function applyChanges(
   folder: string,
   changes: ChangeSet,
   next: Contents,
   onProgress?: (done: number) => void,
-): void {
+): Map<string, string> {
   confirmClaims();
   recover(folder);
-  if (changes.length === 0) return;
+  if (changes.length === 0) return new Map();
   const staging = `${folder}/${STAGING_FOLDER}`;
   const created = mkdirSync(folder, { recursive: true });
+  const staged = new Map<string, Stats>();
   let journal: Journal;
   try {
     mkdirSync(staging);
     writeFileSync(`${staging}/.gitignore`, '*\n');
-    journal = stage(folder, changes, next, onProgress);
+    journal = stage(folder, changes, next, staged, onProgress);
     checkWritable(folder, journal);
     confirmClaims();
     writeJournal(folder, journal);
@@ -39,7 +52,10 @@ export function applyChanges(
     rmSync(created ?? staging, { recursive: true, force: true });
     throw error;
   }
+  // Nobody can edit a file before it is moved into place. So an edit gets another time than a file older than the journal.
+  const { ctimeMs } = lstatSync(journalFile(folder));
   carryOut(folder, journal);
+  return new Map([...staged].flatMap(([path, stats]) => (stats.ctimeMs < ctimeMs - 1 ? [[path, stampOf(stats)]] : [])));
 }
 
 /** Whether a killed command left the folder partly changed. */
@@ -58,7 +74,13 @@ export function recover(folder: string): void {
   rmSync(staging, { recursive: true });
 }
 
-function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: (done: number) => void): Journal {
+function stage(
+  folder: string,
+  changes: ChangeSet,
+  next: Contents,
+  stats: Map<string, Stats>,
+  onProgress?: (done: number) => void,
+): Journal {
   const deletions = new Set(changes.filter(({ action }) => action === 'delete').map(({ path }) => path));
   const moves = new Map<string, number>();
   const folders = new Map<string, boolean>();
@@ -75,8 +97,8 @@ function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: 
   for (const [done, { action, path }] of changes.entries()) {
     onProgress?.(done);
     if (action === 'delete') continue;
-    const content = next.read(path);
-    if (content === undefined) throw new Error(`there is no content for ${path}`);
+    const [first, ...rest] = next.content(path)?.parts() ?? [];
+    if (first === undefined) throw new Error(`there is no content for ${path}`);
     const moved = ancestorsOf(path).find((ancestor) => !isFolder(ancestor)) ?? path;
     const isNewFolder = moved !== path;
     const old = moves.has(moved) ? undefined : lstatOf(`${folder}/${moved}`);
@@ -85,7 +107,10 @@ function stage(folder: string, changes: ChangeSet, next: Contents, onProgress?: 
     const top = `${folder}/${STAGING_FOLDER}/${getOrCreate(moves, moved, () => moves.size)}`;
     const staged = top + path.slice(moved.length);
     if (isNewFolder) makeFolder(dirname(staged), top);
-    writeFileSync(staged, content);
+    writeFileSync(staged, first);
+    for (const part of rest) appendFileSync(staged, part);
+    // A file that is moved by itself gets a new stamp.
+    if (isNewFolder) stats.set(path, lstatSync(staged));
     if (!isNewFolder && old?.isFile()) chmodSync(staged, old.mode);
   }
   return { deletions: [...deletions], moves: [...moves.keys()] };

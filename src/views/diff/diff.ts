@@ -26,7 +26,7 @@ import type { Stages } from './since/earlier.js';
 import type { SinceOptions } from './since/since.js';
 import { changedClusters, stopsOf } from './since/stops.js';
 
-export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits'> {
+export interface DiffOptions extends Pick<BuildOptions, 'root' | 'traits' | 'jobs'> {
   /** Compares with the output that goes with this git ref, instead of the previous output. */
   readonly base?: string;
   /** Compares with the dumps in this folder, `<cluster>.json` or `.yaml`, instead of the previous output. */
@@ -45,12 +45,12 @@ export interface DiffResult {
 }
 
 export async function reviewChanges(options: DiffOptions, stages: Stages): Promise<DiffResult> {
-  const { root, traits, base, live, since, fallBack, clusters = [] } = options;
+  const { root, traits, jobs, base, live, since, fallBack, clusters = [] } = options;
   if ([base, live, since].filter((each) => each !== undefined).length > 1) {
     throw failure('a diff has one thing to compare with', 'Give only one of base, live and since.');
   }
-  if (since !== undefined) return reviewSince({ root, traits, since, fallBack }, clusters, stages);
-  const plan = await stages.plan(await stages.prepare({ root, traits }), { root, traits });
+  if (since !== undefined) return reviewSince({ root, traits, jobs, since, fallBack }, clusters, stages);
+  const plan = await stages.plan(await stages.prepare({ root, traits, jobs }), { root, traits, jobs });
   const { fleet, previous } = plan;
   const diagnostics = new Diagnostics();
   for (const warning of plan.diagnostics) diagnostics.add(warning);

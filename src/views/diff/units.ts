@@ -3,6 +3,7 @@ import { equal } from '../../core/json.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import type { SealedFile } from '../../core/model/fleet.js';
 import { count, listSome } from '../../core/words.js';
+import { type ManifestsFile } from '../../output/manifests-reader.js';
 import type { Output, StoredObject, UnitFiles } from '../../output/output.js';
 import type { Findings } from './findings.js';
 import { withoutEnvValues } from './image-bumps.js';
@@ -21,8 +22,8 @@ export class UnitComparer {
     CACHED_DOCUMENTS,
   );
   private readonly recent: {
-    readonly before: string;
-    readonly after: string;
+    readonly before: ManifestsFile;
+    readonly after: ManifestsFile;
     readonly recorders: readonly Recorder[];
   }[] = [];
 
@@ -39,7 +40,6 @@ export class UnitComparer {
     for (const record of recorders) record(cluster);
   }
 
-  /** Caches in a short list, because comparing a file with a few others is faster than hashing it. */
   private cachedRecorders(before: UnitFiles, after: UnitFiles): readonly Recorder[] {
     const known = this.recent.find((each) => each.before === before.manifests && each.after === after.manifests);
     if (known) return known.recorders;
@@ -75,7 +75,7 @@ interface Side {
 }
 
 export function differingDocuments(before: UnitFiles, after: UnitFiles): [Side, Side] {
-  const [old, now] = withoutShared(before.documents(), after.documents());
+  const [old, now] = withoutShared(before.manifests.documents(), after.manifests.documents());
   const unlike = (these: UnitFiles, those: UnitFiles): Document[] =>
     sealedDocuments(these.sealed.filter((file) => !those.sealed.some((other) => isSameFile(file, other))));
   return [

@@ -5,7 +5,6 @@ import { describeObject, type KubeObject } from '../../core/kube/object.js';
 import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../core/kube/workload-kinds.js';
 import { count, listSome } from '../../core/words.js';
-import { isIntact } from '../../output/files.js';
 import { isWorkloadUnit } from '../../output/layout.js';
 import { indexFile, Output, type UnitFiles } from '../../output/output.js';
 import { readBlobs } from '../../system/store/git/objects.js';
@@ -61,14 +60,14 @@ export async function summarise(
     const filesOf = (unit: string): UnitFiles =>
       getOrCreate(read, unit, () => {
         const files = output.files(ALL, unit);
-        const documents = files.documents();
+        const documents = files.manifests.documents();
         return { ...files, documents: () => documents };
       });
     for (const group of batch) {
       const [{ workload, before, after }] = group;
       const [old, now] = [unitOf(before), unitOf(after)];
       const { manifests } = filesOf(now);
-      const isEdited = manifests !== '' && !isIntact(manifests);
+      const isEdited = manifests.hash() === undefined;
       const words =
         isWorkloadUnit(workload) && (before.size === 0 || after.size === 0)
           ? {

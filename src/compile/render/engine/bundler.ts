@@ -6,13 +6,14 @@ import { describeObject, identityKey, identityOf, isNamespace, type KubeObject }
 import { applyRank } from '../../../core/kube/order.js';
 import type { Workload } from '../../../core/model/fleet.js';
 import { fileAndLine } from '../../../core/origin.js';
+import { toManifest } from '../../../output/manifest.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
 import { adaptForSync, ignoreExtraneous, type SyncContext } from '../../sync/adapt.js';
 import { checkFilling, checkSealed, checkSyncable } from '../../sync/check.js';
 import { prunes } from '../../sync/settings.js';
 import { markUnobserved } from '../../sync/unobserved.js';
 import { passOfFlux, shieldFromFlux } from '../../sync/variables.js';
-import { type Bundle, type NamespaceClaim, type RenderedObject, toManifest, withRevision } from '../bundle.js';
+import { type Bundle, type NamespaceClaim, type RenderedObject, withRevision } from '../bundle.js';
 import { type Inspection, inspect } from './inspect.js';
 import type { ObjectState } from './object-state.js';
 import { layOutSealed } from './sealed-layout.js';
@@ -87,11 +88,11 @@ export class Bundler {
     const isUnpruned = isNamespace(flagged) && !prunes(this.sync.settings.sync) && prunes(this.sync.output.sync ?? {});
     const object = adaptForSync(created || isUnpruned ? this.asKept(flagged) : flagged, this.sync);
     checkSyncable(object, origin, this.sync, problems);
-    const { key, digest, text } = toManifest(object, workload, this.inspection.serialiser);
+    const { key, digest } = toManifest(object, workload, this.inspection.serialiser);
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
     const finished = {
-      rendered: { object, key, digest, text, origin, source, flags, clusterKey, ...recent },
+      rendered: { object, key, digest, workload, text: undefined, origin, source, flags, clusterKey, ...recent },
       rank: applyRank(object),
       claim: isNamespace(object)
         ? { workload, object, origin, created, ...recent, ...(isUnpruned && { isUnpruned }) }

@@ -18,8 +18,8 @@ export function toYaml(value: Json): string {
 
 /** Writes values as JSON or YAML, and caches the text of the parts that they share. */
 export class Serialiser {
-  private readonly jsonTexts = new RecentCache<Collection | string, string>();
-  private readonly yamlStrings = new RecentCache<string, string>();
+  private readonly jsonTexts = textCache<Collection | string>();
+  private readonly yamlStrings = textCache<string>();
   /** By depth, since the text holds its indentation. */
   private readonly yamlTexts: RecentCache<Collection, string>[] = [];
   /** Counts the unwritable parts seen. A value that holds one is never cached, so that it is counted every time. */
@@ -86,7 +86,7 @@ export class Serialiser {
   private yamlOf(value: Json, depth: number): string {
     if (typeof value === 'string') return this.yamlString(value, depth);
     if (!isCollection(value)) return String(value);
-    const texts = (this.yamlTexts[depth] ??= new RecentCache());
+    const texts = (this.yamlTexts[depth] ??= textCache());
     const known = texts.get(value);
     if (known !== undefined) return known;
     const text = isList(value) ? this.yamlList(value, depth) : this.yamlMap(value, depth);
@@ -130,6 +130,10 @@ export class Serialiser {
     this.seed = (Math.imul(this.seed, 1664525) + 1013904223) | 0;
     return this.seed >>> 28 === 0;
   }
+}
+
+function textCache<Key>(): RecentCache<Key, string> {
+  return new RecentCache(8192, ({ length }) => 1 + (length >> 11));
 }
 
 function isCollection(value: Json): value is Collection {

@@ -109,11 +109,15 @@ export function documentOf({ files, path }: Pick<Chart, 'files' | 'path'>, file:
   return document ?? { value: null, origin: fileOrigin(`${path}/${file}`) };
 }
 
+/** The file that lists a chart's dependencies, or the one that locks them. */
+export function declaredDependencies(chart: Chart, ending: 'yaml' | 'lock' = 'yaml'): Document {
+  return documentOf(chart, `${chart.files.has('requirements.yaml') ? 'requirements' : 'Chart'}.${ending}`);
+}
+
 /** Uses the versions in the chart's own lock file, where they satisfy the range. */
 export function dependenciesOf(chart: Chart): Dependency[] {
-  const stem = chart.files.has('requirements.yaml') ? 'requirements' : 'Chart';
-  const { value, origin } = documentOf(chart, `${stem}.yaml`);
-  const locked = listAt(documentOf(chart, `${stem}.lock`).value, 'dependencies');
+  const { value, origin } = declaredDependencies(chart);
+  const locked = listAt(declaredDependencies(chart, 'lock').value, 'dependencies');
   return listAt(value, 'dependencies').map((entry, index) => {
     const name = stringAt(entry, 'name') ?? '';
     const written = getIn(entry, ['version']);

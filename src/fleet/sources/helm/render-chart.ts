@@ -1,18 +1,18 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate } from '../../../core/collections.js';
+import { fromFirstSuccess, getOrCreate } from '../../../core/collections.js';
 import { Diagnostics, failure } from '../../../core/diagnostics.js';
 import type { Json } from '../../../core/json.js';
 import type { Content, SourceObject } from '../../../core/model/fleet.js';
 import type { ChartRequest } from '../../../core/model/sources.js';
 import { fileAndLine } from '../../../core/origin.js';
 import { listSome } from '../../../core/words.js';
-import { Helm, type Release } from '../../../system/programs/helm.js';
+import { Helm, type Release, type RunOptions } from '../../../system/programs/helm.js';
 import { type Answer, quoting } from '../../../system/programs/run.js';
 import type { FileContents } from '../folder.js';
 import { readLeniently } from '../lenient.js';
 import { chartSource } from '../lock.js';
-import { contentOf } from '../output.js';
+import { contentOf, type Printed } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
 import { type Actions, actionsOf, adapted, asksForApis } from './adapt.js';
@@ -20,7 +20,8 @@ import { asServed, ownApis } from './apis.js';
 import type { Rewrites } from './calls.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
 import { schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
-import { stableOutput } from './stability.js';
+import { Shortcut, switchesIn } from './shortcut.js';
+import { type Runner, stableOutput } from './stability.js';
 import { withoutTwins } from './twins.js';
 import { valuesFor } from './values.js';
 
@@ -30,6 +31,9 @@ interface Loaded {
   readonly digest: Json;
   readonly checksSchema: boolean;
   readonly warnings: Diagnostics;
+  readonly shortcut: Shortcut;
+  /** The APIs that its own CRDs add, by its switches and the APIs that it is told of. */
+  readonly brought: Map<string, Promise<string[]>>;
 }
 
 /** Helm's error output. Requests that share a run each add their own policies to the message. */
@@ -42,8 +46,8 @@ export class ChartRenderer {
   constructor(private readonly context: ToolContext) {}
 
   async render(request: ChartRequest, files: WorkloadFiles, problems: Diagnostics): Promise<Content> {
-    const { cache } = this.context;
-    const { chart, digest, checksSchema, warnings } = await this.load(request, files);
+    const { reader } = this.context;
+    const { chart, digest, checksSchema, warnings, shortcut, brought } = await this.load(request, files);
     problems.include(warnings);
     const release: Release = {
       name: request.releaseName,
@@ -57,27 +61,28 @@ export class ChartRenderer {
     const helm = Helm.find(this.context.root, request.origin);
     const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest];
     const actions = actionsOf(chart, release.values);
-    const outputFor = (given: Release, found: Diagnostics): Promise<string> =>
-      stableOutput(
-        {
-          actions: [actions],
-          run: (rewrites, timeZone) => this.run(helm, chart, actions, rewrites, given, timeZone),
-          remember: (name, make) => cache.remember([...inputs, given, name], make),
-          objectsIn: (output, found) => this.objectsIn(output, chart, found),
-        },
-        found,
-      ).catch((error: unknown) => {
-        if (!(error instanceof HelmError)) throw error;
-        const defaults = withSubcharts(chart).flatMap(({ files }) =>
-          readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
-        );
-        throw explain(redact(error.message, secretsInValues([release.values, ...defaults])), request);
-      });
-    const first = await outputFor(release, problems);
+    const switches = switchesIn(release.values, chart);
+    const outputFor = async (given: Release, found: Diagnostics): Promise<readonly Printed[]> => {
+      const run = (rewrites: Rewrites, options: RunOptions): Promise<Answer> =>
+        this.run(helm, chart, actions, rewrites, given, options);
+      const quick = await reader.remember([...inputs, given], () =>
+        shortcut.output(switches, actions, (rewrites, withCrds) => run(rewrites, { withCrds })),
+      );
+      const runner: Runner = {
+        actions: [actions],
+        run: async (rewrites, timeZone) => reader.split(outputOf(await run(rewrites, { withCrds: true, timeZone }))),
+        remember: (name, make) => reader.remember([...inputs, given, name], make),
+        objectsIn: (output, found) => this.objectsIn(output, chart, found),
+      };
+      return quick ?? stableOutput(runner, found).catch((error: unknown) => rethrow(error, request, chart, release));
+    };
     const own = asksForApis(actions)
-      ? ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis)
+      ? await fromFirstSuccess(brought, `${switches} ${release.apis.join()}`, async () => {
+          const first = await outputFor(release, new Diagnostics());
+          return ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis);
+        })
       : [];
-    const output = own.length > 0 ? await outputFor({ ...release, apis: [...release.apis, ...own] }, problems) : first;
+    const output = await outputFor({ ...release, apis: [...release.apis, ...own] }, problems);
     const objects = withoutTwins(this.objectsIn(output, chart, problems), release.namespace, problems);
     return contentOf(objects, () => allFilesOf(chart), 'Helm', problems);
   }
@@ -92,7 +97,8 @@ export class ChartRenderer {
         warnings.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
       }
       warnOfWrongVersions(chart, warnings);
-      return { chart, digest: digestOfChart(chart), checksSchema: externalSchemas.length === 0, warnings };
+      const shared = { shortcut: new Shortcut(this.context.reader), brought: new Map() };
+      return { chart, digest: digestOfChart(chart), checksSchema: externalSchemas.length === 0, warnings, ...shared };
     });
   }
 
@@ -102,12 +108,12 @@ export class ChartRenderer {
     actions: Actions,
     rewrites: Rewrites,
     release: Release,
-    timeZone?: string,
-  ): Promise<string> {
+    options: RunOptions,
+  ): Promise<Answer> {
     const key = JSON.stringify([[...rewrites], actions.inData]);
     const copies = getOrCreate(this.copies, chart, () => new Map());
     const copy = await getOrCreate(copies, key, async () => this.copy(helm, await adapted(chart, actions, rewrites)));
-    return outputOf(await helm.template(copy, release, this.context.scratch.make(), timeZone));
+    return helm.template(copy, release, this.context.scratch.make(), options);
   }
 
   /** Lays a chart out as `helm dependency build` would leave it. */
@@ -124,11 +130,10 @@ export class ChartRenderer {
     return folder;
   }
 
-  private objectsIn(output: string, chart: Chart, problems: Diagnostics): SourceObject[] {
+  private objectsIn(output: readonly Printed[], chart: Chart, problems: Diagnostics): SourceObject[] {
     // Helm names the source only above the first document of a file of CRDs.
     let file = chart.path;
-    const fileOf = (document: string): string => {
-      const source = /^# Source: [^/\n]+\/(.+)/.exec(document)?.[1];
+    const fileOf = ({ source }: Printed): string => {
       if (source !== undefined) file = locate(chart, source);
       return file;
     };
@@ -156,12 +161,19 @@ function outputOf(answer: Answer): string {
   throw new HelmError(answer.complaint);
 }
 
-function explain(complaint: string, { workload, origin, policies, valuesFiles }: ChartRequest): Error {
+/** Says whose values Helm failed on, and hides the secrets among them. */
+function rethrow(error: unknown, request: ChartRequest, chart: Chart, { values }: Release): never {
+  if (!(error instanceof HelmError)) throw error;
+  const { workload, origin, policies, valuesFiles } = request;
+  const defaults = withSubcharts(chart).flatMap(({ files }) =>
+    readLeniently(files.get('values.yaml') ?? '', '', new Diagnostics()).map(({ value }) => value),
+  );
+  const complaint = redact(error.message, secretsInValues([values, ...defaults]));
   const valueSources = [
     ...valuesFiles.map(({ path }) => path),
     ...policies.map((policy) => `TraitPolicy ${policy.name} (${fileAndLine(policy.origin)})`),
   ];
   const given = valueSources.length > 0 ? `, with values from ${listSome(valueSources, valueSources.length)}` : '';
   const message = quoting(`Helm could not render workload ${workload.name}${given}`, complaint);
-  return failure(message, 'Correct the chart or its values.', origin);
+  throw failure(message, 'Correct the chart or its values.', origin);
 }

@@ -6,16 +6,19 @@ import { describeObject, keyOf } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import type { Origin } from '../../../core/origin.js';
 import { listSome } from '../../../core/words.js';
+import { isSameOutput, type Printed } from '../output.js';
 import { type Actions, CORRECTIONS, changedBy } from './adapt.js';
 import type { Rewrite, Rewrites } from './calls.js';
+
+type Output = readonly Printed[];
 
 /** One way to render charts, by Helm or through Kustomize. */
 export interface Runner {
   readonly actions: readonly Actions[];
-  run(rewrites: Rewrites, timeZone?: string): Promise<string>;
-  /** Caches a text under the runner's inputs and this name. */
-  readonly remember: (name: string, make: () => Promise<string>) => Promise<string>;
-  readonly objectsIn: (output: string, problems: Diagnostics) => SourceObject[];
+  run(rewrites: Rewrites, timeZone?: string): Promise<Output>;
+  /** Caches an output under the runner's inputs and this name. */
+  readonly remember: (name: string, make: () => Promise<Output>) => Promise<Output>;
+  readonly objectsIn: (output: Output, problems: Diagnostics) => SourceObject[];
 }
 
 /** Stand-ins for the clock and for a die. The two of each differ in every part, down to the day of the week. */
@@ -33,14 +36,14 @@ const HIGH: Rewrites = new Map([
  * What the charts give. Two runs that differ are an error. But two runs can agree by chance, as they do on the year
  * or on the throw of a die, so such a chart is also run with two fixed clocks and dice. If those differ, it is a warning.
  */
-export async function stableOutput(runner: Runner, problems: Diagnostics): Promise<string> {
+export async function stableOutput(runner: Runner, problems: Diagnostics): Promise<Output> {
   const { actions, remember, objectsIn } = runner;
   const [inTemplates, inData] = [actions.flatMap((each) => each.inTemplates), actions.flatMap((each) => each.inData)];
   if (changedBy([...inTemplates, ...inData], LOW).length === 0)
     return remember('output', () => runTwice((zone) => runner.run(CORRECTIONS, zone), objectsIn, false));
 
   // A chart may refuse a stand-in, as a date on which its licence has expired.
-  const runWith = (fixed: Iterable<[string, Rewrite]>, zone?: string): Promise<string> =>
+  const runWith = (fixed: Iterable<[string, Rewrite]>, zone?: string): Promise<Output> =>
     runner.run(new Map([...CORRECTIONS, ...fixed]), zone).catch(() => runner.run(CORRECTIONS, zone));
   const readsClock = changedBy(inTemplates, new Map([['now', clockAt('')]])).length > 0;
   const output = await remember('output', async () => {
@@ -60,15 +63,15 @@ export async function stableOutput(runner: Runner, problems: Diagnostics): Promi
 
 /** If a chart may read the clock, the second run has another second and date. */
 async function runTwice(
-  run: (timeZone?: string) => Promise<string>,
+  run: (timeZone?: string) => Promise<Output>,
   objectsIn: Runner['objectsIn'],
   readsClock: boolean,
-): Promise<string> {
+): Promise<Output> {
   const first = await run();
   if (readsClock) await sleep(1001 - (Date.now() % 1000));
   const farZone = new Date().getUTCHours() < 11 ? 'Etc/GMT+12' : 'Etc/GMT-14';
   const second = await run(readsClock ? farZone : undefined);
-  if (first === second) return first;
+  if (isSameOutput(first, second)) return first;
 
   const [ignored, problems] = [new Diagnostics(), new Diagnostics()];
   for (const { origin, what } of instabilities(objectsIn(first, ignored), objectsIn(second, ignored))) {

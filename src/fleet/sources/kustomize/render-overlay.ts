@@ -14,9 +14,9 @@ import { actionsOf, adapted } from '../helm/adapt.js';
 import { asServed } from '../helm/apis.js';
 import type { Rewrites } from '../helm/calls.js';
 import { warnOfWrongVersions, withoutOtherHooks } from '../helm/chart-checks.js';
-import { stableOutput } from '../helm/stability.js';
+import { type Runner, stableOutput } from '../helm/stability.js';
 import { readLeniently } from '../lenient.js';
-import { contentOf } from '../output.js';
+import { contentOf, type Printed } from '../output.js';
 import { redact, secretsInOverlay } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
 import { valuesAt } from './kustomization.js';
@@ -32,7 +32,7 @@ export async function renderOverlay(
   problems: Diagnostics,
   given?: readonly SourceObject[],
 ): Promise<Content> {
-  const { cache, scratch, reader } = context;
+  const { scratch, reader } = context;
   const overlay = await loadOverlay(request, fleet, remotes);
   const { kustomization, readsOutsideFolder, charts } = overlay;
   const files = given ? withResource(overlay, given) : overlay.files;
@@ -46,11 +46,12 @@ export async function renderOverlay(
   ];
   const capabilities = helm && request.capabilities && asServed(request.capabilities);
   if (helm) inputs.push(await context.versionOf(helm, request.origin), { ...capabilities });
-  const objectsIn = (text: string, found: Diagnostics): SourceObject[] => reader.read(text, () => kustomization, found);
+  const objectsIn = (output: readonly Printed[], found: Diagnostics): SourceObject[] =>
+    reader.read(output, () => kustomization, found);
 
   const values = helm ? valuesAmong(files, charts) : [];
   const used = charts.map((each) => ({ ...each, actions: actionsOf(each.chart, values) }));
-  const run = async (rewrites: Rewrites = new Map(), timeZone?: string): Promise<string> => {
+  const run = async (rewrites: Rewrites = new Map(), timeZone?: string): Promise<Printed[]> => {
     const changed = new Map(files);
     for (const { chart, folder, actions } of used)
       for (const [name, bytes] of (await adapted(chart, actions, rewrites)).files)
@@ -58,16 +59,16 @@ export async function renderOverlay(
     const copy = scratch.make(changed);
     const forCharts = helm && { program: helm.program, home: scratch.make(), timeZone, capabilities };
     const answer = await kustomize.build(join(copy, posix.dirname(kustomization)), readsOutsideFolder, forCharts);
-    if ('output' in answer) return answer.output;
+    if ('output' in answer) return reader.split(answer.output);
     const complaint = redact(answer.complaint.replaceAll(copy + sep, ''), secretsInOverlay(files));
     const message = quoting(`Kustomize could not build workload ${request.workload.name}`, complaint);
     throw failure(message, 'Correct the kustomization, or the file that it names.', fileOrigin(kustomization));
   };
-  const remember = (name: string, make: () => Promise<string>): Promise<string> => cache.remember([inputs, name], make);
+  const remember: Runner['remember'] = (name, make) => reader.remember([inputs, name], make);
   const actions = used.map((each) => each.actions);
   const output = await (helm
     ? stableOutput({ actions, run, remember, objectsIn }, problems)
-    : cache.remember(inputs, run));
+    : reader.remember(inputs, run));
   for (const { chart } of charts) warnOfWrongVersions(chart, problems);
   const objects = objectsIn(output, problems);
   return contentOf(helm ? withoutOtherHooks(objects, problems) : objects, () => files, 'Kustomize', problems);

@@ -3,7 +3,8 @@ import { own } from '../../../core/json.js';
 import { identityKey, identityOf, type KubeObject } from '../../../core/kube/object.js';
 import type { ClusterReport, ObjectReport } from '../../../core/model/reports.js';
 import { isWorkloadUnit, MANIFESTS } from '../../../output/layout.js';
-import { digestsIn, type StoredObject } from '../../../output/output.js';
+import { digestsIn } from '../../../output/manifests-reader.js';
+import { type StoredObject } from '../../../output/output.js';
 import type { Published } from '../../../output/published.js';
 import type { ComparedObject, Comparison, Witness } from './witness.js';
 

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { askGit, git } from '../../programs/git.js';
+import { idOf } from './lazy-tree.js';
 import { listEntries, modes } from './objects.js';
 import type { Repository } from './repository.js';
 
@@ -53,7 +53,7 @@ async function storeFiles(
       continue;
     }
     const bytes = typeof content === 'string' ? Buffer.from(content) : content;
-    const id = createHash(repository.hash).update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+    const id = idOf(repository, { parts: () => [bytes] });
     if (id === old?.id) continue;
     writes.push(`M ${old?.mode === modes.executable ? old.mode : modes.file} ${id} ${quote(path)}`);
     if (stored.has(id)) continue;

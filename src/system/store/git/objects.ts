@@ -10,6 +10,8 @@ export interface GitEntry {
   readonly path: string;
   readonly mode: string;
   readonly id: string;
+  /** In bytes, if that was asked for. */
+  readonly size?: number;
 }
 
 /** A path that differs between two commits, as the later one holds it. */
@@ -21,13 +23,25 @@ export interface GitChange extends GitEntry {
 const BLOBS_PER_CALL = 2000;
 
 /** The files below `folder` ('' is the top), with paths relative to it. A missing folder has none. */
-export async function listEntries({ top }: Repository, commit: string, folder: string): Promise<GitEntry[]> {
+export async function listEntries(
+  { top }: Repository,
+  commit: string,
+  folder: string,
+  { withSizes = false } = {},
+): Promise<GitEntry[]> {
   const prefix = folder === '' ? '' : `${folder}/`;
-  const listing = await git(top, ['ls-tree', '-r', '-z', commit, ...(prefix === '' ? [] : ['--', prefix])]);
+  const listing = await git(top, [
+    'ls-tree',
+    '-r',
+    '-z',
+    ...(withSizes ? ['-l'] : []),
+    commit,
+    ...(prefix === '' ? [] : ['--', prefix]),
+  ]);
   return splitAtNul(listing).map((line) => {
     const tab = line.indexOf('\t');
-    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
-    return { path: line.slice(tab + 1 + prefix.length), mode, id };
+    const [mode = '', , id = '', size] = line.slice(0, tab).split(/ +/);
+    return { path: line.slice(tab + 1 + prefix.length), mode, id, ...(withSizes && { size: Number(size) || 0 }) };
   });
 }
 
@@ -52,19 +66,26 @@ export async function readBlobs({ top }: Repository, ids: Iterable<string>): Pro
   const blobs = new Map<string, Buffer>();
   for (let first = 0; first < distinct.length; first += BLOBS_PER_CALL) {
     const batch = distinct.slice(first, first + BLOBS_PER_CALL);
-    const answer = await gitBytes(top, ['cat-file', '--batch', '--buffer'], { input: `${batch.join('\n')}\n` });
-    let offset = 0;
-    for (const id of batch) {
-      const start = answer.indexOf('\n', offset) + 1;
-      const end = start + Number(answer.toString('latin1', offset, start).split(' ')[2]);
-      if (!(start > 0 && end < answer.length)) {
-        throw failure(`git cannot read the object ${id}`, 'The clone is damaged or incomplete. Clone it again.');
-      }
-      blobs.set(id, answer.subarray(start, end));
-      offset = end + 1;
-    }
+    const answer = await gitBytes(top, CAT_BLOBS, { input: `${batch.join('\n')}\n` });
+    for (const [id, blob] of blobsIn(answer, batch)) blobs.set(id, blob);
   }
   return blobs;
+}
+
+export const CAT_BLOBS = ['cat-file', '--batch', '--buffer'];
+
+/** Takes apart what `CAT_BLOBS` printed for these ids. */
+export function* blobsIn(answer: Buffer, ids: readonly string[]): Generator<[string, Buffer]> {
+  let offset = 0;
+  for (const id of ids) {
+    const start = answer.indexOf('\n', offset) + 1;
+    const end = start + Number(answer.toString('latin1', offset, start).split(' ')[2]);
+    if (!(start > 0 && end < answer.length)) {
+      throw failure(`git cannot read the object ${id}`, 'The clone is damaged or incomplete. Clone it again.');
+    }
+    yield [id, answer.subarray(start, end)];
+    offset = end + 1;
+  }
 }
 
 export async function hasFile({ top }: Repository, commit: string, path: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { failure } from '../../../core/diagnostics.js';
+import { CACHE_FOLDER } from '../../cache.js';
 import { askGit, gitBytes } from '../../programs/git.js';
 import { isSafePath } from '../journal.js';
 import { withScratch } from '../scratch.js';
@@ -34,7 +35,8 @@ async function fill(repository: Repository, options: SnapshotOptions, root: stri
   const { commit, skip, needed } = options;
   const all = await listEntries(repository, commit, pathIn(repository, '.'));
   // Git can store a path that it would refuse to check out.
-  const entries = all.filter(({ path }) => isSafePath(path) && !skip.some((folder) => isWithin(folder, path)));
+  const left = [...skip, CACHE_FOLDER];
+  const entries = all.filter(({ path }) => !left.some((folder) => isWithin(folder, path)) && isSafePath(path));
   const ids = entries.filter(({ mode }) => mode !== modes.submodule).map(({ id }) => id);
   const blobs = await readBlobs(repository, ids);
   for (const folder of new Set(entries.map(({ path }) => dirname(path)))) {

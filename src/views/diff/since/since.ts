@@ -18,7 +18,7 @@ import { type RawSafeguard, safeguardChanges } from './safeguards.js';
 import { compareSources, type Sides } from './sources.js';
 import { teamsIn } from './teams.js';
 
-export interface SinceOptions extends Pick<PlanOptions, 'root' | 'traits'> {
+export interface SinceOptions extends Pick<PlanOptions, 'root' | 'traits' | 'jobs'> {
   readonly since: string;
   readonly fallBack?: boolean;
 }

@@ -40,8 +40,8 @@ function syncedDifferently({ before, after, paths }: Touched): string[] {
   return paths
     .filter((path) => isToolUnit(path.split('/')[1] ?? ''))
     .flatMap((path) => {
-      const old = new Set(splitDocuments(before.read(path) ?? ''));
-      return splitDocuments(after.read(path) ?? '').flatMap((text) =>
+      const old = new Set(splitDocuments(before.tree.read(path) ?? ''));
+      return splitDocuments(after.tree.read(path) ?? '').flatMap((text) =>
         old.has(text) ? [] : (SYNCED_FOLDER.exec(text)?.[1] ?? []),
       );
     });

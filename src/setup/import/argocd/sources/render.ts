@@ -1,4 +1,5 @@
 // The old side of the comparison. Nothing here looks at a draft.
+
 import { Diagnostics, failure } from '../../../../core/diagnostics.js';
 import { canonicalJson, getIn, objectAt, stringAt } from '../../../../core/json.js';
 import type { KubeObject } from '../../../../core/kube/object.js';
@@ -6,6 +7,7 @@ import { bytesToText } from '../../../../core/kube/yaml/text.js';
 import { fileOrigin } from '../../../../core/origin.js';
 import type { Chart } from '../../../../fleet/sources/helm/chart.js';
 import { readLeniently } from '../../../../fleet/sources/lenient.js';
+import type { Printed } from '../../../../fleet/sources/output.js';
 import { objectsIn } from '../../../../fleet/workloads/objects.js';
 import { type Context, pathFrom } from '../context.js';
 import { matcherOf } from '../globs.js';
@@ -44,15 +46,15 @@ export async function render(source: Source, context: Context): Promise<Rendered
     };
   }
   const { output, ...read } = await (source.type === 'helm' ? runHelm : runKustomize)(source, context);
-  const objects = context.reader.read(output, (document) => fileOf(document, source), problems);
+  const objects = context.reader.read(context.reader.split(output), (document) => fileOf(document, source), problems);
   problems.stopOnErrors();
   return { ...source, ...read, objects: objects.map(({ object, origin }) => ({ object, file: origin.source.file })) };
 }
 
 /** The nearest thing to the file that a program made a document from. */
-function fileOf(document: string, { type, path, spec, application }: Source): string {
+function fileOf({ source }: Printed, { type, path, spec, application }: Source): string {
   if (remoteChartOf(spec)) return application.origin.source.file;
-  const template = /^# Source: [^/\n]+\/(templates\/.+)/.exec(document)?.[1];
+  const template = source?.startsWith('templates/') ? source : undefined;
   return pathFrom(path, type === 'helm' ? (template ?? 'Chart.yaml') : 'kustomization.yaml');
 }
 

@@ -1,0 +1,104 @@
+// Gives the renderer its cache and its threads.
+import { deserialize, serialize } from 'node:v8';
+import { type Rendered, renderBatch, type Setting } from '../compile/render/engine/render-batch.js';
+import { createRegistry, isCoded, type Registry } from '../compile/render/registry.js';
+import type { RenderBatches } from '../compile/render/render.js';
+import type { Batch } from '../compile/render/variants.js';
+import { getOrCreate, unique } from '../core/collections.js';
+import { Diagnostics } from '../core/diagnostics.js';
+import { hashOfDocuments } from '../output/files.js';
+import type { Manifest } from '../output/manifest.js';
+import { shareOut } from '../system/pool.js';
+import { type Resources, threadsFor } from '../system/resources.js';
+
+/** A rendered batch as the cache keeps it, without any YAML. The hash of each file shows whether it needs that. */
+interface Packed {
+  readonly bytes: Uint8Array;
+  readonly hashes: readonly (string | undefined)[];
+}
+
+interface Shared {
+  readonly setting: Setting;
+  readonly schemas: readonly Batch['schemas'][];
+}
+
+type Task = Omit<Batch, 'schemas'> & { readonly schemas: number };
+type Answer = Packed & { readonly texts: readonly (string | undefined)[] };
+
+/** A thread pays for its start when it gets this many objects. */
+const OBJECTS_PER_THREAD = 15_000;
+
+export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
+  return async ({ batches, setting, registry, fingerprint, onDone }) => {
+    const results: Rendered[] = [];
+    const finish = (index: number, rendered: Rendered): void => {
+      results[index] = rendered;
+      onDone(index);
+    };
+    const missing = batches.flatMap((batch, index) => {
+      // Code can be neither sent to a thread nor made part of a key.
+      if (batch.variants.some(({ steps }) => steps.some(({ use }) => isCoded(use, registry)))) {
+        finish(index, renderBatch(batch, setting, registry));
+        return [];
+      }
+      const key = cache.isOn ? `batch ${fingerprint([batch, setting])}` : undefined;
+      const kept = key && cache.get<Packed>(key);
+      if (kept) finish(index, unpack(kept));
+      return kept ? [] : { batch, index, key, size: sizeOf(batch) };
+    });
+
+    const schemas = unique(missing.map(({ batch }) => batch.schemas));
+    const worthwhile = Math.floor(missing.reduce((sum, { size }) => sum + size, 0) / OBJECTS_PER_THREAD);
+    await shareOut(
+      missing.sort((a, b) => b.size - a.size),
+      {
+        routine: 'render',
+        shared: { setting, schemas } satisfies Shared,
+        helpers: Math.min(threadsFor(jobs), missing.length, jobs ?? worthwhile) - 1,
+        here({ batch, index, key }) {
+          const rendered = renderBatch(batch, setting, registry);
+          if (key) cache.set(key, pack(rendered));
+          finish(index, rendered);
+        },
+        send: ({ batch }): Task => ({ ...batch, schemas: schemas.indexOf(batch.schemas) }),
+        receive({ index, key }, { texts, ...packed }: Answer) {
+          if (key) cache.set(key, packed);
+          const rendered = unpack(packed);
+          for (const [place, manifest] of manifestsIn(rendered).entries()) manifest.text = texts[place];
+          finish(index, rendered);
+        },
+      },
+    );
+    return results;
+  };
+}
+
+const registries = new WeakMap<Setting, Registry>();
+
+/** What another thread does with a batch. */
+export function renderElsewhere(task: Task, { setting, schemas }: Shared): Answer {
+  const registry = getOrCreate(registries, setting, () => createRegistry(setting, [], new Diagnostics()));
+  const rendered = renderBatch({ ...task, schemas: schemas[task.schemas] as Batch['schemas'] }, setting, registry);
+  return { ...pack(rendered), texts: manifestsIn(rendered).map(({ text }) => text) };
+}
+
+function pack(rendered: Rendered): Packed {
+  const bytes = serialize(rendered);
+  return { bytes, hashes: rendered.bundles.map((bundle) => bundle && hashOfDocuments(bundle.objects)) };
+}
+
+function unpack({ bytes, hashes }: Packed): Rendered {
+  const rendered = deserialize(bytes) as Rendered;
+  for (const [index, bundle] of rendered.bundles.entries()) if (bundle) hashOfDocuments(bundle.objects, hashes[index]);
+  return rendered;
+}
+
+function manifestsIn({ bundles }: Rendered): Manifest[] {
+  const all = new Set<Manifest>();
+  for (const bundle of bundles) for (const each of bundle?.objects ?? []) all.add(each);
+  return [...all];
+}
+
+function sizeOf({ variants }: Batch): number {
+  return variants.length * (variants[0]?.start.contents.reduce((sum, { objects }) => sum + objects.length, 0) ?? 0);
+}

@@ -1,0 +1,123 @@
+import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
+import type { Diagnostics } from '../../core/diagnostics.js';
+import { sha256 } from '../../core/hash.js';
+import type { StringMap } from '../../core/json.js';
+import type { Scope } from '../../core/model/expressions/expression.js';
+import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
+import type { Sources } from '../../core/model/sources.js';
+import type { ObjectSelection } from '../place/placement.js';
+import { type SyncSettings, syncSettings } from '../sync/settings.js';
+import { isFilledByFlux } from '../sync/variables.js';
+import { contentsOf, type Schemas } from './catalogues.js';
+import { ObjectTemplates, scopeFor } from './engine/object-templates.js';
+import type { Job } from './jobs/jobs.js';
+import type { Step } from './step.js';
+
+/** What decides the objects that a workload's traits start from. */
+export interface Start extends Pick<Job, 'namespace' | 'isBroken'> {
+  readonly contents: readonly Pick<Content, 'objects' | 'sealed'>[];
+  readonly selections: readonly ObjectSelection[];
+  readonly variables: StringMap | undefined;
+  /** Flux fills variables once more, in the cluster. */
+  readonly isFilledAgain: boolean;
+  /** A Location hides some of the cluster's attributes. */
+  readonly isPartlyHidden: boolean;
+  /** Only if an object has expressions: what they see, on the first of the clusters. */
+  readonly scope?: Scope;
+}
+
+/** All that decides what a cluster gets of a workload. Equal parts of two variants are the same object. */
+export interface Variant {
+  readonly start: Start;
+  readonly steps: readonly Step[];
+  readonly sync: SyncSettings;
+}
+
+/** Some variants of one workload, which are rendered, cached and sent to a thread together. */
+export interface Batch {
+  readonly workload: Workload;
+  readonly schemas: Schemas;
+  readonly variants: readonly Variant[];
+}
+
+/** A batch, with the jobs that each of its variants stands for. */
+export interface Lot {
+  readonly batch: Batch;
+  readonly jobs: readonly (readonly Job[])[];
+}
+
+interface Input {
+  readonly fleet: Fleet;
+  readonly sources: Sources;
+  readonly schemasOf: (job: Job) => Schemas;
+  readonly fingerprint: (value: unknown) => string;
+}
+
+/** Finds the different results that the jobs will have. So the work grows with those, not with the clusters. */
+export function lotsOf(jobs: readonly Job[], input: Input, diagnostics: Diagnostics): Lot[] {
+  const syncOf = syncSettings(input.fleet);
+  const byWorkload = groupBy(jobs, (job) => job.workload);
+  return input.fleet.workloads.flatMap((workload) => {
+    const own = byWorkload.get(workload.name) ?? [];
+    const startOf = starts(workload, input, diagnostics.about(workload.name));
+    return [...groupBy(own, input.schemasOf)].flatMap(([schemas, alike]) => {
+      const variants = new Map<string, { variant: Variant; jobs: Job[] }>();
+      for (const job of alike) {
+        const sync = syncOf(workload.name, job.cluster.name);
+        const { start, key } = startOf(job, sync);
+        let name = key + input.fingerprint(sync);
+        for (const step of job.steps) name += step.key;
+        getOrCreate(variants, name, () => ({ variant: { start, steps: job.steps, sync }, jobs: [] })).jobs.push(job);
+      }
+      return inBatches([...variants]).map((some) => ({
+        batch: { workload, schemas, variants: some.map(({ variant }) => variant) },
+        jobs: some.map(({ jobs }) => jobs),
+      }));
+    });
+  });
+}
+
+function starts(
+  workload: Workload,
+  { fleet, sources, fingerprint }: Input,
+  diagnostics: Diagnostics,
+): (job: Job, sync: SyncSettings) => { start: Start; key: string } {
+  const templates = new ObjectTemplates(diagnostics);
+  const known = new Map<string, { start: Start; key: string }>();
+  return (job, settings) => {
+    const { namespace, isBroken, variables, requests, assignment } = job;
+    const { selections, visibleFacts } = assignment;
+    const contents = contentsOf(workload, job, sources);
+    const templated = contents.flatMap((content) => templates.in(content));
+    const scope = templated.length > 0 ? scopeFor(job) : undefined;
+    const isFilledAgain = variables !== undefined && isFilledByFlux({ settings, output: fleet.settings.output });
+    const rest = { namespace, isBroken, variables, isFilledAgain, isPartlyHidden: visibleFacts !== undefined };
+    const key = JSON.stringify([
+      rest,
+      requests.map(({ key }) => key),
+      selections.map(({ policy }) => policy),
+      scope && templated.map((source) => fingerprint(templates.partRead(source, scope))),
+    ]);
+    return getOrCreate(known, key, () => ({
+      key,
+      start: { ...rest, selections, scope, contents: contents.map(({ objects, sealed }) => ({ objects, sealed })) },
+    }));
+  };
+}
+
+const SMALLEST_BATCH = 128;
+
+/**
+ * Sorted, so that a batch holds variants that share their first steps. A variant's own name decides whether a batch ends
+ * with it, so one more cluster changes one batch, and the others stay in the cache.
+ */
+function inBatches<T>(named: readonly (readonly [string, T])[]): T[][] {
+  if (named.length <= SMALLEST_BATCH) return [named.map(([, each]) => each)];
+  const batches: T[][] = [];
+  let open: T[] | undefined;
+  for (const [name, each] of sortBy(named, ([name]) => name)) {
+    if (open === undefined) batches.push((open = []));
+    if (open.push(each) >= SMALLEST_BATCH && sha256(name) < '08') open = undefined;
+  }
+  return batches;
+}

@@ -1,0 +1,57 @@
+import { getOrCreate } from '../../core/collections.js';
+import type { FileContent, Stamp, Tree } from '../../core/model/tree.js';
+import type { Cache } from '../cache.js';
+
+/** The same tree, which does not read a file again while it has the stamp that an earlier command saw. */
+export function withMemory(tree: Tree, cacheOf: () => Cache): Tree {
+  const { stamps } = tree;
+  if (stamps === undefined || tree.memory) return tree;
+  const key = `the files ${stamps.place}`;
+  let earlier: ReadonlyMap<string, string> | undefined;
+  /** By stamp, the hash of each file that was asked about. Only these are kept. */
+  const current = new Map<string, string>();
+  const byPath = new Map<string, Stamp | null>();
+  let hasLearnt = false;
+
+  const stampOf = (path: string): Stamp | null => getOrCreate(byPath, path, () => stamps.of(path) ?? null);
+  const hashOf = (path: string): string | undefined => {
+    const id = stampOf(path)?.id ?? '';
+    const hash = (earlier ??= cacheOf().get<Map<string, string>>(key) ?? new Map<string, string>()).get(id);
+    if (hash !== undefined) current.set(id, hash);
+    return hash ?? current.get(id);
+  };
+  const learn = (stamp: string, hash: string): void => {
+    current.set(stamp, hash);
+    hasLearnt = true;
+  };
+  const save = (): void => {
+    if (hasLearnt) cacheOf().set(key, current);
+    hasLearnt = false;
+  };
+  return {
+    get paths() {
+      return tree.paths;
+    },
+    ...{ read: tree.read, pathsIn: tree.pathsIn, memory: { hashOf, learn, save } },
+    holds(path, content) {
+      const [stamp, known] = [stampOf(path), hashOf(path)];
+      if (known !== undefined) return known === content.hash;
+      if (!tree.holds?.(path, content)) return false;
+      if (stamp?.isFirm) learn(stamp.id, content.hash);
+      return true;
+    },
+  };
+}
+
+/** Spares the next command a look at the files that were just written. `stamps` are by path. */
+export function rememberWritten(
+  { memory }: Tree,
+  stamps: Iterable<readonly [string, string]>,
+  written: { content(path: string): FileContent | undefined },
+): void {
+  for (const [path, stamp] of stamps) {
+    const content = written.content(path);
+    if (content) memory?.learn(stamp, content.hash);
+  }
+  memory?.save();
+}
