@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../../src/core/hash.js';
 import { splitDocuments } from '../../src/core/kube/yaml/read-own.js';
-import { manifestsText } from '../../src/output/files.js';
+import { fileContent } from '../../src/output/files.js';
 import type { Case, Measurement } from '../support/case.js';
 import { commitAll, committedFleet, git } from '../support/git.js';
 import { describeMeasurement, inTurns, timeFanfold } from '../support/measure.js';
@@ -73,7 +73,7 @@ function releases(root: string): string {
       data(`Release ${workload} 1.1.${index}`),
       index === 0 ? 'from refs/heads/main^0\n' : '',
       `M 100644 inline ${source}\n${data(bumped(source))}`,
-      `M 100644 inline ${output}\n${data(manifestsText(documents))}`,
+      `M 100644 inline ${output}\n${data(fileContent(documents).parts().join(''))}`,
     ].join('');
   });
   return commits.join('');

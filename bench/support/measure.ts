@@ -9,8 +9,9 @@ export const bin = join(repository, 'dist/cli/main.js');
 // On Linux maxRSS starts at the parent's size, so the kernel's own mark for the process is read where there is one.
 const REPORT_PEAK = `data:text/javascript,${encodeURIComponent(`
 import { existsSync, readFileSync, writeSync } from 'node:fs';
+import { isMainThread } from 'node:worker_threads';
 const marked = () => existsSync('/proc/self/status') && readFileSync('/proc/self/status', 'utf8').match(/VmHWM:[^0-9]*([0-9]+)/)?.[1];
-process.on('exit', () => writeSync(3, String(marked() || process.resourceUsage().maxRSS)));
+if (isMainThread) process.on('exit', () => writeSync(3, String(marked() || process.resourceUsage().maxRSS)));
 `)}`;
 
 interface Options {

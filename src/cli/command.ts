@@ -29,6 +29,14 @@ export function keepGoingOption(): Option {
   return new Option('--keep-going', 'let a workload with an error keep its files, send out the rest, and exit with 1');
 }
 
+export function jobsOption(): Option {
+  const description = 'how many threads, and runs of Helm or Kustomize, work at once (default: up to one for each core)';
+  return new Option('-j, --jobs <count>', description).argParser((text) => {
+    if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
+    throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  });
+}
+
 /** Reads the value of `--now`. */
 export function timeArgument(text: string): Date {
   const milliseconds = parseTime(text);

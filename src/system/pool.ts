@@ -25,7 +25,7 @@ type Reply = { readonly id: number } & (
 );
 
 /** Most of what a build allocates is soon garbage, so a large young generation saves a good part of the collecting. */
-const LIMITS: ResourceLimits = { maxYoungGenerationSizeMb: 192, stackSizeMb: 4 };
+const LIMITS: ResourceLimits = { maxYoungGenerationSizeMb: 192 };
 const IDLE_MS = 3000;
 
 const newClaim = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));

@@ -1,3 +1,4 @@
+import { Cache } from '../../src/system/cache.js';
 import { beforeAll, expect, it } from 'vitest';
 import { build } from '../../src/api/build.js';
 import { prepareFleet, storedRenderer } from '../../src/api/plan-fleet.js';
@@ -124,7 +125,7 @@ describeWith(['helm'], 'the data between stages', () => {
     const diagnostics = new Diagnostics();
     const fleet = hand('Fleet', (await prepareFleet({ root })).fleet);
     const read = async (demands, problems) =>
-      hand('Sources', await readSources(fleet, hand('Demands', demands), problems));
+      hand('Sources', await readSources(fleet, hand('Demands', demands), problems, { cache: new Cache(root) }));
     const prepared = await prepare({ fleet, previous, readSources: read }, diagnostics);
     const { kept, providedApis } = prepared.placement;
     const placed = hand('Placement', place(fleet, hand('PlaceOptions', { kept, providedApis }), diagnostics));
@@ -141,7 +142,7 @@ describeWith(['helm'], 'the data between stages', () => {
     // A registry of its own, as a worker would have.
     const registry = createRegistry(fleet, [], diagnostics);
     const sources = await read(demands, diagnostics);
-    const wanted = hand('Bundles', render({ fleet, registry, sources, jobs }, diagnostics));
+    const wanted = hand('Bundles', await render({ fleet, registry, sources, jobs }, diagnostics));
     const { kinds } = registry;
     const input = {
       fleet,

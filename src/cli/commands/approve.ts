@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { ApproveOptions, ApproveResult } from '../../api/approve.js';
 import { action } from '../command.js';
 import { guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
+import { runPlanning } from '../plan.js';
 
 export function addApprove(program: Command): void {
   program
@@ -13,8 +13,7 @@ export function addApprove(program: Command): void {
     .addOption(new Option('--keep-going', 'pass over workloads that have errors, and exit with 1').conflicts('clear'))
     .action(
       action<Pick<ApproveOptions, 'clear' | 'dryRun' | 'keepGoing'>>(async ({ root }, { clear, dryRun, keepGoing }) => {
-        const { approve } = await import('../../api/approve.js');
-        const result = await withProgressBar((onProgress) => approve({ root, clear, dryRun, keepGoing, onProgress }));
+        const result = await runPlanning('approve', { root, clear, dryRun, keepGoing });
         return guarded(result, await describe(result, { clear, dryRun }));
       }),
     );

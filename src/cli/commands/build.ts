@@ -1,10 +1,10 @@
+import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { BuildOptions } from '../../api/build.js';
-import { action, approveOption, keepGoingOption } from '../command.js';
+import { action, jobsOption, approveOption, keepGoingOption } from '../command.js';
 import { exitCodes, guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
 
-type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve' | 'keepGoing'> & { readonly check?: boolean };
+type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve' | 'keepGoing' | 'jobs'> & { readonly check?: boolean };
 
 export function addBuild(program: Command): void {
   program
@@ -15,13 +15,10 @@ export function addBuild(program: Command): void {
     .option('--afresh', 'go on although output was lost, which skips the waves that held it')
     .addOption(approveOption())
     .addOption(keepGoingOption().conflicts('check'))
+    .addOption(jobsOption())
     .action(
-      action<Options>(async ({ root }, { check, dryRun, afresh, approve, keepGoing }) => {
-        const { build } = await import('../../api/build.js');
-        const { buildText } = await import('../../views/results.js');
-        const result = await withProgressBar((onProgress) =>
-          build({ root, afresh, approve, keepGoing, dryRun: check || dryRun, onProgress }),
-        );
+      action<Options>(async ({ root }, { check, dryRun, afresh, approve, keepGoing, jobs }) => {
+        const [result, { buildText }] = await Promise.all([runPlanning('build', { root, afresh, approve, keepGoing, jobs, dryRun: check || dryRun }), import('../../views/results.js')]);
         return {
           ...guarded(result, buildText(result)),
           ...(check && result.outcome === 'stale' && { exitCode: exitCodes.checkFailed }),

@@ -1,6 +1,7 @@
+import { runPlanning } from '../plan.js';
 import { type Command, Option } from 'commander';
 import type { Review } from '../../views/diff/review.js';
-import { action, repeated } from '../command.js';
+import { action, jobsOption, repeated } from '../command.js';
 import type { Context } from '../outcome.js';
 
 const formats = {
@@ -16,6 +17,7 @@ interface Options {
   readonly fallBack?: boolean;
   readonly live?: string;
   readonly cluster?: readonly string[];
+  readonly jobs?: number;
   readonly format: keyof typeof formats;
 }
 
@@ -34,17 +36,18 @@ export function addDiff(program: Command): void {
     .option('--live <dir>', 'compare with dumps of the clusters, named <cluster>.json or <cluster>.yaml')
     .option('--cluster <glob>', 'only these clusters; may be repeated', repeated)
     .addOption(new Option('--format <format>', 'how to show it').choices(Object.keys(formats)).default('text'))
+    .addOption(jobsOption())
     .action(
-      action<Options>(async (context, { base, since, fallBack, live, cluster, format }, command) => {
+      action<Options>(async (context, { base, since, fallBack, live, cluster, format, jobs }, command) => {
         if (fallBack && since === undefined) command.error('error: --fall-back needs --since');
-        const { diff } = await import('../../api/diff.js');
-        const { review, diagnostics } = await diff({
+        const { review, diagnostics } = await runPlanning('diff', {
           root: context.root,
           base,
           since,
           fallBack,
           live,
           clusters: cluster,
+jobs,
         });
         // `approval` is the token in every command's JSON.
         const { approval, ...rest } = review;

@@ -1,8 +1,8 @@
+import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { PromoteOptions } from '../../api/promote.js';
-import { action, approveOption, keepGoingOption, timeArgument } from '../command.js';
+import { action, jobsOption, approveOption, keepGoingOption, timeArgument } from '../command.js';
 import { guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
 
 export function addPromote(program: Command): void {
   const command = program
@@ -12,11 +12,10 @@ export function addPromote(program: Command): void {
   addPromoteOptions(command, 'move this release of the workload, not the newest')
     .addOption(approveOption())
     .addOption(keepGoingOption())
+    .addOption(jobsOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
-        const { promote } = await import('../../api/promote.js');
-        const { promoteText } = await import('../../views/results.js');
-        const result = await withProgressBar((onProgress) => promote({ ...options, root, workload, onProgress }));
+        const [result, { promoteText }] = await Promise.all([runPlanning('promote', { ...options, root, workload }), import('../../views/results.js')]);
         return guarded(result, promoteText(result));
       }),
     );

@@ -1,8 +1,8 @@
+import { runPlanning } from '../plan.js';
 import { type Command, Option } from 'commander';
 import type { PublishOptions } from '../../api/publish.js';
-import { action, approveOption, keepGoingOption } from '../command.js';
+import { action, jobsOption, approveOption, keepGoingOption } from '../command.js';
 import { guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
 import { addPromoteOptions } from './promote.js';
 import { addRollbackOptions, type RollbackFlags } from './rollback.js';
 
@@ -35,6 +35,7 @@ export function addPublish(program: Command): void {
     .addOption(keepGoingOption().conflicts('rollback'))
     .option('--branch <name>', "the remote's branch that holds the source (default: the current one, or the CI job's)")
     .option('--supersede <commit>', 'replace output that was published from this commit, after history was rewritten')
+    .addOption(jobsOption())
     .action(
       action<Options>(async ({ root }, flags, command) => {
         const {
@@ -57,11 +58,7 @@ export function addPublish(program: Command): void {
         const promote =
           scope === undefined ? undefined : { workload: scope === true ? undefined : scope, wave, release, force, now };
         const rollback = workload === undefined ? undefined : { workload, release, to, clusters };
-        const { publish } = await import('../../api/publish.js');
-        const { publishText } = await import('../../views/results.js');
-        const result = await withProgressBar((onProgress) =>
-          publish({ ...options, root, promote, rollback, onProgress }),
-        );
+        const [result, { publishText }] = await Promise.all([runPlanning('publish', { ...options, root, promote, rollback }), import('../../views/results.js')]);
         return guarded(result, publishText(result));
       }),
     );

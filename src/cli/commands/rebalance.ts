@@ -1,9 +1,9 @@
+import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { RebalanceOptions, RebalanceResult } from '../../api/rebalance.js';
 import { listSome } from '../../core/words.js';
-import { action, approveOption } from '../command.js';
+import { action, jobsOption, approveOption } from '../command.js';
 import { guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
 
 export function addRebalance(program: Command): void {
   program
@@ -12,14 +12,11 @@ export function addRebalance(program: Command): void {
     .argument('[policy]', 'default: every policy that has a pick or replicas')
     .option('--dry-run', 'write nothing, and say what would move')
     .addOption(approveOption())
+    .addOption(jobsOption())
     .action(
-      action<Pick<RebalanceOptions, 'dryRun' | 'approve'>>(
-        async ({ root }, { dryRun, approve }, { args: [policy] }) => {
-          const { rebalance } = await import('../../api/rebalance.js');
-          const { buildText } = await import('../../views/results.js');
-          const result = await withProgressBar((onProgress) =>
-            rebalance({ root, policy, approve, dryRun, onProgress }),
-          );
+      action<Pick<RebalanceOptions, 'dryRun' | 'approve' | 'jobs'>>(
+        async ({ root }, { dryRun, approve, jobs }, { args: [policy] }) => {
+          const [result, { buildText }] = await Promise.all([runPlanning('rebalance', { root, policy, approve, dryRun, jobs }), import('../../views/results.js')]);
           const moves = result.moves.length === 0 ? ['Nothing moves.'] : ['Moves:', ...result.moves.map(describeMove)];
           return guarded(result, [...moves, '', buildText(result)].join('\n'));
         },

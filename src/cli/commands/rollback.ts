@@ -1,8 +1,8 @@
+import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { RollbackOptions } from '../../api/rollback.js';
-import { action, approveOption, repeated } from '../command.js';
+import { action, jobsOption, approveOption, repeated } from '../command.js';
 import { guarded } from '../outcome.js';
-import { withProgressBar } from '../progress-bar.js';
 
 export interface RollbackFlags extends Pick<RollbackOptions, 'release' | 'to'> {
   readonly cluster?: string[];
@@ -17,14 +17,11 @@ export function addRollback(program: Command): void {
   addRollbackOptions(command)
     .option('--dry-run', 'write nothing, and say what would go back')
     .addOption(approveOption())
+    .addOption(jobsOption())
     .action(
-      action<RollbackFlags & Pick<RollbackOptions, 'dryRun' | 'approve'>>(
+      action<RollbackFlags & Pick<RollbackOptions, 'dryRun' | 'approve' | 'jobs'>>(
         async ({ root }, { cluster: clusters, ...options }, { args: [workload = ''] }) => {
-          const { rollback } = await import('../../api/rollback.js');
-          const { rollbackText } = await import('../../views/results.js');
-          const result = await withProgressBar((onProgress) =>
-            rollback({ ...options, root, workload, clusters, onProgress }),
-          );
+          const [result, { rollbackText }] = await Promise.all([runPlanning('rollback', { ...options, root, workload, clusters }), import('../../views/results.js')]);
           return guarded(result, rollbackText(result));
         },
       ),

@@ -18,7 +18,12 @@ const FOREIGN_CLAIM_MS = 60_000;
 export const heldClaims = new AsyncLocalStorage<readonly string[]>();
 
 export function newClaimName(): string {
-  return [machine(), process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('-');
+  return `${ownPrefix()}${randomBytes(4).toString('hex')}`;
+}
+
+/** How the names of this process's claims start. */
+export function ownPrefix(): string {
+  return `${machine()}-${process.pid}-${startOf(process.pid)}-`;
 }
 
 export function isClaimName(name: string): boolean {

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failure } from '../../core/diagnostics.js';
 import { fileOrigin } from '../../core/origin.js';
-import { codeOf } from '../../core/system-errors.js';
-import { heldClaims, isAlive, isClaimName, newClaimName, renew } from './claims.js';
+import { codeOf, ifPossible } from '../../core/system-errors.js';
+import { heldClaims, isAlive, isClaimName, newClaimName, ownPrefix, renew } from './claims.js';
 import { removeIfEmpty } from './entries.js';
 import { recover } from './transaction.js';
 
@@ -34,6 +34,15 @@ export async function withLock<T>(root: string, task: () => T | Promise<T>): Pro
     removeIfEmpty(claim);
     removeIfEmpty(dirname(claim));
   }
+}
+
+/** Gives up the claims of this process. A thread that was stopped could not do that itself. */
+export function dropClaims(root: string): void {
+  ifPossible(() => {
+    const folder = lockFolder(root);
+    for (const name of readdirSync(folder)) if (name.startsWith(ownPrefix())) removeIfEmpty(join(folder, name));
+    removeIfEmpty(folder);
+  });
 }
 
 function lockFolder(root: string): string {

@@ -61,7 +61,7 @@ export async function summarise(
       getOrCreate(read, unit, () => {
         const files = output.files(ALL, unit);
         const documents = files.manifests.documents();
-        return { ...files, documents: () => documents };
+        return { ...files, manifests: { ...files.manifests, documents: () => documents } };
       });
     for (const group of batch) {
       const [{ workload, before, after }] = group;

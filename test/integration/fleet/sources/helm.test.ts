@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { fileOrigin } from '../../../../src/core/origin.js';
@@ -273,12 +273,14 @@ describeWith(['helm', 'helm3'], 'the cache', () => {
     const root = appFleet({ helm: { values: { on: '${{ cluster.name }}' } } }, chart());
     await build({ root });
     const cache = join(root, '.fanfold-cache');
-    const { '.gitignore': ignore, ...entries } = readFiles(cache);
-    expect(ignore).toBe('*\n');
-    const names = Object.keys(entries);
-    for (const [index, name] of names.entries()) writeFileSync(join(cache, name), entries[names.at(index - 1)]);
+    expect(readFiles(cache)['.gitignore']).toBe('*\n');
+    const names = readdirSync(cache).filter((name) => name !== '.gitignore');
+    const entries = names.map((name) => readFileSync(join(cache, name), 'latin1'));
+    for (const [index, name] of names.entries()) writeFileSync(join(cache, name), entries.at(index - 1), 'latin1');
     expect((await build({ root })).outcome).toBe('unchanged');
-    for (const name of names) writeFileSync(join(cache, name), entries[name].replace('1.0.0', '6.6.6'));
+    expect(entries.join()).toContain('1.0.0');
+    for (const [index, name] of names.entries())
+      writeFileSync(join(cache, name), entries[index].replaceAll('1.0.0', '6.6.6'), 'latin1');
     expect((await build({ root })).outcome).toBe('unchanged');
 
     const elsewhere = makeFolder();

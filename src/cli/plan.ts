@@ -1,12 +1,13 @@
-import type { Progress } from '../core/progress.js';
+import type { Name, OptionsOf, ResultOf } from '../api/threaded.js';
 
 /** A bar that would only flicker is not shown. */
 const QUIET_MS = 300;
 const labels = { render: 'Rendering', write: 'Writing  ' };
 
-/** Runs `task` with a progress bar on standard error, if that is a terminal. */
-export async function withProgressBar<T>(task: (onProgress?: (progress: Progress) => void) => Promise<T>): Promise<T> {
-  if (!process.stderr.isTTY) return task();
+/** Runs a command that plans the whole fleet, with a progress bar on standard error if that is a terminal. */
+export async function runPlanning<N extends Name>(name: N, options: OptionsOf<N>): Promise<ResultOf<N>> {
+  const { threaded } = await import('../api/threaded.js');
+  if (!process.stderr.isTTY) return threaded(name, options);
   const { SingleBar } = (await import('cli-progress')).default;
   const bar = new SingleBar({
     format: '{stage} {bar} {percentage}%',
@@ -17,7 +18,7 @@ export async function withProgressBar<T>(task: (onProgress?: (progress: Progress
   });
   const started = Date.now();
   try {
-    return await task(({ stage, done, total }) => {
+    return await threaded(name, options, ({ stage, done, total }) => {
       if (Date.now() - started < QUIET_MS) return;
       if (!bar.isActive) bar.start(total, done, { stage: labels[stage] });
       bar.setTotal(total);
