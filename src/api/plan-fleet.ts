@@ -41,7 +41,10 @@ export async function planPrepared(
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits, resources)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
   try {
-    const plan = await makePlan({ ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) }, diagnostics);
+    const plan = await makePlan(
+      { ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) },
+      diagnostics,
+    );
     return { ...plan, previous };
   } finally {
     previous.tree.memory?.save();

@@ -30,7 +30,8 @@ export function keepGoingOption(): Option {
 }
 
 export function jobsOption(): Option {
-  const description = 'how many threads, and runs of Helm or Kustomize, work at once (default: up to one for each core)';
+  const description =
+    'how many threads, and runs of Helm or Kustomize, work at once (default: up to one for each core)';
   return new Option('-j, --jobs <count>', description).argParser((text) => {
     if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
     throw new InvalidArgumentError('Give a whole number from 1 to 999.');

@@ -6,7 +6,18 @@ import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { build, diff, FanfoldError, publish } from '../../src/index.js';
 import { chartFiles, watch } from '../support/charts.js';
-import { cluster, configMap, deployment, ours, placement, secret, service, traitPolicy, workload, yaml } from '../support/fleets.js';
+import {
+  cluster,
+  configMap,
+  deployment,
+  ours,
+  placement,
+  secret,
+  service,
+  traitPolicy,
+  workload,
+  yaml,
+} from '../support/fleets.js';
 import { makeFolder, readFiles, writeFiles } from '../support/folders.js';
 import { commit, git } from '../support/git.js';
 import { describeWith } from '../support/tools.js';
@@ -49,16 +60,25 @@ const parts = {
   'a Secret': (n) => ({ 'templates/tools/secret.yaml': yaml(secret('key', `value-${n}`), widget('small', 3)) }),
   'an object with expressions': (n) => ({
     'templates/tools/facts.yaml': yaml(
-      configMap('facts', { fact: turn(n, '${{ cluster.labels.env }}', '${{ cluster.properties.size }}x') }, { annotations: { 'fanfold.dev/expand': 'true' } }),
+      configMap(
+        'facts',
+        { fact: turn(n, '${{ cluster.labels.env }}', '${{ cluster.properties.size }}x') },
+        { annotations: { 'fanfold.dev/expand': 'true' } },
+      ),
     ),
   }),
   'a Workload': (n) => ({
-    'templates/shop/workload.yaml': yaml(workload('shop', { namespace: turn(n, 'shop', 'store'), sync: { force: n % 3 === 1 } })),
+    'templates/shop/workload.yaml': yaml(
+      workload('shop', { namespace: turn(n, 'shop', 'store'), sync: { force: n % 3 === 1 } }),
+    ),
     'templates/tools/workload.yaml': yaml(workload('tools', { namespace: 'tools' })),
   }),
   'a TraitPolicy': (n) => ({
     'policies/traits.yaml': yaml(
-      traitPolicy('name', { ...only('shop'), traits: [{ type: 'env', properties: { set: { [`NAME_${n}`]: '${{ cluster.name }}' } } }] }),
+      traitPolicy('name', {
+        ...only('shop'),
+        traits: [{ type: 'env', properties: { set: { [`NAME_${n}`]: '${{ cluster.name }}' } } }],
+      }),
       traitPolicy('own', { ...only('tools'), traits: [{ type: 'stamped' }] }),
       traitPolicy('values', { ...only('operator'), values: { env: '${{ cluster.labels.env }}' } }),
     ),
@@ -79,32 +99,51 @@ const parts = {
   'a placement': (n) => ({
     'policies/placement.yaml': yaml(
       placement('everywhere', only('shop')),
-      placement('few', { ...only('tools', 'operator'), clusters: { names: turn(n, ['c-0', 'c-1'], ['c-1', 'c-2', 'c-3']) } }),
+      placement('few', {
+        ...only('tools', 'operator'),
+        clusters: { names: turn(n, ['c-0', 'c-1'], ['c-1', 'c-2', 'c-3']) },
+      }),
     ),
   }),
   'a RolloutPolicy': (n) => ({
     'policies/waves.yaml': turn(
       n,
       null,
-      yaml(ours('RolloutPolicy', 'waves', { ...only('shop'), waves: [{ name: 'first', clusters: { names: ['c-1*'] } }, { name: 'rest', clusters: {} }] })),
+      yaml(
+        ours('RolloutPolicy', 'waves', {
+          ...only('shop'),
+          waves: [
+            { name: 'first', clusters: { names: ['c-1*'] } },
+            { name: 'rest', clusters: {} },
+          ],
+        }),
+      ),
     ),
   }),
   'the clusters': (n) => ({
     'clusters/all.yaml': yaml(
       ...Array.from({ length: 170 + (n % 3) }, (_, index) =>
-        cluster(`c-${index}`, { env: turn(index + (index < 4 ? n : 0), 'dev', 'prod') }, { properties: { size: index + n } }),
+        cluster(
+          `c-${index}`,
+          { env: turn(index + (index < 4 ? n : 0), 'dev', 'prod') },
+          { properties: { size: index + n } },
+        ),
       ),
     ),
   }),
-  'the version of Kubernetes': (n) => ({
-    'clusters/defaults.yaml': yaml(ours('ClusterDefaults', 'all', { kubernetesVersion: turn(n, '1.33', '1.34', '1.99') })),
+  'a version of Kubernetes': (n) => ({
+    'clusters/odd.yaml': yaml(cluster('odd', { env: 'dev' }, { kubernetesVersion: turn(n, '1.33', '1.99', '1.34') })),
   }),
   'the settings': (n) => ({ 'fanfold.yaml': turn(n, '', 'output: {sync: {prune: false}}\n', 'validation: warn\n') }),
   "a chart's template": (n) => ({
-    'templates/operator/templates/more.yaml': yaml(configMap('more', { by: '{{ .Capabilities.HelmVersion.Version }}', n: `n${n}` })),
+    'templates/operator/templates/more.yaml': yaml(
+      configMap('more', { by: '{{ .Capabilities.HelmVersion.Version }}', n: `n${n}` }),
+    ),
   }),
   "a chart's values": (n) => chartFiles('templates/operator', { values: { n } }),
-  "a chart's CRD": (n) => ({ 'templates/operator/crds/widget.yaml': yaml(crd(turn(n, 'Namespaced', 'Cluster'), 10 + n)) }),
+  "a chart's CRD": (n) => ({
+    'templates/operator/crds/widget.yaml': yaml(crd(turn(n, 'Namespaced', 'Cluster'), 10 + n)),
+  }),
 };
 
 /** Changes one byte of a file, and keeps its size and its time. */
@@ -116,16 +155,24 @@ function tamper(file, at) {
 }
 
 const entriesIn = (root) => readdirSync(join(root, CACHE)).map((name) => join(root, CACHE, name));
-const outputFile = (root, n) => join(root, turn(n, 'rendered/c-1/operator/manifests.yaml', 'rendered/c-9/shop/manifests.yaml'));
+const outputFile = (root, n) =>
+  join(root, turn(n, 'rendered/c-1/operator/manifests.yaml', 'rendered/c-9/shop/manifests.yaml'));
 
 const mishaps = {
   nothing: () => undefined,
   'an error in a manifest': (root) => writeFiles(root, { 'templates/shop/bad.yaml': yaml(widget('large', 999)) }),
   'an error in a chart': (root) => writeFiles(root, { 'templates/operator/templates/bad.yaml': '{{ fail "no" }}' }),
-  'a hand edit of the output': (root, n) => [0, 1].map((each) => tamper(outputFile(root, each), statSync(outputFile(root, each)).size - 3 - (n % 2))),
+  'a hand edit of the output': (root, n) =>
+    [0, 1].map((each) => tamper(outputFile(root, each), statSync(outputFile(root, each)).size - 3 - (n % 2))),
   'a file deleted from the output': (root) => writeFiles(root, { 'rendered/c-1/tools/manifests.yaml': null }),
-  'damage to the cache': (root, n) => entriesIn(root).filter((_, index) => index % 2 === n % 2).map((file) => tamper(file, 977 * n)),
-  'entries lost from the cache': (root, n) => entriesIn(root).filter((_, index) => index % 3 === n % 3).map((file) => writeFileSync(file, '')),
+  'damage to the cache': (root, n) =>
+    entriesIn(root)
+      .filter((_, index) => index % 2 === n % 2)
+      .map((file) => tamper(file, 977 * n)),
+  'entries lost from the cache': (root, n) =>
+    entriesIn(root)
+      .filter((_, index) => index % 3 === n % 3)
+      .map((file) => writeFileSync(file, '')),
   'another Helm': (_root, n) => watch('helm', turn(n, 'helm', 'helm3')),
 };
 
@@ -162,12 +209,15 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
         else mishaps[sort](root, round + 1);
         const cold = withoutCache(root);
         const jobs = turn(step, 2, 3, 1);
-        if (step % 8 === 0) expect(await outcomeOf(diff, { root, jobs }), when).toEqual(await outcomeOf(diff, { root: withoutCache(root), jobs: 1 }));
+        if (step % 8 === 0)
+          expect(await outcomeOf(diff, { root, jobs }), when).toEqual(
+            await outcomeOf(diff, { root: withoutCache(root), jobs: 1 }),
+          );
         const outcome = await outcomeOf(build, { root, jobs });
         expect(outcome, when).toEqual(await outcomeOf(build, { root: cold, jobs: 1 }));
         expect(readFiles(join(root, 'rendered')), when).toEqual(readFiles(join(cold, 'rendered')));
         outcomes.add(outcome.outcome ?? 'failed');
-        writeFiles(root, { 'templates/shop/bad.yaml': null, 'templates/operator/templates/bad.yaml': null, });
+        writeFiles(root, { 'templates/shop/bad.yaml': null, 'templates/operator/templates/bad.yaml': null });
         // A rollout cannot go on from files that were edited.
         if (outcome.failed && sort.includes('output')) {
           writeFiles(root, { rendered: null });
@@ -200,17 +250,23 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
     git(root, 'add', '--force', CACHE);
     commit(root);
     const { diagnostics } = await publish({ root });
-    expect(diagnostics.map(({ message }) => message)).toContain(`${CACHE} is in git, so it is not trusted and not used`);
+    expect(diagnostics.map(({ message }) => message)).toContain(
+      `${CACHE} is in git, so it is not trusted and not used`,
+    );
     expect(runs().length).toBeGreaterThan(started);
   });
 
   it('coded traits run on every build, whatever was cached', async () => {
     const root = makeFolder({
       ...source(),
-      'policies/coded.yaml': yaml(traitPolicy('coded', { ...only('tools'), traits: [{ type: 'coded', target: { name: 'facts' } }] })),
+      'policies/coded.yaml': yaml(
+        traitPolicy('coded', { ...only('tools'), traits: [{ type: 'coded', target: { name: 'facts' } }] }),
+      ),
     });
     for (const fact of ['one', 'two']) {
-      const traits = [{ type: 'coded', description: 'Sets a fact.', schema: {}, apply: (object) => ({ ...object, data: { fact } }) }];
+      const traits = [
+        { type: 'coded', description: 'Sets a fact.', schema: {}, apply: (object) => ({ ...object, data: { fact } }) },
+      ];
       await build({ root, traits, jobs: 2 });
       expect(readFileSync(join(root, 'rendered/c-0/tools/manifests.yaml'), 'utf8')).toContain(`fact: ${fact}`);
     }
@@ -224,6 +280,9 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
     vi.stubEnv('FANFOLD_CACHE', folder);
     await build({ root });
     expect([...old, join(root, CACHE)].map((path) => existsSync(path))).toEqual([true, true, false, false]);
-    expect(['.gitignore', 'notes.txt'].map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual(['mine', 'mine']);
+    expect(['.gitignore', 'notes.txt'].map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual([
+      'mine',
+      'mine',
+    ]);
   });
 });

@@ -1,4 +1,3 @@
-import { Cache } from '../../src/system/cache.js';
 import { beforeAll, expect, it } from 'vitest';
 import { build } from '../../src/api/build.js';
 import { prepareFleet, storedRenderer } from '../../src/api/plan-fleet.js';
@@ -15,6 +14,7 @@ import { withHeldNamespaces } from '../../src/deliver/rollouts/kept-files.js';
 import { planRollouts } from '../../src/deliver/rollouts/rollouts.js';
 import { readSources } from '../../src/fleet/sources/sources.js';
 import { plannedTree } from '../../src/output/files.js';
+import { Cache } from '../../src/system/cache.js';
 import { chartFiles } from '../support/charts.js';
 import {
   configMap,

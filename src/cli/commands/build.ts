@@ -1,10 +1,12 @@
-import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { BuildOptions } from '../../api/build.js';
-import { action, jobsOption, approveOption, keepGoingOption } from '../command.js';
+import { action, approveOption, jobsOption, keepGoingOption } from '../command.js';
 import { exitCodes, guarded } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 
-type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve' | 'keepGoing' | 'jobs'> & { readonly check?: boolean };
+type Options = Pick<BuildOptions, 'dryRun' | 'afresh' | 'approve' | 'keepGoing' | 'jobs'> & {
+  readonly check?: boolean;
+};
 
 export function addBuild(program: Command): void {
   program
@@ -18,7 +20,10 @@ export function addBuild(program: Command): void {
     .addOption(jobsOption())
     .action(
       action<Options>(async ({ root }, { check, dryRun, afresh, approve, keepGoing, jobs }) => {
-        const [result, { buildText }] = await Promise.all([runPlanning('build', { root, afresh, approve, keepGoing, jobs, dryRun: check || dryRun }), import('../../views/results.js')]);
+        const [result, { buildText }] = await Promise.all([
+          runPlanning('build', { root, afresh, approve, keepGoing, jobs, dryRun: check || dryRun }),
+          import('../../views/results.js'),
+        ]);
         return {
           ...guarded(result, buildText(result)),
           ...(check && result.outcome === 'stale' && { exitCode: exitCodes.checkFailed }),

@@ -1,8 +1,8 @@
-import { runPlanning } from '../plan.js';
 import { type Command, Option } from 'commander';
 import type { Review } from '../../views/diff/review.js';
 import { action, jobsOption, repeated } from '../command.js';
 import type { Context } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 
 const formats = {
   text: async (review: Review, { colour }: Context) =>
@@ -47,7 +47,7 @@ export function addDiff(program: Command): void {
           fallBack,
           live,
           clusters: cluster,
-jobs,
+          jobs,
         });
         // `approval` is the token in every command's JSON.
         const { approval, ...rest } = review;

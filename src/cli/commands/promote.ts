@@ -1,8 +1,8 @@
-import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { PromoteOptions } from '../../api/promote.js';
-import { action, jobsOption, approveOption, keepGoingOption, timeArgument } from '../command.js';
+import { action, approveOption, jobsOption, keepGoingOption, timeArgument } from '../command.js';
 import { guarded } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 
 export function addPromote(program: Command): void {
   const command = program
@@ -15,7 +15,10 @@ export function addPromote(program: Command): void {
     .addOption(jobsOption())
     .action(
       action<Omit<PromoteOptions, 'root'>>(async ({ root }, options, { args: [workload] }) => {
-        const [result, { promoteText }] = await Promise.all([runPlanning('promote', { ...options, root, workload }), import('../../views/results.js')]);
+        const [result, { promoteText }] = await Promise.all([
+          runPlanning('promote', { ...options, root, workload }),
+          import('../../views/results.js'),
+        ]);
         return guarded(result, promoteText(result));
       }),
     );

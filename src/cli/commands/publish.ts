@@ -1,8 +1,8 @@
-import { runPlanning } from '../plan.js';
 import { type Command, Option } from 'commander';
 import type { PublishOptions } from '../../api/publish.js';
-import { action, jobsOption, approveOption, keepGoingOption } from '../command.js';
+import { action, approveOption, jobsOption, keepGoingOption } from '../command.js';
 import { guarded } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 import { addPromoteOptions } from './promote.js';
 import { addRollbackOptions, type RollbackFlags } from './rollback.js';
 
@@ -58,7 +58,10 @@ export function addPublish(program: Command): void {
         const promote =
           scope === undefined ? undefined : { workload: scope === true ? undefined : scope, wave, release, force, now };
         const rollback = workload === undefined ? undefined : { workload, release, to, clusters };
-        const [result, { publishText }] = await Promise.all([runPlanning('publish', { ...options, root, promote, rollback }), import('../../views/results.js')]);
+        const [result, { publishText }] = await Promise.all([
+          runPlanning('publish', { ...options, root, promote, rollback }),
+          import('../../views/results.js'),
+        ]);
         return guarded(result, publishText(result));
       }),
     );

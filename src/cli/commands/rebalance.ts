@@ -1,9 +1,9 @@
-import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { RebalanceOptions, RebalanceResult } from '../../api/rebalance.js';
 import { listSome } from '../../core/words.js';
-import { action, jobsOption, approveOption } from '../command.js';
+import { action, approveOption, jobsOption } from '../command.js';
 import { guarded } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 
 export function addRebalance(program: Command): void {
   program
@@ -16,7 +16,10 @@ export function addRebalance(program: Command): void {
     .action(
       action<Pick<RebalanceOptions, 'dryRun' | 'approve' | 'jobs'>>(
         async ({ root }, { dryRun, approve, jobs }, { args: [policy] }) => {
-          const [result, { buildText }] = await Promise.all([runPlanning('rebalance', { root, policy, approve, dryRun, jobs }), import('../../views/results.js')]);
+          const [result, { buildText }] = await Promise.all([
+            runPlanning('rebalance', { root, policy, approve, dryRun, jobs }),
+            import('../../views/results.js'),
+          ]);
           const moves = result.moves.length === 0 ? ['Nothing moves.'] : ['Moves:', ...result.moves.map(describeMove)];
           return guarded(result, [...moves, '', buildText(result)].join('\n'));
         },

@@ -1,8 +1,8 @@
-import { runPlanning } from '../plan.js';
 import type { Command } from 'commander';
 import type { RollbackOptions } from '../../api/rollback.js';
-import { action, jobsOption, approveOption, repeated } from '../command.js';
+import { action, approveOption, jobsOption, repeated } from '../command.js';
 import { guarded } from '../outcome.js';
+import { runPlanning } from '../plan.js';
 
 export interface RollbackFlags extends Pick<RollbackOptions, 'release' | 'to'> {
   readonly cluster?: string[];
@@ -21,7 +21,10 @@ export function addRollback(program: Command): void {
     .action(
       action<RollbackFlags & Pick<RollbackOptions, 'dryRun' | 'approve' | 'jobs'>>(
         async ({ root }, { cluster: clusters, ...options }, { args: [workload = ''] }) => {
-          const [result, { rollbackText }] = await Promise.all([runPlanning('rollback', { ...options, root, workload, clusters }), import('../../views/results.js')]);
+          const [result, { rollbackText }] = await Promise.all([
+            runPlanning('rollback', { ...options, root, workload, clusters }),
+            import('../../views/results.js'),
+          ]);
           return guarded(result, rollbackText(result));
         },
       ),

@@ -1,4 +1,3 @@
-import { warnOfOverloads } from './capacity.js';
 import { admit, type Rendering } from '../../compile/admit/admit.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
@@ -19,10 +18,9 @@ import { rejectionIn } from '../rollouts/waiting.js';
 import { planServices, type ServicesInput, type ServicesPlan } from '../services/services.js';
 import { openPermits, reportApprovals, spend } from './approvals.js';
 import { assemble, type Parts } from './assemble.js';
-
+import { warnOfOverloads } from './capacity.js';
 
 import { checkOwnership, compare, recognise } from './changes.js';
-
 
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';

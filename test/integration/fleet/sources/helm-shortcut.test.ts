@@ -61,7 +61,9 @@ for (const tool of ['helm', 'helm3']) {
     it('is refused if it uses chance on one cluster alone, and the work for the others is kept', async () => {
       const files = probe('password: {{ if .Values.own.random }}{{ randAlpha 20 }}{{ else }}given{{ end }}');
       const root = fleet(chartFiles('templates/app', { files }), { d: { random: true } });
-      expect(await errorsOf(root)).toEqual([expect.stringMatching(/data\.password differs from one run.*on cluster d/)]);
+      expect(await errorsOf(root)).toEqual([
+        expect.stringMatching(/data\.password differs from one run.*on cluster d/),
+      ]);
       const before = runs();
       writeFiles(root, clusters());
       await build({ root });

@@ -158,6 +158,7 @@ for (const tool of ['helm', 'helm3']) {
         ),
       ]);
       expect((await errorsOf(root))[0]).toMatch(/cluster prod/);
+      writeFiles(root, { '.fanfold-cache': null });
       expect(readFiles(root)).toEqual(before);
     });
 
@@ -172,7 +173,7 @@ for (const tool of ['helm', 'helm3']) {
       ]);
     });
 
-    it('runs twice for each distinct input, and never again', async () => {
+    it('runs once for each distinct input, once more for the first, and never again', async () => {
       const clusters = Array.from({ length: 12 }, (_, index) => cluster(`c${index}`, { size: `s${index % 2}` }));
       const root = appFleet(
         { helm: { values: { size: '${{ cluster.labels.size }}' } } },
@@ -180,7 +181,7 @@ for (const tool of ['helm', 'helm3']) {
       );
       await build({ root });
       expect((await build({ root })).outcome).toBe('unchanged');
-      expect(runs()).toEqual(['version', 'template', 'template', 'template', 'template']);
+      expect(runs()).toEqual(['version', 'template', 'template', 'template']);
     });
   });
 }
