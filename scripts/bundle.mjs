@@ -11,16 +11,20 @@ const files = ['src', 'assets', 'schemas']
 const hash = createHash('sha256');
 for (const file of ['package.json', ...files.sort()]) hash.update(`${file}\0`).update(readFileSync(file));
 
-await build({
-  entryPoints: ['src/index.ts', 'src/cli/main.ts', 'src/api/thread.ts'],
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  chunkNames: 'parts/[name]-[hash]',
-  packages: 'external',
-  platform: 'node',
-  format: 'esm',
-  target: 'node20.19',
-  logLevel: 'warning',
+const shared = {
+  ...{ bundle: true, packages: 'external', platform: 'node', target: 'node20.19', logLevel: 'warning' },
   define: { FANFOLD_BUILD: JSON.stringify(hash.digest('hex')) },
+};
+await build({
+  ...shared,
+  ...{ entryPoints: ['src/index.ts', 'src/cli/main.ts'], outdir: 'dist', format: 'esm' },
+  ...{ splitting: true, chunkNames: 'parts/[name]-[hash]' },
+});
+
+// For threads, one file starts much sooner than a hundred. As CommonJS, it still loads each module and package only when it is needed.
+await build({
+  ...shared,
+  ...{ entryPoints: ['src/api/thread.ts'], outfile: 'dist/api/thread.cjs', format: 'cjs' },
+  define: { ...shared.define, 'import.meta.url': 'ownUrl' },
+  banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename);" },
 });

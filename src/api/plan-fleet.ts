@@ -64,7 +64,7 @@ async function planRollback(options: PlanOptions, choice: NonNullable<PlanOption
   const build = choice.isSourceOld
     ? undefined
     : (tree: Tree) => planFleet({ root, cacheRoot, traits, jobs, onProgress, previous: tree });
-  const renderStored = storedRenderer(traits, resourcesFor(options, previous.places().length >= WORTH_CACHING));
+  const renderStored = storedRenderer(traits, resourcesFor(options));
   const input = { choice, fleet, previous, approve, build, renderStored };
   return { ...(await (await import('../deliver/plan/roll-back.js')).planRollback(input, diagnostics)), previous };
 }
@@ -92,17 +92,13 @@ export async function prepareFleet(
   // Kept apart until the source is loaded, which would stop at any earlier error.
   const damage = new Diagnostics();
   const place = loadFleet(root, new Diagnostics(), { only: [] });
-  const tree = withMemory(options.previous ?? (await previousTree(place)), () => resources.cache);
+  const resources = resourcesFor(options);
+  const tree = withMemory(options.previous ?? (await previousTree(place)), resources.cache);
   const previous = Output.read(tree, place.settings.paths.rendered, damage);
   const teamFiles = readTeams(previous, damage).teams.map(({ file }) => file);
   const loaded = loadFleet(root, diagnostics, { teamFiles });
   diagnostics.include(damage);
   const fleet = adjust?.(loaded, previous) ?? loaded;
-  const runsPrograms = fleet.workloads.some(({ spec }) => spec.helm ?? spec.kustomize);
-  const resources = resourcesFor(
-    options,
-    runsPrograms || fleet.workloads.length * fleet.clusters.length >= WORTH_CACHING,
-  );
   resourcesOf.set(fleet.settings, resources);
   const readSources: CompileInput['readSources'] = async (demands, problems) =>
     (await import('../fleet/sources/sources.js')).readSources(
@@ -118,14 +114,11 @@ export async function prepareFleet(
   );
 }
 
-/** Below this many workloads on clusters, rendering plain manifests again is as quick as the cache. */
-const WORTH_CACHING = 200;
-
 /** By the settings of a loaded fleet, which every plan for it has. */
 const resourcesOf = new WeakMap<Fleet['settings'], Resources>();
 
-function resourcesFor({ root, cacheRoot = root, jobs }: PlanOptions, isWorthCaching = false): Resources {
-  return { cache: new Cache(isWorthCaching && cacheRoot !== null ? cacheRoot : undefined), jobs };
+function resourcesFor({ root, cacheRoot = root, jobs }: PlanOptions): Resources {
+  return { cache: new Cache(cacheRoot ?? undefined), jobs };
 }
 
 /** Reads the clock and the reports, so that the promotion itself is a pure decision. */

@@ -25,6 +25,8 @@ interface Shared {
 type Task = Omit<Batch, 'schemas'> & { readonly schemas: number };
 type Answer = Packed & { readonly texts: readonly (string | undefined)[] };
 
+/** Fewer objects are as quickly rendered again. */
+const WORTH_CACHING = 300;
 /** A thread pays for its start when it gets this many objects. */
 const OBJECTS_PER_THREAD = 15_000;
 
@@ -35,13 +37,14 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
       results[index] = rendered;
       onDone(index);
     };
+    const isCached = cache.isOn && batches.reduce((sum, batch) => sum + sizeOf(batch), 0) >= WORTH_CACHING;
     const missing = batches.flatMap((batch, index) => {
       // Code can be neither sent to a thread nor made part of a key.
       if (batch.variants.some(({ steps }) => steps.some(({ use }) => isCoded(use, registry)))) {
         finish(index, renderBatch(batch, setting, registry));
         return [];
       }
-      const key = cache.isOn ? `batch ${fingerprint([batch, setting])}` : undefined;
+      const key = isCached ? `batch ${fingerprint([batch, setting])}` : undefined;
       const kept = key && cache.get<Packed>(key);
       if (kept) finish(index, unpack(kept));
       return kept ? [] : { batch, index, key, size: sizeOf(batch) };

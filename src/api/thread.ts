@@ -1,4 +1,4 @@
-// Each of the pool's threads starts here.
+// What the pool's threads can do.
 import { serve } from '../system/pool.js';
 import { runCommand } from './threaded.js';
 

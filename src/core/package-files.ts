@@ -4,7 +4,7 @@ import type { JsonObject } from './json.js';
 
 /** The absolute path of a file that ships in the package, such as `schemas/Cluster.json`. */
 export function packageFile(path: string): string {
-  // This module lies two folders deep, both as source and in dist/parts/.
+  // This module lies two folders deep, as source, in dist/parts/ and in dist/api/.
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 

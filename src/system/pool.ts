@@ -32,7 +32,7 @@ const newClaim = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));
 const wins = (claim: Int32Array): boolean => Atomics.exchange(claim, 0, 1) === 0;
 
 class Thread {
-  private readonly worker = new Worker(packageFile('dist/api/thread.js'), { resourceLimits: LIMITS });
+  private readonly worker = new Worker(packageFile('dist/api/thread.cjs'), { resourceLimits: LIMITS });
   private readonly open = new Map<number, (reply: Reply) => void>();
   private lastId = 0;
   private lastShared: unknown;

@@ -152,7 +152,7 @@ describeWith(['helm'], 'the data between stages', () => {
       kinds,
       previous,
       approve: [],
-      renderStored: storedRenderer(),
+      renderStored: storedRenderer([], { cache: new Cache(root) }),
       ...(await prepared.rendering()),
     };
     const { bundles, heldNamespaces } = hand('RolloutsPlan', await planRollouts(input, diagnostics));

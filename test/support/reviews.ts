@@ -3,7 +3,7 @@ import { Catalogue } from '../../src/core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../src/core/kube/workload-kinds.js';
 import { Serialiser } from '../../src/core/kube/yaml/write.js';
 import { GENERATED } from '../../src/output/files.js';
-import { toManifest } from '../../src/output/manifest.js';
+import { textOf, toManifest } from '../../src/output/manifest.js';
 import { indexFile, Output } from '../../src/output/output.js';
 import { makeReview } from '../../src/views/diff/make-review.js';
 import { compareOutputs } from '../../src/views/diff/outputs.js';
@@ -27,7 +27,7 @@ function outputOf(clusters, contentOf) {
     for (const [unit, objects] of Object.entries(units ?? {})) {
       if (!objects) continue;
       const plain = JSON.parse(JSON.stringify(objects.filter((each) => typeof each === 'object')));
-      const texts = plain.map((object) => toManifest(object, unit, serialiser).text);
+      const texts = plain.map((object) => textOf(toManifest(object, unit, serialiser)));
       files.set(`${cluster.name}/${unit}/manifests.yaml`, `${GENERATED}\n${texts.join('---\n')}`);
       const sealed = objects.find((each) => typeof each === 'string');
       if (sealed) files.set(`${cluster.name}/${unit}/sealed.yaml`, sealed);

@@ -1,5 +1,5 @@
-import { isScalar, parseAllDocuments, visit } from 'yaml';
 import { Diagnostics } from '../../core/diagnostics.js';
+import { yaml } from '../../core/kube/yaml/library.js';
 import { type Document, readDocuments } from '../../core/kube/yaml/read.js';
 import { bytesToText } from '../../core/kube/yaml/text.js';
 
@@ -24,6 +24,7 @@ export function readLeniently(content: Buffer | string, file: string, problems: 
 
 /** Replaces each overridden entry with spaces, so that all other entries keep their positions. */
 function withoutOverriddenKeys(text: string): string {
+  const { isScalar, parseAllDocuments, visit } = yaml();
   let result = text;
   for (const document of parseAllDocuments(text, { uniqueKeys: false, schema: 'failsafe' })) {
     visit(document, {

@@ -2,8 +2,11 @@ import { getOrCreate } from '../../core/collections.js';
 import type { FileContent, Stamp, Tree } from '../../core/model/tree.js';
 import type { Cache } from '../cache.js';
 
+/** Fewer files are as quickly read again. */
+const WORTH_KEEPING = 100;
+
 /** The same tree, which does not read a file again while it has the stamp that an earlier command saw. */
-export function withMemory(tree: Tree, cacheOf: () => Cache): Tree {
+export function withMemory(tree: Tree, cache: Cache): Tree {
   const { stamps } = tree;
   if (stamps === undefined || tree.memory) return tree;
   const key = `the files ${stamps.place}`;
@@ -16,7 +19,7 @@ export function withMemory(tree: Tree, cacheOf: () => Cache): Tree {
   const stampOf = (path: string): Stamp | null => getOrCreate(byPath, path, () => stamps.of(path) ?? null);
   const hashOf = (path: string): string | undefined => {
     const id = stampOf(path)?.id ?? '';
-    const hash = (earlier ??= cacheOf().get<Map<string, string>>(key) ?? new Map<string, string>()).get(id);
+    const hash = (earlier ??= cache.get<Map<string, string>>(key) ?? new Map<string, string>()).get(id);
     if (hash !== undefined) current.set(id, hash);
     return hash ?? current.get(id);
   };
@@ -25,7 +28,7 @@ export function withMemory(tree: Tree, cacheOf: () => Cache): Tree {
     hasLearnt = true;
   };
   const save = (): void => {
-    if (hasLearnt) cacheOf().set(key, current);
+    if (hasLearnt && current.size >= WORTH_KEEPING) cache.set(key, current);
     hasLearnt = false;
   };
   return {

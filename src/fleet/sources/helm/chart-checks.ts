@@ -1,11 +1,9 @@
-import satisfies from 'semver/functions/satisfies.js';
-import valid from 'semver/functions/valid.js';
-import validRange from 'semver/ranges/valid.js';
 import type { Diagnostics } from '../../../core/diagnostics.js';
 import { parseJson, stringAt } from '../../../core/json.js';
 import { describeObject } from '../../../core/kube/object.js';
 import type { SourceObject } from '../../../core/model/fleet.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
+import { semver } from '../../../core/packages.js';
 import { listSome } from '../../../core/words.js';
 import { type Chart, dependenciesOf, documentOf, withSubcharts } from './chart.js';
 
@@ -36,14 +34,14 @@ function isExternalRef(keyword: string, value: string): boolean {
 export function warnOfWrongVersions(chart: Chart, problems: Diagnostics): void {
   for (const parent of withSubcharts(chart).filter(({ archive }) => !archive)) {
     for (const { name, range, origin } of dependenciesOf(parent)) {
-      const wanted = validRange(range.replaceAll(',', ' '), { loose: true });
+      const wanted = semver().validRange(range.replaceAll(',', ' '), { loose: true });
       const versions = parent.subcharts
         .filter((each) => each.name === name)
         .map((each) => stringAt(documentOf(each, 'Chart.yaml').value, 'version') ?? '');
       const fits = (version: string): boolean =>
         !wanted ||
-        !valid(version, true) ||
-        satisfies(version, wanted, { loose: true, includePrerelease: /-/.test(range) });
+        !semver().valid(version, true) ||
+        semver().satisfies(version, wanted, { loose: true, includePrerelease: /-/.test(range) });
       if (versions.length === 0 || versions.some(fits)) continue;
       problems.warning(
         at(origin, 'version'),

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import satisfies from 'semver/functions/satisfies.js';
 import type { ReadEntry } from 'tar';
 import { unique } from '../../../core/collections.js';
 import { catchFailure, Diagnostics, failure } from '../../../core/diagnostics.js';
@@ -8,6 +7,7 @@ import { getIn, type Json, listAt, stringAt } from '../../../core/json.js';
 import type { Document } from '../../../core/kube/yaml/read.js';
 import { type ChartRequest, type PathReference, type RemoteChart, resolvePath } from '../../../core/model/sources.js';
 import { at, fileOrigin, type Origin } from '../../../core/origin.js';
+import { semver } from '../../../core/packages.js';
 import { digestOfFiles, type FileContents, type SourceFolder } from '../folder.js';
 import { readLeniently } from '../lenient.js';
 import type { Remotes } from '../remotes.js';
@@ -124,7 +124,7 @@ export function dependenciesOf(chart: Chart): Dependency[] {
     const range = typeof written === 'string' || typeof written === 'number' ? String(written) : '*';
     const pinned = locked
       .flatMap((each) => (stringAt(each, 'name') === name ? (stringAt(each, 'version') ?? []) : []))
-      .find((version) => satisfies(version, range.replaceAll(',', ' '), { loose: true }));
+      .find((version) => semver().satisfies(version, range.replaceAll(',', ' '), { loose: true }));
     const repo = stringAt(entry, 'repository') ?? '';
     return { name, repo, version: pinned ?? range, range, origin: at(origin, 'dependencies', index) };
   });

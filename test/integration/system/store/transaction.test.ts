@@ -44,7 +44,7 @@ const changes = Object.keys({ ...before, ...after })
   .filter((path) => before[path] !== after[path])
   .sort()
   .map((path) => ({ path, action: path in after ? 'update' : 'delete' }));
-const apply = (folder) => applyChanges(folder, changes, { read: (path) => after[path] });
+const apply = (folder) => applyChanges(folder, changes, { content: (path) => ({ parts: () => [after[path]] }) });
 const entriesOf = (folder) => readdirSync(folder, { recursive: true }).sort();
 
 function interrupted() {
