@@ -13,7 +13,7 @@ export const plain: Case = {
   async run(bench) {
     const cold = bench.plainBuild();
     const peer = await timeKustomize(bench, WORKLOADS.slice(0, 1));
-    bench.target('cold build, times faster than kustomize', peer / cold.seconds, { atLeast: 60 });
+    bench.target('cold build, times faster than kustomize', peer / cold.seconds, { atLeast: 110 });
     bench.target('cold build, peak', cold.megabytes, { atMost: 1024 }, ' MB');
 
     const root = bench.scratch();
@@ -34,13 +34,13 @@ export const plain: Case = {
     });
     const fresh = middleOf(rounds.map((round) => round.fresh));
     bench.note('cold, between these', describeMeasurement(fresh));
-    for (const [what, key] of [
-      ['no change', 'same'],
-      ['one workload changed', 'changed'],
+    for (const [what, key, atMost] of [
+      ['no change', 'same', 0.4],
+      ['one workload changed', 'changed', 0.5],
     ] as const) {
       const warm = middleOf(rounds.map((round) => round[key]));
       bench.note(what, describeMeasurement(warm));
-      bench.target(`${what}, over cold`, warm.seconds / fresh.seconds, { atMost: 1 });
+      bench.target(`${what}, over cold`, warm.seconds / fresh.seconds, { atMost });
     }
     bench.target("other workloads' files written", strays, { atMost: 0 });
   },
@@ -49,10 +49,17 @@ export const plain: Case = {
 export const allDiffer: Case = {
   name: 'all-differ',
   async run(bench) {
-    const cold = median(3, () => coldBuild(bench, { differing: WORKLOADS }));
+    const rounds = [1, 2, 3].map(() => {
+      const root = bench.scratch();
+      writePlainFleet(root, { differing: WORKLOADS });
+      return { cold: timeFanfold(root, ['build']), same: timeFanfold(root, ['build']) };
+    });
+    const [cold, same] = [middleOf(rounds.map((round) => round.cold)), middleOf(rounds.map((round) => round.same))];
     const peer = await timeKustomize(bench, WORKLOADS);
     bench.note('every Deployment differs on every cluster', describeMeasurement(cold));
-    bench.target('times faster than kustomize', peer / cold.seconds, { atLeast: 20 });
+    bench.target('times faster than kustomize', peer / cold.seconds, { atLeast: 50 });
+    bench.note('no change', describeMeasurement(same));
+    bench.target('no change, over cold', same.seconds / cold.seconds, { atMost: 0.4 });
   },
 };
 

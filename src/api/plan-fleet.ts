@@ -11,7 +11,8 @@ import { Output } from '../output/output.js';
 import { readTeams } from '../output/state/teams.js';
 import { readReports } from '../status/find.js';
 import { Cache } from '../system/cache.js';
-import { type Resources } from '../system/resources.js';
+import { startThreads } from '../system/pool.js';
+import { type Resources, threadsFor } from '../system/resources.js';
 import { withMemory } from '../system/store/memory.js';
 import { batchRenderer } from './render-batches.js';
 
@@ -33,7 +34,7 @@ export async function planPrepared(
 ): ReturnType<Planner> {
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const resources = resourcesOf.get(fleet.settings) ?? resourcesFor(options);
-  const wanted = await prepared.render(options.onProgress);
+  const [, wanted] = await Promise.all([getAhead(prepared, resources), prepared.render(options.onProgress)]);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
   const { approve = [], skipsUpdates, skipsFiles } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
@@ -50,6 +51,13 @@ export async function planPrepared(
     previous.tree.memory?.save();
     resources.cache.prune();
   }
+}
+
+/** For a large fleet, a second thread starts, and lists the output, while this one works out what to render. */
+async function getAhead({ fleet, previous }: Prepared, { jobs }: Resources): Promise<void> {
+  if (threadsFor(jobs) === 1) return;
+  if (fleet.clusters.length * fleet.workloads.length >= 4000) startThreads(1);
+  await previous.tree.lookAhead?.();
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {

@@ -4,5 +4,7 @@ import { runCommand } from './threaded.js';
 
 serve({
   command: () => Promise.resolve(runCommand),
+  survey: async () => (await import('../system/store/disk.js')).survey,
+  write: async () => (await import('../system/store/staging.js')).writeFilled,
   render: async () => (await import('./render-batches.js')).renderElsewhere,
 });

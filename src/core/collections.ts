@@ -20,6 +20,11 @@ export function splitBy<T>(items: Iterable<T>, key: (item: T) => unknown): NonEm
   return [...groupBy(items, key).values()] as [T, ...T[]][];
 }
 
+export function batchesOf<T>(items: readonly T[], size: number): T[][] {
+  const length = Math.ceil(items.length / size);
+  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
+}
+
 export function mapValues<K, V, R>(map: ReadonlyMap<K, V>, change: (value: V, key: K) => R): Map<K, R> {
   return new Map([...map].map(([key, value]) => [key, change(value, key)]));
 }
@@ -35,6 +40,13 @@ export function firstResult<T, R>(items: Iterable<T>, find: (item: T) => R | und
 
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
+}
+
+const NO_FIELDS = {};
+
+/** `{ ...base, ...more }`, which V8 makes twenty times slower when `base` comes first and lacks some of the keys. */
+export function withFields<Base extends object, More extends object>(base: Base | undefined, more: More): Base & More {
+  return { ...NO_FIELDS, ...base, ...more } as Base & More;
 }
 
 interface Store<K, V> {

@@ -8,7 +8,7 @@ import { Output } from '../output/output.js';
 import { withLock } from '../system/store/lock.js';
 import { rememberWritten } from '../system/store/memory.js';
 import { resolveRoot } from '../system/store/paths.js';
-import { applyChanges } from '../system/store/transaction.js';
+import { applyManyChanges } from '../system/store/transaction.js';
 import { checkOwnership, compare } from './plan/changes.js';
 import type { BuildOptions, Plan, Planner, PlanOptions } from './plan/plan.js';
 import { type BuildResult, summarise } from './plan/result.js';
@@ -27,7 +27,10 @@ export async function planAndWrite(
     const next = plannedTree(plan.files);
     const changes = settings.output.branch === undefined ? plan.changes : previewChanges(plan.fleet, next);
     const onProgress = (done: number): void => options.onProgress?.({ stage: 'write', done, total: changes.length });
-    const stamps = applyChanges(join(root, settings.paths.rendered), changes, next, onProgress);
+    const stamps = await applyManyChanges(join(root, settings.paths.rendered), changes, next, {
+      jobs: options.jobs,
+      onProgress,
+    });
     if (settings.output.branch === undefined) rememberWritten(plan.previous.tree, stamps, next);
     return { plan, result: { ...summarise(plan), changes, outcome: changes.length > 0 ? 'written' : 'unchanged' } };
   };

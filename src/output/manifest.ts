@@ -1,4 +1,4 @@
-import { RecentCache } from '../core/collections.js';
+import { RecentCache, withFields } from '../core/collections.js';
 import { shortHash } from '../core/hash.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../core/kube/marks.js';
 import { type KubeObject, keyOf } from '../core/kube/object.js';
@@ -49,12 +49,7 @@ export function contentOf(document: Document): string | Buffer {
 
 function withMarks({ object, workload, digest }: Manifest): KubeObject {
   const { metadata } = object;
-  return {
-    ...object,
-    metadata: {
-      ...metadata,
-      labels: { ...metadata.labels, [WORKLOAD_LABEL]: workload },
-      annotations: { ...metadata.annotations, [DIGEST_ANNOTATION]: digest },
-    },
-  };
+  const labels = withFields(metadata.labels, { [WORKLOAD_LABEL]: workload });
+  const annotations = withFields(metadata.annotations, { [DIGEST_ANNOTATION]: digest });
+  return { ...object, metadata: withFields(metadata, { labels, annotations }) };
 }

@@ -1,4 +1,5 @@
 import { setImmediate as turn } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { parentPort, type ResourceLimits, Worker } from 'node:worker_threads';
 import { type Diagnostic, FanfoldError, failure } from '../core/diagnostics.js';
 import { packageFile } from '../core/package-files.js';
@@ -103,8 +104,15 @@ export function startThreads(count: number): readonly Thread[] {
   return threads.slice(0, count);
 }
 
+/** Runs one task on the first of the threads that `shareOut` uses. */
+export async function onHelper(routine: string, task: unknown): Promise<unknown> {
+  return startThreads(1)[0]?.run(routine, task, undefined);
+}
+
 /** Runs one task on a thread of its own. If it fills the heap, that is an error of ours, where Node.js would abort. */
 export function onOwnThread(routine: string, task: unknown, hear?: (news: never) => void): Promise<unknown> {
+  // It would otherwise start small, and copy what survives many times as it grows.
+  setFlagsFromString('--min-semi-space-size=48');
   return new Thread().run(routine, task, undefined, undefined, hear);
 }
 

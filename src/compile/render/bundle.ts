@@ -1,3 +1,4 @@
+import { withFields } from '../../core/collections.js';
 import type { KubeObject } from '../../core/kube/object.js';
 import type { SchemaProblem } from '../../core/kube/schemas/problem.js';
 import type { Flags } from '../../core/model/flags.js';
@@ -24,13 +25,8 @@ export interface Bundle {
 
 export function withRevision(bundle: Omit<Bundle, 'revision'>): Bundle {
   const sealedTexts = [...bundle.sealed.values()].map(({ text }) => text);
-  return {
-    ...bundle,
-    revision: revisionOf(
-      bundle.objects.map(({ digest }) => digest),
-      sealedTexts,
-    ),
-  };
+  const digests = bundle.objects.map(({ digest }) => digest);
+  return withFields(bundle, { revision: revisionOf(digests, sealedTexts) });
 }
 
 export interface RenderedObject extends Manifest {

@@ -88,19 +88,22 @@ function starts(
     const { namespace, isBroken, variables, requests, assignment } = job;
     const { selections, visibleFacts } = assignment;
     const contents = contentsOf(workload, job, sources);
-    const templated = contents.flatMap((content) => templates.in(content));
-    const scope = templated.length > 0 ? scopeFor(job) : undefined;
     const isFilledAgain = variables !== undefined && isFilledByFlux({ settings, output: fleet.settings.output });
-    const rest = { namespace, isBroken, variables, isFilledAgain, isPartlyHidden: visibleFacts !== undefined };
-    const key = JSON.stringify([
-      rest,
-      requests.map(({ key }) => key),
-      selections.map(({ policy }) => policy),
-      scope && templated.map((source) => fingerprint(templates.partRead(source, scope))),
-    ]);
+    const isPartlyHidden = visibleFacts !== undefined;
+    let scope: Scope | undefined;
+    let key = `${namespace ?? ''} ${isBroken} ${isFilledAgain} ${isPartlyHidden} ${variables && JSON.stringify(variables)}`;
+    for (const request of requests) key += `\0${request.key}`;
+    for (const { policy } of selections) key += `\0${policy}`;
+    for (const content of contents) {
+      for (const source of templates.in(content))
+        key += `\0${fingerprint(templates.partRead(source, (scope ??= scopeFor(job))))}`;
+    }
     return getOrCreate(known, key, () => ({
       key,
-      start: { ...rest, selections, scope, contents: contents.map(({ objects, sealed }) => ({ objects, sealed })) },
+      start: {
+        ...{ namespace, isBroken, variables, isFilledAgain, isPartlyHidden, selections, scope },
+        contents: contents.map(({ objects, sealed }) => ({ objects, sealed })),
+      },
     }));
   };
 }

@@ -26,7 +26,9 @@ export function annotate(object: KubeObject, key: string, value: string | undefi
 
 /** The items of one of Argo CD's comma-separated annotations. */
 export function optionsIn(object: KubeObject, key = ARGO_SYNC_OPTIONS): string[] {
-  return (stringAt(object.metadata.annotations, key) ?? '')
+  const options = stringAt(object.metadata.annotations, key);
+  if (options === undefined) return [];
+  return options
     .split(',')
     .map((option) => option.trim())
     .filter((option) => option !== '');

@@ -42,10 +42,17 @@ export function keyOf(object: KubeObject): string {
   return identityKey(identityOf(object));
 }
 
+/** By kind. A table finds a string that it has seen before much faster than a new one. */
+const groupKinds = new Map<string, { readonly apiVersion: string; readonly groupKind: string }>();
+
 /** `Deployment.apps`, or `Service` in the core group: the key of every table by kind. */
 export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
+  const known = groupKinds.get(kind);
+  if (known?.apiVersion === apiVersion) return known.groupKind;
   const group = groupOf(apiVersion);
-  return group === '' ? kind : `${kind}.${group}`;
+  const groupKind = group === '' ? kind : `${kind}.${group}`;
+  groupKinds.set(kind, { apiVersion, groupKind });
+  return groupKind;
 }
 
 /** `Deployment shop/web`, for messages. */

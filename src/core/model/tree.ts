@@ -5,9 +5,11 @@ export interface Tree {
   readonly read: (path: string) => string | undefined;
   /** A quick test that a file has exactly this content. If it says no, only reading the file can tell. */
   holds?(path: string, content: FileContent): boolean;
-  /** `place` says what kind of stamps they are. */
+  /** `place` says what kind of stamps they are. A file's is taken once, before the file is read. */
   readonly stamps?: { readonly place: string; of(path: string): Stamp | undefined };
   readonly memory?: Memory;
+  /** Finds every path and stamp on another thread, for a caller that will need them all. */
+  readonly lookAhead?: () => Promise<void>;
   /** The paths below one top-level folder, for a tree that can list those without listing all. */
   readonly pathsIn?: (top: string) => readonly string[];
 }

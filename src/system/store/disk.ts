@@ -1,8 +1,9 @@
 import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
 import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import { type FileContent, STAGING_FOLDER, type Tree } from '../../core/model/tree.js';
+import { type FileContent, STAGING_FOLDER, type Stamp, type Tree } from '../../core/model/tree.js';
 import { CLOCK_STEP_MS } from '../cache.js';
+import { onHelper } from '../pool.js';
 import { lstatOf } from './entries.js';
 
 /**
@@ -32,6 +33,11 @@ export function diskTree(folder: string): Tree {
     if (paths === undefined) pathsIn(path.split('/')[0] ?? '');
     return readable.has(path);
   };
+  const stampAt = (path: string): Stamp | undefined => {
+    const found = isReadable(path) ? lstatOf(`${folder}/${path}`) : undefined;
+    return found && { id: stampOf(found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
+  };
+  const known = new Map<string, Stamp | undefined>();
   return {
     get paths() {
       return (paths ??= [...tops.keys()].flatMap(pathsIn).sort());
@@ -39,14 +45,34 @@ export function diskTree(folder: string): Tree {
     pathsIn,
     read: (path) => (isReadable(path) ? readFileSync(`${folder}/${path}`, 'utf8') : undefined),
     holds: (path, content) => isReadable(path) && fileHolds(`${folder}/${path}`, content),
-    stamps: {
-      place: 'on disk',
-      of(path) {
-        const found = isReadable(path) ? lstatOf(`${folder}/${path}`) : undefined;
-        return found && { id: stampOf(found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
-      },
+    stamps: { place: 'on disk', of: (path) => getOrCreate(known, path, () => stampAt(path)) },
+    async lookAhead() {
+      if (paths !== undefined || tops.size < WORTH_A_THREAD) return;
+      const found = (await onHelper('survey', folder)) as Survey;
+      paths ??= found.paths;
+      for (const [index, path] of found.paths.entries()) {
+        const id = found.ids[index];
+        if (id === undefined) continue;
+        readable.add(path);
+        known.set(path, { id, isFirm: found.firm[index] === true });
+      }
     },
   };
+}
+
+const WORTH_A_THREAD = 300;
+
+/** Every path with its stamp, in lists that are quick to send. */
+interface Survey {
+  readonly paths: string[];
+  readonly ids: readonly (string | undefined)[];
+  readonly firm: readonly (boolean | undefined)[];
+}
+
+export function survey(folder: string): Survey {
+  const tree = diskTree(folder);
+  const stamps = tree.paths.map((path) => tree.stamps?.of(path));
+  return { paths: [...tree.paths], ids: stamps.map((each) => each?.id), firm: stamps.map((each) => each?.isFirm) };
 }
 
 /** No program can write to a file, or put another in its place, and keep its `ctime`. */

@@ -1,5 +1,4 @@
-import { getOrCreate } from '../../core/collections.js';
-import type { FileContent, Stamp, Tree } from '../../core/model/tree.js';
+import type { FileContent, Tree } from '../../core/model/tree.js';
 import type { Cache } from '../cache.js';
 
 /** Fewer files are as quickly read again. */
@@ -13,12 +12,10 @@ export function withMemory(tree: Tree, cache: Cache): Tree {
   let earlier: ReadonlyMap<string, string> | undefined;
   /** By stamp, the hash of each file that was asked about. Only these are kept. */
   const current = new Map<string, string>();
-  const byPath = new Map<string, Stamp | null>();
   let hasLearnt = false;
 
-  const stampOf = (path: string): Stamp | null => getOrCreate(byPath, path, () => stamps.of(path) ?? null);
   const hashOf = (path: string): string | undefined => {
-    const id = stampOf(path)?.id ?? '';
+    const id = stamps.of(path)?.id ?? '';
     const hash = (earlier ??= cache.get<Map<string, string>>(key) ?? new Map<string, string>()).get(id);
     if (hash !== undefined) current.set(id, hash);
     return hash ?? current.get(id);
@@ -35,9 +32,9 @@ export function withMemory(tree: Tree, cache: Cache): Tree {
     get paths() {
       return tree.paths;
     },
-    ...{ read: tree.read, pathsIn: tree.pathsIn, memory: { hashOf, learn, save } },
+    ...{ read: tree.read, pathsIn: tree.pathsIn, lookAhead: tree.lookAhead, memory: { hashOf, learn, save } },
     holds(path, content) {
-      const [stamp, known] = [stampOf(path), hashOf(path)];
+      const [stamp, known] = [stamps.of(path), hashOf(path)];
       if (known !== undefined) return known === content.hash;
       if (!tree.holds?.(path, content)) return false;
       if (stamp?.isFirm) learn(stamp.id, content.hash);

@@ -1,61 +1,84 @@
-import {
-  accessSync,
-  appendFileSync,
-  chmodSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  rmSync,
-  type Stats,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { getOrCreate, unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
-import { type ChangeSet, type FileContent, STAGING_FOLDER } from '../../core/model/tree.js';
+import { type ChangeSet, STAGING_FOLDER } from '../../core/model/tree.js';
 import { confirmClaims } from './claims.js';
-import { stampOf } from './disk.js';
 import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
 import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';
+import { type Contents, type StagedFile, type Written, writeStaged, writeStagedOnThreads } from './staging.js';
 
 // Changes many files, all or none. New content is first written to a staging folder, where a full disk or a kill does
 // no harm. Then a journal is written. After that only renames and deletions remain, and the next command finishes them
 // if this one is killed.
 
-interface Contents {
-  content(path: string): Pick<FileContent, 'parts'> | undefined;
+/** Applies the changes to `folder`, taking new content from `next`. The caller holds the lock. */
+export function applyChanges(folder: string, changes: ChangeSet, next: Contents): void {
+  const transaction = begin(folder, changes);
+  if (transaction === undefined) return;
+  try {
+    writeStaged(transaction.prepare(), next);
+    transaction.commit();
+  } catch (error) {
+    transaction.abandon();
+    throw error;
+  }
+  transaction.complete();
 }
 
-/** Applies the changes to `folder`, and gives the stamps of those new files that have a firm one. The caller holds the lock. */
-export function applyChanges(
+/** The same, for many files. It gives, by path, the stamps of those new files that have a firm one. */
+export async function applyManyChanges(
   folder: string,
   changes: ChangeSet,
   next: Contents,
-  onProgress?: (done: number) => void,
-): Map<string, string> {
-  confirmClaims();
-  recover(folder);
-  if (changes.length === 0) return new Map();
-  const staging = `${folder}/${STAGING_FOLDER}`;
-  const created = mkdirSync(folder, { recursive: true });
-  const staged = new Map<string, Stats>();
-  let journal: Journal;
+  options: Parameters<typeof writeStagedOnThreads>[2],
+): Promise<[string, string][]> {
+  const transaction = begin(folder, changes);
+  if (transaction === undefined) return [];
+  let written: Written[];
   try {
-    mkdirSync(staging);
-    writeFileSync(`${staging}/.gitignore`, '*\n');
-    journal = stage(folder, changes, next, staged, onProgress);
-    checkWritable(folder, journal);
-    confirmClaims();
-    writeJournal(folder, journal);
+    written = await writeStagedOnThreads(transaction.prepare(), next, options);
+    transaction.commit();
   } catch (error) {
-    rmSync(created ?? staging, { recursive: true, force: true });
+    transaction.abandon();
     throw error;
   }
-  // Nobody can edit a file before it is moved into place. So an edit gets another time than a file older than the journal.
+  // Nobody can edit a file before it is moved into place, so an edit has a later time than any file older than the journal.
   const { ctimeMs } = lstatSync(journalFile(folder));
-  carryOut(folder, journal);
-  return new Map([...staged].flatMap(([path, stats]) => (stats.ctimeMs < ctimeMs - 1 ? [[path, stampOf(stats)]] : [])));
+  transaction.complete();
+  return written.filter((each) => each.ctimeMs < ctimeMs - 1).map(({ path, stamp }) => [path, stamp]);
+}
+
+interface Transaction {
+  /** Gives the files to write. */
+  prepare(): readonly StagedFile[];
+  /** After this, the change will be completed, by this command or the next. */
+  commit(): void;
+  abandon(): void;
+  complete(): void;
+}
+
+function begin(folder: string, changes: ChangeSet): Transaction | undefined {
+  confirmClaims();
+  recover(folder);
+  if (changes.length === 0) return undefined;
+  const staging = `${folder}/${STAGING_FOLDER}`;
+  const { journal, files } = layOut(folder, changes);
+  const created = mkdirSync(folder, { recursive: true });
+  return {
+    prepare() {
+      mkdirSync(staging);
+      writeFileSync(`${staging}/.gitignore`, '*\n');
+      return files;
+    },
+    commit() {
+      checkWritable(folder, journal);
+      confirmClaims();
+      writeJournal(folder, journal);
+    },
+    abandon: () => rmSync(created ?? staging, { recursive: true, force: true }),
+    complete: () => carryOut(folder, journal),
+  };
 }
 
 /** Whether a killed command left the folder partly changed. */
@@ -74,31 +97,24 @@ export function recover(folder: string): void {
   rmSync(staging, { recursive: true });
 }
 
-function stage(
-  folder: string,
-  changes: ChangeSet,
-  next: Contents,
-  stats: Map<string, Stats>,
-  onProgress?: (done: number) => void,
-): Journal {
+function layOut(folder: string, changes: ChangeSet): { journal: Journal; files: StagedFile[] } {
   const deletions = new Set(changes.filter(({ action }) => action === 'delete').map(({ path }) => path));
   const moves = new Map<string, number>();
   const folders = new Map<string, boolean>();
   const isFolder = (path: string): boolean =>
     getOrCreate(folders, path, () => lstatOf(`${folder}/${path}`)?.isDirectory() ?? false);
   const made = new Set<string>();
-  const makeFolder = (path: string, top: string): void => {
-    if (made.has(path)) return;
-    if (path !== top) makeFolder(dirname(path), top);
-    mkdirSync(path);
-    made.add(path);
+  const foldersFor = (path: string, top: string): string[] => {
+    if (path === top) return [];
+    const parent = path.slice(0, path.lastIndexOf('/'));
+    if (made.has(parent)) return [];
+    made.add(parent);
+    return [...foldersFor(parent, top), parent];
   };
 
-  for (const [done, { action, path }] of changes.entries()) {
-    onProgress?.(done);
+  const files: StagedFile[] = [];
+  for (const { action, path } of changes) {
     if (action === 'delete') continue;
-    const [first, ...rest] = next.content(path)?.parts() ?? [];
-    if (first === undefined) throw new Error(`there is no content for ${path}`);
     const moved = ancestorsOf(path).find((ancestor) => !isFolder(ancestor)) ?? path;
     const isNewFolder = moved !== path;
     const old = moves.has(moved) ? undefined : lstatOf(`${folder}/${moved}`);
@@ -106,14 +122,10 @@ function stage(
 
     const top = `${folder}/${STAGING_FOLDER}/${getOrCreate(moves, moved, () => moves.size)}`;
     const staged = top + path.slice(moved.length);
-    if (isNewFolder) makeFolder(dirname(staged), top);
-    writeFileSync(staged, first);
-    for (const part of rest) appendFileSync(staged, part);
-    // A file that is moved by itself gets a new stamp.
-    if (isNewFolder) stats.set(path, lstatSync(staged));
-    if (!isNewFolder && old?.isFile()) chmodSync(staged, old.mode);
+    const mode = !isNewFolder && old?.isFile() ? old.mode : undefined;
+    files.push({ path, top, staged, folders: foldersFor(staged, top), mode });
   }
-  return { deletions: [...deletions], moves: [...moves.keys()] };
+  return { journal: { deletions: [...deletions], moves: [...moves.keys()] }, files };
 }
 
 /** A folder may replace a file, or a file a folder, only if everything that is replaced is to be deleted anyway. */

@@ -104,8 +104,3 @@ export class Graph {
 export function compareAge(a: Commit, b: Commit): number {
   return a.tip === b.tip ? b.order - a.order : a.time - b.time;
 }
-
-export function batchesOf<T>(items: readonly T[], size: number): T[][] {
-  const length = Math.ceil(items.length / size);
-  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
-}

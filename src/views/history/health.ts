@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { getOrCreate, unique } from '../../core/collections.js';
+import { batchesOf, getOrCreate, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { describeIdentity } from '../../core/kube/object.js';
 import {
@@ -14,7 +14,7 @@ import { loadReports } from '../../status/stored.js';
 import { readBlobs } from '../../system/store/git/objects.js';
 import { abbreviate, pathIn } from '../../system/store/git/repository.js';
 import type { HistoryEvent, ReportedState, UnitChange } from './event.js';
-import { batchesOf, type Commit, compareAge } from './graph.js';
+import { type Commit, compareAge } from './graph.js';
 import type { Past } from './steps.js';
 
 type Followed = Required<Pick<HistoryEvent, 'health' | 'reports'>>;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { groupBy, mapValues, unique } from '../../core/collections.js';
+import { batchesOf, groupBy, mapValues, unique } from '../../core/collections.js';
 import { stringAt } from '../../core/json.js';
 import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
@@ -9,7 +9,7 @@ import { askGit, git } from '../../system/programs/git.js';
 import { hasFile, listEntries, splitAtNul } from '../../system/store/git/objects.js';
 import { knownTip } from '../../system/store/git/remote.js';
 import { pathIn } from '../../system/store/git/repository.js';
-import { batchesOf, type Commit, type Graph } from './graph.js';
+import { type Commit, type Graph } from './graph.js';
 
 /** One place in which git has held the output. */
 export interface Home {

@@ -1,4 +1,4 @@
-import { getOrCreate, mapConcurrently, splitBy, unique } from '../../core/collections.js';
+import { batchesOf, getOrCreate, mapConcurrently, splitBy, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { UNOBSERVED_ANNOTATION } from '../../core/kube/marks.js';
 import { describeObject, type KubeObject } from '../../core/kube/object.js';
@@ -17,7 +17,6 @@ import { differingDocuments, summariseUnit } from '../diff/units.js';
 import { BRIEF, fieldLines } from '../diff/wording.js';
 import { oneLine } from '../formats/lines.js';
 import type { UnitChange } from './event.js';
-import { batchesOf } from './graph.js';
 import { type Files, nameInUnit, signatureOf } from './steps.js';
 
 export interface Summary {

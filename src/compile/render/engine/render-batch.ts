@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy, splitBy } from '../../../core/collections.js';
+import { getOrCreate, groupBy, splitBy, withFields } from '../../../core/collections.js';
 import { Diagnostics, type Report } from '../../../core/diagnostics.js';
 import { Serialiser } from '../../../core/kube/yaml/write.js';
 import type { Fleet } from '../../../core/model/fleet.js';
@@ -43,7 +43,9 @@ type Group = readonly (Variant & { readonly index: number; readonly compiled: Co
 export function renderBatch(batch: Batch, setting: Setting, registry: Registry, watch?: Watcher): Rendered {
   const [{ workload }, { validation, output }] = [batch, setting];
   const [catalogue, compile] = [catalogueOf(batch.schemas), stepCompiler(registry)];
-  const all = batch.variants.map((variant, index) => ({ ...variant, index, compiled: variant.steps.map(compile) }));
+  const all = batch.variants.map((variant, index) =>
+    withFields(variant, { index, compiled: variant.steps.map(compile) }),
+  );
   const result: Rendered = {
     bundles: all.map(() => undefined),
     problems: [],

@@ -71,8 +71,9 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
         const full = { cluster: cluster.facts, workload: facts, parameters };
         return { full, own: assignment.visibleFacts ? { ...full, cluster: assignment.visibleFacts } : full };
       };
-      const parameters = resolveParameters(applying, scopesWith({}), problems);
-      const scopes = scopesWith(parameters.values as Scopes['full']);
+      const bare = scopesWith({});
+      const parameters = resolveParameters(applying, bare, problems);
+      const scopes = spec.parameters ? scopesWith(parameters.values as Scopes['full']) : bare;
       const job = { workload: workload.name, cluster, assignment, scopes, parameters: parameters.settings };
       // After a parameter has failed, whatever reads it would only repeat the error.
       if (problems.hasErrors) return { ...job, namespace: undefined, requests: [], steps: [], isBroken: true };
@@ -95,9 +96,10 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
         ),
         ...traits.filter((step) => step !== undefined),
         ...(assignment.shares ?? []).flatMap(stepsOfShare),
-      ].sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
+      ];
+      if (steps.some(runsLast)) steps.sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
       const isBroken = problems.hasErrors || traits.includes(undefined);
-      return { ...job, namespace, ...(variables && { variables }), requests, steps, isBroken };
+      return { namespace, variables, requests, steps, isBroken, ...job };
     };
   };
 
@@ -107,7 +109,7 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
     const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
     if (assignment.visibleFacts && problems.hasErrors)
       explainHiddenAttributes(problems, fleet.settings.paths.templates, found.about(workload.name));
-    found.include(problems, cluster.name, workload.name);
+    if (problems.reports > 0) found.include(problems, cluster.name, workload.name);
     return job;
   };
 }

@@ -1,6 +1,6 @@
 import { getOrCreate } from '../../../core/collections.js';
 import { Diagnostics } from '../../../core/diagnostics.js';
-import { canonicalJson, type JsonObject } from '../../../core/json.js';
+import { canonicalJson, type Json, type JsonObject } from '../../../core/json.js';
 import { compileTemplate } from '../../../core/model/expressions/template.js';
 import type { TraitUse } from '../../../core/model/fleet.js';
 import { compileTarget } from '../../../core/model/targets.js';
@@ -35,8 +35,14 @@ export function compileStepTemplate(
   const use = makeUse({ type, target, optional, origin, policy: owner.policy }, [owner, written]);
   const known = new Map<string, Step | Diagnostics>();
 
+  // Most properties read only the cluster, and are then the same for all of its workloads.
+  const isByCluster = !trait.reads?.length && template.reads.every(([variable]) => variable === 'cluster');
+  const byCluster = new Map<Json | undefined, Step>();
+
   const resolve: StepTemplate = ({ full, own }, problems) => {
     const scope = use.policy ? full : own;
+    const earlier = byCluster.get(scope.cluster);
+    if (earlier) return earlier;
     const evaluated = template.evaluate(scope, problems);
     if (evaluated === undefined) return undefined;
     const scopes = scopesFor(trait, { full: scope, own });
@@ -47,9 +53,9 @@ export function compileStepTemplate(
       const properties = resolveProperties(trait, given, at(origin, 'properties'), found);
       return properties ? { key: use.key + inputs, use, properties, scopes } : found;
     });
-    if (!(result instanceof Diagnostics)) return result;
-    problems.include(result);
-    return undefined;
+    if (result instanceof Diagnostics) return void problems.include(result);
+    if (isByCluster) byCluster.set(scope.cluster, result);
+    return result;
   };
   // Properties without expressions are checked even if the policy reaches no cluster today.
   return template.isConstant && !resolve({ full: {}, own: {} }, diagnostics) ? undefined : resolve;

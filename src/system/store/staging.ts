@@ -1,0 +1,85 @@
+import { appendFileSync, chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { batchesOf, splitBy } from '../../core/collections.js';
+import type { FileContent } from '../../core/model/tree.js';
+import { shareOut } from '../pool.js';
+import { threadsFor } from '../resources.js';
+import { stampOf } from './disk.js';
+
+export interface Contents {
+  content(path: string): Pick<FileContent, 'parts'> | undefined;
+}
+
+/** A file that is written to the staging folder, and later moved into place by itself or inside a new folder. */
+export interface StagedFile {
+  /** Where it will be. */
+  readonly path: string;
+  /** The file or folder that is moved, and the file itself, where they are staged. */
+  readonly top: string;
+  readonly staged: string;
+  /** The folders to make before it. */
+  readonly folders: readonly string[];
+  /** That of the file which it replaces. */
+  readonly mode: number | undefined;
+}
+
+/** A file that is moved inside a folder keeps its stamp. */
+export interface Written {
+  readonly path: string;
+  readonly stamp: string;
+  readonly ctimeMs: number;
+}
+
+type Filled = readonly [StagedFile, readonly (string | Uint8Array)[]];
+
+const FILES_PER_TASK = 800;
+/** A thread pays for its start when it gets this many files. */
+const FILES_PER_THREAD = 2000;
+
+export function writeStaged(files: readonly StagedFile[], next: Contents): Written[] {
+  return files.flatMap((file) => writeFilled([filled(file, next)]));
+}
+
+/** The same, on several threads if there are many files. */
+export async function writeStagedOnThreads(
+  files: readonly StagedFile[],
+  next: Contents,
+  { jobs, onProgress }: { readonly jobs?: number; readonly onProgress?: (done: number) => void },
+): Promise<Written[]> {
+  const results: Written[][] = [];
+  let done = 0;
+  const receive = (task: readonly StagedFile[], written: Written[]): void => {
+    results.push(written);
+    onProgress?.((done += task.length));
+  };
+  // Sending a large file to a thread takes as long as writing it.
+  const isLarge = (file: StagedFile): boolean => filled(file, next)[1].length > 1;
+  const threads = Math.min(threadsFor(jobs), Math.floor(files.length / (jobs ? FILES_PER_TASK : FILES_PER_THREAD)));
+  const tops = splitBy(files, ({ top }) => top);
+  const tasks = batchesOf(tops, Math.ceil((FILES_PER_TASK * tops.length) / files.length) || 1).map((some) =>
+    some.flat(),
+  );
+  await shareOut(tasks, {
+    ...{ routine: 'write', shared: undefined, receive },
+    helpers: threads > 1 && !files.slice(0, 200).some(isLarge) ? threads - 1 : 0,
+    here: (task) => receive(task, writeStaged(task, next)),
+    send: (task) => task.map((file) => filled(file, next)),
+  });
+  return results.flat();
+}
+
+function filled(file: StagedFile, next: Contents): Filled {
+  const parts = next.content(file.path)?.parts();
+  if (parts === undefined) throw new Error(`there is no content for ${file.path}`);
+  return [file, parts];
+}
+
+export function writeFilled(files: readonly Filled[]): Written[] {
+  return files.flatMap(([{ path, top, staged, folders, mode }, [first = '', ...rest]]) => {
+    for (const folder of folders) mkdirSync(folder);
+    writeFileSync(staged, first);
+    for (const part of rest) appendFileSync(staged, part);
+    if (mode !== undefined) chmodSync(staged, mode);
+    const stats = staged === top ? undefined : lstatSync(staged);
+    return stats ? { path, stamp: stampOf(stats), ctimeMs: stats.ctimeMs } : [];
+  });
+}
