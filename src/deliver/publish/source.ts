@@ -6,7 +6,7 @@ import { SETTINGS_FILE, type Settings } from '../../core/model/settings.js';
 import { fileOrigin, positionOf } from '../../core/origin.js';
 import { listSome } from '../../core/words.js';
 import { CACHE_FOLDER } from '../../system/cache.js';
-import { askGit, git } from '../../system/programs/git.js';
+import { git } from '../../system/programs/git.js';
 import { differences, modes, readBlobs, splitAtNul } from '../../system/store/git/objects.js';
 import { findCommit, isShallow, isWithin, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { uncommitted } from '../../system/store/git/work-tree.js';
@@ -47,9 +47,7 @@ export async function checkCommitted(repository: Repository, settings: Settings)
 /** The cache is trusted, so one that came with a commit could put anything into the output, unseen by any review. */
 export async function checkCache(repository: Repository): Promise<Diagnostic[]> {
   const path = `:(literal,icase)${pathIn(repository, CACHE_FOLDER)}`;
-  // With `--error-unmatch`, git always prints something, and simple-git does not wait for more.
-  const args = ['--no-literal-pathspecs', 'ls-files', '--error-unmatch', '--', path];
-  if ((await askGit(repository.top, args)) === undefined) return [];
+  if ((await git(repository.top, ['--no-literal-pathspecs', 'ls-files', '--', path])) === '') return [];
   const message = `${CACHE_FOLDER} is in git, so it is not trusted and not used`;
   return [{ severity: 'warning', message, remedy: `Run \`git rm -r ${CACHE_FOLDER}\`, and commit that.` }];
 }

@@ -45,6 +45,8 @@ export async function tryGit(folder: string, args: readonly string[], options: G
       return undefined;
     },
   });
+  // simple-git waits 50 ms after a command that has printed nothing. An empty chunk tells it that there is no need.
+  client.outputHandler((_command, stdout) => stdout.once('end', () => stdout.emit('data', Buffer.alloc(0))));
   await client.raw(['--literal-pathspecs', '--no-optional-locks', ...args]).catch((error: unknown) => {
     result ??= { exitCode: 1, stdout: Buffer.alloc(0), stderr: scrub(String(error)) };
   });

@@ -5,7 +5,7 @@ import { readOwn } from '../../core/kube/yaml/read-own.js';
 import { toYaml } from '../../core/kube/yaml/write.js';
 import type { Origin } from '../../core/origin.js';
 import { locate, type Program } from './locate.js';
-import { type Answer, ask, unsetting } from './run.js';
+import { type Answer, ask, FOR_SHORT_RUNS, unsetting } from './run.js';
 
 /** Everything beside the chart that decides what Helm prints. */
 export type Release = {
@@ -101,6 +101,7 @@ export class Helm {
 
 export function isolated(home: string): NodeJS.ProcessEnv {
   return {
+    ...FOR_SHORT_RUNS,
     ...unsetting(/^(HELM_|KUBERNETES_)/i),
     HELM_CACHE_HOME: home,
     HELM_CONFIG_HOME: home,

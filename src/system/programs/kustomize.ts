@@ -3,7 +3,7 @@ import type { Capabilities } from '../../core/model/sources.js';
 import type { Origin } from '../../core/origin.js';
 import { isolated } from './helm.js';
 import { locate, type Program } from './locate.js';
-import { type Answer, ask, unsetting } from './run.js';
+import { type Answer, ask, FOR_SHORT_RUNS, unsetting } from './run.js';
 
 interface HelmForKustomize {
   readonly program: Program;
@@ -51,7 +51,7 @@ export class Kustomize {
   private ask(args: readonly string[], more?: NodeJS.ProcessEnv, cwd = this.cwd): Promise<Answer> {
     // Stops Kustomize from cloning a path that looks like a git address, and kubectl from adding the user's kuberc
     // flags.
-    const env = { ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off', ...more };
+    const env = { ...FOR_SHORT_RUNS, ...unsetting(/^KUSTOMIZE_/), GIT_ALLOW_PROTOCOL: 'none', KUBERC: 'off', ...more };
     return ask(this.program, args, { cwd, env, timeoutMs: 120_000 });
   }
 }

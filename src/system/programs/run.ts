@@ -65,6 +65,9 @@ export async function ask(program: Program, args: readonly string[], options: Ru
   return { complaint: scrub(lines.slice(-20).join('\n')) || `${program.name} failed without a message` };
 }
 
+/** For `env`. Go programs that run side by side, each for a moment, are a third faster on one core with less collecting. */
+export const FOR_SHORT_RUNS = { GOMAXPROCS: process.env.GOMAXPROCS ?? '1', GOGC: process.env.GOGC ?? '400' };
+
 /** Our message, followed by the program's own, quoted. */
 export function quoting(cause: string, complaint: string): string {
   return [cause, ...complaint.split('\n').map((line) => `| ${line}`)].join('\n');

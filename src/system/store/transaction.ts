@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { getOrCreate, unique } from '../../core/collections.js';
@@ -38,6 +39,8 @@ export async function applyManyChanges(
   let written: Written[];
   try {
     written = await writeStagedOnThreads(transaction.prepare(), next, options);
+    // Lets the file system's clock move on, so that the last files get a firm stamp too.
+    if (written.length >= 100) await sleep(12);
     transaction.commit();
   } catch (error) {
     transaction.abandon();

@@ -1,4 +1,4 @@
-import { type JsonList, type JsonObject, listAt, toText } from '../../../core/json.js';
+import { type JsonList, type JsonObject, listAt, toText, updateIn } from '../../../core/json.js';
 import { shape, type TypeOf } from '../../../core/shape.js';
 import { defineTrait } from '../trait.js';
 import { containerShape, entryName, hasContainer, RUNS_PODS, updateContainers, updateItems } from './shared/pods.js';
@@ -30,8 +30,7 @@ function withEnv(container: JsonObject, { set = {}, unset = [] }: Properties): J
   let after = kept.length === before.length ? before : kept;
   for (const [name, value] of Object.entries(set)) after = withVariable(after, name, toText(value));
   if (after === before) return container;
-  const { env: _before, ...rest } = container;
-  return after.length === 0 ? rest : { ...container, env: after };
+  return updateIn(container, ['env'], () => (after.length === 0 ? undefined : after));
 }
 
 /** A name may be listed twice, and then the last one counts; so every entry of that name is set. */
