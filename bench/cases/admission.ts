@@ -1,8 +1,8 @@
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../../src/core/json.js';
 import type { Case, Measurement } from '../support/case.js';
-import { describeMeasurement, inTurns, timeFanfold } from '../support/measure.js';
+import { describeMeasurement, inTurns, makeCold, timeFanfold } from '../support/measure.js';
 import { ours, WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 
 const POD = 'object.spec.template.spec';
@@ -99,7 +99,7 @@ export const admission: Case = {
       writePlainFleet(root);
       if (demands) writeChecks(root, crds, demands);
       return () => {
-        rmSync(join(root, 'rendered'), { recursive: true, force: true });
+        makeCold(root);
         return timeFanfold(root, ['build']);
       };
     };

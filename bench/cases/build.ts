@@ -1,10 +1,19 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { BuildResult } from '../../src/index.js';
 import type { Bench, Case } from '../support/case.js';
 import { timeKustomize } from '../support/kustomize.js';
-import { bin, describeMeasurement, median, middleOf, repository, timeFanfold, timeNode } from '../support/measure.js';
+import {
+  bin,
+  describeMeasurement,
+  makeCold,
+  median,
+  middleOf,
+  repository,
+  timeFanfold,
+  timeNode,
+} from '../support/measure.js';
 import { WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 import { shopObjects } from '../support/shop.js';
 
@@ -84,7 +93,7 @@ export const startUp: Case = {
     const bare = median(15, () => timeNode([join(root, 'empty.js')]));
     const help = median(15, () => timeNode([bin, '--help']));
     const example = median(9, () => {
-      rmSync(join(root, 'rendered'), { recursive: true, force: true });
+      makeCold(root);
       return timeFanfold(root, ['build']);
     });
     bench.note(

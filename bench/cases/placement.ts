@@ -1,11 +1,10 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { place } from '../../src/compile/place/place.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import type { JsonObject } from '../../src/core/json.js';
 import { loadFleet } from '../../src/fleet/load.js';
 import type { Bench, Case, Measurement } from '../support/case.js';
-import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
+import { describeMeasurement, makeCold, median, timeFanfold } from '../support/measure.js';
 import { clustersOf, ours, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 
 const POLICIES = 500;
@@ -51,7 +50,7 @@ function measurePlacement(bench: Bench, clusters: number): { build: Measurement;
   const root = bench.scratch();
   writePickingFleet(root, clusters);
   const build = median(3, () => {
-    rmSync(join(root, 'rendered'), { recursive: true, force: true });
+    makeCold(root);
     return timeFanfold(root, ['build']);
   });
   const diagnostics = new Diagnostics();

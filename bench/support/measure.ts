@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { mapConcurrently } from '../../src/core/collections.js';
 import type { Measurement } from './case.js';
@@ -46,6 +47,11 @@ export function timeFanfold(
   options: Options = {},
 ): Measurement & { stdout: string } {
   return timeNode([bin, ...args], { cwd: root, ...options });
+}
+
+/** Takes away all that earlier builds have left. */
+export function makeCold(root: string): void {
+  for (const folder of ['rendered', '.fanfold-cache']) rmSync(join(root, folder), { recursive: true, force: true });
 }
 
 export function median(runs: number, measure: () => Measurement): Measurement {

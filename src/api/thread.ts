@@ -6,5 +6,6 @@ serve({
   command: () => Promise.resolve(runCommand),
   survey: async () => (await import('../system/store/disk.js')).survey,
   write: async () => (await import('../system/store/staging.js')).writeFilled,
+  move: async () => (await import('../system/store/journal.js')).moveAll,
   render: async () => (await import('./render-batches.js')).renderElsewhere,
 });

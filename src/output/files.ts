@@ -43,7 +43,8 @@ export function isPlanned(tree: Tree): tree is PlannedTree {
 
 export function fileContent(file: string | Documents): FileContent {
   if (typeof file === 'string') return { hash: `${OF_TEXT}${sha256(file)}`, parts: () => [file] };
-  return { hash: hashOfDocuments(file), parts: () => getOrCreate(recentParts, file, () => partsOf(file)) };
+  const hash = hashOfDocuments(file);
+  return { hash, header: headerFor(hash), parts: () => getOrCreate(recentParts, file, () => partsOf(file)) };
 }
 
 /** Sets the hash of any other file apart from that of a manifests file, which leaves out the header. */

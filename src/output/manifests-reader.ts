@@ -33,7 +33,11 @@ export class ManifestsReader {
   /** A quick test that a file is exactly these documents. If it is, it need never be read. */
   holds(path: string, documents: Documents): boolean {
     const known = this.byPath.get(path);
-    if (known) return known.planned === documents || known.hash() === hashOfDocuments(documents);
+    if (known) {
+      const hash = known.hash();
+      if (hash !== undefined && !known.planned) this.tree.memory?.note(path, hash);
+      return hash === hashOfDocuments(documents);
+    }
     if (!this.tree.holds?.(path, fileContent(documents))) return false;
     this.byPath.set(path, this.ofPlan(documents));
     return true;

@@ -125,17 +125,23 @@ export interface Sharing<Task, Result> {
   readonly here: (task: Task) => void;
   /** What a thread needs for a task, and what to do with its result. */
   readonly send: (task: Task) => unknown;
+  /** False for a task that this thread must do itself. */
+  readonly suits?: (task: Task) => boolean;
   readonly receive: (task: Task, result: Result) => void;
 }
 
 /** Does each task once, here or on another thread. After a failure it starts no more, and waits for those that run. */
 export async function shareOut<Task, Result>(tasks: readonly Task[], sharing: Sharing<Task, Result>): Promise<void> {
-  const waiting = [...tasks];
+  const [waiting, own] = [[...tasks], [] as Task[]];
   const sent: { task: Task; claim: Int32Array; done: Promise<void> }[] = [];
   const failures: unknown[] = [];
   const feed = (thread: Thread): void => {
     const task = failures.length === 0 ? waiting.shift() : undefined;
     if (task === undefined) return;
+    if (sharing.suits?.(task) === false) {
+      own.push(task);
+      return feed(thread);
+    }
     const claim = newClaim();
     const done = thread.run(sharing.routine, sharing.send(task), sharing.shared, claim).then((result) => {
       feed(thread);
@@ -151,7 +157,7 @@ export async function shareOut<Task, Result>(tasks: readonly Task[], sharing: Sh
     const index = sent.findLastIndex(({ claim }) => wins(claim));
     return index < 0 ? undefined : sent.splice(index, 1)[0]?.task;
   };
-  for (let task; (task = waiting.shift() ?? takeBack()) !== undefined; ) {
+  for (let task; (task = own.shift() ?? waiting.shift() ?? takeBack()) !== undefined; ) {
     try {
       if (failures.length === 0) sharing.here(task);
     } catch (error) {

@@ -18,6 +18,8 @@ export interface Tree {
 export interface FileContent {
   /** Stands for the text, and may be known without it. */
   readonly hash: string;
+  /** How it starts, if that is known without the text and is enough to tell most other files from it. */
+  readonly header?: string;
   /** The text, in pieces that other files may share. */
   parts(): readonly (string | Buffer)[];
 }
@@ -32,6 +34,8 @@ export interface Stamp {
 /** What earlier commands have found out of a tree's files. */
 export interface Memory {
   hashOf(path: string): string | undefined;
+  /** Says what reading a file has shown. */
+  note(path: string, hash: string): void;
   learn(stamp: string, hash: string): void;
   save(): void;
 }

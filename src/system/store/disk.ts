@@ -85,18 +85,19 @@ let scratch = Buffer.alloc(0);
 /** Compares bytes in one reused buffer: decoding a whole output into strings costs as much as writing it. */
 function fileHolds(file: string, content: FileContent): boolean {
   const descriptor = openSync(file, 'r');
-  const parts = content.parts();
-  const goesOnWith = (part: string | Buffer, index: number): boolean => {
+  let position = 0;
+  /** With `isLast`, it asks for one more byte, to see that the file ends there. */
+  const goesOnWith = (part: string | Buffer, isLast: boolean): boolean => {
     const bytes = typeof part === 'string' ? Buffer.from(part) : part;
-    // One more byte shows that the file ends there.
-    const asked = bytes.length + (index === parts.length - 1 ? 1 : 0);
-    if (scratch.length < asked) scratch = Buffer.allocUnsafe(asked);
-    return (
-      readSync(descriptor, scratch, 0, asked, null) === bytes.length && bytes.compare(scratch, 0, bytes.length) === 0
-    );
+    if (scratch.length <= bytes.length) scratch = Buffer.allocUnsafe(bytes.length + 1);
+    const size = readSync(descriptor, scratch, 0, bytes.length + Number(isLast), position);
+    position += size;
+    return bytes.equals(scratch.subarray(0, size));
   };
   try {
-    return parts.every(goesOnWith);
+    if (content.header && !goesOnWith(content.header, false)) return false;
+    position = 0;
+    return content.parts().every((part, index, { length }) => goesOnWith(part, index === length - 1));
   } finally {
     closeSync(descriptor);
   }

@@ -53,11 +53,27 @@ export function readJournal(folder: string): Journal | undefined {
 }
 
 /** Does what the journal says. It is safe to run again after being stopped at any point. */
-export function carryOut(folder: string, { deletions, moves }: Journal): void {
+export function carryOut(folder: string, journal: Journal): void {
+  moveAll(clearWay(folder, journal));
+  tidyUp(folder, journal);
+}
+
+type Move = readonly [from: string, to: string];
+
+/** The first step: deletes, and gives the moves, which may be made in any order. */
+export function clearWay(folder: string, { deletions, moves }: Journal): Move[] {
   for (const path of deletions) {
     if (lstatOf(`${folder}/${path}`)?.isDirectory() === false) unlinkSync(`${folder}/${path}`);
   }
-  for (const [index, path] of moves.entries()) move(`${folder}/${STAGING_FOLDER}/${index}`, `${folder}/${path}`);
+  return moves.map((path, index) => [`${folder}/${STAGING_FOLDER}/${index}`, `${folder}/${path}`]);
+}
+
+export function moveAll(moves: readonly Move[]): void {
+  for (const [from, to] of moves) move(from, to);
+}
+
+/** The last step. */
+export function tidyUp(folder: string, { deletions }: Journal): void {
   for (const parent of unique(deletions.flatMap(ancestorsOf)).sort().reverse()) removeIfEmpty(`${folder}/${parent}`);
   unlinkSync(journalFile(folder));
   rmSync(`${folder}/${STAGING_FOLDER}`, { recursive: true });

@@ -24,6 +24,10 @@ export function withMemory(tree: Tree, cache: Cache): Tree {
     current.set(stamp, hash);
     hasLearnt = true;
   };
+  const note = (path: string, hash: string): void => {
+    const stamp = stamps.of(path);
+    if (stamp?.isFirm && hashOf(path) !== hash) learn(stamp.id, hash);
+  };
   const save = (): void => {
     if (hasLearnt && current.size >= WORTH_KEEPING) cache.set(key, current);
     hasLearnt = false;
@@ -32,12 +36,12 @@ export function withMemory(tree: Tree, cache: Cache): Tree {
     get paths() {
       return tree.paths;
     },
-    ...{ read: tree.read, pathsIn: tree.pathsIn, lookAhead: tree.lookAhead, memory: { hashOf, learn, save } },
+    ...{ read: tree.read, pathsIn: tree.pathsIn, lookAhead: tree.lookAhead, memory: { hashOf, note, learn, save } },
     holds(path, content) {
-      const [stamp, known] = [stamps.of(path), hashOf(path)];
+      const known = hashOf(path);
       if (known !== undefined) return known === content.hash;
       if (!tree.holds?.(path, content)) return false;
-      if (stamp?.isFirm) learn(stamp.id, content.hash);
+      note(path, content.hash);
       return true;
     },
   };

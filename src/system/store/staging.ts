@@ -31,7 +31,7 @@ export interface Written {
 
 type Filled = readonly [StagedFile, readonly (string | Uint8Array)[]];
 
-const FILES_PER_TASK = 800;
+export const FILES_PER_TASK = 400;
 /** A thread pays for its start when it gets this many files. */
 const FILES_PER_THREAD = 2000;
 
@@ -51,20 +51,25 @@ export async function writeStagedOnThreads(
     results.push(written);
     onProgress?.((done += task.length));
   };
-  // Sending a large file to a thread takes as long as writing it.
-  const isLarge = (file: StagedFile): boolean => filled(file, next)[1].length > 1;
-  const threads = Math.min(threadsFor(jobs), Math.floor(files.length / (jobs ? FILES_PER_TASK : FILES_PER_THREAD)));
   const tops = splitBy(files, ({ top }) => top);
   const tasks = batchesOf(tops, Math.ceil((FILES_PER_TASK * tops.length) / files.length) || 1).map((some) =>
     some.flat(),
   );
   await shareOut(tasks, {
     ...{ routine: 'write', shared: undefined, receive },
-    helpers: threads > 1 && !files.slice(0, 200).some(isLarge) ? threads - 1 : 0,
+    helpers: helpersFor(files.length, jobs),
+    // Sending a large file to a thread takes as long as writing it.
+    suits: (task) => task.every((file) => filled(file, next)[1].length === 1),
     here: (task) => receive(task, writeStaged(task, next)),
     send: (task) => task.map((file) => filled(file, next)),
   });
   return results.flat();
+}
+
+/** How many more threads it pays to use for so many files. If `jobs` asks for them, fewer files will do. */
+export function helpersFor(files: number, jobs: number | undefined): number {
+  const worthwhile = Math.floor(files / (jobs ? FILES_PER_TASK : FILES_PER_THREAD));
+  return Math.max(Math.min(threadsFor(jobs), worthwhile) - 1, 0);
 }
 
 function filled(file: StagedFile, next: Contents): Filled {

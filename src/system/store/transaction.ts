@@ -1,13 +1,31 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { getOrCreate, unique } from '../../core/collections.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { batchesOf, getOrCreate, unique } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import { type ChangeSet, STAGING_FOLDER } from '../../core/model/tree.js';
+import { shareOut } from '../pool.js';
 import { confirmClaims } from './claims.js';
 import { ancestorsOf, leavesOf, lstatOf } from './entries.js';
-import { carryOut, type Journal, journalFile, readJournal, writeJournal } from './journal.js';
-import { type Contents, type StagedFile, type Written, writeStaged, writeStagedOnThreads } from './staging.js';
+import {
+  carryOut,
+  clearWay,
+  type Journal,
+  journalFile,
+  moveAll,
+  readJournal,
+  tidyUp,
+  writeJournal,
+} from './journal.js';
+import {
+  type Contents,
+  FILES_PER_TASK,
+  helpersFor,
+  type StagedFile,
+  type Written,
+  writeStaged,
+  writeStagedOnThreads,
+} from './staging.js';
 
 // Changes many files, all or none. New content is first written to a staging folder, where a full disk or a kill does
 // no harm. Then a journal is written. After that only renames and deletions remain, and the next command finishes them
@@ -24,7 +42,7 @@ export function applyChanges(folder: string, changes: ChangeSet, next: Contents)
     transaction.abandon();
     throw error;
   }
-  transaction.complete();
+  carryOut(folder, transaction.journal);
 }
 
 /** The same, for many files. It gives, by path, the stamps of those new files that have a firm one. */
@@ -48,17 +66,22 @@ export async function applyManyChanges(
   }
   // Nobody can edit a file before it is moved into place, so an edit has a later time than any file older than the journal.
   const { ctimeMs } = lstatSync(journalFile(folder));
-  transaction.complete();
+  const moves = clearWay(folder, transaction.journal);
+  await shareOut(batchesOf(moves, FILES_PER_TASK), {
+    ...{ routine: 'move', shared: undefined, helpers: helpersFor(moves.length, options.jobs) },
+    ...{ here: moveAll, send: (some) => some, receive: () => undefined },
+  });
+  tidyUp(folder, transaction.journal);
   return written.filter((each) => each.ctimeMs < ctimeMs - 1).map(({ path, stamp }) => [path, stamp]);
 }
 
 interface Transaction {
+  readonly journal: Journal;
   /** Gives the files to write. */
   prepare(): readonly StagedFile[];
   /** After this, the change will be completed, by this command or the next. */
   commit(): void;
   abandon(): void;
-  complete(): void;
 }
 
 function begin(folder: string, changes: ChangeSet): Transaction | undefined {
@@ -69,6 +92,7 @@ function begin(folder: string, changes: ChangeSet): Transaction | undefined {
   const { journal, files } = layOut(folder, changes);
   const created = mkdirSync(folder, { recursive: true });
   return {
+    journal,
     prepare() {
       mkdirSync(staging);
       writeFileSync(`${staging}/.gitignore`, '*\n');
@@ -80,7 +104,6 @@ function begin(folder: string, changes: ChangeSet): Transaction | undefined {
       writeJournal(folder, journal);
     },
     abandon: () => rmSync(created ?? staging, { recursive: true, force: true }),
-    complete: () => carryOut(folder, journal),
   };
 }
 
