@@ -49,7 +49,10 @@ export const charts: Case = {
 function timePipeline(bench: Bench, root: string): void {
   const inClone = (...args: string[]): Measurement => {
     const clone = bench.scratch();
-    git(clone, 'clone', '--quiet', '--depth=1', `file://${root}`, '.');
+    git(clone, 'clone', '--quiet', '--depth=2', '--no-checkout', `file://${root}`, '.');
+    // The publishing job leaves the output in git.
+    if (args[0] === 'publish') git(clone, 'sparse-checkout', 'set', '--no-cone', '/*', '!/rendered/');
+    git(clone, 'checkout', '--quiet');
     cpSync(join(root, CACHE), join(clone, CACHE), { recursive: true });
     const measured = timeFanfold(clone, args);
     rmSync(clone, { recursive: true });
@@ -59,7 +62,7 @@ function timePipeline(bench: Bench, root: string): void {
   bench.note('in a fresh clone, the hourly publish --promote', describeMeasurement(inClone('publish', '--promote')));
   changeOneLine(root, 7);
   commitAll(root);
-  for (const args of [['diff'], ['diff', '--since', 'HEAD'], ['publish']])
+  for (const args of [['diff'], ['diff', '--since', 'HEAD^'], ['publish']])
     bench.note(`in a fresh clone, one line changed, ${args.join(' ')}`, describeMeasurement(inClone(...args)));
 }
 

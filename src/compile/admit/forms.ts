@@ -1,3 +1,4 @@
+import { withFields } from '../../core/collections.js';
 import { type Json, mapChildren, setIn, stringAt } from '../../core/json.js';
 import { asStored, withChosenFields } from '../../core/kube/admission/stored.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
@@ -34,14 +35,11 @@ export class Forms {
     const { object, digest, workload, isSealed, isFilledLater } = this.subject;
     const { namespace: _namespace, ...named } = object.metadata;
     const marks = !isSealed && {
-      labels: { ...named.labels, [WORKLOAD_LABEL]: workload },
-      annotations: { ...named.annotations, [DIGEST_ANNOTATION]: digest },
+      labels: withFields(named.labels, { [WORKLOAD_LABEL]: workload }),
+      annotations: withFields(named.annotations, { [DIGEST_ANNOTATION]: digest }),
     };
-    const metadata = {
-      ...named,
-      ...marks,
-      ...(isNamespaced(object, { catalogue: this.catalogue }) && { namespace: namespaceOf(object) }),
-    };
+    const place = isNamespaced(object, { catalogue: this.catalogue }) && { namespace: namespaceOf(object) };
+    const metadata = withFields(named, withFields(marks || {}, place || {}));
     const isPlain = (value: Json, key: unknown): boolean => READABLE.has(key) && !stringAt(value)?.startsWith('ENC[');
     const body = isSealed
       ? (mapChildren(object, (value, key) => (isPlain(value, key) ? value : UNKNOWN)) as KubeObject)

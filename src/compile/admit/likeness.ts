@@ -1,7 +1,6 @@
 // Clusters' copies of an object mostly differ in a label or a variable, which few judges look at. So a copy is compared
 // with the first one once, and goes only before the judges that the difference can matter to.
-import { getOrCreate } from '../../core/collections.js';
-import { isList, isObject, type Json, type Path } from '../../core/json.js';
+import { equal, isList, type Json, type JsonObject, keysOf, type Path } from '../../core/json.js';
 import { isInert } from '../../core/kube/admission/defaults.js';
 import { DIGEST_ANNOTATION } from '../../core/kube/marks.js';
 import type { Case } from './case.js';
@@ -27,20 +26,18 @@ function findChanges(
     changes.values.push(copy);
     return true;
   }
-  const visit = (step: string | number, a: Json | undefined, b: Json | undefined): boolean => {
-    if (a === b) return true;
+  if (typeof first !== 'object' || typeof copy !== 'object' || isList(first) !== isList(copy)) return false;
+  const steps = keysOf(first);
+  if (steps.length !== (isList(copy) ? copy : Object.keys(copy)).length) return false;
+  for (const step of steps) {
+    const a = (first as JsonObject)[step];
+    const b = (copy as JsonObject)[step];
+    if (a === b) continue;
     path.push(step);
-    const isAlike = findChanges(a, b, path, changes);
+    if (!findChanges(a, b, path, changes)) return false;
     path.pop();
-    return isAlike;
-  };
-  if (isList(first))
-    return (
-      isList(copy) && first.length === copy.length && first.every((item, index) => visit(index, item, copy[index]))
-    );
-  if (!isObject(first) || !isObject(copy)) return false;
-  const keys = Object.keys(first);
-  return keys.length === Object.keys(copy).length && keys.every((key) => visit(key, first[key], copy[key]));
+  }
+  return true;
 }
 
 /** What one judge says of the copies that differ from the first in one set of fields. */
@@ -52,6 +49,14 @@ interface Opinion {
   readonly known: Map<string, readonly Finding[]>;
 }
 
+/** The judges, sorted for the copies that differ in these fields. */
+interface Sorting {
+  readonly paths: readonly Path[];
+  /** The findings of those that do not care. Missing if a field may change others, as by their defaults. */
+  readonly unchanged?: readonly Finding[];
+  readonly open: readonly Opinion[];
+}
+
 const DIGEST = ['metadata', 'annotations', DIGEST_ANNOTATION];
 /** When a judge reads a value that differs on every cluster, nothing recurs. */
 const MOST_KNOWN = 64;
@@ -60,7 +65,7 @@ const MOST_KNOWN = 64;
 export class Likeness {
   readonly findings: readonly Finding[];
   private readonly answers: readonly Answer[];
-  private readonly byFields = new Map<string, { unchanged: readonly Finding[]; open: readonly Opinion[] } | null>();
+  private readonly sortings: Sorting[] = [];
 
   constructor(
     private readonly first: Case,
@@ -75,8 +80,10 @@ export class Likeness {
     const changes: Changes = { paths: [DIGEST], values: [on.subject.digest] };
     if (!findChanges(this.first.subject.object, on.subject.object, [], changes)) return undefined;
     const { paths, values } = changes;
-    const sorted = getOrCreate(this.byFields, paths.join('\0'), () => this.sort(paths));
-    if (sorted === null) return undefined;
+    let sorted = this.sortings.find((each) => equal(each.paths, paths));
+    if (sorted === undefined) this.sortings.unshift((sorted = this.sort(paths)));
+    this.sortings.length = Math.min(this.sortings.length, MOST_KNOWN);
+    if (sorted.unchanged === undefined) return undefined;
     let all = sorted.unchanged;
     for (const { judge, heeded, known } of sorted.open) {
       const key = heeded.map((index) => typeof values[index] + String(values[index])).join('\0');
@@ -93,10 +100,11 @@ export class Likeness {
     return all;
   }
 
-  private sort(paths: readonly Path[]): { unchanged: readonly Finding[]; open: readonly Opinion[] } | null {
-    if (!paths.every((path) => isInert(this.first.subject.object, path))) return null;
+  private sort(paths: readonly Path[]): Sorting {
+    if (!paths.every((path) => isInert(this.first.subject.object, path))) return { paths, open: [] };
     const heeded = this.answers.map((answer) => heededBy(answer, paths));
     return {
+      paths,
       unchanged: this.answers.flatMap(({ findings }, index) => (heeded[index]?.length ? [] : findings)),
       open: this.judges.flatMap((judge, index) =>
         heeded[index]?.length ? { judge, heeded: heeded[index], known: new Map() } : [],
@@ -106,5 +114,7 @@ export class Likeness {
 }
 
 function heededBy({ dependsOn }: Answer, paths: readonly Path[]): number[] {
-  return [...paths.keys()].filter((index) => dependsOn?.(paths[index] ?? []) ?? true);
+  const heeded: number[] = [];
+  for (let index = 0; index < paths.length; index++) if (dependsOn?.(paths[index] ?? []) ?? true) heeded.push(index);
+  return heeded;
 }

@@ -6,7 +6,7 @@ import { describeWith } from '../../support/tools.js';
 import { copyOf, expectRecovery, pointsIn, rehearse, run, scenarios } from './scenarios.js';
 
 // FANFOLD_KILLS=200 is the full run.
-const KILLS = Number(process.env.FANFOLD_KILLS ?? 9);
+const KILLS = Number(process.env.FANFOLD_KILLS ?? 10);
 const names = Object.keys(scenarios);
 
 const KILL_ALL = 'kill -KILL -$FAULT_GROUP';

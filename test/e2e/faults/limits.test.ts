@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { fanfold } from '../../support/cli.js';
@@ -125,6 +125,24 @@ describe('past a limit, with a heap of 256 MB, a build refuses', () => {
     expect(stderr.length).toBeLessThan(20_000);
     expect(code).toBe(1);
   });
+});
+
+it('says so when a fleet does not fit the heap, and leaves nothing behind', async () => {
+  const large = { ...configMap('${{ cluster.name }}', { text: '${{ cluster.name + cluster.properties.text }}' }) };
+  large.metadata.annotations = { 'fanfold.dev/expand': 'true' };
+  const root = makeFolder(
+    smallFleet({
+      'clusters/all.yaml': yaml(
+        ours('ClusterDefaults', 'all', { properties: { text: 'x'.repeat(500_000) } }),
+        ...times(2000, (i) => cluster(`c-${i}`)),
+      ),
+      'templates/shop/large.yaml': yaml(large),
+    }),
+  );
+  const { code, stderr } = await fanfold(root, ['build'], { flags: ['--max-old-space-size=64'] });
+  expect(stderr).toMatch(/^error: this fleet needs more memory .*\n.*--max-old-space-size.*\n$/);
+  expect(code).toBe(1);
+  expect(readdirSync(root).filter((name) => name !== '.fanfold-cache')).toEqual(['clusters', 'policies', 'templates']);
 });
 
 it('matches in linear time a pattern that would backtrack for ever', async () => {

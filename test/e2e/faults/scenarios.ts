@@ -117,6 +117,19 @@ export const scenarios = {
     const token = await approvalOf(root);
     return { base, args: ['build', '--approve', token], again: (root) => build({ root, approve: [token] }) };
   },
+  async 'a large build, with a cache and threads'() {
+    const base = makeFolder();
+    const root = join(base, 'fleet');
+    const clusters = (count) =>
+      inventory(Object.fromEntries(Array.from({ length: count }, (_, i) => [`c-${i}`, 'prod'])));
+    const named = traitPolicy('named', {
+      traits: [{ type: 'env', properties: { set: { NAME: '${{ cluster.name }}' } } }],
+    });
+    writeFiles(root, smallFleet({ ...clusters(150), 'policies/named.yaml': yaml(named) }));
+    await build({ root });
+    writeFiles(root, { ...clusters(400), ...release('2') });
+    return { base, args: ['build', '--jobs', '2'], again: (root) => build({ root, jobs: 2 }) };
+  },
   async promote() {
     const { base, root, fromDir } = await observed();
     for (const minutes of [1, 31]) await collect({ root, fromDir, now: minute(minutes) });
@@ -166,13 +179,15 @@ export function pointsIn(steps, count) {
   return [...new Set(drawn)].slice(0, count);
 }
 
+const UNSEEN = /^(\.git|\.fanfold-cache)(\/|$)/;
+
 export function workFiles(root) {
-  return Object.fromEntries(Object.entries(readFiles(root)).filter(([path]) => !path.startsWith('.git/')));
+  return Object.fromEntries(Object.entries(readFiles(root)).filter(([path]) => !UNSEEN.test(path)));
 }
 
 /** Files, folders, what is not committed, and the content of every branch. Commit ids hold a time, so they are left out. */
 export function stateOf(root) {
-  const entries = readdirSync(root, { recursive: true }).filter((path) => !/^\.git(\/|$)/.test(path));
+  const entries = readdirSync(root, { recursive: true }).filter((path) => !UNSEEN.test(path));
   const branches = (folder) =>
     existsSync(folder) && git(folder, 'for-each-ref', '--format=%(refname) %(tree)', 'refs/heads');
   return {

@@ -30,11 +30,8 @@ export function admissionPolicies(): (site: Site) => Judge[] {
   const judges = new Map<string, Judge>();
   const ids = new Map<unknown, number>();
   const idOf = (value: unknown): number => getOrCreate(ids, value, () => ids.size);
-  return (site) => {
-    const bindings = site.all(ADMISSION, `${POLICY}Binding`);
-    const policies = new Map(
-      bindings.length > 0 ? site.all(ADMISSION, POLICY).map((each) => [each.object.metadata.name, each]) : [],
-    );
+  const judgesOf = (bindings: readonly Subject[], all: readonly Subject[], site: Site): Judge[] => {
+    const policies = new Map(all.map((each) => [each.object.metadata.name, each]));
     return bindings.flatMap((binding) => {
       const subject = policies.get(stringAt(binding.object, 'spec', 'policyName') ?? '');
       const spec = objectAt(subject?.object, 'spec');
@@ -58,6 +55,16 @@ export function admissionPolicies(): (site: Site) => Judge[] {
       const create = (): Judge => new Binding(subject, binding, policyOf(spec), matchesOf(spec, binding), params);
       return [getOrCreate(judges, `${binding.key} ${key}`, create)];
     });
+  };
+  const known = new Map<string, Judge[]>();
+  return (site) => {
+    const bindings = site.all(ADMISSION, `${POLICY}Binding`);
+    if (bindings.length === 0) return [];
+    const policies = site.all(ADMISSION, POLICY);
+    // Parameters may be any objects of the cluster.
+    const hasParams = bindings.some(({ object }) => objectAt(object.spec, 'paramRef'));
+    const key = [hasParams && site, site.catalogue, site.namespaces, ...bindings, ...policies].map(idOf).join();
+    return getOrCreate(known, key, () => judgesOf(bindings, policies, site));
   };
 }
 

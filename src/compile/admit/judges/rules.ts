@@ -115,14 +115,10 @@ function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostic
       (target) => (target.kind ?? kind) === kind && (target.group ?? groupOf(apiVersion)) === groupOf(apiVersion),
     );
   const judges = new Map<string, Judge>();
-  return ({ cluster }) =>
-    clusters.has(cluster.name)
-      ? getOrCreate(judges, canonicalJson(project({ cluster: cluster.facts }, clusterReads)), () => ({
-          readsOld,
-          concerns,
-          judge,
-        }))
-      : undefined;
+  return ({ cluster: { name, facts } }) => {
+    const read = clusterReads.length > 0 ? canonicalJson(project({ cluster: facts }, clusterReads)) : '';
+    return clusters.has(name) ? getOrCreate(judges, read, () => ({ readsOld, concerns, judge })) : undefined;
+  };
 }
 
 function findingsOf(

@@ -1,4 +1,5 @@
 // The defaults that the API server's code fills in, which its schemas do not state.
+import { withFields } from '../../collections.js';
 import {
   getIn,
   isList,
@@ -190,7 +191,8 @@ export function filled(object: JsonObject, defaults: JsonObject): JsonObject {
     const [usual, given] = [defaults[key] ?? undefined, object[key] ?? undefined];
     const isLacking = given === undefined || given === '' || (isList(given) && given.length === 0);
     const value = isObject(usual) && isObject(given) ? filled(given, usual) : isLacking ? usual : given;
-    if (value !== given && value !== undefined) (result ??= { ...object })[key] = value;
+    if (value !== given && value !== undefined)
+      (result ??= withFields<Record<string, Json | undefined>, object>(object, {}))[key] = value;
   }
   return result ?? object;
 }

@@ -1,5 +1,5 @@
 // An object as admission sees it: read into the API server's own types, with its defaults, and written out again.
-import { getOrCreate, RecentCache } from '../../collections.js';
+import { getOrCreate, RecentCache, withFields } from '../../collections.js';
 import {
   compact,
   getIn,
@@ -150,7 +150,7 @@ const CHOSEN: Readonly<Record<string, (object: JsonObject) => readonly Path[]>> 
 /** A stored object, with a mark in each field that it gets only on a cluster. */
 export function withChosenFields(object: KubeObject): KubeObject {
   const kind = groupKindOf(object);
-  const live = { status: UNKNOWN, ...object, metadata: { ...SET_BY_SERVER, ...object.metadata } } as KubeObject;
+  const live = { status: UNKNOWN, ...object, metadata: withFields(SET_BY_SERVER, object.metadata) } as KubeObject;
   const hasNoAccount = kind === 'Pod' && isObject(object.spec) && !getIn(object, ['spec', 'serviceAccountName']);
   return (isObject(object.spec) ? (own(CHOSEN, kind)?.(object) ?? []) : []).reduce(
     (marked, path) => updateIn(marked, path, (value) => value ?? UNKNOWN),
