@@ -128,18 +128,9 @@ describe('past a limit, with a heap of 256 MB, a build refuses', () => {
 });
 
 it('says so when a fleet does not fit the heap, and leaves nothing behind', async () => {
-  const large = { ...configMap('${{ cluster.name }}', { text: '${{ cluster.name + cluster.properties.text }}' }) };
-  large.metadata.annotations = { 'fanfold.dev/expand': 'true' };
-  const root = makeFolder(
-    smallFleet({
-      'clusters/all.yaml': yaml(
-        ours('ClusterDefaults', 'all', { properties: { text: 'x'.repeat(500_000) } }),
-        ...times(2000, (i) => cluster(`c-${i}`)),
-      ),
-      'templates/shop/large.yaml': yaml(large),
-    }),
-  );
-  const { code, stderr } = await fanfold(root, ['build'], { flags: ['--max-old-space-size=64'] });
+  const clusters = times(100_000, (i) => `apiVersion: fanfold.dev/v1\nkind: Cluster\nmetadata:\n  name: c-${i}\n`);
+  const root = makeFolder(smallFleet({ 'clusters/all.yaml': clusters.join('---\n') }));
+  const { code, stderr } = await fanfold(root, ['build'], { flags: ['--max-old-space-size=32'] });
   expect(stderr).toMatch(/^error: this fleet needs more memory .*\n.*--max-old-space-size.*\n$/);
   expect(code).toBe(1);
   expect(readdirSync(root).filter((name) => name !== '.fanfold-cache')).toEqual(['clusters', 'policies', 'templates']);
