@@ -5,7 +5,7 @@ import { formatTime } from '../../core/time.js';
 import { git, scrub } from '../../system/programs/git.js';
 import { commitAt, type Moment, resolveMoment, timeOfCommit } from '../../system/store/git/moment.js';
 import { hasFile } from '../../system/store/git/objects.js';
-import { findCommit, isShallow, pathIn, type Repository } from '../../system/store/git/repository.js';
+import { currentBranch, findCommit, isShallow, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { INDEX_FILE } from '../layout.js';
 import { knownOutputTip, type OutputInGit, outputOfRef } from './in-git.js';
 
@@ -19,17 +19,15 @@ export async function outputAt(
   const tip = await knownOutputTip(repository, settings);
   // A clone may have the output's branch only as origin/<name>.
   const moment = await resolveMoment(repository, at === settings.output.branch ? (tip ?? at) : at, now);
-  const head = await findCommit(repository, 'HEAD');
+  const [head, branch] = await Promise.all([findCommit(repository, 'HEAD'), currentBranch(repository)]);
   // Before the output had a branch of its own, it may have been beside the source.
   const tips = [
-    ...(tip === undefined ? [] : [{ commit: tip, folder: '' }]),
-    ...(head === undefined ? [] : [{ commit: head, folder: pathIn(repository, settings.paths.rendered) }]),
+    ...(tip === undefined ? [] : [{ commit: tip, folder: '', branch: settings.output.branch }]),
+    ...(head === undefined ? [] : [{ commit: head, folder: pathIn(repository, settings.paths.rendered), branch }]),
   ];
   const candidates = moment.commit
     ? [await outputOfRef(repository, settings, moment.commit)]
-    : await Promise.all(
-        tips.map(async (each) => ({ ...each, commit: await commitAt(repository, each.commit, moment.time) })),
-      );
+    : await Promise.all(tips.map(async (each) => ({ ...each, commit: await stoodAt(repository, each, moment.time) })));
   const shallow = await isShallow(repository);
   // A shallow clone cannot tell that the branch had not begun yet.
   for (const { commit, folder } of shallow ? candidates.slice(0, 1) : candidates) {
@@ -49,6 +47,29 @@ export async function outputAt(
         'Run `git fetch --unshallow`.',
       )
     : failure(`there was no output at ${when}: the first was committed at ${since}`, 'Name a later commit or time.');
+}
+
+/** Whether git's own message says that a merge brought a branch's newer commits into a copy of it, as `git pull` does. */
+export function isPull(subject: string, branch: string | undefined): boolean {
+  return (
+    branch !== undefined &&
+    /^Merge (?:branch '|remote-tracking branch '[^/]+\/)([^']+)'(?: of | into |$)/.exec(subject)?.[1] === branch
+  );
+}
+
+/** Where a branch stood at a time. Before a `git pull`, that is on the side which was pulled. */
+export async function stoodAt(
+  repository: Repository,
+  { commit, branch }: { readonly commit: string; readonly branch: string | undefined },
+  time: number,
+): Promise<string | undefined> {
+  const later = `--max-age=${Math.max(0, Math.floor(time / 1000) + 1)}`;
+  const flags = ['--first-parent', '--merges', '--no-show-signature', '--format=%P%x09%s', later];
+  const merges = (await git(repository.top, ['log', ...flags, commit, '--']))
+    .split('\n')
+    .map((line) => line.split('\t'));
+  const pulled = merges.find(([, subject = '']) => isPull(subject, branch))?.[0]?.split(' ')[1];
+  return pulled ? stoodAt(repository, { commit: pulled, branch }, time) : commitAt(repository, commit, time);
 }
 
 async function firstOutput(repository: Repository, { commit, folder }: OutputInGit): Promise<number | undefined> {

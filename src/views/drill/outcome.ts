@@ -20,7 +20,7 @@ export interface Outcome {
     readonly from: readonly string[];
     readonly to: readonly string[];
   }[];
-  /** The workloads that ran, and then run nowhere. */
+  /** The workloads that ran, and then run nowhere, or with no replicas. */
   readonly lost: readonly string[];
   /** The clusters that are then asked for more than their capacity. */
   readonly overloaded: readonly string[];
@@ -43,6 +43,8 @@ export interface Outcome {
   readonly services: readonly (ServiceId & { readonly workloads: readonly string[] })[];
   /** The clusters that get more work and state no capacity. */
   readonly unjudged: readonly string[];
+  /** The workloads that move with pods whose requests the output does not show. */
+  readonly uncounted: readonly string[];
 }
 
 export interface Sides {
@@ -96,20 +98,32 @@ export function outcomeOf({ base, before, after, gone }: Sides): Outcome {
     ...changes.flatMap(({ to }) => to),
     ...shares.flatMap(({ cluster, from, to }) => (to > from ? cluster : [])),
   ]);
-  const leaving = changes.filter(({ from, to }) => from.length > 0 && to.length === 0);
+  const hasPods = (byCluster: ReadonlyMap<string, Bundle> | undefined): boolean =>
+    [...(byCluster?.values() ?? [])].some((bundle) => podsOf(bundle) > 0);
+  // A standby with no replicas, or a Service without its Deployment, serves nobody.
+  const lost = changes.filter(
+    ({ workload, from, remaining }) =>
+      from.length > 0 && (remaining === 0 || (!hasPods(left.get(workload)) && hasPods(before.get(workload)))),
+  );
+  const moves = changes.filter(({ to }) => to.length > 0).map(({ workload, from, to }) => ({ workload, from, to }));
+  const isUncounted = (bundle: Bundle | undefined): boolean =>
+    bundle !== undefined && counter.count(objectsOf(bundle)).assumed.has('uncounted');
   return {
-    moves: changes.filter(({ to }) => to.length > 0).map(({ workload, from, to }) => ({ workload, from, to })),
-    lost: leaving.filter(({ remaining }) => remaining === 0).map(({ workload }) => workload),
+    moves,
+    lost: lost.map(({ workload }) => workload),
     overloaded: overloads.map(({ cluster }) => cluster.name).sort(),
     overloads: overloads.map((each) => ({ cluster: each.cluster.name, asked: describeOverload(each) })),
-    shrinks: leaving
-      .filter(({ remaining }) => remaining > 0)
+    shrinks: changes
+      .filter((each) => each.from.length > 0 && each.to.length === 0 && !lost.includes(each))
       .map(({ workload, from, remaining }) => ({ workload, from, remaining })),
     shares,
     services: lostServices(exportsIn(fleet.clusters, before), exportsIn(survivors, left)),
     unjudged: survivors
-      .filter(({ name, capacity }) => growing.has(name) && capacity === undefined)
+      .filter(({ name, capacity }) => growing.has(name) && (capacity?.cpu ?? capacity?.memory) === undefined)
       .map(({ name }) => name),
+    uncounted: moves
+      .filter(({ workload, to }) => to.some((name) => isUncounted(left.get(workload)?.get(name))))
+      .map(({ workload }) => workload),
   };
 }
 

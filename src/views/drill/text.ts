@@ -95,14 +95,13 @@ function changes({ moves, shares, shrinks, problems }: Drill): string[][] {
   ];
 }
 
-function caveats({ unjudged, tolerating }: Drill): string[][] {
+function caveats({ unjudged, uncounted, tolerating }: Drill): string[][] {
+  const about = (names: readonly string[], say: (list: string) => string): string[] =>
+    names.length > 0 ? [say(listSome(names))] : [];
   return [
-    unjudged.length > 0
-      ? [`It is not known whether the new work fits on ${listSome(unjudged)}: no capacity is stated.`]
-      : [],
-    tolerating.length > 0
-      ? [`A toleration keeps ${listSome(tolerating)} on the lost clusters, with no replacement.`]
-      : [],
+    about(unjudged, (list) => `It is not known whether the new work fits on ${list}: no capacity is stated.`),
+    about(uncounted, (list) => `It is not known how much room ${list} will need: the output does not show every pod.`),
+    about(tolerating, (list) => `A toleration keeps ${list} on the lost clusters, with no replacement.`),
   ];
 }
 

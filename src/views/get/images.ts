@@ -8,9 +8,10 @@ import { UNKNOWN } from '../../core/model/rules/reads.js';
 import { listSome } from '../../core/words.js';
 import type { Output } from '../../output/output.js';
 import { type UnitReader, unitReader } from '../unit-reader.js';
-import { compileImagePattern } from './image-pattern.js';
+import { compileImagePattern, compileNearMiss } from './image-pattern.js';
 import type { Place } from './last-confirmed.js';
 import { type Answer, type GetOptions, type Survey, survey } from './survey.js';
+import { isUnsettled } from './unconfirmed.js';
 
 export interface GetImagesOptions extends GetOptions {
   /** A name or a glob, with or without the registry, the tag and the digest. Default: every image. */
@@ -26,7 +27,7 @@ export interface ImageRow {
 }
 
 export interface GetImagesResult extends Answer<ImageRow & { readonly unconfirmed: readonly string[] }> {
-  /** No longer published for these clusters, but in the files that they last confirmed. */
+  /** No longer published for these clusters, but no report shows that it has gone. */
   readonly lingering: readonly ImageRow[];
   /** Named outside any container, as in an operator's settings, so it may run. */
   readonly mentioned: readonly ImageRow[];
@@ -67,32 +68,32 @@ function sightingsIn(object: KubeObject, kinds: WorkloadKinds): Sighting[] {
 
 /** By workload, then by image: the clusters. */
 class Tally {
-  private readonly workloads = new Map<string, Map<string, string[]>>();
+  private readonly workloads = new Map<string, Map<string, Set<string>>>();
 
   add(image: string, { cluster, workload }: Place): void {
-    const clusters = getOrCreate(
-      getOrCreate(this.workloads, workload, () => new Map<string, string[]>()),
-      image,
-      () => [],
-    );
-    if (clusters.at(-1) !== cluster) clusters.push(cluster);
+    const images = getOrCreate(this.workloads, workload, () => new Map<string, Set<string>>());
+    getOrCreate(images, image, () => new Set()).add(cluster);
   }
 
   rows(matches: (image: string) => boolean, { describe }: Pick<Survey, 'describe'>): ImageRow[] {
     const rows = [...this.workloads].flatMap(([workload, images]) =>
       [...images]
         .filter(([image]) => matches(image))
-        .map(([image, clusters]) => ({ image, workload, clusters: clusters.sort(), where: describe(clusters) })),
+        .map(([image, names]) => {
+          const clusters = [...names].sort();
+          return { image, workload, clusters, where: describe(clusters) };
+        }),
     );
     return sortBy(rows, ({ image, workload }) => `${image}\0${workload}`);
   }
 }
 
-/** Which image is published for which clusters, and which they still ran when they last confirmed anything. */
+/** Which image is published for which clusters, and which they may still run. */
 export async function getImages(options: GetImagesOptions): Promise<GetImagesResult> {
   const asked = await survey(options);
   const { output, clusters, diagnostics } = asked;
-  const matches = options.image === undefined ? () => true : compileImagePattern(options.image);
+  const { image: pattern = '*' } = options;
+  const matches = compileImagePattern(pattern);
   const read = sightingsReader(output, asked);
   const tallies = { running: new Tally(), mentioned: new Tally(), hidden: new Tally() };
   for (const cluster of clusters) {
@@ -108,19 +109,19 @@ export async function getImages(options: GetImagesOptions): Promise<GetImagesRes
     );
   }
 
-  const confirmed = await confirmedImages(asked);
-  const lingering = new Tally();
-  for (const { place, images } of confirmed.values()) {
-    const published = runningIn(read(place.cluster, place.workload));
-    for (const image of images) if (!published.includes(image)) lingering.add(image, place);
+  const unsure = unique(tallies.running.rows(compileNearMiss(pattern), asked).map(({ image }) => image));
+  if (unsure.length > 0) {
+    const message = `it is not known whether ${pattern} is ${listSome(unsure)}`;
+    diagnostics.warning(undefined, message, 'Only the registry knows which digest a tag has. Look it up there.');
   }
-  const doubted = new Map(asked.unconfirmed.map((each) => [each.workload, new Set(each.clusters)]));
-  const rows = tallies.running.rows(matches, asked).map((row) => {
-    const isInDoubt = (cluster: string): boolean =>
-      doubted.get(row.workload)?.has(cluster) === true &&
-      !(confirmed.size > 0 && confirmed.get(`${cluster}/${row.workload}`)?.images.includes(row.image));
-    return { ...row, unconfirmed: row.clusters.filter(isInDoubt) };
-  });
+
+  const lingering = await lingeringImages(asked, read);
+  const rows = tallies.running
+    .rows(matches, asked)
+    .map((row) => ({
+      ...row,
+      unconfirmed: row.clusters.filter((cluster) => asked.isUnconfirmed(cluster, row.workload)),
+    }));
   const isListed = new Set(rows.map(({ image, workload, where }) => [image, workload, where].join()));
   const mentioned = tallies.mentioned
     .rows(matches, asked)
@@ -132,25 +133,28 @@ export function runningIn(sightings: readonly Sighting[]): string[] {
   return unique(sightings.flatMap(({ is, text }) => (is === 'running' ? text : [])));
 }
 
-/** By `<cluster>/<workload>`, where what is published is not confirmed: the images of the last files that were. */
-async function confirmedImages(asked: Survey): Promise<Map<string, { place: Place; images: string[] }>> {
-  const found = new Map<string, { place: Place; images: string[] }>();
-  const places = asked.unconfirmed.flatMap(({ workload, clusters }) =>
-    clusters.filter((cluster) => asked.reports.has(cluster)).map((cluster) => ({ cluster, workload })),
-  );
-  if (places.length === 0) return found;
-  for await (const [output, held] of (await import('./last-confirmed.js')).lastConfirmed(asked, places)) {
+async function lingeringImages(asked: Survey, readPublished: UnitReader<Sighting>): Promise<Tally> {
+  const { clusters, reports, unconfirmed, diagnostics } = asked;
+  const doubted = unconfirmed.map(({ workload }) => workload);
+  const places = clusters.flatMap((cluster) => {
+    const report = reports.get(cluster);
+    return unique(report ? [...Object.keys(report.workloads), ...doubted] : [])
+      .filter((workload) => asked.isUnconfirmed(cluster, workload) || isUnsettled(report, workload))
+      .map((workload) => ({ cluster, workload }));
+  });
+  const lingering = new Tally();
+  if (places.length === 0) return lingering;
+  const { sinceConfirmed } = await import('./last-confirmed.js');
+  const unknown = await sinceConfirmed(asked, places, (output, open) => {
     const read = sightingsReader(output, asked);
-    for (const place of held)
-      found.set(`${place.cluster}/${place.workload}`, {
-        place,
-        images: runningIn(read(place.cluster, place.workload)),
-      });
-  }
-  for (const { cluster, workload } of places.filter((each) => !found.has(`${each.cluster}/${each.workload}`))) {
-    const remedy =
-      "Git's recent history holds no files that a report confirmed. `fanfold status` says what the cluster reports.";
-    asked.diagnostics.warning(undefined, `it is not known which images ${workload} last ran`, remedy, { cluster });
-  }
-  return found;
+    for (const place of open) {
+      const [then, now] = [read, readPublished].map((each) => runningIn(each(place.cluster, place.workload)));
+      for (const image of then ?? []) if (!now?.includes(image)) lingering.add(image, place);
+    }
+  });
+  const remedy =
+    "Git's recent history holds no files that a report showed to run well. `fanfold status` says what the cluster reports.";
+  for (const { cluster, workload } of unknown)
+    diagnostics.warning(undefined, `it is not known which images ${workload} last ran`, remedy, { cluster });
+  return lingering;
 }

@@ -1,14 +1,14 @@
 import { Diagnostics } from '../../core/diagnostics.js';
 import { REPORTS_FOLDER } from '../../core/model/reports.js';
 import { knownOutputTip } from '../../output/find/in-git.js';
-import { INDEX_FILE } from '../../output/layout.js';
+import { FLUX_UNIT, INDEX_FILE } from '../../output/layout.js';
 import { Output } from '../../output/output.js';
 import { loadReports } from '../../status/stored.js';
 import { pastStates } from '../../system/store/git/past.js';
 import { findCommit, findRepository, pathIn, type Repository } from '../../system/store/git/repository.js';
 import { statusTip } from './past.js';
 import type { Survey } from './survey.js';
-import { confirmedIn } from './unconfirmed.js';
+import { confirmedIn, isUnsettled } from './unconfirmed.js';
 
 /** One workload on one cluster. */
 export interface Place {
@@ -19,28 +19,40 @@ export interface Place {
 /** How many changes of the reports, and then of the output, are searched. */
 const MOST_COMMITS = 40;
 
-/** Yields outputs, each with the places whose last confirmed files it holds. A place that git cannot tell of is left out. */
-export async function* lastConfirmed(survey: Survey, places: readonly Place[]): AsyncGenerator<[Output, Place[]]> {
+/**
+ * A cluster may run anything that was published since it last finished a rollout. This shows `visit` each such output,
+ * with the places that it concerns. It returns the places for which git does not reach back that far.
+ */
+export async function sinceConfirmed(
+  survey: Survey,
+  places: readonly Place[],
+  visit: (output: Output, places: readonly Place[]) => void,
+): Promise<Place[]> {
   const { root, settings } = survey.fleet;
   const repository = await findRepository(root);
   const head = repository && (await findCommit(repository, 'HEAD'));
-  if (repository === undefined || head === undefined) return;
+  if (repository === undefined || head === undefined) return [...places];
   const revisions = await confirmedRevisions(repository, survey, places);
-  const wanted = new Map([...revisions.keys()].map((place) => [`${place.cluster}/${place.workload}`, place]));
   const tip = await knownOutputTip(repository, settings);
   const home = survey.past?.home ?? {
     commit: tip ?? head,
     folder: tip ? '' : pathIn(repository, settings.paths.rendered),
   };
-  const paths = new Set(wanted.keys());
+  const [open, paths] = [new Set(revisions.keys()), new Set<string>()];
+  const follow = (): void => {
+    paths.clear();
+    // Flux's unit has the values of the variables.
+    for (const { cluster, workload } of open) paths.add(`${cluster}/${workload}`).add(`${cluster}/${FLUX_UNIT}`);
+  };
+  follow();
   for await (const tree of pastStates(repository, { ...home, paths, most: MOST_COMMITS }, INDEX_FILE)) {
     const output = Output.read(tree, settings.paths.rendered, new Diagnostics());
-    const found = [...wanted].filter(
-      ([path, place]) => paths.has(path) && output.revision(place.cluster, place.workload) === revisions.get(place),
-    );
-    for (const [path] of found) paths.delete(path);
-    yield [output, found.map(([, place]) => place)];
+    visit(output, [...open]);
+    for (const place of open)
+      if (output.revision(place.cluster, place.workload) === revisions.get(place)) open.delete(place);
+    follow();
   }
+  return places.filter((place) => open.has(place) || !revisions.has(place));
 }
 
 /** A report that says Behind does not say what runs, so the reports before it are asked. */
@@ -56,7 +68,7 @@ async function confirmedRevisions(
     paths.clear();
     for (const place of places.filter((each) => !revisions.has(each))) {
       const report = reports.get(place.cluster);
-      const revision = confirmedIn(report, place.workload);
+      const revision = isUnsettled(report, place.workload) ? undefined : confirmedIn(report, place.workload);
       if (revision !== undefined) revisions.set(place, revision);
       else if (report) paths.add(`${REPORTS_FOLDER}/${place.cluster}.yaml`);
     }

@@ -1,8 +1,10 @@
 import { compareText, getOrCreate } from '../../core/collections.js';
 import { type Diagnostic, type Diagnostics, failure } from '../../core/diagnostics.js';
 import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
-import { WORKLOAD_LABEL } from '../../core/kube/marks.js';
+import { asStored } from '../../core/kube/admission/stored.js';
+import { annotate, DIGEST_ANNOTATION, UNOBSERVED_ANNOTATION, WORKLOAD_LABEL } from '../../core/kube/marks.js';
 import { describeObject, type KubeObject, keyOf } from '../../core/kube/object.js';
+import { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { Memory, type Reads } from '../../core/model/rules/reads.js';
 import { compileRule, Evaluation, type Program, type Verdict } from '../../core/model/rules/rule.js';
 import { listSome } from '../../core/words.js';
@@ -37,16 +39,29 @@ export async function getObjects({ where = 'true', ...options }: GetObjectsOptio
   const asked = await survey(options, program.uses.has('workload') ? ['workloads'] : []);
   const { output, inventory, diagnostics } = asked;
   const workloads = new Map(asked.fleet.workloads.map(({ name, facts }) => [name, facts]));
-  const read = unitReader(output, (object) => [{ object, key: keyOf(object) }], diagnostics);
+  const read = unitReader(
+    output,
+    (object) => [{ forms: formsOf(withoutHashes(object)), key: keyOf(object) }],
+    diagnostics,
+  );
   const [memory, undecided, rows] = [new Memory<Verdict>(), new Map<Verdict, Set<string>>(), [] as ObjectRow[]];
 
   for (const cluster of asked.clusters) {
     const facts = inventory.get(cluster)?.facts ?? { name: cluster, labels: {}, properties: {}, capabilities: [] };
     for (const unit of [...output.units(cluster).keys()].filter((each) => !isToolUnit(each))) {
-      for (const { object, key } of read(cluster, unit)) {
+      for (const { forms, key } of read(cluster, unit)) {
+        const object = forms.written;
         const workload = isWorkloadUnit(unit) ? unit : (object.metadata.labels?.[WORKLOAD_LABEL] ?? unit);
-        const scope = { object, cluster: facts, workload: workloads.get(workload) ?? { name: workload, labels: {} } };
-        const { result } = memory.recall(key, scope, (reads) => judge(program, scope, reads));
+        const verdictOn = (form: KubeObject): Verdict => {
+          const scope = {
+            object: form,
+            cluster: facts,
+            workload: workloads.get(workload) ?? { name: workload, labels: {} },
+          };
+          return memory.recall(key, scope, (reads) => judge(program, scope, reads)).result;
+        };
+        let result = verdictOn(object);
+        if (result.is === 'error' && result.isNotSet) result = verdictOn(forms.stored());
         if (result.is === 'true') rows.push(rowOf(cluster, workload, object));
         else if (result.is !== 'false') getOrCreate(undecided, result, () => new Set()).add(describeObject(object));
       }
@@ -54,6 +69,19 @@ export async function getObjects({ where = 'true', ...options }: GetObjectsOptio
   }
   reportUndecided(undecided, rows.length > 0, diagnostics);
   return asked.answer(rows);
+}
+
+/** A guess at a Secret's value could be checked against our hash of it, or against the digest of the object that has that. */
+function withoutHashes(object: KubeObject): KubeObject {
+  if (object.metadata.annotations?.[UNOBSERVED_ANNOTATION] === undefined) return object;
+  return annotate(annotate(object, UNOBSERVED_ANNOTATION, undefined), DIGEST_ANNOTATION, undefined);
+}
+
+/** `stored` has the API server's defaults, so that `replicas < 2` also finds a Deployment that states none. */
+function formsOf(written: KubeObject): { written: KubeObject; stored: () => KubeObject } {
+  const { apiVersion, kind } = written;
+  let stored = kind === 'Secret' ? written : undefined;
+  return { written, stored: () => (stored ??= asStored(written, Catalogue.builtIn().schemaOf(apiVersion, kind))) };
 }
 
 function rowOf(cluster: string, workload: string, { kind, metadata: { namespace = '', name } }: KubeObject): ObjectRow {

@@ -2,12 +2,19 @@ import type { Fleet } from '../../core/model/fleet.js';
 import { DEFAULT_BRANCH, type Settings } from '../../core/model/settings.js';
 import type { Tree } from '../../core/model/tree.js';
 import { formatTime } from '../../core/time.js';
-import { outputAt } from '../../output/find/at.js';
+import { outputAt, stoodAt } from '../../output/find/at.js';
 import type { OutputInGit } from '../../output/find/in-git.js';
-import { commitAt, timeOfCommit } from '../../system/store/git/moment.js';
+import { timeOfCommit } from '../../system/store/git/moment.js';
 import { readTree } from '../../system/store/git/objects.js';
 import { knownTip } from '../../system/store/git/remote.js';
-import { findCommit, isAncestor, openRepository, pathIn, type Repository } from '../../system/store/git/repository.js';
+import {
+  currentBranch,
+  findCommit,
+  isAncestor,
+  openRepository,
+  pathIn,
+  type Repository,
+} from '../../system/store/git/repository.js';
 
 /** The output and the reports of an earlier moment. */
 export interface Past {
@@ -23,7 +30,10 @@ export async function readPast({ root, settings }: Fleet, at: string): Promise<P
   const { moment, commit, folder } = await outputAt(repository, settings, at);
   const tip = await statusTip(repository, settings);
   const isOnBranch = tip && moment.commit && (await isAncestor(repository, moment.commit, tip));
-  const statusCommit = isOnBranch ? moment.commit : tip && (await commitAt(repository, tip, moment.time));
+  const branch = settings.collect.branch === DEFAULT_BRANCH ? await currentBranch(repository) : settings.collect.branch;
+  const statusCommit = isOnBranch
+    ? moment.commit
+    : tip && (await stoodAt(repository, { commit: tip, branch }, moment.time));
   return {
     at: { commit, time: formatTime(await timeOfCommit(repository, commit)) },
     output: await readTree(repository, commit, folder),

@@ -5,11 +5,12 @@ import { type Diagnostic, Diagnostics, type FleetPart, failure } from '../../cor
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import type { ClusterReport } from '../../core/model/reports.js';
+import { DEFAULT_BRANCH } from '../../core/model/settings.js';
 import { loadFleet } from '../../fleet/load.js';
 import { previousTree } from '../../output/find/previous.js';
 import { INDEX_FILE } from '../../output/layout.js';
 import { Output } from '../../output/output.js';
-import { readStatusTree } from '../../status/find.js';
+import { readStatusTree, warnOfNoReports } from '../../status/find.js';
 import { loadReports } from '../../status/stored.js';
 import { ClusterDescriber } from '../cluster-groups.js';
 import type { Past } from './past.js';
@@ -47,6 +48,7 @@ export interface Survey {
   readonly unconfirmed: readonly Unconfirmed[];
   readonly past?: Past;
   readonly diagnostics: Diagnostics;
+  isUnconfirmed(cluster: string, workload: string): boolean;
   /** Some clusters in few words. */
   describe(clusters: readonly string[]): string;
   /** Throws if there were errors. */
@@ -61,7 +63,7 @@ export async function survey(
   const [diagnostics, faults] = [new Diagnostics(), new Diagnostics()];
   const fleet = loadFleet(root, faults, { only: ['clusters', 'policies', ...more] });
   const { kinds } = compileWorkloadDefinitions(fleet.workloadDefinitions, faults);
-  const { paths, output: home } = fleet.settings;
+  const { paths, collect, output: home } = fleet.settings;
   const past = at === undefined ? undefined : await (await import('./past.js')).readPast(fleet, at);
   const output = Output.read(past?.output ?? (await previousTree(fleet)), paths.rendered, diagnostics);
   diagnostics.stopOnErrors();
@@ -77,6 +79,7 @@ export async function survey(
         );
   }
   const reports = loadReports(past?.status ?? (await readStatusTree(fleet.root, fleet.settings)), paths.status, faults);
+  if (reports.size === 0 && collect.branch !== DEFAULT_BRANCH && !past) warnOfNoReports(fleet.settings, diagnostics);
   for (const fault of faults.list()) if (fault.severity === 'error') diagnostics.add({ ...fault, severity: 'warning' });
 
   const inventory = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
@@ -89,8 +92,10 @@ export async function survey(
     ...each,
     where: describe(each.clusters),
   }));
+  const doubted = new Map(unconfirmed.map((each) => [each.workload, new Set(each.clusters)]));
   return {
     ...{ fleet, inventory, kinds, output, clusters, reports, unconfirmed, past, diagnostics, describe },
+    isUnconfirmed: (cluster, workload) => doubted.get(workload)?.has(cluster) === true,
     answer(rows) {
       diagnostics.stopOnErrors();
       return {

@@ -28,7 +28,7 @@ export const images: Layout<GetImagesResult> = {
         : `not confirmed${unconfirmed.length < clusters.length ? ` on ${listSome(unconfirmed)}` : ''}`;
     const lines = [
       ...rows.map((row) => line(row, doubt(row))),
-      ...lingering.map((row) => line(row, 'no longer published, but the last that was confirmed')),
+      ...lingering.map((row) => line(row, 'no longer published, but may still run')),
       ...mentioned.map((row) => line(row, 'named outside a container, so it may run')),
     ];
     const empty = 'No image matches. To search within names, use a pattern such as "*ssl*".';
@@ -36,7 +36,7 @@ export const images: Layout<GetImagesResult> = {
       result,
       ['IMAGE', 'WORKLOAD', 'CLUSTERS', 'NOTE'],
       sortBy(lines, ([image = '']) => image),
-      { empty },
+      { empty, notes: lines.length > 0 ? [] : doubts(result) },
     );
   },
   csv({ rows, lingering, mentioned }) {

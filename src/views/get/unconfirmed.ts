@@ -20,6 +20,12 @@ export function confirmedIn(report: ClusterReport | undefined, workload: string)
   return entry?.sync === 'Current' ? entry.revision : undefined;
 }
 
+/** Until new pods are well, the old ones stay. */
+export function isUnsettled(report: ClusterReport | undefined, workload: string): boolean {
+  const health = own(report?.workloads, workload)?.health;
+  return health === 'Progressing' || health === 'Degraded';
+}
+
 export function unconfirmedIn(
   output: Output,
   clusters: readonly string[],

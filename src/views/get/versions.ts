@@ -70,7 +70,6 @@ export async function getVersions(options: GetVersionsOptions): Promise<GetVersi
       return { cluster, group, images, release: rollout && releaseOn(rollout, cluster)?.id, wait: waits.get(cluster) };
     });
     const { versionOf, newerThan } = comparison(copies.map(({ images }) => images));
-    const doubted = new Set(asked.unconfirmed.find((each) => each.workload === workload)?.clusters);
     const visible = copies.filter(({ cluster }) => shown.has(cluster));
     return splitBy(visible, ({ group, images, release, wait }) => [group, release, wait, ...images].join('\n')).map(
       (alike) => {
@@ -80,7 +79,11 @@ export async function getVersions(options: GetVersionsOptions): Promise<GetVersi
         const clusters = alike.map(({ cluster }) => cluster);
         return {
           ...{ workload, group, version: versionOf(images), images, ...(release && { release }) },
-          ...{ clusters, ...(lag && { lag }), unconfirmed: clusters.filter((cluster) => doubted.has(cluster)) },
+          ...{
+            clusters,
+            ...(lag && { lag }),
+            unconfirmed: clusters.filter((cluster) => asked.isUnconfirmed(cluster, workload)),
+          },
         };
       },
     );

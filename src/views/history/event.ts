@@ -19,9 +19,11 @@ export interface HistoryEvent {
   readonly by: string;
   /** The commit that asked for the change. Missing if none did, as for an edit by hand, or if git cannot tell. */
   readonly source?: string;
-  /** Of the source commit. Missing if this clone lacks that. */
+  /** Of the source commit. Missing if this clone cannot see what that changed. */
   readonly author?: string;
   readonly subject?: string;
+  /** Of other commits that went out with it, and that may have caused the change instead. */
+  readonly otherAuthors?: readonly string[];
   /** The workload's, after the change. */
   readonly revision?: string;
   /** For a workload whose releases are tracked. */

@@ -1,4 +1,5 @@
 import { getOrCreate } from '../../core/collections.js';
+import { isPull } from '../../output/find/at.js';
 import { SOURCE_TRAILER } from '../../output/find/trailer.js';
 import { STATUS_TRAILER } from '../../status/record/changes.js';
 import { git } from '../../system/programs/git.js';
@@ -29,8 +30,6 @@ export interface FileChange {
 
 const trailer = (key: string): string => `%(trailers:key=${key},valueonly,separator=%x20)`;
 const FORMAT = ['%H', '%P', '%ct', '%aN', '%s', trailer(SOURCE_TRAILER), trailer(STATUS_TRAILER)].join('%n');
-/** What git calls a merge of a branch's newer commits into a copy of it, as `git pull` makes. */
-const CATCHING_UP = /^Merge (?:branch '|remote-tracking branch '[^/]+\/)([^']+)'(?: of | into |$)/;
 
 /** The commits of some branches, read once, so that no question about them costs a process. */
 export class Graph {
@@ -75,8 +74,7 @@ export class Graph {
     for (let commit = this.commits.get(tip ?? ''); commit; ) {
       line.push(commit);
       const [first = '', second]: readonly string[] = commit.parents;
-      const isPull: boolean = branch !== undefined && CATCHING_UP.exec(commit.subject)?.[1] === branch;
-      commit = this.commits.get((isPull && second) || first);
+      commit = this.commits.get(second && isPull(commit.subject, branch) ? second : first);
     }
     return line;
   }

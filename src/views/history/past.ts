@@ -3,10 +3,10 @@ import { unique } from '../../core/collections.js';
 import { type Diagnostics, failure } from '../../core/diagnostics.js';
 import { compileGlob } from '../../core/glob.js';
 import { DEFAULT_BRANCH, type Settings } from '../../core/model/settings.js';
-import { at } from '../../core/origin.js';
 import { listSome, suggest } from '../../core/words.js';
 import { knownOutputTip } from '../../output/find/in-git.js';
 import { INDEX_FILE, isWorkloadUnit, STATE_FOLDER } from '../../output/layout.js';
+import { warnOfNoReports } from '../../status/find.js';
 import { git } from '../../system/programs/git.js';
 import { knownTip } from '../../system/store/git/remote.js';
 import { currentBranch, findCommit, pathIn, type Repository } from '../../system/store/git/repository.js';
@@ -19,7 +19,7 @@ export async function readPast(
   settings: Settings,
   diagnostics: Diagnostics,
 ): Promise<Past & { readonly cut: Commit | undefined }> {
-  const { output, collect, paths, origin } = settings;
+  const { output, collect, paths } = settings;
   const [head, branch = collect.branch, outputTip] = await Promise.all([
     findCommit(repository, 'HEAD'),
     currentBranch(repository),
@@ -27,13 +27,7 @@ export async function readPast(
   ]);
   const isApart = ![DEFAULT_BRANCH, branch].includes(collect.branch);
   const statusTip = isApart ? await knownTip(repository, collect.branch) : undefined;
-  if (isApart && statusTip === undefined) {
-    diagnostics.warning(
-      at(origin, 'collect', 'branch'),
-      `the reports' branch ${collect.branch} is not in this clone, so no health was read from it`,
-      `If a collector has reported, run \`git fetch origin +refs/heads/${collect.branch}:refs/remotes/origin/${collect.branch}\`.`,
-    );
-  }
+  if (isApart && statusTip === undefined) warnOfNoReports(settings, diagnostics);
   const graph = new Graph(repository);
   for (const tip of [head, outputTip, statusTip]) if (tip !== undefined) await graph.add(tip);
   const sourceLine = graph.lineOf(head, branch);
@@ -68,7 +62,7 @@ export async function checkNames(past: Past, names: { workload: string; cluster:
       : failure(`nothing has been published to the branch ${branch}`, 'Run `fanfold publish --init`, or fetch it.');
   }
   for (const [part, what] of (['cluster', 'workload'] as const).entries()) {
-    const [name, known] = [names[what], unique(units.map((unit) => unit.split('/')[part] ?? ''))];
+    const [name, known] = [names[what], unique(units.map((unit) => unit.split('/')[part] ?? '')).sort()];
     if (name === '*' || known.some(compileGlob(name))) continue;
     if (/^[\w*?][\w*?.-]*$/.test(name) && (await everHeld(`${part === 0 ? name : `*/${name}`}/**`))) continue;
     if (what === 'workload' && units.some((unit) => unit.startsWith(`${name}/`)))

@@ -1,4 +1,4 @@
-import { firstResult, getOrCreate, unique } from '../../core/collections.js';
+import { getOrCreate, unique } from '../../core/collections.js';
 import { sourcePaths } from '../../deliver/publish/source.js';
 import { git } from '../../system/programs/git.js';
 import { pathIn } from '../../system/store/git/repository.js';
@@ -7,7 +7,7 @@ import type { Commit } from './graph.js';
 import type { Written } from './rollouts.js';
 import type { Home, Past } from './steps.js';
 
-type Source = Pick<HistoryEvent, 'source' | 'author' | 'subject'>;
+type Source = Pick<HistoryEvent, 'source' | 'author' | 'subject' | 'otherAuthors'>;
 
 /**
  * Reads the source's history. The result finds the commit behind a build's change to a workload. Of the commits that the
@@ -39,31 +39,41 @@ export async function readSources(
     path.startsWith(templates)
       ? /^[^_/][^/]*?(?=\/|\.(ya?ml|json)$)/i.exec(path.slice(templates.length))?.[0]
       : undefined;
-  const likeliest = (among: readonly Commit[], workload: string): Commit | undefined =>
-    firstResult([workload, undefined], (owner) =>
-      among.find(({ id }) => changed.get(id)?.some(({ path }) => ownerOf(path) === owner)),
-    ) ?? among.find(({ id }) => changed.has(id));
+  const touches = ({ id }: Commit, owner: string | undefined): boolean =>
+    changed.get(id)?.some(({ path }) => ownerOf(path) === owner) === true;
   function* newestFirst(start: Commit | undefined, isOld: (commit: Commit) => boolean): Generator<Commit> {
     for (let commit = start; commit && !isOld(commit); commit = commits.get(parentOf(commit))) yield commit;
   }
-  const search = (start: Commit, workload: string, isOld: (commit: Commit) => boolean): Commit | undefined => {
-    const range = newestFirst(start, (each) => graph.cuts.has(each) || (each !== start && isOld(each)));
-    const found = likeliest([...range], workload);
-    // A merge stands for a pull request, whose author is found among the commits that it brought.
-    const sides = found?.parents.filter((id) => id !== parentOf(found)) ?? [];
+  /** A merge stands for a pull request, whose authors are found among the commits that it brought. */
+  const editsOf = (commit: Commit): Commit[] => {
+    const sides = commit.parents.filter((id) => id !== parentOf(commit));
     const merged = sides.flatMap((id) => [...newestFirst(commits.get(id), (each) => mainLine.has(each))]);
-    const edits = merged.filter(({ parents }) => parents.length === 1);
-    return likeliest(edits, workload) ?? found;
+    const edits = merged.filter(({ id, parents }) => parents.length === 1 && changed.has(id));
+    return edits.length > 0 ? edits : [commit];
+  };
+  /** The commits that may have changed a workload, the likeliest first. */
+  const search = (start: Commit, workload: string, isOld: (commit: Commit) => boolean): Commit[] => {
+    const range = newestFirst(start, (each) => graph.cuts.has(each) || (each !== start && isOld(each)));
+    const edits = [...range].filter(({ id }) => changed.has(id)).flatMap(editsOf);
+    const likely = [workload, undefined].flatMap((owner) => edits.filter((each) => touches(each, owner)));
+    return likely.length > 0 ? likely : edits;
   };
 
   const known = new Map<string, Source>();
   return (build, workload) =>
     getOrCreate(known, `${build.commit.id} ${workload}`, () => {
       const named = commits.get(build.commit.named ?? '');
-      const found = named
-        ? (search(named, workload, ({ id }) => published.has(id)) ?? named)
-        : isByHand(build) && search(build.commit, workload, ({ id }) => committed.has(id));
-      if (found) return { source: found.id, author: found.author, subject: found.subject };
+      // In a shallow clone, the cause may be a commit that cannot be seen.
+      const [found = graph.cuts.size > 0 ? undefined : named, ...others] = named
+        ? search(named, workload, ({ id }) => published.has(id))
+        : isByHand(build)
+          ? search(build.commit, workload, ({ id }) => committed.has(id))
+          : [];
+      if (found) {
+        const { id: source, author, subject } = found;
+        const otherAuthors = unique(others.map((each) => each.author)).filter((each) => each !== author);
+        return { source, author, subject, ...(otherAuthors.length > 0 && { otherAuthors }) };
+      }
       return build.commit.named ? { source: build.commit.named } : {};
     });
 }

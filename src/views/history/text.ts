@@ -15,9 +15,10 @@ export function historyAsText(events: readonly HistoryEvent[], withDetails = fal
     [commit, workload, source, summary, details?.join(), ...reports.map(nameOf)].join('\n'),
   );
   const rows = groups.map((alike) => {
-    const [{ time, workload, source, author, by }] = alike;
+    const [{ time, workload, source, author = '-', otherAuthors, by }] = alike;
+    const authors = otherAuthors ? `${author} (or ${listSome(otherAuthors, 1)})` : author;
     const clusters = listSome(alike.map(({ cluster }) => cluster));
-    return [time, workload, clusters, abbreviate(source ?? '-'), source ? (author ?? '-') : by, healthText(alike)];
+    return [time, workload, clusters, abbreviate(source ?? '-'), source ? authors : by, healthText(alike)];
   });
   const [head = '', ...lines] = columns([
     ['TIME', 'WORKLOAD', 'CLUSTERS', 'SOURCE', 'AUTHOR', 'HEALTH'],

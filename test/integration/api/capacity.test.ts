@@ -42,11 +42,14 @@ describe('a capacity', () => {
     expect(await build({ root })).toMatchObject({ changes: [], diagnostics: [] });
   });
 
-  it.each(['64GB', '-1', -1, 'lots', ''])('cannot be %j', async (memory) => {
-    expect(await errorsOf(makeFolder(smallFleet(sized({ memory }))))).toEqual([
-      expect.stringMatching(/^clusters\/all.yaml:\d+: .*memory/),
-    ]);
-  });
+  it.each([...['64GB', '-1', -1, 'lots', ''].map((value) => ['memory', value]), ['cpu', '64Gi']])(
+    'cannot have %s: %j',
+    async (key, value) => {
+      expect(await errorsOf(makeFolder(smallFleet(sized({ [key]: value }))))).toEqual([
+        expect.stringMatching(`^clusters/all.yaml:\\d+: .*${key}`),
+      ]);
+    },
+  );
 
   it('is filled from the nodes that take pods, and a small change does not rewrite the report', async () => {
     const { root } = await built({ 'clusters/all.yaml': yaml(cluster('eu-1')) });

@@ -112,6 +112,30 @@ describe('a drill', () => {
     ]);
   });
 
+  it('takes a workload as lost when only a standby with no replicas is left', async () => {
+    const standby = { clusters: { names: ['us-1'] }, traits: [{ type: 'replicas', properties: { count: 0 } }] };
+    const root = makeFolder(
+      smallFleet({
+        ...place({ clusters: inEnv('prod') }),
+        'policies/standby.yaml': yaml(traitPolicy('standby', standby)),
+      }),
+    );
+    expect((await drill({ root, each: 'region' })).drills).toMatchObject([
+      { without: 'region=eu', lost: ['shop'], shrinks: [], passed: false },
+      { without: 'region=us', lost: [], passed: true },
+    ]);
+  });
+
+  it('says when it cannot judge the room for a move', async () => {
+    const operated = { apiVersion: 'monitoring.coreos.com/v1', kind: 'Prometheus', metadata: { name: 'it' }, spec: {} };
+    const all = [cluster('eu-1', { env: 'prod' }), cluster('us-1', { env: 'prod' }, { capacity: { nodes: 3 } })];
+    const files = { 'clusters/all.yaml': yaml(...all), 'templates/shop/more.yaml': yaml(operated) };
+    const root = makeFolder(smallFleet({ ...place(onEu1), ...files, 'fanfold.yaml': 'validation: "off"\n' }));
+    const result = await drill({ root, without: 'eu-1' });
+    expect(result.drills).toMatchObject([{ unjudged: ['us-1'], uncounted: ['shop'] }]);
+    expect(drillsAsText(result, false)).toContain('It is not known how much room shop will need');
+  });
+
   it('gives a held cluster the share that a build gives it', async () => {
     const hold = ours('Hold', 'pin', { clusters: { names: ['us-1'] }, reason: 'Audit' });
     const { root } = await built(place({ replicas: [{ total: 9 }] }));

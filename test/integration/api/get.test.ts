@@ -5,7 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { build, collect, getImages, getObjects, getRequests, getVersions, publish } from '../../../src/index.js';
 import * as tables from '../../../src/views/get/tables.js';
 import { built } from '../../support/builds.js';
-import { makeDumps, minute } from '../../support/dumps.js';
+import { makeDumps, minute, ofKind } from '../../support/dumps.js';
 import {
   configMap,
   deployment,
@@ -20,7 +20,7 @@ import {
 import { makeFolder, readFiles, writeFiles } from '../../support/folders.js';
 import { commit, git, makeRepository } from '../../support/git.js';
 import { randomFleet } from '../../support/random-fleet.js';
-import { inEnv, release, waves } from '../../support/rollouts.js';
+import { failingOn, inEnv, release, waves } from '../../support/rollouts.js';
 import { describeWith } from '../../support/tools.js';
 
 const messages = ({ diagnostics }) => diagnostics.map(({ message }) => message).join('\n');
@@ -123,12 +123,14 @@ describe('get images', () => {
     const result = await getImages({ root, image: 'web' });
     expect(result).toMatchObject({
       rows: [{ image: 'example.com/web:1.2', unconfirmed: ['us-1'] }],
-      lingering: [{ image: 'example.com/web:1.0', workload: 'shop', clusters: ['us-1'] }],
+      // No report saw 1.1 there, but it may have been applied.
+      lingering: ['1.0', '1.1'].map((tag) => ({ image: `example.com/web:${tag}`, clusters: ['us-1'] })),
       diagnostics: [],
     });
     expect(tables.images.csv(result).slice(3).map(String)).toEqual([
       'example.com/web:1.2,shop,us-1,unconfirmed',
       'example.com/web:1.0,shop,us-1,lingering',
+      'example.com/web:1.1,shop,us-1,lingering',
     ]);
     expect(tables.versions.text(await getVersions({ root }))).toContain('shop      1.2  1.2?');
     expect(await getImages({ root, at: first })).toMatchObject({
@@ -138,6 +140,31 @@ describe('get images', () => {
 
     writeFiles(root, { '.git': null });
     expect(messages(await getImages({ root }))).toBe('it is not known which images shop last ran (on cluster us-1)');
+  });
+
+  it('keeps the old image while its replacement fails, and confirms none that has drifted', async () => {
+    const tagged = (TAG) => ({
+      'fanfold.yaml': 'output: {flux: {source: fleet}}\n',
+      'templates/shop/workload.yaml': yaml(workload('shop', { namespace: 'shop', substitute: { TAG } })),
+      'templates/shop/web.yaml': yaml(deployment('web', { image: 'web:${TAG}' })),
+    });
+    const root = makeRepository(smallFleet(tagged('v1')));
+    await build({ root });
+    await collect({ root, fromDir: makeDumps(root), now: minute(0) });
+    commit(root);
+    writeFiles(root, tagged('v2'));
+    await build({ root });
+    await collect({ root, fromDir: makeDumps(root, failingOn('eu-1')), now: minute(1) });
+    commit(root);
+    expect(await getImages({ root, image: 'web:v1' })).toMatchObject({ rows: [], lingering: [{ clusters: ['eu-1'] }] });
+
+    const drift = (objects, cluster) => {
+      if (cluster === 'us-1') ofKind(objects, 'Deployment').spec.template.spec.containers[0].image = 'other:1';
+    };
+    await collect({ root, fromDir: makeDumps(root, drift), now: minute(2) });
+    expect(await getImages({ root })).toMatchObject({ rows: [{ unconfirmed: ['us-1'] }], lingering: [] });
+    expect(tables.images.text(await getImages({ root, image: 'other' }))).toContain('is not confirmed on us-1');
+    expect(messages(await getImages({ root, image: 'sha256:ab12' }))).toContain('whether sha256:ab12 is web:v2');
   });
 
   it("reads the output's own branch, whatever the source says now", async () => {
@@ -151,6 +178,8 @@ describe('get images', () => {
         diagnostics: [{ severity: 'warning', file: 'policies/broken.yaml' }],
       });
     }
+    writeFiles(root, { 'fanfold.yaml': 'output: {branch: out}\ncollect: {branch: seen}\n' });
+    expect(messages(await getImages({ root }))).toContain('this clone has no reports from the branch seen');
   });
 });
 
@@ -215,12 +244,23 @@ describe('get objects', () => {
       expect([one.rows, messages(one)], where).toEqual([[], expect.stringContaining("reads a Secret's value")]);
     }
     const [{ root }] = fleets;
+    const hashes = 'object.kind != "Secret" && "fanfold.dev/unobserved-hash" in object.metadata.annotations';
+    expect(readFiles(root)['rendered/eu-1/shop/manifests.yaml']).toContain('fanfold.dev/unobserved-hash');
+    expect((await getObjects({ root, where: hashes })).rows).toEqual([]);
     expect(JSON.stringify(await getImages({ root }))).not.toContain('hunter');
     const where = 'has(object.stringData.value) && cluster.labels.region == "us" && workload.name == "shop"';
     expect(await getObjects({ root, where })).toMatchObject({
       rows: [{ cluster: 'us-1', workload: 'shop', kind: 'Secret', namespace: 'shop', name: 'db' }],
       diagnostics: [],
     });
+  });
+
+  it("takes the API server's default for a field that is not set", async () => {
+    const bare = deployment('bare');
+    delete bare.spec.replicas;
+    const { root } = await built({ 'templates/shop/web.yaml': yaml(bare, deployment('web', { replicas: 2 })) });
+    for (const where of ['object.spec.replicas < 2', 'object.kind == "Deployment" && !has(object.spec.replicas)'])
+      expect((await getObjects({ root, where, clusters: ['eu-1'] })).rows, where).toMatchObject([{ name: 'bare' }]);
   });
 
   it('gives the cause of bad input', async () => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { build, collect, history, promote, publish, rollback } from '../../../src/index.js';
+import { build, collect, getImages, history, promote, publish, rollback } from '../../../src/index.js';
 import { historyAsText } from '../../../src/views/history/text.js';
 import { makeDumps, minute } from '../../support/dumps.js';
 import { configMap, deployment, secret, smallFleet, workload, yaml } from '../../support/fleets.js';
@@ -122,12 +122,22 @@ describe('with the output beside the source', () => {
   it('names the right commit for each workload when several are published together', async () => {
     const root = start(mail('a'));
     await buildAndName(root);
-    const sources = [release('1.1'), mail('b'), { 'README.md': 'Words' }].map((files) => commit(root, files));
+    const sources = [release('1.1'), mail('b'), { 'README.md': 'Words' }, { 'policies/new.yaml': '# Empty.\n' }].map(
+      (files, index) => {
+        at(1, ['Author', 'Writer', 'Editor', 'Author'][index]);
+        return commit(root, files);
+      },
+    );
     await buildAndName(root);
-    expect((await eventsOf(root)).slice(0, 2)).toMatchObject([
+    const events = await eventsOf(root);
+    expect(events.slice(0, 2)).toMatchObject([
       { workload: 'mail', source: sources[1], summary: 'ConfigMap shop/mail: data.key: a → b' },
       { workload: 'shop', source: sources[0] },
     ]);
+    // A policy may reach any workload, so its author cannot be ruled out.
+    expect(events.map(({ otherAuthors }) => otherAuthors).slice(0, 2)).toEqual([['Author'], undefined]);
+    expect(historyAsText(events)).toContain('Writer (or Author)');
+    expect((await eventsOf(clone(root, '--depth=2'))).map(({ author }) => author)).toEqual([undefined, undefined]);
   });
 
   it("dates a pull request by its merge and credits its author, and is not misled by a git pull's merge", async () => {
@@ -150,6 +160,7 @@ describe('with the output beside the source', () => {
       { time: '2026-01-01T00:30:00Z', commit: merge, source, author: 'Author', summary: bump('1.0', '1.1') },
       { action: 'install' },
     ]);
+    expect(await getImages({ root: copy, at: minute(45).toISOString() })).toMatchObject({ at: { commit: merge } });
   });
 
   it('words each kind of change, hides Secrets, and remembers what has left the fleet', async () => {
@@ -274,7 +285,7 @@ describe('when the output moves', () => {
     git(cloned, 'update-ref', '-d', 'refs/remotes/origin/status');
     expect(await history({ root: cloned, cluster: 'eu-1', since: third })).toMatchObject({
       events: [{ health: 'Unknown' }],
-      diagnostics: [{ file: 'fanfold.yaml', message: expect.stringContaining('branch status is not in this clone') }],
+      diagnostics: [{ file: 'fanfold.yaml', message: expect.stringContaining('no reports from the branch status') }],
     });
 
     at(40);

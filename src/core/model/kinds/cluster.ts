@@ -23,16 +23,16 @@ const taint = shape.object(
   ['key', 'effect'],
 );
 
-const quantity = (description: string): Shape<string | number> => ({
+const quantity = (description: string, units: string): Shape<string | number> => ({
   type: ['string', 'number'],
   description,
   minimum: 0,
-  pattern: '^(\\d{1,18}(\\.\\d{0,18})?|\\.\\d{1,18})([KMGTPE]i|[mkMGTPE]|[eE]\\d{1,2})?$',
+  pattern: `^(\\d{1,18}(\\.\\d{0,18})?|\\.\\d{1,18})(${units}|[eE]\\d{1,2})?$`,
 });
 
 export const capacityFields = {
-  cpu: quantity('A number of cores, such as 48 or 7500m.'),
-  memory: quantity('An amount of memory, such as 192Gi or 200G.'),
+  cpu: quantity('A number of cores, such as 48 or 7500m.', '[mk]'),
+  memory: quantity('An amount of memory, such as 192Gi or 200G.', '[KMGTPE]i|[mkMGTPE]'),
   nodes: shape.integer("How many nodes a DaemonSet's requests are counted for. Default: 1.", { minimum: 1 }),
 };
 
