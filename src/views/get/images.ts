@@ -116,12 +116,10 @@ export async function getImages(options: GetImagesOptions): Promise<GetImagesRes
   }
 
   const lingering = await lingeringImages(asked, read);
-  const rows = tallies.running
-    .rows(matches, asked)
-    .map((row) => ({
-      ...row,
-      unconfirmed: row.clusters.filter((cluster) => asked.isUnconfirmed(cluster, row.workload)),
-    }));
+  const rows = tallies.running.rows(matches, asked).map((row) => ({
+    ...row,
+    unconfirmed: row.clusters.filter((cluster) => asked.isUnconfirmed(cluster, row.workload)),
+  }));
   const isListed = new Set(rows.map(({ image, workload, where }) => [image, workload, where].join()));
   const mentioned = tallies.mentioned
     .rows(matches, asked)
