@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { place } from '../../src/compile/place/place.js';
 import { Diagnostics } from '../../src/core/diagnostics.js';
 import type { JsonObject } from '../../src/core/json.js';

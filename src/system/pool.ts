@@ -72,7 +72,7 @@ class Thread {
         if ('news' in reply) return hear?.(reply.news as never);
         this.forget(id);
         if ('diagnostics' in reply) reject(new FanfoldError(reply.diagnostics));
-        else if ('fault' in reply) reject(reply.fault as Error);
+        else if ('fault' in reply) reject(reply.fault);
         else resolve(reply.result);
       });
       this.worker.postMessage(request);
