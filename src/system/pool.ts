@@ -22,7 +22,7 @@ type Reply = { readonly id: number } & (
   | { readonly news: unknown }
   | { readonly result?: unknown }
   | { readonly diagnostics: readonly Diagnostic[] }
-  | { readonly fault: unknown }
+  | { readonly fault: Error }
 );
 
 /** Most of what a build allocates is soon garbage, so a large young generation saves a good part of the collecting. */
@@ -181,7 +181,7 @@ export function serve(routines: Readonly<Record<string, () => Promise<Routine>>>
       reply({ id, result: wins(claim) ? ((await run(task as never, given as never, tell)) ?? null) : undefined });
     } catch (error) {
       const known = error instanceof FanfoldError ? error : explainSystemError(error);
-      reply(known ? { id, diagnostics: known.diagnostics } : { id, fault: error });
+      reply(known ? { id, diagnostics: known.diagnostics } : { id, fault: error as Error });
     }
   };
   parentPort?.on('message', (request: Request) => {
