@@ -7,7 +7,7 @@ import type { Batch } from '../compile/render/variants.js';
 import { getOrCreate, unique } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { hashOfDocuments } from '../output/files.js';
-import type { Manifest } from '../output/manifest.js';
+import { forgetParts, type Manifest } from '../output/manifest.js';
 import { shareOut } from '../system/pool.js';
 import { type Resources, threadsFor } from '../system/resources.js';
 
@@ -32,6 +32,7 @@ const OBJECTS_PER_THREAD = 15_000;
 
 export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
   return async ({ batches, setting, registry, fingerprint, onDone }) => {
+    if (registry.coded.length > 0) forgetParts();
     const results: Rendered[] = [];
     const finish = (index: number, rendered: Rendered): void => {
       results[index] = rendered;

@@ -25,7 +25,12 @@ export function toManifest(object: KubeObject, workload: string, serialiser: Ser
 }
 
 const LARGE = 16_384;
-const serialiser = new Serialiser();
+let serialiser = new Serialiser();
+
+/** Parts are remembered by identity, and a coded trait may give a value that its program changes between two plans. */
+export function forgetParts(): void {
+  serialiser = new Serialiser();
+}
 
 /** Each cluster may have its own copy of a large object, so only those that were used lately are kept. */
 const large = new RecentCache<Document, Buffer>(64 * 2 ** 20, ({ length }) => length);

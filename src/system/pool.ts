@@ -1,6 +1,6 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import { parentPort, type ResourceLimits, Worker } from 'node:worker_threads';
+import { parentPort, type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import { type Diagnostic, FanfoldError, failure } from '../core/diagnostics.js';
 import { packageFile } from '../core/package-files.js';
 import { explainSystemError } from '../core/system-errors.js';
@@ -33,7 +33,8 @@ const newClaim = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));
 const wins = (claim: Int32Array): boolean => Atomics.exchange(claim, 0, 1) === 0;
 
 class Thread {
-  private readonly worker = new Worker(packageFile('dist/api/thread.cjs'), { resourceLimits: LIMITS });
+  // On Windows, a copy of the environment would tell PATH from Path.
+  private readonly worker = new Worker(packageFile('dist/api/thread.cjs'), { resourceLimits: LIMITS, env: SHARE_ENV });
   private readonly open = new Map<number, (reply: Reply) => void>();
   private lastId = 0;
   private lastShared: unknown;
@@ -41,11 +42,11 @@ class Thread {
 
   constructor() {
     this.worker.on('message', (reply: Reply) => this.open.get(reply.id)?.(reply));
-    this.worker.on('error', (error: NodeJS.ErrnoException) => {
-      this.retire();
-      const fault = error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : error;
-      for (const [id, answer] of this.open) answer({ id, fault });
-    });
+    this.worker.on('error', (error: NodeJS.ErrnoException) =>
+      this.fail(error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : error),
+    );
+    this.worker.on('messageerror', (error) => this.fail(error));
+    this.worker.on('exit', (code) => this.fail(new Error(`a thread stopped with code ${code}`)));
     this.rest();
   }
 
@@ -64,10 +65,12 @@ class Thread {
       claim,
       ...(shared !== this.lastShared && { shared: { value: shared } }),
     };
-    this.lastShared = shared;
-    clearTimeout(this.idleTimer);
-    this.worker.ref();
     return new Promise((resolve, reject) => {
+      // This comes first, as it throws for what cannot be sent.
+      this.worker.postMessage(request);
+      this.lastShared = shared;
+      clearTimeout(this.idleTimer);
+      this.worker.ref();
       this.open.set(id, (reply) => {
         if ('news' in reply) return hear?.(reply.news as never);
         this.forget(id);
@@ -75,8 +78,12 @@ class Thread {
         else if ('fault' in reply) reject(reply.fault);
         else resolve(reply.result);
       });
-      this.worker.postMessage(request);
     });
+  }
+
+  private fail(fault: Error): void {
+    this.retire();
+    for (const [id, answer] of this.open) answer({ id, fault });
   }
 
   private forget(id: number): void {
@@ -101,7 +108,7 @@ const threads: Thread[] = [];
 /** Starts threads, which takes a while, ahead of their work. */
 export function startThreads(count: number): readonly Thread[] {
   while (threads.length < count) threads.push(new Thread());
-  return threads.slice(0, count);
+  return threads.slice(0, Math.max(count, 0));
 }
 
 /** Runs one task on the first of the threads that `shareOut` uses. */

@@ -14,6 +14,7 @@ import {
   placement,
   secret,
   service,
+  smallFleet,
   traitPolicy,
   workload,
   yaml,
@@ -270,6 +271,25 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
       await build({ root, traits, jobs: 2 });
       expect(readFileSync(join(root, 'rendered/c-0/tools/manifests.yaml'), 'utf8')).toContain(`fact: ${fact}`);
     }
+  });
+
+  it('a coded trait may give the same value in two builds, and change it in between', async () => {
+    const root = makeFolder(
+      smallFleet({
+        'templates/shop/web.yaml': yaml(...Array.from({ length: 100 }, (_, index) => configMap(`map-${index}`))),
+        'policies/coded.yaml': yaml(
+          traitPolicy('coded', { traits: [{ type: 'coded', target: { kind: 'ConfigMap' } }] }),
+        ),
+      }),
+    );
+    const data = { fact: 'one' };
+    const traits = [
+      { type: 'coded', description: 'Sets a fact.', schema: {}, apply: (object) => ({ ...object, data }) },
+    ];
+    await build({ root, traits });
+    data.fact = 'two';
+    await build({ root, traits });
+    expect(readFileSync(join(root, 'rendered/eu-1/shop/manifests.yaml'), 'utf8')).not.toContain('fact: one');
   });
 
   it('FANFOLD_CACHE moves the cache, which then deletes only its own old entries', async () => {

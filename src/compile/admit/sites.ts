@@ -3,8 +3,7 @@ import { groupOf, identityKey, keyOf, nameOfKey } from '../../core/kube/object.j
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
-import type { Manifest } from '../../output/manifest.js';
-import { textOf } from '../../output/manifest.js';
+import { type Manifest, textOf } from '../../output/manifest.js';
 import { revisionOf } from '../../output/revision.js';
 import type { Bundle, Bundles, NamespaceClaim, RenderedObject } from '../render/bundle.js';
 import { syncSettings } from '../sync/settings.js';

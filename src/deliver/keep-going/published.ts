@@ -1,6 +1,5 @@
 import { namespaceOf } from '../../compile/namespaces.js';
-import type { Bundle, Bundles } from '../../compile/render/bundle.js';
-import { type RenderedObject } from '../../compile/render/bundle.js';
+import type { Bundle, Bundles, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { describeObject, isCrd, type KubeObject } from '../../core/kube/object.js';

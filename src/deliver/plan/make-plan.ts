@@ -19,9 +19,7 @@ import { planServices, type ServicesInput, type ServicesPlan } from '../services
 import { openPermits, reportApprovals, spend } from './approvals.js';
 import { assemble, type Parts } from './assemble.js';
 import { warnOfOverloads } from './capacity.js';
-
 import { checkOwnership, compare, recognise } from './changes.js';
-
 import { checkDuplicates } from './duplicates.js';
 import { checkEmptyPolicies } from './empty-policies.js';
 import { guard } from './guard.js';

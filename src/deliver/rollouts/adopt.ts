@@ -1,5 +1,4 @@
-import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
-import { type RenderedObject } from '../../compile/render/bundle.js';
+import type { Bundles, NamespaceClaim, RenderedObject } from '../../compile/render/bundle.js';
 import { equal, mergeDeep } from '../../core/json.js';
 import { EMPTY_REVISION, type Version, versionOf } from '../../output/revision.js';
 import type { PreviousBundles } from './previous-bundles.js';

@@ -35,7 +35,7 @@ export function diskTree(folder: string): Tree {
   };
   const stampAt = (path: string): Stamp | undefined => {
     const found = isReadable(path) ? lstatOf(`${folder}/${path}`) : undefined;
-    return found && { id: stampOf(found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
+    return found && { id: stampOf(path, found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
   };
   const known = new Map<string, Stamp | undefined>();
   return {
@@ -54,7 +54,8 @@ export function diskTree(folder: string): Tree {
         const id = found.ids[index];
         if (id === undefined) continue;
         readable.add(path);
-        known.set(path, { id, isFirm: found.firm[index] === true });
+        // The file may have been read already, and changed since.
+        if (!known.has(path)) known.set(path, { id, isFirm: found.firm[index] === true });
       }
     },
   };
@@ -75,9 +76,12 @@ export function survey(folder: string): Survey {
   return { paths: [...tree.paths], ids: stamps.map((each) => each?.id), firm: stamps.map((each) => each?.isFirm) };
 }
 
-/** No program can write to a file, or put another in its place, and keep its `ctime`. */
-export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino} ${size} ${Math.floor(mtimeMs)} ${Math.floor(ctimeMs)}`;
+/**
+ * No program can write to a file, or put another in its place, and keep its `ctime`. The path is needed because some
+ * file systems give several files the same inode number.
+ */
+export function stampOf(path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${path} ${ino} ${size} ${Math.floor(mtimeMs)} ${Math.floor(ctimeMs)}`;
 }
 
 let scratch = Buffer.alloc(0);

@@ -85,6 +85,6 @@ export function writeFilled(files: readonly Filled[]): Written[] {
     for (const part of rest) appendFileSync(staged, part);
     if (mode !== undefined) chmodSync(staged, mode);
     const stats = staged === top ? undefined : lstatSync(staged);
-    return stats ? { path, stamp: stampOf(stats), ctimeMs: stats.ctimeMs } : [];
+    return stats ? { path, stamp: stampOf(path, stats), ctimeMs: stats.ctimeMs } : [];
   });
 }

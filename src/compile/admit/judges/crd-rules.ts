@@ -98,8 +98,10 @@ const memories = new WeakMap<SchemaNode, Memory<readonly Outcome[]>>();
 /** Runs the rules of one field. */
 function outcomesOf(self: Json, oldSelf: Json | undefined, node: SchemaNode, key: string): readonly Outcome[] {
   const scope = oldSelf === undefined ? { self } : { self, oldSelf };
-  return getOrCreate(memories, node, () => new Memory()).recall(`${key} ${oldSelf === undefined}`, scope, (reads) =>
-    (node.schema[VALIDATIONS] ?? []).flatMap((rule) => {
+  return getOrCreate(memories, node, () => new Memory()).recall(key, scope, (reads) => {
+    // Whether there is an old value decides which rules run.
+    reads.at('oldSelf');
+    return (node.schema[VALIDATIONS] ?? []).flatMap((rule) => {
       const source = stringAt(rule, 'rule') ?? 'true';
       const [program, isOptional] = [programOf(source), rule.optionalOldSelf === true];
       const isTransition = program.uses.has('oldSelf');
@@ -115,8 +117,8 @@ function outcomesOf(self: Json, oldSelf: Json | undefined, node: SchemaNode, key
             oneLine(stringAt(rule, 'message') || source));
       const fieldPath = parseFieldPath(stringAt(rule, 'fieldPath')?.replace(/^\./, '') ?? '') ?? [];
       return { source, verdict, message, fieldPath, isTransition };
-    }),
-  ).result;
+    });
+  }).result;
 }
 
 /** Calls `visit` for each value that has rules. `isKept` says that it, or something around it, has not changed. */

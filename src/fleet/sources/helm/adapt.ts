@@ -96,17 +96,27 @@ export async function adapted(chart: Chart, { inTemplates, inData }: Actions, re
     (action) => ` | replace ${JSON.stringify(action)} ${JSON.stringify(rewriteCalls(action, calls))}`,
   );
   const helpers = `{{- define "fanfold.rewrite" }}{{ .${replacements.join('')} }}{{ end }}${HELPERS}`;
-  return rewritten(chart, calls, new Map([['templates/_fanfold.tpl', Buffer.from(helpers)]]));
+  const more = new Map([['templates/_fanfold.tpl', Buffer.from(helpers)]]);
+  return rewritten(chart, (text) => rewriteCalls(text, calls), more);
 }
 
-async function rewritten(chart: Chart, rewrites: Rewrites, more: FileContents = new Map()): Promise<Chart> {
+/** The chart with empty templates, so that Helm prints only what is in crds/. */
+export function withoutTemplates(chart: Chart): Promise<Chart> {
+  return rewritten(chart, () => '');
+}
+
+async function rewritten(
+  chart: Chart,
+  change: (template: string) => string,
+  more: FileContents = new Map(),
+): Promise<Chart> {
   const changes = new Map(more);
   for (const [file, bytes] of chart.files) {
     const text = file.startsWith('templates/') ? bytes.toString() : '';
-    const next = rewriteCalls(text, rewrites);
+    const next = change(text);
     if (next !== text) changes.set(file, Buffer.from(next));
   }
-  const subcharts = await Promise.all(chart.subcharts.map((each) => rewritten(each, rewrites)));
+  const subcharts = await Promise.all(chart.subcharts.map((each) => rewritten(each, change)));
   const inside = subcharts.slice(0, subcharts.length - chart.added.length);
   for (const { path, files, archive } of inside.filter((each) => !chart.subcharts.includes(each))) {
     const place = path.slice(chart.path.length + 1);

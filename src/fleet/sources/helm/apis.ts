@@ -15,6 +15,10 @@ export function asServed({ kubernetesVersion, apis }: Capabilities): Capabilitie
   return { kubernetesVersion, apis: [SERVED_FROM_HERE, ...served] };
 }
 
+export function hasCrds(chart: Chart): boolean {
+  return withSubcharts(chart).some(({ files }) => [...files.keys()].some((file) => file.startsWith('crds/')));
+}
+
 /** The APIs of a chart's `crds/` that it was not told of. Helm installs those before it renders. */
 export function ownApis(chart: Chart, objects: readonly SourceObject[], told: readonly string[]): string[] {
   const charts = withSubcharts(chart);

@@ -15,8 +15,8 @@ import { chartSource } from '../lock.js';
 import { contentOf, type Printed } from '../output.js';
 import { redact, secretsInValues } from '../redact.js';
 import type { ToolContext, WorkloadFiles } from '../tool-context.js';
-import { type Actions, actionsOf, adapted, asksForApis } from './adapt.js';
-import { asServed, ownApis } from './apis.js';
+import { actionsOf, adapted, asksForApis, withoutTemplates } from './adapt.js';
+import { asServed, hasCrds, ownApis } from './apis.js';
 import type { Rewrites } from './calls.js';
 import { type Chart, digestOfChart, loadChart, withSubcharts } from './chart.js';
 import { schemasWithExternalRefs, warnOfWrongVersions, withoutOtherHooks } from './chart-checks.js';
@@ -46,7 +46,7 @@ export class ChartRenderer {
   constructor(private readonly context: ToolContext) {}
 
   async render(request: ChartRequest, files: WorkloadFiles, problems: Diagnostics): Promise<Content> {
-    const { reader } = this.context;
+    const { reader, scratch } = this.context;
     const { chart, digest, checksSchema, warnings, shortcut, brought } = await this.load(request, files);
     problems.include(warnings);
     const release: Release = {
@@ -61,28 +61,39 @@ export class ChartRenderer {
     const helm = Helm.find(this.context.root, request.origin);
     const inputs = ['helm', await this.context.versionOf(helm, request.origin), chart.path, digest];
     const actions = actionsOf(chart, release.values);
-    const switches = switchesIn(release.values, chart);
-    const outputFor = async (given: Release, found: Diagnostics): Promise<readonly Printed[]> => {
-      const run = (rewrites: Rewrites, options: RunOptions): Promise<Answer> =>
-        this.run(helm, chart, actions, rewrites, given, options);
-      const quick = await reader.remember([...inputs, given], () =>
-        shortcut.output(switches, actions, (rewrites, withCrds) => run(rewrites, { withCrds })),
-      );
-      const runner: Runner = {
-        actions: [actions],
-        run: async (rewrites, timeZone) => reader.split(outputOf(await run(rewrites, { withCrds: true, timeZone }))),
-        remember: (name, make) => reader.remember([...inputs, given, name], make),
-        objectsIn: (output, found) => this.objectsIn(output, chart, found),
-      };
-      return quick ?? stableOutput(runner, found).catch((error: unknown) => rethrow(error, request, chart, release));
+    const explain = (error: unknown): never => rethrow(error, request, chart, release);
+    const findOwnApis = async (): Promise<string[]> => {
+      const crds = await reader.remember([...inputs, release, 'crds'], async () => {
+        const copy = await this.copyOnce(helm, chart, 'crds', () => withoutTemplates(chart));
+        return reader.split(outputOf(await helm.template(copy, release, scratch.make(), { withCrds: true })));
+      });
+      return ownApis(chart, this.objectsIn(crds, chart, new Diagnostics()), release.apis);
     };
-    const own = asksForApis(actions)
-      ? await fromFirstSuccess(brought, `${switches} ${release.apis.join()}`, async () => {
-          const first = await outputFor(release, new Diagnostics());
-          return ownApis(chart, this.objectsIn(first, chart, new Diagnostics()), release.apis);
-        })
-      : [];
-    const output = await outputFor({ ...release, apis: [...release.apis, ...own] }, problems);
+    const own =
+      asksForApis(actions) && hasCrds(chart)
+        ? await fromFirstSuccess(
+            brought,
+            `${switchesIn(release.values, chart)} ${release.apis.join()}`,
+            findOwnApis,
+          ).catch(explain)
+        : [];
+
+    const given = { ...release, apis: [...release.apis, ...own] };
+    const run = async (rewrites: Rewrites, options: RunOptions): Promise<Answer> => {
+      const key = JSON.stringify([[...rewrites], actions.inData]);
+      const copy = await this.copyOnce(helm, chart, key, () => adapted(chart, actions, rewrites));
+      return helm.template(copy, given, scratch.make(), options);
+    };
+    const runner: Runner = {
+      actions: [actions],
+      run: async (rewrites, timeZone) => reader.split(outputOf(await run(rewrites, { withCrds: true, timeZone }))),
+      remember: (name, make) => reader.remember([...inputs, given, name], make),
+      objectsIn: (output, found) => this.objectsIn(output, chart, found),
+    };
+    const quick = await reader.remember([...inputs, given], () =>
+      shortcut.output(given.values, actions, (rewrites, withCrds) => run(rewrites, { withCrds })),
+    );
+    const output = quick ?? (await stableOutput(runner, problems).catch(explain));
     const objects = withoutTwins(this.objectsIn(output, chart, problems), release.namespace, problems);
     return contentOf(objects, () => allFilesOf(chart), 'Helm', problems);
   }
@@ -97,23 +108,15 @@ export class ChartRenderer {
         warnings.warning(schema, message, 'To have them checked, copy what it refers to into the schema.');
       }
       warnOfWrongVersions(chart, warnings);
-      const shared = { shortcut: new Shortcut(this.context.reader), brought: new Map() };
+      const shared = { shortcut: new Shortcut(chart, this.context.reader), brought: new Map() };
       return { chart, digest: digestOfChart(chart), checksSchema: externalSchemas.length === 0, warnings, ...shared };
     });
   }
 
-  private async run(
-    helm: Helm,
-    chart: Chart,
-    actions: Actions,
-    rewrites: Rewrites,
-    release: Release,
-    options: RunOptions,
-  ): Promise<Answer> {
-    const key = JSON.stringify([[...rewrites], actions.inData]);
+  /** The path of one form of a chart, which `key` names. */
+  private copyOnce(helm: Helm, chart: Chart, key: string, make: () => Promise<Chart>): Promise<string> {
     const copies = getOrCreate(this.copies, chart, () => new Map());
-    const copy = await getOrCreate(copies, key, async () => this.copy(helm, await adapted(chart, actions, rewrites)));
-    return helm.template(copy, release, this.context.scratch.make(), options);
+    return getOrCreate(copies, key, async () => this.copy(helm, await make()));
   }
 
   /** Lays a chart out as `helm dependency build` would leave it. */

@@ -15,7 +15,8 @@ const UNSTEADY =
   now ago date dateInZone date_in_zone htmlDate htmlDateInZone durationRound`.split(/\s+/);
 const MARK = 'fanfold-unsteady';
 const TRAPS: Rewrites = new Map(UNSTEADY.map((name) => [name, { head: `(fail "${MARK}")` }]));
-const IN_A_STRING = new RegExp(`.\\{\\{[^}]*\\b(${UNSTEADY.join('|')})\\b`, 's');
+const NAMED = new RegExp(`\\b(${UNSTEADY.join('|')})\\b`);
+const IN_A_STRING = new RegExp(`.\\{\\{[^}]*${NAMED.source}`, 's');
 
 type Run = (rewrites: Rewrites, withCrds: boolean) => Promise<Answer>;
 
@@ -23,13 +24,14 @@ export class Shortcut {
   /** By the switches that gave them. Null where the first run showed that the shortcut does not work. */
   private readonly crds = new Map<string, Promise<readonly Printed[] | null>>();
 
-  constructor(private readonly reader: OutputReader) {}
+  constructor(
+    private readonly chart: Chart,
+    private readonly reader: OutputReader,
+  ) {}
 
   /** What the chart gives, or null if it must be rendered the long way, which also reports any error. */
-  async output(switches: string, actions: Actions, run: Run): Promise<readonly Printed[] | null> {
-    // Text that goes through `tpl` can reach it in forms that have no traps.
-    if (changedBy(actions.inData, TRAPS).length > 0 || actions.inTemplates.some((each) => IN_A_STRING.test(each)))
-      return null;
+  async output(values: Json, actions: Actions, run: Run): Promise<readonly Printed[] | null> {
+    if (mayEscapeTraps(values, actions)) return null;
     const rewrites = new Map([...CORRECTIONS, ...TRAPS]);
     let own: Answer | undefined;
     // The first run is made twice, with and without crds/. That also finds chance which no trap has caught.
@@ -42,7 +44,7 @@ export class Shortcut {
         ? all.slice(0, -templates.length)
         : null;
     };
-    const crds = await fromFirstSuccess(this.crds, switches, lead).catch(() => null);
+    const crds = await fromFirstSuccess(this.crds, switchesIn(values, this.chart), lead).catch(() => null);
     const templates = crds && this.templatesIn(own ?? (await run(rewrites, false)));
     return templates && [...crds, ...templates];
   }
@@ -53,18 +55,28 @@ export class Shortcut {
   }
 }
 
+/** Text that goes through `tpl` has no traps. A template may also put braces around a value, and so make a call of it. */
+function mayEscapeTraps(values: Json, { inTemplates, inData }: Actions): boolean {
+  const withBraces = inTemplates.filter((action) => action.includes('{{', 2));
+  if (changedBy(inData, TRAPS).length > 0 || withBraces.some((action) => IN_A_STRING.test(action))) return true;
+  return withBraces.length > 0 && NAMED.test(canonicalJson(values).replace(/\\./g, ' '));
+}
+
 const switchNames = new WeakMap<Chart, ReadonlySet<string | undefined>>();
 
 /** Equal for values that turn the same subcharts on: it holds all values that a condition or a tag can name. */
 export function switchesIn(values: Json, chart: Chart): string {
   const names = getOrCreate(switchNames, chart, () => {
-    const words = withSubcharts(chart)
+    const charts = withSubcharts(chart);
+    const words = charts
       .flatMap((each) => listAt(declaredDependencies(each).value, 'dependencies'))
       .flatMap((entry) => [
         ...['name', 'alias', 'condition'].flatMap((field) => stringAt(entry, field)?.split(/[.,]/) ?? []),
         ...listAt(entry, 'tags').map((tag) => stringAt(tag)),
       ]);
-    return new Set(words.length > 0 ? ['tags', 'global', ...words.flatMap((word) => [word, word?.trim()])] : []);
+    // A subchart that is not declared can still have conditions of its own, among the values under its name.
+    const above = ['tags', 'global', ...charts.slice(1).map(({ name }) => name)];
+    return new Set(words.length > 0 ? [...above, ...words.flatMap((word) => [word, word?.trim()])] : []);
   });
   const named = (value: Json): Json =>
     isObject(value)

@@ -79,3 +79,40 @@ for (const tool of ['helm', 'helm3']) {
     });
   });
 }
+
+describeWith(['helm'], 'whichever cluster comes first', () => {
+  const two = (files, a, b) =>
+    fleet({
+      ...files,
+      'clusters/all.yaml': yaml(
+        ...Object.entries({ a, b }).map(([name, values]) => cluster(name, {}, { properties: { values } })),
+      ),
+    });
+
+  it('a subchart that is not declared switches the CRDs of its own dependencies', async () => {
+    const needing = (name, more) => ({ dependencies: [{ name, version: '1.0.0', ...more }] });
+    const files = {
+      ...chartFiles('templates/app', needing('other')),
+      ...chartFiles('templates/app/charts/other', { name: 'other' }),
+      ...chartFiles('templates/app/charts/own', { name: 'own', ...needing('db', { condition: 'db.enabled' }) }),
+      ...chartFiles('templates/app/charts/own/charts/db', { name: 'db', files: crd('Table') }),
+    };
+    const root = two(files, { db: { enabled: true } }, { db: { enabled: false } });
+    await build({ root });
+    expect([crdsOn(root, 'a'), crdsOn(root, 'b')]).toEqual([['tables.example.com'], []]);
+  });
+
+  it('chance is found in a call that a template puts together from a value', async () => {
+    const files = probe('password: {{ tpl (printf "{{ %s }}" .Values.own.call) . | quote }}');
+    const root = two(chartFiles('templates/app', { files }), { call: '1' }, { call: 'randAlpha 20' });
+    expect(await errorsOf(root)).toEqual([expect.stringMatching(/data\.password differs from one run.*on cluster b/)]);
+  });
+
+  it('a chart may insist on an API of its own CRDs', async () => {
+    const check = '{{ if and .Values.own.insists (not (.Capabilities.APIVersions.Has "example.com/v1")) }}';
+    const files = { ...crd('Widget'), ...probe(`has: it${check}{{ fail "no" }}{{ end }}`) };
+    const root = two(chartFiles('templates/app', { files }), { insists: true }, {});
+    await build({ root });
+    expect(rendered(root, 'a').probe.data.has).toBe('it');
+  });
+});

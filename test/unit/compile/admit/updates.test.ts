@@ -117,6 +117,14 @@ it('judges what a wave holds back, and does not fail on it again once it was acc
   ]);
 });
 
+it('finds a fixed field that changes, also to the value that a new object has', async () => {
+  const after = await built([crd('self == oldSelf'), crate(1)]);
+  const apples = mergeDeep(crate(2), { metadata: { name: 'apples' } });
+  expect(await findings([crd('self == oldSelf'), apples, crate(2)], { after })).toEqual([
+    expect.stringMatching(/^error .*Crate pears: .*self == oldSelf/),
+  ]);
+});
+
 it('lets a fixed field change in an object that Flux only creates', async () => {
   const after = await built([crd('self == oldSelf'), crate(1)]);
   const once = mergeDeep(crate(2), {
