@@ -73,18 +73,14 @@ const MOST_REMEMBERED = 16;
  */
 export class Memory<T> {
   private readonly byKey = new Map<unknown, Remembered<T>[]>();
-  private latest?: Remembered<T>;
 
   /** `key` only says which earlier scopes are worth comparing, such as those of the same object on other clusters. */
   recall(key: unknown, scope: JsonObject, evaluate: (reads: Reads) => T): Remembered<T> {
     const known = getOrCreate(this.byKey, key, () => []);
     for (const each of known) if (each.reads.agree(each.scope, scope)) return each;
-    // Different objects, too, are often alike in all that a rule reads.
-    if (this.latest?.reads.agree(this.latest.scope, scope)) return this.latest;
     const reads = new Reads();
     reads.isRead = true;
     const entry = { scope, reads, result: evaluate(reads) };
-    this.latest = entry;
     // When nothing recurs, as for a rule that reads the cluster's name, a search costs more than it saves.
     if (known.length >= MOST_REMEMBERED) known.length = 0;
     known.unshift(entry);
