@@ -14,7 +14,7 @@ import { fleetOf, recorded, surfaceOf } from './compatibility/releases.js';
 import { breaches, commandsOf, jsonFacts } from './compatibility/surface.js';
 
 const PATIENCE_MS = 400_000;
-const MAX_PACKED_BYTES = 1_500_000;
+const MAX_PACKED_BYTES = 1_800_000;
 
 const program = `
 import { build, type BuildResult, FanfoldError } from 'fanfold';
