@@ -6,9 +6,10 @@ import { Diagnostics } from '../../src/core/diagnostics.js';
 import { Output } from '../../src/output/output.js';
 import { diskTree } from '../../src/system/store/disk.js';
 import type { Bench, Case, Measurement } from '../support/case.js';
-import { describeMeasurement, median, timeFanfold } from '../support/measure.js';
+import { describeMeasurement, inTurns, makeCold, timeFanfold } from '../support/measure.js';
 import { ours, WORKLOADS, writeDocuments, writePlainFleet } from '../support/plain-fleet.js';
 import { shopObjects } from '../support/shop.js';
+import { coldBuild } from './build.js';
 
 const prod = { matchLabels: { env: 'prod' } };
 const POLICY = ours('RolloutPolicy', 'careful', {
@@ -65,29 +66,33 @@ export const rollouts: Case = {
   },
 };
 
-/** Each run starts from the same output, and the last one's result stays. */
-function fromHere(root: string, args: string[], bench: Bench, check?: (stdout: string) => void): Measurement {
-  const [rendered, saved] = [join(root, 'rendered'), bench.scratch()];
-  cpSync(rendered, saved, { recursive: true });
-  const measurement = median(3, () => {
-    rmSync(rendered, { recursive: true });
-    cpSync(saved, rendered, { recursive: true });
+/** Each run starts from the same output and cache, and the last one's result stays. Cold builds run between them. */
+function fromHere(root: string, args: string[], bench: Bench, check?: (stdout: string) => void): Pair {
+  const [parts, saved] = [['rendered', '.fanfold-cache'], bench.scratch()];
+  for (const part of parts) cpSync(join(root, part), join(saved, part), { recursive: true });
+  const measure = (): Measurement => {
+    makeCold(root);
+    cpSync(saved, root, { recursive: true });
+    // The copies have new stamps. In the folder that they came from, the last build has seen every file.
+    if (args[0] !== 'build') timeFanfold(root, ['build']);
     const run = timeFanfold(root, args);
     check?.(run.stdout);
     return run;
-  });
+  };
+  const pair = inTurns(3, measure, () => coldBuild(bench, {}));
   rmSync(saved, { recursive: true });
-  return measurement;
+  return pair;
 }
+
+type Pair = readonly [measured: Measurement, cold: Measurement];
 
 function stateSize(root: string): string {
   const tree = diskTree(join(root, 'rendered/.fanfold'));
   return `${(tree.paths.reduce((sum, path) => sum + (tree.read(path)?.length ?? 0), 0) / 1e6).toFixed(1)} MB`;
 }
 
-function compare(what: string, measurement: Measurement, bench: Bench): void {
-  const cold = bench.plainBuild();
-  bench.note(what, describeMeasurement(measurement));
+function compare(what: string, [measurement, cold]: Pair, bench: Bench): void {
+  bench.note(what, `${describeMeasurement(measurement)}, beside a cold build of ${cold.seconds.toFixed(2)} s`);
   bench.target('  over cold', measurement.seconds / cold.seconds, { atMost: 2 });
   bench.target('  peak', measurement.megabytes, { atMost: 1024 }, ' MB');
 }

@@ -8,7 +8,7 @@ import { getOrCreate, unique } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { hashOfDocuments } from '../output/files.js';
 import { forgetParts, type Manifest } from '../output/manifest.js';
-import { shareOut } from '../system/pool.js';
+import { runningThreads, shareOut } from '../system/pool.js';
 import { type Resources, threadsFor } from '../system/resources.js';
 
 /** A rendered batch as the cache keeps it, without any YAML. The hash of each file shows whether it needs that. */
@@ -52,7 +52,8 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
     });
 
     const schemas = unique(missing.map(({ batch }) => batch.schemas));
-    const worthwhile = Math.floor(missing.reduce((sum, { size }) => sum + size, 0) / OBJECTS_PER_THREAD);
+    const objects = missing.reduce((sum, { size }) => sum + size, 0);
+    const worthwhile = Math.max(Math.floor(objects / OBJECTS_PER_THREAD), runningThreads() + 1);
     await shareOut(
       missing.sort((a, b) => b.size - a.size),
       {

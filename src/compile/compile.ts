@@ -72,11 +72,14 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
   const placement = await withBroughtApis(placed, fleet, makeJob, sourcesFor);
 
   const clusters = new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
-  const jobsOf = (workload: Workload): Job[] =>
-    [...(placement.assignments.get(workload.name) ?? [])].flatMap(([name, assignment]) => {
+  const jobsOf = (workload: Workload): Job[] => {
+    const jobs: Job[] = [];
+    for (const [name, assignment] of placement.assignments.get(workload.name) ?? []) {
       const cluster = clusters.get(name);
-      return cluster ? makeJob(workload, cluster, assignment, diagnostics) : [];
-    });
+      if (cluster) jobs.push(makeJob(workload, cluster, assignment, diagnostics));
+    }
+    return jobs;
+  };
   const made = new Map<Workload, readonly Job[]>();
   let read: Promise<Sources> | undefined;
   const jobsWhere = (isWanted: (workload: Workload) => boolean): readonly Job[] =>

@@ -106,6 +106,7 @@ export class Diagnostics {
   }
 
   get hasErrors(): boolean {
+    if (this.reports === 0) return false;
     for (const { diagnostic } of this.entries.values()) if (diagnostic.severity === 'error') return true;
     return false;
   }

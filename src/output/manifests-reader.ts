@@ -32,15 +32,15 @@ export class ManifestsReader {
 
   /** A quick test that a file is exactly these documents. If it is, it need never be read. */
   holds(path: string, documents: Documents): boolean {
-    const known = this.byPath.get(path);
-    if (known) {
-      const hash = known.hash();
-      if (hash !== undefined && !known.planned) this.tree.memory?.note(path, hash);
-      return hash === hashOfDocuments(documents);
-    }
-    if (!this.tree.holds?.(path, fileContent(documents))) return false;
-    this.byPath.set(path, this.ofPlan(documents));
-    return true;
+    const { memory, stamps } = this.tree;
+    // Hashing a small file is quicker than making its YAML, and it has to be read if it differs.
+    const isWorthReading = memory?.hashOf(path) === undefined && (stamps?.of(path)?.size ?? Infinity) < LARGE_FILE;
+    const file = isWorthReading ? this.get(path) : this.byPath.get(path);
+    const hash = file?.hash();
+    if (hash !== undefined) memory?.note(path, hash);
+    const isSame = file ? hash === hashOfDocuments(documents) : this.tree.holds?.(path, fileContent(documents));
+    if (isSame) this.byPath.set(path, this.ofPlan(documents));
+    return isSame === true;
   }
 
   get(path: string): ManifestsFile | undefined {

@@ -111,6 +111,10 @@ export function startThreads(count: number): readonly Thread[] {
   return threads.slice(0, Math.max(count, 0));
 }
 
+export function runningThreads(): number {
+  return threads.length;
+}
+
 /** Runs one task on the first of the threads that `shareOut` uses. */
 export async function onHelper(routine: string, task: unknown): Promise<unknown> {
   return startThreads(1)[0]?.run(routine, task, undefined);

@@ -24,6 +24,7 @@ export function apisDefinedIn(content: Content): readonly string[] {
 
 /** The workload's plain manifests, then the result of each of the job's requests that did not fail. */
 export function contentsOf(workload: Workload | undefined, { requests }: Job, sources: Sources): Content[] {
+  if (workload && requests.length === 0) return [workload.content];
   return [workload?.content, ...requests.map(({ key }) => sources.get(key))].filter((each) => each !== undefined);
 }
 

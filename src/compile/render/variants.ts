@@ -56,20 +56,27 @@ interface Input {
 /** Finds the different results that the jobs will have. So the work grows with those, not with the clusters. */
 export function lotsOf(jobs: readonly Job[], input: Input, diagnostics: Diagnostics): Lot[] {
   const syncOf = syncSettings(input.fleet);
+  const seen = new Map<unknown, number>();
+  const numberOf = (part: unknown): number => seen.get(part) ?? seen.set(part, seen.size).size - 1;
   const byWorkload = groupBy(jobs, (job) => job.workload);
   return input.fleet.workloads.flatMap((workload) => {
     const own = byWorkload.get(workload.name) ?? [];
     const startOf = starts(workload, input, diagnostics.about(workload.name));
     return [...groupBy(own, input.schemasOf)].flatMap(([schemas, alike]) => {
-      const variants = new Map<string, { variant: Variant; jobs: Job[] }>();
+      const variants = new Map<string, { name: string; variant: Variant; jobs: Job[] }>();
       for (const job of alike) {
-        const sync = syncOf(workload.name, job.cluster.name);
+        const [{ steps }, sync] = [job, syncOf(workload.name, job.cluster.name)];
         const { start, key } = startOf(job, sync);
-        let name = key + input.fingerprint(sync);
-        for (const step of job.steps) name += step.key;
-        getOrCreate(variants, name, () => ({ variant: { start, steps: job.steps, sync }, jobs: [] })).jobs.push(job);
+        let numbers = `${numberOf(key)} ${numberOf(sync)}`;
+        for (const step of steps) numbers += ` ${numberOf(step.key)}`;
+        const { jobs } = getOrCreate(variants, numbers, () => ({
+          name: [key, input.fingerprint(sync), ...steps.map((step) => step.key)].join(''),
+          variant: { start, steps, sync },
+          jobs: [],
+        }));
+        jobs.push(job);
       }
-      return inBatches([...variants]).map((some) => ({
+      return inBatches([...variants.values()]).map((some) => ({
         batch: { workload, schemas, variants: some.map(({ variant }) => variant) },
         jobs: some.map(({ jobs }) => jobs),
       }));
@@ -114,13 +121,13 @@ const SMALLEST_BATCH = 128;
  * Sorted, so that a batch holds variants that share their first steps. A variant's own name decides whether a batch ends
  * with it, so one more cluster changes one batch, and the others stay in the cache.
  */
-function inBatches<T>(named: readonly (readonly [string, T])[]): T[][] {
-  if (named.length <= SMALLEST_BATCH) return [named.map(([, each]) => each)];
+function inBatches<T extends { readonly name: string }>(all: T[]): T[][] {
+  if (all.length <= SMALLEST_BATCH) return [all];
   const batches: T[][] = [];
   let open: T[] | undefined;
-  for (const [name, each] of sortBy(named, ([name]) => name)) {
+  for (const each of sortBy(all, ({ name }) => name)) {
     if (open === undefined) batches.push((open = []));
-    if (open.push(each) >= SMALLEST_BATCH && sha256(name) < '08') open = undefined;
+    if (open.push(each) >= SMALLEST_BATCH && sha256(each.name) < '08') open = undefined;
   }
   return batches;
 }

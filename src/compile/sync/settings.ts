@@ -57,7 +57,8 @@ export function syncSettings(fleet: Fleet): (workload: string, cluster: string) 
   const known = new Map<string, SyncSettings>();
   return (workload, cluster) => {
     const applying = selections.filter((each) => each.workloads.has(workload) && each.clusters.has(cluster));
-    const key = [own.has(workload) ? workload : '', ...applying.map(({ index }) => index)].join();
+    let key = own.has(workload) ? workload : '';
+    for (const { index } of applying) key += ` ${index}`;
     return getOrCreate(known, key, () => {
       const written = [...defaults, ...(own.get(workload) ?? []), ...applying.map(({ layer }) => layer)];
       // All that the platform sets comes after a team's, even the fleet's defaults.

@@ -27,6 +27,8 @@ export interface FileContent {
 /** What a file system or git says of a file. It changes whenever the file does. */
 export interface Stamp {
   readonly id: string;
+  /** In bytes. */
+  readonly size: number;
   /** False while the file is so new that a further change might get the same time. */
   readonly isFirm: boolean;
 }

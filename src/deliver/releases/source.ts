@@ -224,8 +224,15 @@ function located<T>(value: JsonObject): T {
 export function clusterFrom(name: string, { facts, annotations = {}, apis = [] }: ClusterEntry): Cluster {
   const list = (value: Json | undefined): string[] => (value ?? []) as string[];
   return {
-    ...{ name, facts, annotations, apis, context: name, origin: fileOrigin('') },
-    ...{ taints: [], unschedulable: false, clusterSet: '' },
+    name,
+    facts,
+    annotations,
+    apis,
+    context: name,
+    origin: fileOrigin(''),
+    taints: [],
+    unschedulable: false,
+    clusterSet: '',
     labels: objectAt(facts, 'labels') as StringMap,
     properties: objectAt(facts, 'properties') ?? {},
     capabilities: list(facts.capabilities),

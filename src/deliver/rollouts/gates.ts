@@ -1,3 +1,4 @@
+import { withFields } from '../../core/collections.js';
 import { formatDuration } from '../../core/duration.js';
 import { own } from '../../core/json.js';
 import { describeIdentity } from '../../core/kube/object.js';
@@ -132,7 +133,7 @@ function sightingIn(
   mayBePast: boolean,
 ): (WorkloadReport & { readonly until: string }) | undefined {
   const entry = own(report.workloads, workload);
-  if (entry?.revision === revision) return { ...entry, until: report.observedAt };
+  if (entry?.revision === revision) return withFields(entry, { until: report.observedAt });
   return mayBePast && entry?.previous?.revision === revision ? { ...entry.previous, objects: [] } : undefined;
 }
 

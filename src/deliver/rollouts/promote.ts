@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Fleet } from '../../core/model/fleet.js';
+import { silenceOf } from '../../core/model/reports.js';
 import type { Output } from '../../output/output.js';
 import type { Rollout, Rollouts } from '../../output/state/rollouts.js';
 import { type Advance, advance, openRemovals } from './advance.js';
@@ -32,7 +33,12 @@ export async function applyPromotion(
     progressOf(rollouts, inputsFor(rollouts)).filter((each) => isUnderWay(each) && isInScope(each.workload));
 
   const rollouts = rolloutsOf(built, fleet);
-  const before = underWay(rollouts);
+  // Judging every wave is costly, and here it serves only handovers, removals and reports from the future.
+  const { freshness } = inputsFor(rollouts);
+  const isNeeded =
+    [...rollouts.values()].some(({ handovers, removals }) => handovers.length + removals.length > 0) ||
+    [...request.reports.values()].some((report) => silenceOf(report, freshness) === 'future');
+  const before = isNeeded ? underWay(rollouts) : [];
   if (!request.force) checkDates(before, request, fleet, diagnostics);
   const drafts: Draft[] = [];
   const outcomes: (Advance & Pick<Promotion, 'handedOver'>)[] = [];

@@ -35,7 +35,7 @@ export function diskTree(folder: string): Tree {
   };
   const stampAt = (path: string): Stamp | undefined => {
     const found = isReadable(path) ? lstatOf(`${folder}/${path}`) : undefined;
-    return found && { id: stampOf(path, found), isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
+    return found && { id: stampOf(path, found), size: found.size, isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
   };
   const known = new Map<string, Stamp | undefined>();
   return {
@@ -55,7 +55,8 @@ export function diskTree(folder: string): Tree {
         if (id === undefined) continue;
         readable.add(path);
         // The file may have been read already, and changed since.
-        if (!known.has(path)) known.set(path, { id, isFirm: found.firm[index] === true });
+        if (!known.has(path))
+          known.set(path, { id, size: found.sizes[index] ?? 0, isFirm: found.firm[index] === true });
       }
     },
   };
@@ -67,20 +68,29 @@ const WORTH_A_THREAD = 300;
 interface Survey {
   readonly paths: string[];
   readonly ids: readonly (string | undefined)[];
+  readonly sizes: readonly (number | undefined)[];
   readonly firm: readonly (boolean | undefined)[];
 }
 
 export function survey(folder: string): Survey {
   const tree = diskTree(folder);
   const stamps = tree.paths.map((path) => tree.stamps?.of(path));
-  return { paths: [...tree.paths], ids: stamps.map((each) => each?.id), firm: stamps.map((each) => each?.isFirm) };
+  return {
+    paths: [...tree.paths],
+    ids: stamps.map((each) => each?.id),
+    sizes: stamps.map((each) => each?.size),
+    firm: stamps.map((each) => each?.isFirm),
+  };
 }
 
 /**
  * No program can write to a file, or put another in its place, and keep its `ctime`. The path is needed because some
  * file systems give several files the same inode number.
  */
-export function stampOf(path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string {
+export function stampOf(
+  path: string,
+  { ino, size, mtimeMs, ctimeMs }: Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'>,
+): string {
   return `${path} ${ino} ${size} ${Math.floor(mtimeMs)} ${Math.floor(ctimeMs)}`;
 }
 

@@ -36,7 +36,13 @@ export function withMemory(tree: Tree, cache: Cache): Tree {
     get paths() {
       return tree.paths;
     },
-    ...{ read: tree.read, pathsIn: tree.pathsIn, lookAhead: tree.lookAhead, memory: { hashOf, note, learn, save } },
+    ...{
+      stamps,
+      read: tree.read,
+      pathsIn: tree.pathsIn,
+      lookAhead: tree.lookAhead,
+      memory: { hashOf, note, learn, save },
+    },
     holds(path, content) {
       const known = hashOf(path);
       if (known !== undefined) return known === content.hash;

@@ -1,9 +1,10 @@
-import { appendFileSync, chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
 import { batchesOf, splitBy } from '../../core/collections.js';
 import type { FileContent } from '../../core/model/tree.js';
 import { shareOut } from '../pool.js';
 import { threadsFor } from '../resources.js';
 import { stampOf } from './disk.js';
+import { lstatOf } from './entries.js';
 
 export interface Contents {
   content(path: string): Pick<FileContent, 'parts'> | undefined;
@@ -22,11 +23,11 @@ export interface StagedFile {
   readonly mode: number | undefined;
 }
 
-/** A file that is moved inside a folder keeps its stamp. */
 export interface Written {
   readonly path: string;
-  readonly stamp: string;
-  readonly ctimeMs: number;
+  readonly stats: Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'>;
+  /** It is moved by itself, which changes its `ctime`. */
+  readonly isAlone: boolean;
 }
 
 type Filled = readonly [StagedFile, readonly (string | Uint8Array)[]];
@@ -79,12 +80,24 @@ function filled(file: StagedFile, next: Contents): Filled {
 }
 
 export function writeFilled(files: readonly Filled[]): Written[] {
-  return files.flatMap(([{ path, top, staged, folders, mode }, [first = '', ...rest]]) => {
+  return files.map(([{ path, top, staged, folders, mode }, [first = '', ...rest]]) => {
     for (const folder of folders) mkdirSync(folder);
     writeFileSync(staged, first);
     for (const part of rest) appendFileSync(staged, part);
-    if (mode !== undefined) chmodSync(staged, mode);
-    const stats = staged === top ? undefined : lstatSync(staged);
-    return stats ? { path, stamp: stampOf(path, stats), ctimeMs: stats.ctimeMs } : [];
+    const { ino, size, mtimeMs, ctimeMs, mode: usual } = lstatSync(staged);
+    if (mode !== undefined && mode !== usual) chmodSync(staged, mode);
+    return { path, stats: { ino, size, mtimeMs, ctimeMs }, isAlone: staged === top };
+  });
+}
+
+/**
+ * The stamps of the files, now that they are in `folder`. Nobody could edit one before the journal was written, so an edit
+ * leaves another time than that of a file which is older than the journal. Newer files get no stamp.
+ */
+export function stampsOf(written: readonly Written[], folder: string, journalTime: number): [string, string][] {
+  return written.flatMap(({ path, stats, isAlone }): [string, string][] => {
+    const now = isAlone ? lstatOf(`${folder}/${path}`) : stats;
+    const isAsWritten = now?.ino === stats.ino && now.size === stats.size && now.mtimeMs === stats.mtimeMs;
+    return isAsWritten && stats.ctimeMs < journalTime - 1 ? [[path, stampOf(path, now)]] : [];
   });
 }

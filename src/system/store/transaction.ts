@@ -22,6 +22,7 @@ import {
   FILES_PER_TASK,
   helpersFor,
   type StagedFile,
+  stampsOf,
   type Written,
   writeStaged,
   writeStagedOnThreads,
@@ -64,7 +65,6 @@ export async function applyManyChanges(
     transaction.abandon();
     throw error;
   }
-  // Nobody can edit a file before it is moved into place, so an edit has a later time than any file older than the journal.
   const { ctimeMs } = lstatSync(journalFile(folder));
   const moves = clearWay(folder, transaction.journal);
   await shareOut(batchesOf(moves, FILES_PER_TASK), {
@@ -72,7 +72,7 @@ export async function applyManyChanges(
     ...{ here: moveAll, send: (some) => some, receive: () => undefined },
   });
   tidyUp(folder, transaction.journal);
-  return written.filter((each) => each.ctimeMs < ctimeMs - 1).map(({ path, stamp }) => [path, stamp]);
+  return stampsOf(written, folder, ctimeMs);
 }
 
 interface Transaction {

@@ -86,26 +86,28 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
             problems,
           );
       const variables = resolveVariables(scopes, problems);
-      const templates = [...ownTemplates, ...applying.flatMap((policy) => policy.traitTemplates)];
-      const traits = templates.map((resolve) => resolve?.(scopes, problems));
-      const steps = [
-        ...removals,
-        ...parameters.steps,
-        ...registry.expansions.map(({ use, trait }) =>
-          makeStep(use, {}, scopesFor(trait, { ...scopes, full: scopes.own })),
-        ),
-        ...traits.filter((step) => step !== undefined),
-        ...(assignment.shares ?? []).flatMap(stepsOfShare),
-      ];
+      const steps = [...removals, ...parameters.steps];
+      for (const { use, trait } of registry.expansions)
+        steps.push(makeStep(use, {}, scopesFor(trait, { ...scopes, full: scopes.own })));
+      let isWhole = true;
+      for (const templates of [ownTemplates, ...applying.map((policy) => policy.traitTemplates)]) {
+        for (const resolve of templates) {
+          const step = resolve?.(scopes, problems);
+          if (step) steps.push(step);
+          else isWhole = false;
+        }
+      }
+      for (const share of assignment.shares ?? []) steps.push(...stepsOfShare(share));
       if (steps.some(runsLast)) steps.sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
-      const isBroken = problems.hasErrors || traits.includes(undefined);
+      const isBroken = problems.hasErrors || !isWhole;
       return { namespace, variables, requests, steps, isBroken, ...job };
     };
   };
 
   const makers = new Map(fleet.workloads.map((workload) => [workload, compileWorkload(workload)]));
+  let problems = new Diagnostics();
   return (workload, cluster, assignment, found) => {
-    const problems = new Diagnostics();
+    if (problems.reports > 0) problems = new Diagnostics();
     const job = getOrCreate(makers, workload, () => compileWorkload(workload))(cluster, assignment, problems);
     if (assignment.visibleFacts && problems.hasErrors)
       explainHiddenAttributes(problems, fleet.settings.paths.templates, found.about(workload.name));

@@ -25,8 +25,9 @@ export function compileRequests(
   const requesters = [
     chart && overlay ? overlaid(chart, overlay) : (chart ?? overlay),
     ...files.map((file, index) => compileFile(file, at(origin, 'files', index), workload, fleet, diagnostics)),
-  ];
-  return (context, problems) => requesters.flatMap((requester) => requester?.(context, problems) ?? []);
+  ].filter((requester) => requester !== undefined);
+  if (requesters.length === 0) return () => [];
+  return (context, problems) => requesters.flatMap((requester) => requester(context, problems) ?? []);
 }
 
 /** Whether a workload has more than plain manifests: a chart, an overlay or listed files. */

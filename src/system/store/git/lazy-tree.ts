@@ -52,8 +52,8 @@ export async function lazyTree(repository: Repository, commit: string | undefine
     stamps: {
       place: 'in git',
       of(path) {
-        const id = entries.get(path)?.id;
-        return id === undefined ? undefined : { id, isFirm: true };
+        const { id, size = 0 } = entries.get(path) ?? {};
+        return id === undefined ? undefined : { id, size, isFirm: true };
       },
     },
   };
