@@ -104,7 +104,7 @@ export const admission: Case = {
       };
     };
     const [plain, checked, costly] = inTurns(
-      5,
+      11,
       coldBuildWith(),
       coldBuildWith(DEMANDS),
       coldBuildWith(DEMANDS.with(-1, COSTLY)),

@@ -47,7 +47,7 @@ const base: Files = {
 
 /** Each makes a fleet of a size, beside the largest that is usual. */
 const shapes: Readonly<Record<string, readonly [usual: number, make: (size: number) => Files]>> = {
-  'keys in one object': [10_000, (size) => ({ 'templates/a.yaml': [configMap('a', size)] })],
+  'keys in one object': [4000, (size) => ({ 'templates/a.yaml': [configMap('a', size)] })],
   'pairs of objects in one file': [500, (size) => ({ 'templates/a.yaml': times(size, pair).flat() })],
   'files in one workload': [500, (size) => filesOf(size, (i) => ({ [`templates/a/${i}.yaml`]: pair(i) }))],
   'pairs of objects under traits': [
