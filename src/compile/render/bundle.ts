@@ -4,7 +4,7 @@ import type { SchemaProblem } from '../../core/kube/schemas/problem.js';
 import type { Flags } from '../../core/model/flags.js';
 import type { SealedFile, SourceObject } from '../../core/model/fleet.js';
 import type { Origin } from '../../core/origin.js';
-import { type Manifest } from '../../output/manifest.js';
+import type { Manifest } from '../../output/manifest.js';
 import { revisionOf } from '../../output/revision.js';
 
 /** By workload, then by cluster, both in name order. Clusters that get the same thing share one Bundle. */

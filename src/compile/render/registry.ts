@@ -8,7 +8,7 @@ import { suggest } from '../../core/words.js';
 import { dependenciesFirst, type Link } from './definitions/order.js';
 import { compileTraitDefinition } from './definitions/trait-definitions.js';
 import { compileWorkloadDefinitions, type Expansion } from './definitions/workload-definitions.js';
-import { type Use } from './step.js';
+import type { Use } from './step.js';
 import type { Trait } from './trait.js';
 import { builtInTraits } from './traits/table.js';
 

@@ -57,7 +57,7 @@ interface Input {
 export function lotsOf(jobs: readonly Job[], input: Input, diagnostics: Diagnostics): Lot[] {
   const syncOf = syncSettings(input.fleet);
   const seen = new Map<unknown, number>();
-  const numberOf = (part: unknown): number => seen.get(part) ?? seen.set(part, seen.size).size - 1;
+  const numberOf = (part: unknown): number => getOrCreate(seen, part, () => seen.size);
   const byWorkload = groupBy(jobs, (job) => job.workload);
   return input.fleet.workloads.flatMap((workload) => {
     const own = byWorkload.get(workload.name) ?? [];

@@ -9,7 +9,7 @@ import { SETTINGS_FILE } from '../../core/model/settings.js';
 import { matchesTarget } from '../../core/model/targets.js';
 import { at, fileOrigin, type Origin } from '../../core/origin.js';
 import { suggest } from '../../core/words.js';
-import { type Documents } from '../../output/files.js';
+import type { Documents } from '../../output/files.js';
 import type { SyncContext } from './adapt.js';
 import { isFilledByFlux, isOpenToFlux } from './variables.js';
 

@@ -12,7 +12,7 @@ import { annotate } from '../../core/kube/marks.js';
 import { groupOf, isCrd, type KubeObject } from '../../core/kube/object.js';
 import type { SchemaProblem } from '../../core/kube/schemas/catalogue.js';
 import { escapeObject, FLUX_SUBSTITUTE, type variablesIn } from '../../core/kube/substitute.js';
-import { type Documents } from '../../output/files.js';
+import type { Documents } from '../../output/files.js';
 import { textOf } from '../../output/manifest.js';
 import type { SyncContext } from './adapt.js';
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Bundles } from '../../compile/render/bundle.js';
+import type { Bundles } from '../../compile/render/bundle.js';
 import { sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import type { Cluster } from '../../core/model/fleet.js';

@@ -9,7 +9,7 @@ import { splitDocuments } from '../../core/kube/yaml/read-own.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { count } from '../../core/words.js';
 import { FLUX_UNIT, isToolUnit, isWorkloadUnit, MANIFESTS, STATE_FOLDER } from '../../output/layout.js';
-import { type ManifestsFile } from '../../output/manifests-reader.js';
+import type { ManifestsFile } from '../../output/manifests-reader.js';
 import type { Output, StoredObject } from '../../output/output.js';
 import { asPatched } from '../../output/unit-kustomization.js';
 import type { Guard, Permit, Removal, RemovalSubject } from './plan.js';

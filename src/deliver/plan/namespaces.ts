@@ -1,4 +1,4 @@
-import { type Bundles, type NamespaceClaim } from '../../compile/render/bundle.js';
+import type { Bundles, NamespaceClaim } from '../../compile/render/bundle.js';
 import { getOrCreate, groupBy, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep, own } from '../../core/json.js';

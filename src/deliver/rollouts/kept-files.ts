@@ -1,4 +1,4 @@
-import { type Bundle, type RenderedObject } from '../../compile/render/bundle.js';
+import type { Bundle, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, mapValues, sortBy } from '../../core/collections.js';
 import type { Diagnostics } from '../../core/diagnostics.js';
 import { mergeDeep } from '../../core/json.js';

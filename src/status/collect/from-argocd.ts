@@ -1,3 +1,4 @@
+import { batchesOf } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import type { ClusterReport } from '../../core/model/reports.js';
 import { listSome } from '../../core/words.js';
@@ -47,8 +48,8 @@ export async function reportsFromArgoCd(context: ReadContext): Promise<ClusterRe
   const clusters = chosen.filter((cluster) => !isOthers(cluster));
 
   const reports: ClusterReport[] = [];
-  for (let first = 0; first < clusters.length; first += BATCH) {
-    const batch = clusters.slice(first, first + BATCH).map((name) => ({ name, ...(claims.get(name) ?? NO_CLAIMS) }));
+  for (const names of batchesOf(clusters, BATCH)) {
+    const batch = names.map((name) => ({ name, ...(claims.get(name) ?? NO_CLAIMS) }));
     const history = await interpreter.historyOf(
       batch.flatMap(({ name, witnesses }) =>
         [...published.output.units(name).keys()].flatMap((unit) =>

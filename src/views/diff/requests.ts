@@ -1,4 +1,4 @@
-import { splitBy, unique } from '../../core/collections.js';
+import { splitBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { formatPath } from '../../core/json.js';
 import {
@@ -62,9 +62,7 @@ export function requestNotices(findings: Findings, clusters: readonly Cluster[],
   const rest = groups.splice(MOST_NOTICES).flat();
   return [
     ...groups.map((alike) => ({ message: alike[0].message, clusters: alike.map(({ name }) => name) })),
-    ...(rest.length > 0
-      ? [{ message: 'requests also change much', clusters: unique(rest.map(({ name }) => name)) }]
-      : []),
+    ...(rest.length > 0 ? [{ message: 'requests also change much', clusters: rest.map(({ name }) => name) }] : []),
   ];
 }
 

@@ -3,7 +3,7 @@ import { equal } from '../../core/json.js';
 import type { KnownKinds } from '../../core/kube/workload-kinds.js';
 import type { SealedFile } from '../../core/model/fleet.js';
 import { count, listSome } from '../../core/words.js';
-import { type ManifestsFile } from '../../output/manifests-reader.js';
+import type { ManifestsFile } from '../../output/manifests-reader.js';
 import type { Output, StoredObject, UnitFiles } from '../../output/output.js';
 import type { Findings } from './findings.js';
 import { withoutEnvValues } from './image-bumps.js';

@@ -9,7 +9,7 @@ import { askGit, git } from '../../system/programs/git.js';
 import { hasFile, listEntries, splitAtNul } from '../../system/store/git/objects.js';
 import { knownTip } from '../../system/store/git/remote.js';
 import { pathIn } from '../../system/store/git/repository.js';
-import { type Commit, type Graph } from './graph.js';
+import type { Commit, Graph } from './graph.js';
 
 /** One place in which git has held the output. */
 export interface Home {

@@ -5,7 +5,7 @@ import { DIGEST_ANNOTATION } from '../../../core/kube/marks.js';
 import { parseVersion } from '../../../core/kube/version.js';
 import { builtInKinds, type WorkloadKinds } from '../../../core/kube/workload-kinds.js';
 import { namespaceOf } from '../../namespaces.js';
-import { type Judge, type Violation } from '../judge.js';
+import type { Judge, Violation } from '../judge.js';
 import type { Site, Subject } from '../sites.js';
 
 const MODES = ['enforce', 'warn'] as const;

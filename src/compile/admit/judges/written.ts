@@ -4,7 +4,7 @@ import { formatPath, getIn, isObject } from '../../../core/json.js';
 import { labelProblems } from '../../../core/kube/admission/pod-security.js';
 import { groupKindOf, isCrd, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import type { SchemaProblem } from '../../../core/kube/schemas/problem.js';
-import { type Judge, type Violation } from '../judge.js';
+import type { Judge, Violation } from '../judge.js';
 import { ADMISSION } from '../requests.js';
 import { rulesIn } from './crd-rules.js';
 import { POLICY, policyOf } from './policy.js';

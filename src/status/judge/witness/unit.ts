@@ -4,7 +4,7 @@ import { identityKey, identityOf, type KubeObject } from '../../../core/kube/obj
 import type { ClusterReport, ObjectReport } from '../../../core/model/reports.js';
 import { isWorkloadUnit, MANIFESTS } from '../../../output/layout.js';
 import { digestsIn } from '../../../output/manifests-reader.js';
-import { type StoredObject } from '../../../output/output.js';
+import type { StoredObject } from '../../../output/output.js';
 import type { Published } from '../../../output/published.js';
 import type { ComparedObject, Comparison, Witness } from './witness.js';
 

@@ -1,3 +1,4 @@
+import { batchesOf, unique } from '../../../core/collections.js';
 import { failure } from '../../../core/diagnostics.js';
 import type { Tree } from '../../../core/model/tree.js';
 import { askGit, git, gitBytes } from '../../programs/git.js';
@@ -62,10 +63,8 @@ export async function readTree(
 
 /** Reads each distinct blob once. */
 export async function readBlobs({ top }: Repository, ids: Iterable<string>): Promise<Map<string, Buffer>> {
-  const distinct = [...new Set(ids)];
   const blobs = new Map<string, Buffer>();
-  for (let first = 0; first < distinct.length; first += BLOBS_PER_CALL) {
-    const batch = distinct.slice(first, first + BLOBS_PER_CALL);
+  for (const batch of batchesOf(unique(ids), BLOBS_PER_CALL)) {
     const answer = await gitBytes(top, CAT_BLOBS, { input: `${batch.join('\n')}\n` });
     for (const [id, blob] of blobsIn(answer, batch)) blobs.set(id, blob);
   }
