@@ -60,6 +60,7 @@ export class Output {
   private readonly seals = new RecentCache<string, SealedFile>(256);
   private readonly intact = new RecentCache<ManifestsFile, IntactFile>(256);
   private readonly revisions = new Map<string, string>();
+  private readonly plainRevisions = new WeakMap<ManifestsFile, string>();
   /** By path. Several stages of one plan ask for the same state. */
   private readonly states = new Map<string, unknown>();
   private readonly reader: ManifestsReader;
@@ -236,9 +237,11 @@ export class Output {
   /** The revision of a unit's files, or '' when the cluster has no such unit. */
   revision(cluster: string, unit: string): string {
     if (!this.units(cluster).has(unit)) return '';
-    return getOrCreate(this.revisions, `${cluster}/${unit}`, () =>
-      revisionOf(this.manifestsFile(cluster, unit).digests(), this.sealed(cluster, unit).values()),
-    );
+    return getOrCreate(this.revisions, `${cluster}/${unit}`, () => {
+      const [file, sealed] = [this.manifestsFile(cluster, unit), this.sealed(cluster, unit)];
+      const find = (): string => revisionOf(file.digests(), sealed.values());
+      return sealed.size === 0 ? getOrCreate(this.plainRevisions, file, find) : find();
+    });
   }
 
   /** The names, without `.yaml`, of the state files of one kind. */

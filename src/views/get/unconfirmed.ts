@@ -1,8 +1,6 @@
 import { getOrCreate, sortBy } from '../../core/collections.js';
 import { own } from '../../core/json.js';
 import type { ClusterReport } from '../../core/model/reports.js';
-import { headerOf } from '../../output/files.js';
-import { MANIFESTS } from '../../output/layout.js';
 import type { Output } from '../../output/output.js';
 import { EMPTY_REVISION } from '../../output/revision.js';
 
@@ -31,14 +29,6 @@ export function unconfirmedIn(
   clusters: readonly string[],
   reports: ReadonlyMap<string, ClusterReport>,
 ): Omit<Unconfirmed, 'where'>[] {
-  const revisions = new Map<string, string>();
-  // Files with one checksum have one revision, which is slow to work out.
-  const revisionOf = (cluster: string, workload: string): string => {
-    const isOneFile = output.units(cluster).get(workload)?.length === 1;
-    const text = isOneFile ? output.tree.read(`${cluster}/${workload}/${MANIFESTS}`) : undefined;
-    const find = (): string => output.revision(cluster, workload);
-    return text === undefined ? find() : getOrCreate(revisions, structuredClone(headerOf(text)), find);
-  };
   const found = new Map<string, string[]>();
   for (const cluster of clusters) {
     const report = reports.get(cluster);
@@ -46,7 +36,7 @@ export function unconfirmedIn(
     const leftOver = (report?.leftOver ?? []).map(({ workload }) => workload);
     for (const workload of new Set([...output.workloadsOn(cluster), ...reported.map(([name]) => name), ...leftOver])) {
       const confirmed = confirmedIn(report, workload);
-      if (confirmed === undefined || confirmed !== revisionOf(cluster, workload))
+      if (confirmed === undefined || confirmed !== output.revision(cluster, workload))
         getOrCreate(found, workload, () => []).push(cluster);
     }
   }

@@ -167,6 +167,15 @@ describe('get images', () => {
     expect(messages(await getImages({ root, image: 'sha256:ab12' }))).toContain('whether sha256:ab12 is web:v2');
   });
 
+  it('does not take a file that was edited by hand for the one that it was copied from', async () => {
+    const { root } = await built();
+    await collect({ root, fromDir: makeDumps(root), now: minute(0) });
+    const path = 'rendered/us-1/shop/manifests.yaml';
+    const text = readFiles(root)[path];
+    writeFiles(root, { [path]: text.slice(0, text.lastIndexOf('---\n')) });
+    expect((await getImages({ root })).unconfirmed).toMatchObject([{ workload: 'shop', clusters: ['us-1'] }]);
+  });
+
   it("reads the output's own branch, whatever the source says now", async () => {
     const root = makeRepository(smallFleet({ 'fanfold.yaml': 'output: {branch: out}\n' }));
     await expect(getImages({ root })).rejects.toThrow('nothing has been published to the branch out');
