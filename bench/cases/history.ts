@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { joined } from '../../src/core/bytes.js';
 import { shortHash } from '../../src/core/hash.js';
 import { splitDocuments } from '../../src/core/kube/yaml/read-own.js';
 import { fileContent } from '../../src/output/files.js';
@@ -73,7 +74,7 @@ function releases(root: string): string {
       data(`Release ${workload} 1.1.${index}`),
       index === 0 ? 'from refs/heads/main^0\n' : '',
       `M 100644 inline ${source}\n${data(bumped(source))}`,
-      `M 100644 inline ${output}\n${data(fileContent(documents).parts().join(''))}`,
+      `M 100644 inline ${output}\n${data(joined(fileContent(documents).parts()).toString())}`,
     ].join('');
   });
   return commits.join('');

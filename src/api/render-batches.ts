@@ -1,21 +1,14 @@
 // Gives the renderer its cache and its threads.
-import { deserialize, serialize } from 'node:v8';
 import { type Rendered, renderBatch, type Setting } from '../compile/render/engine/render-batch.js';
 import { createRegistry, isCoded, type Registry } from '../compile/render/registry.js';
 import type { RenderBatches } from '../compile/render/render.js';
 import type { Batch } from '../compile/render/variants.js';
 import { getOrCreate, unique } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
-import { hashOfDocuments } from '../output/files.js';
-import { forgetParts, type Manifest } from '../output/manifest.js';
+import { forgetParts } from '../output/manifest.js';
 import { runningThreads, shareOut } from '../system/pool.js';
 import { type Resources, threadsFor } from '../system/resources.js';
-
-/** A rendered batch as the cache keeps it, without any YAML. The hash of each file shows whether it needs that. */
-interface Packed {
-  readonly bytes: Uint8Array;
-  readonly hashes: readonly (string | undefined)[];
-}
+import { type Packed, pack, type Spans, spansOf, unpack } from './packed.js';
 
 interface Shared {
   readonly setting: Setting;
@@ -23,7 +16,7 @@ interface Shared {
 }
 
 type Task = Omit<Batch, 'schemas'> & { readonly schemas: number };
-type Answer = Packed & { readonly texts: readonly (string | undefined)[] };
+type Answer = { readonly packed: Packed; readonly spans: Spans };
 
 /** Fewer objects are as quickly rendered again. */
 const WORTH_CACHING = 300;
@@ -62,15 +55,13 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
         helpers: Math.min(threadsFor(jobs), missing.length, jobs ?? worthwhile) - 1,
         here({ batch, index, key }) {
           const rendered = renderBatch(batch, setting, registry);
-          if (key) cache.set(key, pack(rendered));
+          if (key) cache.set(key, pack(rendered).packed);
           finish(index, rendered);
         },
         send: ({ batch }): Task => ({ ...batch, schemas: schemas.indexOf(batch.schemas) }),
-        receive({ index, key }, { texts, ...packed }: Answer) {
+        receive({ index, key }, { packed, spans }: Answer) {
           if (key) cache.set(key, packed);
-          const rendered = unpack(packed);
-          for (const [place, manifest] of manifestsIn(rendered).entries()) manifest.text = texts[place];
-          finish(index, rendered);
+          finish(index, unpack(packed, spans));
         },
       },
     );
@@ -84,24 +75,8 @@ const registries = new WeakMap<Setting, Registry>();
 export function renderElsewhere(task: Task, { setting, schemas }: Shared): Answer {
   const registry = getOrCreate(registries, setting, () => createRegistry(setting, [], new Diagnostics()));
   const rendered = renderBatch({ ...task, schemas: schemas[task.schemas] as Batch['schemas'] }, setting, registry);
-  return { ...pack(rendered), texts: manifestsIn(rendered).map(({ text }) => text) };
-}
-
-function pack(rendered: Rendered): Packed {
-  const bytes = serialize(rendered);
-  return { bytes, hashes: rendered.bundles.map((bundle) => bundle && hashOfDocuments(bundle.objects)) };
-}
-
-function unpack({ bytes, hashes }: Packed): Rendered {
-  const rendered = deserialize(bytes) as Rendered;
-  for (const [index, bundle] of rendered.bundles.entries()) if (bundle) hashOfDocuments(bundle.objects, hashes[index]);
-  return rendered;
-}
-
-function manifestsIn({ bundles }: Rendered): Manifest[] {
-  const all = new Set<Manifest>();
-  for (const bundle of bundles) for (const each of bundle?.objects ?? []) all.add(each);
-  return [...all];
+  const { packed, objects } = pack(rendered);
+  return { packed, spans: spansOf(objects) };
 }
 
 function sizeOf({ variants }: Batch): number {

@@ -1,7 +1,8 @@
 // Node.js aborts when the main thread's heap is full, but only stops another thread. So the command line runs the
 // commands that plan a whole fleet on a thread, and can say what happened.
 import type { Progress } from '../core/progress.js';
-import { onOwnThread } from '../system/pool.js';
+import { onOwnThread, startOwnThread } from '../system/pool.js';
+import { tuneEngine } from '../system/tuning.js';
 
 const commands = {
   approve: async () => (await import('./approve.js')).approve,
@@ -24,6 +25,11 @@ interface Task {
   readonly tellsProgress: boolean;
 }
 
+/** Lets the thread load its code while the command line loads its own. A wrong guess costs only a little time. */
+export function startAhead(args: readonly string[]): void {
+  if (args.some((each) => Object.hasOwn(commands, each))) startOwnThread();
+}
+
 export async function threaded<N extends Name>(
   name: N,
   options: OptionsOf<N>,
@@ -43,5 +49,7 @@ export async function runCommand(
   _shared: unknown,
   tell: (progress: Progress) => void,
 ): Promise<unknown> {
-  return (await commands[name]())({ ...options, onProgress: tellsProgress ? tell : undefined } as never);
+  const command = await commands[name]();
+  tuneEngine();
+  return command({ ...options, onProgress: tellsProgress ? tell : undefined } as never);
 }

@@ -1,7 +1,12 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { exitCodes } from './outcome.js';
-import { createProgram } from './program.js';
+import { startAhead } from '../api/threaded.js';
+
+startAhead(process.argv.slice(2));
+const [{ CommanderError }, { exitCodes }, { createProgram }] = await Promise.all([
+  import('commander'),
+  import('./outcome.js'),
+  import('./program.js'),
+]);
 
 // It is no error when a reader, such as `head`, closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,5 +1,5 @@
 import { setIn } from '../core/json.js';
-import type { KubeObject } from '../core/kube/object.js';
+import type { KubeObject, KubeType } from '../core/kube/object.js';
 import type { Catalogue } from '../core/kube/schemas/catalogue.js';
 
 const BUILT_IN = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
@@ -24,7 +24,7 @@ export function namespaceOf({ metadata }: KubeObject): string {
 /**
  * An unknown kind counts as namespaced: a server ignores a needless namespace, but a missing one misplaces the object.
  */
-export function isNamespaced(object: KubeObject, { catalogue }: { readonly catalogue: Catalogue }): boolean {
+export function isNamespaced(object: KubeType, { catalogue }: { readonly catalogue: Catalogue }): boolean {
   return catalogue.kindInfo(object.apiVersion, object.kind)?.namespaced ?? true;
 }
 

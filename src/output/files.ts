@@ -1,9 +1,10 @@
-import { getOrCreate, RecentCache } from '../core/collections.js';
+import { bytesAt, isLarge, joined, type Part, type Span } from '../core/bytes.js';
+import { getOrCreate } from '../core/collections.js';
 import { sha256, sha256OfParts } from '../core/hash.js';
 import type { JsonObject } from '../core/json.js';
 import { toYaml } from '../core/kube/yaml/write.js';
 import type { FileContent, Tree } from '../core/model/tree.js';
-import { contentOf, type Document } from './manifest.js';
+import { contentOf, type Document, SEPARATOR } from './manifest.js';
 
 export const GENERATED = '# Written by fanfold build. Do not edit.';
 
@@ -28,12 +29,16 @@ export function plannedTree(files: PlannedFiles): PlannedTree {
     const file = files.get(path);
     return file === undefined ? undefined : getOrCreate(contents, file, () => fileContent(file));
   };
+  const read = (path: string): string | undefined => {
+    const file = files.get(path);
+    return typeof file === 'object' ? joined(fileContent(file).parts()).toString() : file;
+  };
   let paths: string[] | undefined;
   return {
     get paths() {
       return (paths ??= [...files.keys()].sort());
     },
-    ...{ files, content, read: (path) => content(path)?.parts().join('') },
+    ...{ files, content, read },
   };
 }
 
@@ -44,32 +49,33 @@ export function isPlanned(tree: Tree): tree is PlannedTree {
 export function fileContent(file: string | Documents): FileContent {
   if (typeof file === 'string') return { hash: `${OF_TEXT}${sha256(file)}`, parts: () => [file] };
   const hash = hashOfDocuments(file);
-  return { hash, header: headerFor(hash), parts: () => getOrCreate(recentParts, file, () => partsOf(file)) };
+  const header = headerFor(hash);
+  let parts: Part[] | undefined;
+  const make = (): Part[] => {
+    const made = [header, ...bodyOf(file)];
+    // Large documents are kept only while they are in use.
+    return made.some(isLarge) ? made : (parts = made);
+  };
+  return { hash, header, parts: () => parts ?? make() };
 }
 
 /** Sets the hash of any other file apart from that of a manifests file, which leaves out the header. */
 const OF_TEXT = 'text ';
-const recentParts = new RecentCache<Documents, readonly (string | Buffer)[]>(2 ** 22, (parts) =>
-  parts.reduce((sum, { length }) => sum + length, 0),
-);
 
-function partsOf(documents: Documents): (string | Buffer)[] {
-  const [first, ...rest] = bodyOf(documents);
-  return [`${headerFor(hashOfDocuments(documents))}${first?.toString()}`, ...rest];
-}
-
-/** Starts and ends with text, and has text between any two large documents. */
-function bodyOf(documents: Documents): (string | Buffer)[] {
-  const parts: (string | Buffer)[] = [];
-  let text = '';
-  for (const [index, document] of documents.entries()) {
-    if (index > 0) text += '---\n';
-    const content = contentOf(document);
-    if (typeof content !== 'string') parts.push(text, content);
-    text = typeof content === 'string' ? text + content : '';
+/** Documents that lie one after another in memory make one part. */
+function bodyOf(documents: Documents): Part[] {
+  const runs: (string | Buffer | Span)[] = [];
+  for (const document of documents) {
+    const [last, next] = [runs.at(-1), contentOf(document)];
+    if (isSpan(last) && isSpan(next) && next.memory === last.memory && next.start === last.end + SEPARATOR.length)
+      runs[runs.length - 1] = { memory: last.memory, start: last.start, end: next.end };
+    else if (last === undefined) runs.push(next);
+    else runs.push(SEPARATOR, next);
   }
-  return [...parts, text];
+  return runs.map((run) => (isSpan(run) ? bytesAt(run) : run));
 }
+
+const isSpan = (run: Part | Span | undefined): run is Span => typeof run === 'object' && 'memory' in run;
 
 function headerFor(hash: string): string {
   return `${HEADER}${hash.slice(0, 12)}\n`;

@@ -1,7 +1,8 @@
+import { bytesAt, type Span, store } from '../core/bytes.js';
 import { RecentCache, withFields } from '../core/collections.js';
 import { shortHash } from '../core/hash.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../core/kube/marks.js';
-import { type KubeObject, keyOf } from '../core/kube/object.js';
+import { type KubeObject, type KubeType, keyOf } from '../core/kube/object.js';
 import { Serialiser } from '../core/kube/yaml/write.js';
 
 /** An object as it is written. */
@@ -13,16 +14,27 @@ export interface Manifest {
   readonly digest: string;
   /** The value of that label. */
   readonly workload: string;
-  /** Where `textOf` keeps its answer. An object that is published as it is never needs one. */
+  /** For one whose `object` is unpacked only when it is read. */
+  readonly type?: KubeType;
+  /** Where `textOf` and `contentOf` keep their answers. An object that is published as it is needs neither. */
   text?: string;
+  span?: Span;
 }
 
 /** One document of a manifests file. */
-export type Document = Manifest | { readonly text: string };
+export type Document = Manifest | { readonly text: string; readonly span?: undefined };
 
 export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser): Manifest {
-  return { object, key: keyOf(object), digest: shortHash(serialiser.json(object)), workload, text: undefined };
+  const digest = shortHash(serialiser.json(object));
+  return { object, key: keyOf(object), digest, workload, type: undefined, text: undefined, span: undefined };
 }
+
+/** Prefer it to `object` in a loop over the whole fleet. */
+export function typeOf(manifest: Manifest): KubeType {
+  return manifest.type ?? manifest.object;
+}
+
+export const SEPARATOR = '---\n';
 
 const LARGE = 16_384;
 let serialiser = new Serialiser();
@@ -37,16 +49,23 @@ const large = new RecentCache<Document, Buffer>(64 * 2 ** 20, ({ length }) => le
 
 /** Its YAML document, with Fanfold's label and annotation. */
 export function textOf(document: Document): string {
-  return document.text ?? contentOf(document).toString();
+  if (document.text !== undefined) return document.text;
+  const content = contentOf(document);
+  if (typeof content === 'string' || Buffer.isBuffer(content)) return content.toString();
+  return ((document as Manifest).text = bytesAt(content).toString());
 }
 
-/** The same, but as bytes if it is large, since many files may share those. */
-export function contentOf(document: Document): string | Buffer {
+/** The same, in a form that many files can share. A Span has a separator after it. */
+export function contentOf(document: Document): string | Span | Buffer {
+  if (document.span) return document.span;
   if (document.text !== undefined && document.text.length < LARGE) return document.text;
   const known = large.get(document);
   if (known) return known;
   const text = document.text ?? serialiser.yaml(withMarks(document as Manifest));
-  if (text.length < LARGE) return ((document as Manifest).text = text);
+  if (text.length < LARGE) {
+    const { memory, start, end } = store(text + SEPARATOR);
+    return ((document as Manifest).span = { memory, start, end: end - SEPARATOR.length });
+  }
   const bytes = Buffer.from(text);
   large.set(document, bytes);
   return bytes;

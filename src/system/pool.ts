@@ -1,5 +1,4 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { parentPort, type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import { type Diagnostic, FanfoldError, failure } from '../core/diagnostics.js';
 import { packageFile } from '../core/package-files.js';
@@ -98,7 +97,7 @@ class Thread {
   }
 
   private retire(): void {
-    if (threads.includes(this)) threads.splice(threads.indexOf(this), 1);
+    for (const list of [threads, spare]) if (list.includes(this)) list.splice(list.indexOf(this), 1);
     void this.worker.terminate();
   }
 }
@@ -122,9 +121,14 @@ export async function onHelper(routine: string, task: unknown): Promise<unknown>
 
 /** Runs one task on a thread of its own. If it fills the heap, that is an error of ours, where Node.js would abort. */
 export function onOwnThread(routine: string, task: unknown, hear?: (news: never) => void): Promise<unknown> {
-  // It would otherwise start small, and copy what survives many times as it grows.
-  setFlagsFromString('--min-semi-space-size=48');
-  return new Thread().run(routine, task, undefined, undefined, hear);
+  return (spare.pop() ?? new Thread()).run(routine, task, undefined, undefined, hear);
+}
+
+const spare: Thread[] = [];
+
+/** Starts that thread ahead of its task. */
+export function startOwnThread(): void {
+  spare.push(new Thread());
 }
 
 export interface Sharing<Task, Result> {

@@ -1,5 +1,5 @@
 import type { Path } from '../../core/json.js';
-import type { KubeObject } from '../../core/kube/object.js';
+import type { KubeType } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Reads } from '../../core/model/rules/reads.js';
 import type { Origin } from '../../core/origin.js';
@@ -10,7 +10,7 @@ export interface Judge {
   /** Its answer may depend on what a cluster has now. */
   readonly readsOld: boolean;
   /** Whether it judges objects of this apiVersion and kind at all. */
-  concerns(sample: KubeObject, catalogue: Catalogue): boolean;
+  concerns(type: KubeType, catalogue: Catalogue): boolean;
   judge(on: Case): Answer;
 }
 

@@ -1,5 +1,6 @@
 import { firstResult, getOrCreate, groupBy, splitBy } from '../../core/collections.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
+import { typeOf } from '../../output/manifest.js';
 import { Case } from './case.js';
 import { Forms } from './forms.js';
 import type { Finding, Judge } from './judge.js';
@@ -63,11 +64,12 @@ export class Panel {
     }
   }
 
-  private judgesOf({ object }: Subject, catalogue: Catalogue): readonly Judge[] {
+  private judgesOf(subject: Subject, catalogue: Catalogue): readonly Judge[] {
+    const type = typeOf(subject);
     const byKind = getOrCreate(this.concerned, catalogue, () => new Map<string, ByVersion>());
-    const byVersion = getOrCreate(byKind, object.kind, (): ByVersion => new Map());
-    return getOrCreate(byVersion, object.apiVersion, () =>
-      this.judges.filter((judge) => judge.concerns(object, catalogue)),
+    const byVersion = getOrCreate(byKind, type.kind, (): ByVersion => new Map());
+    return getOrCreate(byVersion, type.apiVersion, () =>
+      this.judges.filter((judge) => judge.concerns(type, catalogue)),
     );
   }
 }

@@ -1,7 +1,7 @@
 // An object as a request to the API server, and the mutating admission that the request may meet.
 import { type Json, type JsonObject, listAt, objectAt, type Path, type StringMap, stringAt } from '../../core/json.js';
 import { Match, type Request, type Resource } from '../../core/kube/admission/matching.js';
-import { describeObject, groupOf, isNamespace, type KubeObject } from '../../core/kube/object.js';
+import { describeObject, groupOf, isNamespace, type KubeObject, type KubeType } from '../../core/kube/object.js';
 import { type Catalogue, resourceOf } from '../../core/kube/schemas/catalogue.js';
 import { builtInKinds } from '../../core/kube/workload-kinds.js';
 import { isNamespaced, namespaceOf } from '../namespaces.js';
@@ -9,7 +9,7 @@ import type { Site, Subject } from './sites.js';
 
 export const ADMISSION = 'admissionregistration.k8s.io';
 
-export function resourceFor(object: KubeObject, catalogue: Catalogue): Resource {
+export function resourceFor(object: KubeType, catalogue: Catalogue): Resource {
   const { apiVersion } = object;
   const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
   return {

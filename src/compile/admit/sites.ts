@@ -3,7 +3,7 @@ import { groupOf, identityKey, keyOf, nameOfKey } from '../../core/kube/object.j
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
 import { NAMESPACES_UNIT } from '../../output/layout.js';
-import { type Manifest, textOf } from '../../output/manifest.js';
+import { type Manifest, textOf, typeOf } from '../../output/manifest.js';
 import { revisionOf } from '../../output/revision.js';
 import type { Bundle, Bundles, NamespaceClaim, RenderedObject } from '../render/bundle.js';
 import { syncSettings } from '../sync/settings.js';
@@ -40,8 +40,8 @@ export class Site {
   all(group: string, kind: string): Subject[] {
     const found: Subject[] = [];
     for (const subjects of this.units.values()) {
-      const alike = getOrCreate(byKind, subjects, () => groupBy(subjects, ({ object }) => object.kind)).get(kind);
-      if (alike) found.push(...alike.filter(({ object }) => groupOf(object.apiVersion) === group));
+      const alike = getOrCreate(byKind, subjects, () => groupBy(subjects, (each) => typeOf(each).kind)).get(kind);
+      if (alike) found.push(...alike.filter((each) => groupOf(typeOf(each).apiVersion) === group));
     }
     return found;
   }

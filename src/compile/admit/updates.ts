@@ -1,7 +1,7 @@
 import { getOrCreate, groupBy, splitBy } from '../../core/collections.js';
 import { isNeverUpdated } from '../../core/kube/marks.js';
 import { immutableFieldsOf, refusedUpdates } from '../../core/kube/schemas/immutable.js';
-import { textOf } from '../../output/manifest.js';
+import { textOf, typeOf } from '../../output/manifest.js';
 import type { Published } from './published.js';
 import type { Found } from './report.js';
 import type { Site, Subject } from './sites.js';
@@ -29,15 +29,14 @@ export function refusedUpdatesIn(
 }
 
 function problemsOf(subject: Subject, site: Site, published: Published): ReturnType<typeof refusedUpdates> {
-  const { object, isSealed } = subject;
-  const fields = isSealed ? [] : immutableFieldsOf(object);
+  const fields = subject.isSealed ? [] : immutableFieldsOf(typeOf(subject));
   const earlier = fields.length > 0 ? published.find(site, subject) : undefined;
-  if (!earlier || earlier.digest === subject.digest || isNeverUpdated(object)) return [];
+  if (!earlier || earlier.digest === subject.digest) return [];
   // Most changes leave these fields alone, and their lines show that without parsing.
   const [old, text] = [earlier.text(), textOf(subject)];
   if (fields.every((field) => linesOf(old, field) === linesOf(text, field))) return [];
   const before = earlier.object();
-  return before ? refusedUpdates(before, object) : [];
+  return before && !isNeverUpdated(subject.object) ? refusedUpdates(before, subject.object) : [];
 }
 
 const patterns = new Map<string, RegExp>();

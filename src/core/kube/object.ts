@@ -13,6 +13,8 @@ export type KubeObject = JsonObject & {
   readonly metadata: Metadata;
 };
 
+export type KubeType = Pick<KubeObject, 'apiVersion' | 'kind'>;
+
 /** Two objects with equal identities are the same object. The core group and a missing namespace are `''`. */
 export type Identity = {
   readonly group: string;
@@ -46,7 +48,7 @@ export function keyOf(object: KubeObject): string {
 const groupKinds = new Map<string, { readonly apiVersion: string; readonly groupKind: string }>();
 
 /** `Deployment.apps`, or `Service` in the core group: the key of every table by kind. */
-export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
+export function groupKindOf({ apiVersion, kind }: KubeType): string {
   const known = groupKinds.get(kind);
   if (known?.apiVersion === apiVersion) return known.groupKind;
   const group = groupOf(apiVersion);
@@ -81,11 +83,11 @@ export function isSecretValue(value: JsonObject): boolean {
   );
 }
 
-export function isNamespace({ apiVersion, kind }: KubeObject): boolean {
+export function isNamespace({ apiVersion, kind }: KubeType): boolean {
   return kind === 'Namespace' && apiVersion === 'v1';
 }
 
-export function isCrd({ apiVersion, kind }: KubeObject): boolean {
+export function isCrd({ apiVersion, kind }: KubeType): boolean {
   return kind === 'CustomResourceDefinition' && groupOf(apiVersion) === 'apiextensions.k8s.io';
 }
 

@@ -1,3 +1,5 @@
+import type { Part } from '../bytes.js';
+
 /** A folder's files, wherever they are: on disk, in a commit, or planned and not yet written. */
 export interface Tree {
   /** Sorted, relative to the folder, with `/`. */
@@ -21,7 +23,7 @@ export interface FileContent {
   /** How it starts, if that is known without the text and is enough to tell most other files from it. */
   readonly header?: string;
   /** The text, in pieces that other files may share. */
-  parts(): readonly (string | Buffer)[];
+  parts(): readonly Part[];
 }
 
 /** What a file system or git says of a file. It changes whenever the file does. */

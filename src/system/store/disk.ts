@@ -1,4 +1,5 @@
 import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
+import { joined } from '../../core/bytes.js';
 import { getOrCreate } from '../../core/collections.js';
 import { failure } from '../../core/diagnostics.js';
 import { type FileContent, STAGING_FOLDER, type Stamp, type Tree } from '../../core/model/tree.js';
@@ -99,19 +100,14 @@ let scratch = Buffer.alloc(0);
 /** Compares bytes in one reused buffer: decoding a whole output into strings costs as much as writing it. */
 function fileHolds(file: string, content: FileContent): boolean {
   const descriptor = openSync(file, 'r');
-  let position = 0;
-  /** With `isLast`, it asks for one more byte, to see that the file ends there. */
-  const goesOnWith = (part: string | Buffer, isLast: boolean): boolean => {
-    const bytes = typeof part === 'string' ? Buffer.from(part) : part;
+  /** With `isWhole`, it asks for one more byte, to see that the file ends there. */
+  const startsWith = (bytes: Buffer, isWhole: boolean): boolean => {
     if (scratch.length <= bytes.length) scratch = Buffer.allocUnsafe(bytes.length + 1);
-    const size = readSync(descriptor, scratch, 0, bytes.length + Number(isLast), position);
-    position += size;
-    return bytes.equals(scratch.subarray(0, size));
+    return bytes.equals(scratch.subarray(0, readSync(descriptor, scratch, 0, bytes.length + Number(isWhole), 0)));
   };
   try {
-    if (content.header && !goesOnWith(content.header, false)) return false;
-    position = 0;
-    return content.parts().every((part, index, { length }) => goesOnWith(part, index === length - 1));
+    if (content.header && !startsWith(Buffer.from(content.header), false)) return false;
+    return startsWith(joined(content.parts()), true);
   } finally {
     closeSync(descriptor);
   }

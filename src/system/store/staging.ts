@@ -1,4 +1,5 @@
-import { appendFileSync, chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
+import { isLarge, joined, type Part } from '../../core/bytes.js';
 import { batchesOf, splitBy } from '../../core/collections.js';
 import type { FileContent } from '../../core/model/tree.js';
 import { shareOut } from '../pool.js';
@@ -30,7 +31,7 @@ export interface Written {
   readonly isAlone: boolean;
 }
 
-type Filled = readonly [StagedFile, readonly (string | Uint8Array)[]];
+type Filled = readonly [StagedFile, readonly Part[]];
 
 export const FILES_PER_TASK = 400;
 /** A thread pays for its start when it gets this many files. */
@@ -60,7 +61,7 @@ export async function writeStagedOnThreads(
     ...{ routine: 'write', shared: undefined, receive },
     helpers: helpersFor(files.length, jobs),
     // Sending a large file to a thread takes as long as writing it.
-    suits: (task) => task.every((file) => filled(file, next)[1].length === 1),
+    suits: (task) => !task.some((file) => filled(file, next)[1].some(isLarge)),
     here: (task) => receive(task, writeStaged(task, next)),
     send: (task) => task.map((file) => filled(file, next)),
   });
@@ -80,10 +81,9 @@ function filled(file: StagedFile, next: Contents): Filled {
 }
 
 export function writeFilled(files: readonly Filled[]): Written[] {
-  return files.map(([{ path, top, staged, folders, mode }, [first = '', ...rest]]) => {
+  return files.map(([{ path, top, staged, folders, mode }, parts]) => {
     for (const folder of folders) mkdirSync(folder);
-    writeFileSync(staged, first);
-    for (const part of rest) appendFileSync(staged, part);
+    writeFileSync(staged, joined(parts));
     const { ino, size, mtimeMs, ctimeMs, mode: usual } = lstatSync(staged);
     if (mode !== undefined && mode !== usual) chmodSync(staged, mode);
     return { path, stats: { ino, size, mtimeMs, ctimeMs }, isAlone: staged === top };

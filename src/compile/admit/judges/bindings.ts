@@ -4,7 +4,7 @@ import { formatPath, getIn, type Json, type JsonObject, listAt, objectAt, string
 import { Match, type Request, type Resource } from '../../../core/kube/admission/matching.js';
 import { type LabelSelector, matchesLabels } from '../../../core/kube/labels.js';
 import { isAddedBySync, isNeverUpdated } from '../../../core/kube/marks.js';
-import { describeObject, groupOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
+import { describeObject, groupOf, isNamespace, type KubeObject, type KubeType } from '../../../core/kube/object.js';
 import { type Reads, UNKNOWN } from '../../../core/model/rules/reads.js';
 import { at, fileAndLine } from '../../../core/origin.js';
 import { isNamespaced, namespaceOf } from '../../namespaces.js';
@@ -124,7 +124,7 @@ class Binding implements Judge {
       matches.some((each) => each.tellsUpdatesApart || each.selectsObjects);
   }
 
-  concerns(sample: KubeObject, catalogue: Site['catalogue']): boolean {
+  concerns(sample: KubeType, catalogue: Site['catalogue']): boolean {
     const resource = resourceFor(sample, catalogue);
     if (resource.group === ADMISSION && EXEMPT.test(sample.kind)) return false;
     return (

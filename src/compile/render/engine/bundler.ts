@@ -92,7 +92,19 @@ export class Bundler {
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
     const finished = {
-      rendered: { object, key, digest, workload, text: undefined, origin, source, flags, clusterKey, ...recent },
+      rendered: {
+        object,
+        key,
+        digest,
+        workload,
+        text: undefined,
+        span: undefined,
+        origin,
+        source,
+        flags,
+        clusterKey,
+        ...recent,
+      },
       rank: applyRank(object),
       claim: isNamespace(object)
         ? { workload, object, origin, created, ...recent, ...(isUnpruned && { isUnpruned }) }

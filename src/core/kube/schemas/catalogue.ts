@@ -1,6 +1,6 @@
 import { getOrCreate } from '../../collections.js';
 import { equal } from '../../json.js';
-import { groupKindOf, type KubeObject } from '../object.js';
+import { groupKindOf, type KubeObject, type KubeType } from '../object.js';
 import { parseVersion } from '../version.js';
 import { BuiltInApis, nearestSchemas } from './built-in.js';
 import { type CustomKind, readDefinition } from './custom.js';
@@ -215,7 +215,7 @@ function unservedVersion(defined: CustomKind, apiVersion: string): SchemaProblem
 }
 
 /** The lower-case plural that names an object's kind in the API. It is guessed if the kind is unknown. */
-export function resourceOf({ apiVersion, kind }: KubeObject, catalogue: Catalogue): string {
+export function resourceOf({ apiVersion, kind }: KubeType, catalogue: Catalogue): string {
   return catalogue.kindInfo(apiVersion, kind)?.plural ?? guessPlural(kind.toLowerCase());
 }
 

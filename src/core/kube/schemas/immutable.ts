@@ -2,7 +2,7 @@
 import { unique } from '../../collections.js';
 import { equal, formatPath, getIn, isList, isObject, type Json, keysOf, own, type Path } from '../../json.js';
 import { asStored } from '../admission/stored.js';
-import { groupKindOf, groupOf, type KubeObject } from '../object.js';
+import { groupKindOf, groupOf, type KubeObject, type KubeType } from '../object.js';
 import { Catalogue } from './catalogue.js';
 import { addressOf, hasAddress, IMMUTABLE, type Rule } from './immutable-fields.js';
 import type { SchemaProblem } from './problem.js';
@@ -41,8 +41,8 @@ function brokenRules(before: KubeObject, after: KubeObject): (readonly [Rule, Pa
 }
 
 /** The fields of this object's kind that may refuse a change, such as `spec.selector`. */
-export function immutableFieldsOf(object: KubeObject): string[] {
-  return (own(IMMUTABLE, groupKindOf(object)) ?? []).map(({ field }) => field);
+export function immutableFieldsOf(type: KubeType): string[] {
+  return (own(IMMUTABLE, groupKindOf(type)) ?? []).map(({ field }) => field);
 }
 
 /** Every field whose change the API server refuses. The objects are as rendered, without defaults. */
