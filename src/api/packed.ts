@@ -22,7 +22,7 @@ export interface Spans {
 const LAZY = ['object', 'origin', 'source'] as const;
 type Body = Pick<RenderedObject, (typeof LAZY)[number]>;
 /** What the clusters' copies of an object mostly have in common. */
-type Head = Omit<RenderedObject, keyof Body | 'digest' | 'text' | 'span'>;
+type Head = Omit<RenderedObject, keyof Body | 'digest' | 'cast' | 'text' | 'span'>;
 
 interface BundleOutline extends Omit<Bundle, 'objects' | 'unmarked'> {
   readonly objects: readonly number[];

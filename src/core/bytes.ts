@@ -35,10 +35,8 @@ export function joined(parts: readonly Part[]): Buffer {
   let size = 0;
   for (const part of parts) {
     if (typeof part === 'string') size += scratch.write(part, size);
-    else {
-      scratch.set(part, size);
-      size += part.length;
-    }
+    // `set` and `copy` read shared memory byte by byte, which is twenty times slower.
+    else scratch.fill(part, size, (size += part.length));
   }
   return scratch.subarray(0, size);
 }

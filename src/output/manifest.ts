@@ -1,9 +1,10 @@
 import { bytesAt, type Span, store } from '../core/bytes.js';
-import { RecentCache, withFields } from '../core/collections.js';
+import { getOrCreate, RecentCache, withFields } from '../core/collections.js';
 import { shortHash } from '../core/hash.js';
 import { DIGEST_ANNOTATION, WORKLOAD_LABEL } from '../core/kube/marks.js';
 import { type KubeObject, type KubeType, keyOf } from '../core/kube/object.js';
 import { Serialiser } from '../core/kube/yaml/write.js';
+import { type Cast, hole, type Mould, type Stencil, stencilOf, withHoles } from '../core/moulds.js';
 
 /** An object as it is written. */
 export interface Manifest {
@@ -16,6 +17,8 @@ export interface Manifest {
   readonly workload: string;
   /** For one whose `object` is unpacked only when it is read. */
   readonly type?: KubeType;
+  /** Makes its YAML quicker to write. */
+  readonly cast?: Cast;
   /** Where `textOf` and `contentOf` keep their answers. An object that is published as it is needs neither. */
   text?: string;
   span?: Span;
@@ -24,9 +27,9 @@ export interface Manifest {
 /** One document of a manifests file. */
 export type Document = Manifest | { readonly text: string; readonly span?: undefined };
 
-export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser): Manifest {
-  const digest = shortHash(serialiser.json(object));
-  return { object, key: keyOf(object), digest, workload, type: undefined, text: undefined, span: undefined };
+export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser, cast?: Cast): Manifest {
+  const digest = shortHash(serialiser.json(object, cast));
+  return { object, key: keyOf(object), digest, workload, cast, type: undefined, text: undefined, span: undefined };
 }
 
 /** Prefer it to `object` in a loop over the whole fleet. */
@@ -61,7 +64,7 @@ export function contentOf(document: Document): string | Span | Buffer {
   if (document.text !== undefined && document.text.length < LARGE) return document.text;
   const known = large.get(document);
   if (known) return known;
-  const text = document.text ?? serialiser.yaml(withMarks(document as Manifest));
+  const text = document.text ?? yamlOf(document as Manifest);
   if (text.length < LARGE) {
     const { memory, start, end } = store(text + SEPARATOR);
     return ((document as Manifest).span = { memory, start, end: end - SEPARATOR.length });
@@ -71,7 +74,22 @@ export function contentOf(document: Document): string | Span | Buffer {
   return bytes;
 }
 
-function withMarks({ object, workload, digest }: Manifest): KubeObject {
+const stencils = new WeakMap<Mould, Stencil | null>();
+
+function yamlOf(manifest: Manifest): string {
+  const { cast, workload, digest } = manifest;
+  const stencil = cast && getOrCreate(stencils, cast.mould, () => stencilFor(cast.mould, workload));
+  const text = stencil && serialiser.yamlLike(stencil, [...cast.values, digest]);
+  return text ?? serialiser.yaml(withMarks(manifest.object, workload, digest));
+}
+
+/** The last hole is for the digest. */
+function stencilFor(mould: Mould, workload: string): Stencil | null {
+  const { length } = mould.paths;
+  return stencilOf(serialiser.yaml(withMarks(withHoles(mould) as KubeObject, workload, hole(length))), length + 1);
+}
+
+function withMarks(object: KubeObject, workload: string, digest: string): KubeObject {
   const { metadata } = object;
   const labels = withFields(metadata.labels, { [WORKLOAD_LABEL]: workload });
   const annotations = withFields(metadata.annotations, { [DIGEST_ANNOTATION]: digest });

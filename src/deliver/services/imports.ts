@@ -89,7 +89,7 @@ export class ImportRenderer {
     const inspection = { catalogue, serialiser, validation: this.fleet.settings.validation, onUnknownKind: () => {} };
     return objects.map((object) => {
       const origin = valid[0]?.origin ?? this.fleet.settings.origin;
-      inspect(initialState(object, { origin, flags: noFlags }, false), inspection, diagnostics);
+      inspect(initialState(object, { origin, flags: noFlags }, false), undefined, inspection, diagnostics);
       return toManifest(object, state.import?.workload ?? '', serialiser);
     });
   }

@@ -5,6 +5,7 @@ import { annotate, FLUX_SSA } from '../../../core/kube/marks.js';
 import { describeObject, identityKey, identityOf, isNamespace, type KubeObject } from '../../../core/kube/object.js';
 import { applyRank } from '../../../core/kube/order.js';
 import type { Workload } from '../../../core/model/fleet.js';
+import { Moulds } from '../../../core/moulds.js';
 import { fileAndLine } from '../../../core/origin.js';
 import { toManifest } from '../../../output/manifest.js';
 import { createdNamespace, isBuiltInNamespace, isNamespaced } from '../../namespaces.js';
@@ -26,10 +27,13 @@ interface Finished {
   readonly movedTo: NamespaceClaim | undefined;
 }
 
+const PATIENCE = 2;
+
 /** Turns one workload's objects into Bundles. A shared object is validated, digested and written only once. */
 export class Bundler {
   private readonly finished = new Map<ObjectState, Finished>();
   private readonly shielded = new WeakMap<RenderedObject, RenderedObject>();
+  private readonly moulds = new Map<string, Moulds>();
   private readonly created = new Map<string, NamespaceClaim>();
 
   constructor(
@@ -80,7 +84,9 @@ export class Bundler {
 
   private finish(state: ObjectState, problems: Diagnostics): Finished {
     const reported = problems.reports;
-    const unreported = inspect(state, this.inspection, problems);
+    const name = `${state.object.kind}/${state.object.metadata.name}`;
+    const like = getOrCreate(this.moulds, name, () => new Moulds(PATIENCE)).castOf(state.object);
+    const unreported = inspect(state, like, this.inspection, problems);
     const recent = unreported.length > 0 && { recent: unreported };
     const { origin, source, flags, created = false } = state.lineage;
     const workload = this.workload.name;
@@ -88,7 +94,8 @@ export class Bundler {
     const isUnpruned = isNamespace(flagged) && !prunes(this.sync.settings.sync) && prunes(this.sync.output.sync ?? {});
     const object = adaptForSync(created || isUnpruned ? this.asKept(flagged) : flagged, this.sync);
     checkSyncable(object, origin, this.sync, problems);
-    const { key, digest } = toManifest(object, workload, this.inspection.serialiser);
+    const cast = object === state.object ? like : undefined;
+    const { key, digest } = toManifest(object, workload, this.inspection.serialiser, cast);
     const hasNeedlessNamespace = object.metadata.namespace && !isNamespaced(object, this.inspection);
     const clusterKey = hasNeedlessNamespace ? identityKey({ ...identityOf(object), namespace: '' }) : undefined;
     const finished = {
@@ -97,6 +104,7 @@ export class Bundler {
         key,
         digest,
         workload,
+        cast,
         text: undefined,
         span: undefined,
         origin,

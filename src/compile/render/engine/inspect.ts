@@ -7,6 +7,7 @@ import { UNKNOWN_FIELD } from '../../../core/kube/schemas/problem.js';
 import { variablesIn } from '../../../core/kube/substitute.js';
 import type { Serialiser } from '../../../core/kube/yaml/write.js';
 import type { Settings } from '../../../core/model/settings.js';
+import type { Cast } from '../../../core/moulds.js';
 import { isNamespaceName } from '../../namespaces.js';
 import { leftUnfilled } from '../../sync/variables.js';
 import { type ObjectState, originOfField } from './object-state.js';
@@ -25,7 +26,12 @@ export interface Inspection {
  * Validates a rendered object, and reports each problem at the line that set the field. It returns, unreported, the
  * problems whose severity depends on what is already published.
  */
-export function inspect(state: ObjectState, inspection: Inspection, diagnostics: Diagnostics): SchemaProblem[] {
+export function inspect(
+  state: ObjectState,
+  cast: Cast | undefined,
+  inspection: Inspection,
+  diagnostics: Diagnostics,
+): SchemaProblem[] {
   const { catalogue, validation, serialiser, isFilledLater } = inspection;
   const { object } = state;
   const report = (severity: 'error' | 'warning', { path, message, remedy }: SchemaProblem): void =>
@@ -33,16 +39,17 @@ export function inspect(state: ObjectState, inspection: Inspection, diagnostics:
       groupKind: groupKindOf(object),
     });
 
+  const json = serialiser.json(object, cast);
   const fatal = undeliverable(object, serialiser);
   for (const problem of fatal) report('error', problem);
   const recent: SchemaProblem[] = [];
   if (validation === 'off') return recent;
 
-  const { known, problems } = catalogue.validate(object);
+  const { known, problems } = catalogue.validate(object, cast);
   if (!known) inspection.onUnknownKind(state);
   // Each field is reported at most once.
   const reported = [...fatal];
-  const unfilled = serialiser.json(object).includes('${') ? variablesIn(object) : [];
+  const unfilled = json.includes('${') ? variablesIn(object) : [];
   if (!isFilledLater) for (const problem of leftUnfilled(object, unfilled, problems)) report('warning', problem);
   for (const problem of [...problems, ...badNames(object), ...(known ? [] : badLabels(object))]) {
     if (reported.some(({ path }) => path.length > 0 && equal(path, problem.path))) continue;

@@ -1,5 +1,6 @@
 import { getOrCreate } from '../../collections.js';
 import { equal } from '../../json.js';
+import type { Cast } from '../../moulds.js';
 import { groupKindOf, type KubeObject, type KubeType } from '../object.js';
 import { parseVersion } from '../version.js';
 import { BuiltInApis, nearestSchemas } from './built-in.js';
@@ -121,13 +122,14 @@ export class Catalogue {
     return this.entry(apiVersion, kind).schema;
   }
 
-  validate(object: KubeObject): ValidationResult {
+  /** It is quicker with the object's `cast`, whose mould must serve no other catalogue. */
+  validate(object: KubeObject, cast?: Cast): ValidationResult {
     const {
       builtIn: { release },
       pulled,
     } = this;
     this.judge ??= pulled ? new Catalogue(pulled, this.custom, this.declared) : this;
-    const result = this.judge.check(object);
+    const result = this.judge.check(object, cast);
     if (result.problems.length === 0 || (release <= FORMERLY_NEWEST && !pulled)) return result;
     this.formerJudge ??= new Catalogue(
       new BuiltInApis(release, nearestSchemas(release, FORMERLY_NEWEST)),
@@ -139,11 +141,11 @@ export class Catalogue {
     return { known: true, problems: result.problems.map((each) => (isNew(each) ? { ...each, isRecent: true } : each)) };
   }
 
-  private check(object: KubeObject): ValidationResult {
+  private check(object: KubeObject, cast?: Cast): ValidationResult {
     const { schema, refusal } = this.entry(object.apiVersion, object.kind);
     if (refusal !== undefined) return { known: true, problems: [refusal] };
     if (schema === undefined) return UNKNOWN;
-    const problems = this.builtIn.validator.check(object, schema);
+    const problems = this.builtIn.validator.check(object, schema, cast);
     if (problems.length === 0) return VALID;
     return {
       known: true,

@@ -3,14 +3,17 @@ import {
   canonicalJson,
   equal,
   formatPath,
+  getIn,
   isList,
   isObject,
   type Json,
   type JsonList,
   type JsonObject,
   own,
+  type Path,
   stringAt,
 } from '../../json.js';
+import { type Cast, type Mould, watched } from '../../moulds.js';
 import { listSome, nearest, suggest } from '../../words.js';
 import type { Context } from './checks/check.js';
 import { serverFaults } from './checks/table.js';
@@ -41,22 +44,57 @@ export interface Server {
  */
 export class Validator {
   private readonly valid = new RecentCache<object, SchemaNode>();
+  private readonly spots = new WeakMap<Mould, readonly Spot[] | null>();
 
   constructor(private readonly server: Server) {}
 
-  check(object: JsonObject, node: SchemaNode): readonly SchemaProblem[] {
-    const { release, isAhead } = this.server;
-    const walk = new Walk(this.valid, {
-      release,
-      isAhead,
-      kind: stringAt(object, 'kind') ?? '',
-      isBuiltIn: node.dialect.source === 'builtIn',
-      path: [],
-    });
+  check(object: JsonObject, node: SchemaNode, cast?: Cast): readonly SchemaProblem[] {
+    const spots = cast && getOrCreate(this.spots, cast.mould, () => this.spotsIn(cast.mould, node));
+    if (spots?.every((spot) => this.isValidAt(spot, object, node))) return [];
+    const walk = new Walk(this.valid, this.contextOf(object, node, []));
     walk.visit(object, node);
     return walk.problems;
   }
+
+  /** The parts whose own checks read an open value. All others pass in every copy, as they do in the first. */
+  private spotsIn(mould: Mould, root: SchemaNode): readonly Spot[] | null {
+    if (this.check(mould.first, root).length > 0) return null;
+    const spots = new Map<string, Spot>();
+    for (const whole of mould.paths) {
+      let node: SchemaNode | undefined = root;
+      for (let depth = 0; node && depth <= whole.length; depth++) {
+        const [path, step] = [whole.slice(0, depth), whole[depth]];
+        spots.set(JSON.stringify(path), { path, node });
+        node = typeof step === 'string' ? node.field(step) : node.items;
+      }
+    }
+    let reads = 0;
+    const probe = watched(mould, () => reads++);
+    return [...spots.values()].filter((spot) => {
+      const before = reads;
+      return !this.isValidAt(spot, probe, root) || reads > before;
+    });
+  }
+
+  private isValidAt({ path, node }: Spot, object: JsonObject, root: SchemaNode): boolean {
+    const walk = new Walk(undefined, this.contextOf(object, root, [...path]), false);
+    walk.visit(getIn(object, path) ?? null, node);
+    return walk.problems.length === 0;
+  }
+
+  private contextOf(object: JsonObject, { dialect }: SchemaNode, path: (string | number)[]): WalkContext {
+    const { release, isAhead } = this.server;
+    return { release, isAhead, kind: stringAt(object, 'kind') ?? '', isBuiltIn: dialect.source === 'builtIn', path };
+  }
 }
+
+/** A part of an object, with its schema. */
+interface Spot {
+  readonly path: Path;
+  readonly node: SchemaNode;
+}
+
+type WalkContext = Server & Context & { readonly path: (string | number)[] };
 
 class Walk {
   readonly problems: SchemaProblem[] = [];
@@ -68,7 +106,9 @@ class Walk {
 
   constructor(
     private readonly valid: RecentCache<object, SchemaNode> | undefined,
-    private readonly context: Server & Context & { readonly path: (string | number)[] },
+    private readonly context: WalkContext,
+    /** If false, it checks a value's fields and items only for how they go together. */
+    private readonly isDeep = true,
   ) {
     this.path = context.path;
   }
@@ -109,8 +149,8 @@ class Walk {
     for (const name of Object.keys(object)) {
       const field = node.field(name);
       this.path.push(name);
-      if (field !== undefined) this.visit(object[name] ?? null, field);
-      else if (node.isClosed) {
+      if (field !== undefined && this.isDeep) this.visit(object[name] ?? null, field);
+      else if (field === undefined && node.isClosed) {
         isKnown = false;
         this.report(this.unlessNewer(unknownField(name, node), node));
       }
@@ -136,7 +176,7 @@ class Walk {
       node.schema['x-kubernetes-list-type'] !== 'atomic' && (node.listKeys.length > 0 || node.isSet);
     // Built-in kinds read a null item as one with no fields.
     const refusesNull = isAssociative || (node.dialect.source === 'builtIn' && items.schema.required !== undefined);
-    for (let index = 0; index < list.length; index++) {
+    for (let index = 0; this.isDeep && index < list.length; index++) {
       const item = list[index] ?? null;
       this.path.push(index);
       if (item === null && refusesNull) this.report(EMPTY_ITEM);

@@ -1,5 +1,6 @@
-import { RecentCache } from '../../collections.js';
+import { getOrCreate, RecentCache } from '../../collections.js';
 import { isList, type Json, type JsonList, type JsonObject } from '../../json.js';
+import { type Cast, fill, type Mould, type Stencil, stencilOf, withHoles } from '../../moulds.js';
 import { flatten } from './flatten.js';
 import { KeyOrders, newLine } from './key-order.js';
 import { block, inline, suitsBlock } from './quoting.js';
@@ -22,16 +23,23 @@ export class Serialiser {
   private readonly yamlStrings = textCache<string>();
   /** By depth, since the text holds its indentation. */
   private readonly yamlTexts: RecentCache<Collection, string>[] = [];
+  private readonly stencils = new Map<Mould, Stencil | null>();
   /** Counts the unwritable parts seen. A value that holds one is never cached, so that it is counted every time. */
   private faults = 0;
   private latest = { value: null as Json, text: 'null', isWritable: true };
   private seed = 1;
 
-  /** The same text as `canonicalJson`. */
-  json(value: Json): string {
+  /** The same text as `canonicalJson`. It is quicker with the value's `cast`. */
+  json(value: Json, cast?: Cast): string {
     if (value !== this.latest.value) {
       const { faults } = this;
-      const text = this.jsonOf(value);
+      const stencil = cast && getOrCreate(this.stencils, cast.mould, () => this.jsonStencil(cast.mould));
+      const text = stencil
+        ? fill(
+            stencil,
+            cast.values.map((each) => this.jsonOf(each)),
+          )
+        : this.jsonOf(value);
       this.latest = { value, text, isWritable: faults === this.faults };
     }
     return this.latest.text;
@@ -46,6 +54,21 @@ export class Serialiser {
   /** The same text as `toYaml`. */
   yaml(value: Json): string {
     return flatten(`${typeof value === 'string' ? inline(value) : this.yamlOf(value, 0)}\n`);
+  }
+
+  /** The YAML of a value, from that of a like one. Missing if one of the `values` takes several lines. */
+  yamlLike(stencil: Stencil, values: readonly Json[]): string | undefined {
+    if (values.some((each) => typeof each === 'string' && suitsBlock(each))) return undefined;
+    return fill(
+      stencil,
+      values.map((each) => this.yamlOf(each, 0)),
+    );
+  }
+
+  private jsonStencil(mould: Mould): Stencil | null {
+    const { faults } = this;
+    const text = this.jsonOf(withHoles(mould));
+    return faults === this.faults ? stencilOf(text, mould.paths.length) : null;
   }
 
   private jsonOf(value: Json): string {
