@@ -19,10 +19,11 @@ import { batchRenderer } from './render-batches.js';
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
 export async function planFleet(options: PlanOptions): ReturnType<Planner> {
   if (options.rollback) return planRollback(options, options.rollback);
-  if (!options.keepGoing) return planPrepared(await prepareFleet(options), options);
+  const whole = { ...options, readsAll: true };
+  if (!options.keepGoing) return planPrepared(await prepareFleet(whole), options);
   return (await import('../deliver/keep-going/keep-going.js')).planKeepingGoing({
-    prepare: (diagnostics, adjust) => prepareFleet(options, diagnostics, adjust),
-    plan: (prepared, kept) => planPrepared(prepared, options, kept),
+    prepare: (diagnostics, adjust) => prepareFleet(whole, diagnostics, adjust),
+    plan: (prepared, kept) => planPrepared(prepared, { ...options, onFiles: undefined }, kept),
   });
 }
 
@@ -34,16 +35,19 @@ export async function planPrepared(
 ): ReturnType<Planner> {
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const resources = resourcesOf.get(fleet.settings) ?? resourcesFor(options);
-  const [, wanted] = await Promise.all([getAhead(prepared, resources), prepared.render(options.onProgress)]);
+  // For a large fleet, a second thread starts while this one works out what to render.
+  if (threadsFor(resources.jobs) > 1 && fleet.clusters.length * fleet.workloads.length >= 4000) startThreads(1);
+  const wanted = await prepared.render(options.onProgress);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
-  const { approve = [], skipsUpdates, skipsFiles } = options;
+  const { approve = [], skipsUpdates, skipsFiles, onFiles } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
   const { makePlan } = await import('../deliver/plan/make-plan.js');
+  if (threadsFor(resources.jobs) > 1) await previous.tree.lookAhead?.();
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits, resources)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
   try {
     const plan = await makePlan(
-      { ...input, keeping, skipsUpdates, skipsFiles, ...(await prepared.rendering()) },
+      { ...input, keeping, skipsUpdates, skipsFiles, onFiles, ...(await prepared.rendering()) },
       diagnostics,
     );
     return { ...plan, previous };
@@ -51,13 +55,6 @@ export async function planPrepared(
     previous.tree.memory?.save();
     resources.cache.prune();
   }
-}
-
-/** For a large fleet, a second thread starts, and lists the output, while this one works out what to render. */
-async function getAhead({ fleet, previous }: Prepared, { jobs }: Resources): Promise<void> {
-  if (threadsFor(jobs) === 1) return;
-  if (fleet.clusters.length * fleet.workloads.length >= 4000) startThreads(1);
-  await previous.tree.lookAhead?.();
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {
@@ -92,7 +89,7 @@ export function storedRenderer(traits: PlanOptions['traits'], resources: Resourc
 
 /** The first half of a plan: loads the fleet and the previous output, and places the workloads. */
 export async function prepareFleet(
-  options: PlanOptions,
+  options: PlanOptions & { /** The caller will look at every file of the output. */ readonly readsAll?: boolean },
   diagnostics = new Diagnostics(),
   adjust?: (fleet: Fleet, previous: Output) => Fleet,
 ): Promise<Prepared> {
@@ -102,6 +99,7 @@ export async function prepareFleet(
   const place = loadFleet(root, new Diagnostics(), { only: [] });
   const resources = resourcesFor(options);
   const tree = withMemory(options.previous ?? (await previousTree(place)), resources.cache);
+  if (options.readsAll && threadsFor(resources.jobs) > 1) void tree.lookAhead?.();
   const previous = Output.read(tree, place.settings.paths.rendered, damage);
   const teamFiles = readTeams(previous, damage).teams.map(({ file }) => file);
   const loaded = loadFleet(root, diagnostics, { teamFiles });

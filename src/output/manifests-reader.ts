@@ -32,6 +32,7 @@ export class ManifestsReader {
 
   /** A quick test that a file is exactly these documents. If it is, it need never be read. */
   holds(path: string, documents: Documents): boolean {
+    if (this.byPath.get(path)?.planned === documents) return true;
     const { memory, stamps } = this.tree;
     // Hashing a small file is quicker than making its YAML, and it has to be read if it differs.
     const isWorthReading = memory?.hashOf(path) === undefined && (stamps?.of(path)?.size ?? Infinity) < LARGE_FILE;

@@ -13,7 +13,7 @@ import type { Tree } from '../core/model/tree.js';
 import { fileOrigin, type Origin } from '../core/origin.js';
 import { shape } from '../core/shape.js';
 import { type Documents, GENERATED } from './files.js';
-import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER } from './layout.js';
+import { INDEX_FILE, isToolUnit, isWorkloadUnit, KUSTOMIZATION, MANIFESTS, STATE_FOLDER, topOf } from './layout.js';
 import { type ManifestsFile, ManifestsReader } from './manifests-reader.js';
 import { revisionOf } from './revision.js';
 import { type StateFile, type StateKind, statePath, stateText } from './state/state.js';
@@ -297,9 +297,10 @@ export function indexFile(
 function layoutOf(tree: Tree, clusters: readonly string[]): FilesByUnit {
   const layout = new Map(clusters.map((cluster) => [cluster, new Map<string, string[]>()]));
   for (const path of tree.paths) {
-    const [cluster = '', unit = '', file] = path.split('/');
-    const units = layout.get(cluster);
-    if (units && file !== undefined) getOrCreate(units, unit, () => []).push(path);
+    const cluster = topOf(path);
+    const end = path.indexOf('/', cluster.length + 1);
+    const units = end < 0 ? undefined : layout.get(cluster);
+    if (units) getOrCreate(units, path.slice(cluster.length + 1, end), () => []).push(path);
   }
   return layout;
 }

@@ -25,7 +25,7 @@ type Reply = { readonly id: number } & (
 );
 
 /** Most of what a build allocates is soon garbage, so a large young generation saves a good part of the collecting. */
-const LIMITS: ResourceLimits = { maxYoungGenerationSizeMb: 192 };
+const LIMITS: ResourceLimits = { maxYoungGenerationSizeMb: 48 };
 const IDLE_MS = 3000;
 
 const newClaim = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));
@@ -136,6 +136,8 @@ export interface Sharing<Task, Result> {
   readonly shared: unknown;
   /** How many threads help this one. */
   readonly helpers: number;
+  /** This thread is busy until then, so the others get their whole share at once. If it fails, so does the work. */
+  readonly ready?: Promise<unknown>;
   /** Does a task on this thread. */
   readonly here: (task: Task) => void;
   /** What a thread needs for a task, and what to do with its result. */
@@ -166,7 +168,9 @@ export async function shareOut<Task, Result>(tasks: readonly Task[], sharing: Sh
   };
   // Each has a second task at hand, because this thread answers only between two of its own.
   const helpers = startThreads(sharing.helpers);
-  for (const thread of [...helpers, ...helpers]) feed(thread);
+  const atHand = sharing.ready ? Math.ceil(tasks.length / (helpers.length + 1)) : 2;
+  for (let round = 0; round < atHand; round++) for (const thread of helpers) feed(thread);
+  await sharing.ready?.catch((error: unknown) => failures.push(error));
 
   const takeBack = (): Task | undefined => {
     const index = sent.findLastIndex(({ claim }) => wins(claim));

@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from '../../core/collections.js';
+import { getOrCreate, groupBy, withFields } from '../../core/collections.js';
 import { groupOf, identityKey, keyOf, nameOfKey } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import type { Cluster, Fleet } from '../../core/model/fleet.js';
@@ -84,9 +84,10 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
   const subjects = new Map<RenderedObject, Subject>();
   const lists = new Map<object, readonly Subject[]>();
 
-  const subjectsOf = ({ workload, objects, sealed, unmarked }: Bundle, cluster: string): Subject[] => {
+  const subjectsOf = ({ workload, objects, sealed, unmarked }: Bundle, cluster: string): readonly Subject[] => {
     const isFilled = isFilledByFlux({ settings: syncOf(workload, cluster), output: fleet.settings.output });
     // Nearly every object is its own Subject, which spares a copy of each.
+    if (!isFilled && !unmarked && sealed.size === 0) return objects;
     const plain = objects.map((each, index): Subject => {
       const [isOurs, isFilledLater] = [index === unmarked?.objects.length, isFilled && textOf(each).includes('${')];
       return isOurs || isFilledLater ? getOrCreate(subjects, each, () => ({ ...each, isOurs, isFilledLater })) : each;
@@ -113,15 +114,10 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
         own[0] ?? { workload: manifest.workload, origin: manifest.origin ?? fleet.settings.origin };
       const recent = own.flatMap((claim) => claim.recent ?? []);
       const isFilledLater = fleet.settings.output.flux && textOf(manifest).includes('${');
-      return {
-        ...manifest,
-        text: textOf(manifest),
-        origin: owner.origin,
-        recent,
-        workload: owner.workload,
-        claims: own,
-        isFilledLater,
-      };
+      const { origin, workload } = owner;
+      // Its text has the label of its own workload.
+      const text = workload === manifest.workload ? manifest.text : textOf(manifest);
+      return withFields(manifest, { text, origin, recent, workload, claims: own, isFilledLater });
     });
   };
 

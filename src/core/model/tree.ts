@@ -10,7 +10,7 @@ export interface Tree {
   /** `place` says what kind of stamps they are. A file's is taken once, before the file is read. */
   readonly stamps?: { readonly place: string; of(path: string): Stamp | undefined };
   readonly memory?: Memory;
-  /** Finds every path and stamp on another thread, for a caller that will need them all. */
+  /** Finds every path and stamp on another thread, for a caller that will need them all. It does so once. */
   readonly lookAhead?: () => Promise<void>;
   /** The paths below one top-level folder, for a tree that can list those without listing all. */
   readonly pathsIn?: (top: string) => readonly string[];

@@ -47,10 +47,9 @@ export function assemble({
       add(`${workload}/${MANIFESTS}`, bundle?.objects);
       for (const [name, { text }] of bundle?.sealed ?? []) add(`${workload}/${name}`, text);
     }
-    const listed = inListOrder(resources);
     files.set(
       `${cluster}/${KUSTOMIZATION}`,
-      getOrCreate(kustomizations, listed.join(), () => kustomizationText(listed)),
+      getOrCreate(kustomizations, resources.join(), () => kustomizationText(inListOrder(resources))),
     );
     for (const [path, content] of toolFilesOf(cluster, resources.map(topOf))) files.set(path, content);
   }

@@ -33,9 +33,10 @@ export function compare(previous: Output, next: PlannedTree): ChangeSet {
 
 /** For a file that the previous output lists. A link counts as no file. */
 function changeOf(path: string, previous: Output, next: PlannedTree): Change['action'] | undefined {
-  const [file, content] = [next.files.get(path), next.content(path)];
-  if (typeof file === 'object' ? previous.holds(path, file) : content && previous.tree.holds?.(path, content))
-    return undefined;
+  const file = next.files.get(path);
+  if (typeof file === 'object' && previous.holds(path, file)) return undefined;
+  const content = next.content(path);
+  if (typeof file === 'string' && content && previous.tree.holds?.(path, content)) return undefined;
   const [cluster = '', unit = ''] = path.split('/');
   const hash = typeof file === 'object' ? previous.manifestsFile(cluster, unit).hash() : undefined;
   if (hash) return hash === content?.hash ? undefined : 'update';

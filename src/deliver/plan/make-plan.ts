@@ -1,4 +1,4 @@
-import { admit, type Rendering } from '../../compile/admit/admit.js';
+import { type Admission, admit, type Rendering } from '../../compile/admit/admit.js';
 import { mapValues, sortBy } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { type PlannedFiles, plannedTree } from '../../output/files.js';
@@ -31,7 +31,10 @@ import { warnOfSingletons } from './singletons.js';
 import { planTeams } from './teams.js';
 import { keepingUnmarked } from './unmarked.js';
 
-export interface PlanInput extends RolloutsInput, Rendering, Pick<PlanOptions, 'skipsUpdates' | 'skipsFiles'> {
+export interface PlanInput
+  extends RolloutsInput,
+    Rendering,
+    Pick<PlanOptions, 'skipsUpdates' | 'skipsFiles' | 'onFiles'> {
   /** Tokens, or `all`, beyond those in the settings. */
   readonly approve: readonly string[];
 }
@@ -67,10 +70,12 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   const isQueued = queuedIn(previous, wanted);
   const keeping = { fleet, previous, kept };
   const pinned = withKeptNamespaces(new Map(), { bundles: wanted, claimed: whole.namespaces }, keeping, diagnostics);
-  const admission = admit(
-    { ...input, wanted, namespaces: withHeldNamespaces(whole.namespaces, pinned), isQueued },
-    diagnostics,
-  );
+  const judge = (): Admission => {
+    const namespaces = withHeldNamespaces(whole.namespaces, pinned);
+    const admission = admit({ ...input, wanted, namespaces, isQueued }, diagnostics);
+    diagnostics.stopOnErrors();
+    return admission;
+  };
 
   const planned = await planRollouts({ ...input, wanted }, diagnostics);
   const { rollouts, bundles, frozen, promotion } = planned;
@@ -93,7 +98,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     ...withKeptState(REPORTING, reportingFiles(fleet, wanted, diagnostics), previous, kept),
   ]);
   const removals = readRemovals(previous, diagnostics);
-  diagnostics.stopOnErrors();
+  if (diagnostics.hasErrors || input.skipsFiles) judge();
   const decided = {
     fleet,
     placement,
@@ -107,13 +112,15 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     permits,
   };
   if (input.skipsFiles) return { ...decided, ...NO_TRANSITION, diagnostics: diagnostics.list() };
-  warnOfOverloads(fleet.clusters, { bundles, wanted, kinds: input.kinds }, diagnostics);
 
   const { transition, left } = spend(
     transitionTo({ ...contents, frozen }, services, state, removals),
     permits,
     previous,
   );
+  input.onFiles?.({ ...transition, fleet });
+  const admission = judge();
+  warnOfOverloads(fleet.clusters, { bundles, wanted, kinds: input.kinds }, diagnostics);
   reportApprovals({ fleet, permits, bundles, wanted }, { left, kept }, diagnostics);
   const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
   if (!input.skipsUpdates)

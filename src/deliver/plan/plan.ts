@@ -41,6 +41,8 @@ export interface PlanOptions extends Omit<BuildOptions, 'dryRun'> {
   readonly skipsUpdates?: boolean;
   /** Stops once it is decided what each cluster gets. Such a plan has no files, and must never be written. */
   readonly skipsFiles?: boolean;
+  /** May be told the plan's files before its last checks, which can still fail. */
+  readonly onFiles?: (files: Transition & Pick<Plan, 'fleet'>) => void;
   /** Picks clusters again for one policy, or for all. */
   readonly rebalance?: true | string;
   /** Also opens what the reports show to be due. `status` stands in for the status folder. */

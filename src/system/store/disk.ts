@@ -39,6 +39,21 @@ export function diskTree(folder: string): Tree {
     return found && { id: stampOf(path, found), size: found.size, isFirm: found.ctimeMs < Date.now() - CLOCK_STEP_MS };
   };
   const known = new Map<string, Stamp | undefined>();
+  let looking: Promise<void> | undefined;
+  const lookAhead = async (): Promise<void> => {
+    if (paths !== undefined || tops.size < WORTH_A_THREAD) return;
+    // If it fails, this thread finds out why when it looks for itself.
+    const found = (await onHelper('survey', folder).catch(() => undefined)) as Survey | undefined;
+    if (found === undefined) return;
+    paths ??= found.paths;
+    for (const [index, path] of found.paths.entries()) {
+      const id = found.ids[index];
+      if (id === undefined) continue;
+      readable.add(path);
+      // The file may have been read already, and changed since.
+      if (!known.has(path)) known.set(path, { id, size: found.sizes[index] ?? 0, isFirm: found.firm[index] === true });
+    }
+  };
   return {
     get paths() {
       return (paths ??= [...tops.keys()].flatMap(pathsIn).sort());
@@ -47,19 +62,7 @@ export function diskTree(folder: string): Tree {
     read: (path) => (isReadable(path) ? readFileSync(`${folder}/${path}`, 'utf8') : undefined),
     holds: (path, content) => isReadable(path) && fileHolds(`${folder}/${path}`, content),
     stamps: { place: 'on disk', of: (path) => getOrCreate(known, path, () => stampAt(path)) },
-    async lookAhead() {
-      if (paths !== undefined || tops.size < WORTH_A_THREAD) return;
-      const found = (await onHelper('survey', folder)) as Survey;
-      paths ??= found.paths;
-      for (const [index, path] of found.paths.entries()) {
-        const id = found.ids[index];
-        if (id === undefined) continue;
-        readable.add(path);
-        // The file may have been read already, and changed since.
-        if (!known.has(path))
-          known.set(path, { id, size: found.sizes[index] ?? 0, isFirm: found.firm[index] === true });
-      }
-    },
+    lookAhead: () => (looking ??= lookAhead()),
   };
 }
 

@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node
 import { isLarge, joined, type Part } from '../../core/bytes.js';
 import { batchesOf, splitBy } from '../../core/collections.js';
 import type { FileContent } from '../../core/model/tree.js';
-import { shareOut } from '../pool.js';
+import { type Sharing, shareOut } from '../pool.js';
 import { threadsFor } from '../resources.js';
 import { stampOf } from './disk.js';
 import { lstatOf } from './entries.js';
@@ -45,7 +45,11 @@ export function writeStaged(files: readonly StagedFile[], next: Contents): Writt
 export async function writeStagedOnThreads(
   files: readonly StagedFile[],
   next: Contents,
-  { jobs, onProgress }: { readonly jobs?: number; readonly onProgress?: (done: number) => void },
+  {
+    jobs,
+    onProgress,
+    ready,
+  }: Pick<Sharing<never, never>, 'ready'> & { readonly jobs?: number; readonly onProgress?: (done: number) => void },
 ): Promise<Written[]> {
   const results: Written[][] = [];
   let done = 0;
@@ -58,7 +62,7 @@ export async function writeStagedOnThreads(
     some.flat(),
   );
   await shareOut(tasks, {
-    ...{ routine: 'write', shared: undefined, receive },
+    ...{ routine: 'write', shared: undefined, receive, ready },
     helpers: helpersFor(files.length, jobs),
     // Sending a large file to a thread takes as long as writing it.
     suits: (task) => !task.some((file) => filled(file, next)[1].some(isLarge)),

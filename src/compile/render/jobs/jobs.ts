@@ -74,19 +74,27 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       const bare = scopesWith({});
       const parameters = resolveParameters(applying, bare, problems);
       const scopes = spec.parameters ? scopesWith(parameters.values as Scopes['full']) : bare;
-      const job = { workload: workload.name, cluster, assignment, scopes, parameters: parameters.settings };
+      const job: { -readonly [Key in keyof Job]: Job[Key] } = {
+        workload: workload.name,
+        cluster,
+        assignment,
+        scopes,
+        parameters: parameters.settings,
+        namespace: undefined,
+        variables: undefined,
+        requests: [],
+        steps: [],
+        isBroken: true,
+      };
       // After a parameter has failed, whatever reads it would only repeat the error.
-      if (problems.hasErrors) return { ...job, namespace: undefined, requests: [], steps: [], isBroken: true };
+      if (problems.hasErrors) return job;
 
-      const namespace = resolveNamespace(scopes, problems);
-      const requests = problems.hasErrors
-        ? []
-        : requestsFor(
-            { cluster, scopes, namespace, policies: applying, broughtApis: assignment.broughtApis },
-            problems,
-          );
-      const variables = resolveVariables(scopes, problems);
-      const steps = [...removals, ...parameters.steps];
+      const namespace = (job.namespace = resolveNamespace(scopes, problems));
+      const { broughtApis } = assignment;
+      if (!problems.hasErrors)
+        job.requests = requestsFor({ cluster, scopes, namespace, policies: applying, broughtApis }, problems);
+      job.variables = resolveVariables(scopes, problems);
+      const steps = (job.steps = removals.concat(parameters.steps));
       for (const { use, trait } of registry.expansions)
         steps.push(makeStep(use, {}, scopesFor(trait, { ...scopes, full: scopes.own })));
       let isWhole = true;
@@ -99,8 +107,8 @@ export function compileJobs(fleet: Fleet, registry: Registry, diagnostics: Diagn
       }
       for (const share of assignment.shares ?? []) steps.push(...stepsOfShare(share));
       if (steps.some(runsLast)) steps.sort((a, b) => Number(runsLast(a)) - Number(runsLast(b)));
-      const isBroken = problems.hasErrors || !isWhole;
-      return { namespace, variables, requests, steps, isBroken, ...job };
+      job.isBroken = problems.hasErrors || !isWhole;
+      return job;
     };
   };
 

@@ -7,6 +7,7 @@ import {
   objectAt,
   stringAt,
   updateIn,
+  withKey,
 } from '../../../../core/json.js';
 import type { KubeObject } from '../../../../core/kube/object.js';
 import type { SchemaNode } from '../../../../core/kube/schemas/catalogue.js';
@@ -83,7 +84,7 @@ export function updateContainers(
   const updateList = (spec: JsonObject, field: string): JsonObject => {
     const list = listAt(spec, field);
     const next = updateItems(list, (each) => (name === undefined || each.name === name ? update(each) : each));
-    return next === list ? spec : { ...spec, [field]: next };
+    return next === list ? spec : withKey(spec, field, next);
   };
   return updatePodSpec(object, context, (spec) =>
     updateList(name === undefined ? spec : updateList(spec, 'initContainers'), 'containers'),
