@@ -14,7 +14,7 @@ import { Cache } from '../system/cache.js';
 import { startThreads } from '../system/pool.js';
 import { type Resources, threadsFor } from '../system/resources.js';
 import { withMemory } from '../system/store/memory.js';
-import { batchRenderer } from './render-batches.js';
+import { batchRenderer, outcomesIn } from './render-batches.js';
 
 /** Works out what a build would do, and writes nothing. It throws a FanfoldError with every error that it finds. */
 export async function planFleet(options: PlanOptions): ReturnType<Planner> {
@@ -115,7 +115,15 @@ export async function prepareFleet(
       fleet.root,
     );
   return prepare(
-    { fleet, previous, traits, rebalance, readSources, renderBatches: batchRenderer(resources) },
+    {
+      fleet,
+      previous,
+      traits,
+      rebalance,
+      readSources,
+      renderBatches: batchRenderer(resources),
+      outcomes: outcomesIn(resources),
+    },
     diagnostics,
   );
 }

@@ -1,9 +1,10 @@
 // Gives the renderer its cache and its threads.
 import { type Rendered, renderBatch, type Setting } from '../compile/render/engine/render-batch.js';
+import type { Outcome } from '../compile/render/outcomes.js';
 import { createRegistry, isCoded, type Registry } from '../compile/render/registry.js';
 import type { RenderBatches } from '../compile/render/render.js';
 import type { Batch } from '../compile/render/variants.js';
-import { getOrCreate, unique } from '../core/collections.js';
+import { getOrCreate, type Store, unique } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
 import { forgetParts } from '../output/manifest.js';
 import { runningThreads, shareOut } from '../system/pool.js';
@@ -23,12 +24,16 @@ const WORTH_CACHING = 300;
 /** A thread pays for its start when it gets this many objects. */
 const OBJECTS_PER_THREAD = 15_000;
 
+/** Where the cache has each result. */
+const keys = new WeakMap<Rendered, string>();
+
 export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
   return async ({ batches, setting, registry, fingerprint, onDone }) => {
     if (registry.coded.length > 0) forgetParts();
     const results: Rendered[] = [];
-    const finish = (index: number, rendered: Rendered): void => {
+    const finish = (index: number, rendered: Rendered, key?: string): void => {
       results[index] = rendered;
+      if (key) keys.set(rendered, key);
       onDone(index);
     };
     const isCached = cache.isOn && batches.reduce((sum, batch) => sum + sizeOf(batch), 0) >= WORTH_CACHING;
@@ -40,7 +45,7 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
       }
       const key = isCached ? `batch ${fingerprint([batch, setting])}` : undefined;
       const kept = key && cache.get<Packed>(key);
-      if (kept) finish(index, unpack(kept));
+      if (kept) finish(index, unpack(kept), key);
       return kept ? [] : { batch, index, key, size: sizeOf(batch) };
     });
 
@@ -56,16 +61,46 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
         here({ batch, index, key }) {
           const rendered = renderBatch(batch, setting, registry);
           if (key) cache.set(key, pack(rendered).packed);
-          finish(index, rendered);
+          finish(index, rendered, key);
         },
         send: ({ batch }): Task => ({ ...batch, schemas: schemas.indexOf(batch.schemas) }),
         receive({ index, key }, { packed, spans }: Answer) {
           if (key) cache.set(key, packed);
-          finish(index, unpack(packed, spans));
+          finish(index, unpack(packed, spans), key);
         },
       },
     );
     return results;
+  };
+}
+
+/** Keeps an outcome as the keys of its batches. */
+export function outcomesIn({ cache }: Resources): Store<string, Outcome> | undefined {
+  const withResults = <From, To>(
+    outcome: Outcome<From>,
+    change: (result: From) => To | undefined,
+  ): Outcome<To> | undefined => {
+    const lots = outcome.lots.map(({ result, places }) => ({ result: change(result), places }));
+    return lots.every((lot): lot is typeof lot & { result: To } => lot.result !== undefined)
+      ? { ...outcome, lots }
+      : undefined;
+  };
+  if (!cache.isOn) return undefined;
+  return {
+    get(key) {
+      const kept = cache.get<Outcome<string>>(`workload ${key}`);
+      return (
+        kept &&
+        withResults(kept, (batch) => {
+          const packed = cache.get<Packed>(batch);
+          return packed && unpack(packed);
+        })
+      );
+    },
+    set(key, outcome) {
+      const kept = withResults(outcome, (result) => keys.get(result));
+      if (kept) cache.set(`workload ${key}`, kept);
+    },
   };
 }
 

@@ -1,5 +1,6 @@
-import { getOrCreate, groupBy, mapValues } from '../core/collections.js';
+import { getOrCreate, groupBy, mapValues, type Store } from '../core/collections.js';
 import { Diagnostics } from '../core/diagnostics.js';
+import { fingerprinter } from '../core/fingerprint.js';
 import type { WorkloadKinds } from '../core/kube/workload-kinds.js';
 import type { Fleet, Workload } from '../core/model/fleet.js';
 import type { Demand, Sources } from '../core/model/sources.js';
@@ -12,12 +13,21 @@ import { place } from './place/place.js';
 import type { Assignment, Placement, PlaceOptions } from './place/placement.js';
 import { wasEvenIn } from './place/turns.js';
 import type { Bundle, Bundles } from './render/bundle.js';
-import { apisDefinedIn, catalogueOf, contentsOf, schemasFor } from './render/catalogues.js';
+import { apisDefinedIn, catalogueOf, contentsOf, definitionsIn, schemasFor } from './render/catalogues.js';
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { makesRequests } from './render/jobs/requests.js';
 import { locate } from './render/locate.js';
+import type { Outcome } from './render/outcomes.js';
 import { createRegistry, type Registry } from './render/registry.js';
-import { type RenderBatches, type RenderInput, render, type Trace, trace } from './render/render.js';
+import {
+  bundlesOf,
+  outcomesOf,
+  type RenderBatches,
+  type RenderInput,
+  render,
+  type Trace,
+  trace,
+} from './render/render.js';
 import type { Trait } from './render/trait.js';
 import { checkSyncSettings } from './sync/settings.js';
 import { withinBounds } from './teams/bounds.js';
@@ -33,6 +43,8 @@ export interface CompileInput {
   readonly readSources: (demands: readonly Demand[], diagnostics: Diagnostics) => Promise<Sources>;
   /** Default: one after another, on this thread. */
   readonly renderBatches?: RenderBatches;
+  /** Keeps what whole workloads gave, so that an unchanged one needs no jobs. */
+  readonly outcomes?: Store<string, Outcome>;
 }
 
 /** A fleet that is placed, and not yet rendered. The errors so far are in `diagnostics`. */
@@ -90,17 +102,48 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
     again: (changes) => prepare({ ...input, ...changes }, new Diagnostics()),
     async render(report, isWanted) {
       // Charts and overlays bring their CRDs whether or not they are rendered.
-      const jobs = jobsWhere((each) => !isWanted || isWanted(each.name) || makesRequests(each));
+      const isNeeded = (each: Workload): boolean => !isWanted || isWanted(each.name) || makesRequests(each);
+      const definers = jobsWhere((each) => isNeeded(each) && mayHaveCrds(each));
+      const schemasOf = schemasFor(fleet, definers, await sources(), diagnostics);
+      const common = { fleet, registry, sources: await sources(), schemasOf, fingerprint: fingerprinter() };
+      // Code cannot be part of a key.
+      const store = isWanted || registry.coded.length > 0 || diagnostics.hasErrors ? undefined : input.outcomes;
+      const keys = store
+        ? keysOf(
+            fleet.workloads.filter((each) => !made.has(each)),
+            placement,
+            common,
+          )
+        : [];
+      const outcomes = new Map<Workload, Outcome>();
+      for (const [workload, key] of keys) {
+        const known = store?.get(key);
+        if (known) outcomes.set(workload, known);
+      }
+
+      const reported = diagnostics.reports;
+      const jobs = jobsWhere((each) => isNeeded(each) && !outcomes.has(each));
       const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
       const only = isWanted && ((job: Job): boolean => isWanted(job.workload, job.cluster.name));
-      const all = { fleet, registry, sources: await sources(), jobs };
-      const bundles = await render({ ...all, only, onProgress }, diagnostics, renderBatches);
+      const rest = { ...common, jobs, only, onProgress };
+      const fresh = await outcomesOf(rest, diagnostics, renderBatches);
+      // An outcome does not hold its jobs' own problems.
+      for (const [workload, key] of diagnostics.reports === reported ? keys : []) {
+        const outcome = fresh.get(workload);
+        if (outcome) store?.set(key, outcome);
+      }
+
+      const bundles = bundlesOf(rest, new Map([...outcomes, ...fresh]), diagnostics);
       if (fleet.teams.length === 0) return bundles;
-      return withinBounds(bundles, { fleet, placement, catalogueOf: cataloguesFor(all) }, diagnostics);
+      const catalogueFor = cataloguesFor({ ...common, jobs: definers });
+      return withinBounds(bundles, { fleet, placement, catalogueOf: catalogueFor }, diagnostics);
     },
     async rendering() {
-      const whole = { fleet, registry, sources: await sources(), jobs: jobsWhere(() => true) };
-      return { catalogueOf: cataloguesFor(whole), locate: (questions) => locate(whole, questions) };
+      const common = { fleet, registry, sources: await sources() };
+      return {
+        catalogueOf: cataloguesFor({ ...common, jobs: jobsWhere(mayHaveCrds) }),
+        locate: (questions) => locate({ ...common, jobs: jobsWhere(() => true) }, questions),
+      };
     },
     async trace(workload, name) {
       const [cluster, assignment] = [clusters.get(name), placement.assignments.get(workload.name)?.get(name)];
@@ -112,6 +155,32 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       return found;
     },
   };
+}
+
+function mayHaveCrds(workload: Workload): boolean {
+  return makesRequests(workload) || definitionsIn(workload.content).length > 0;
+}
+
+/** For workloads of plain manifests, a text that stands for all that their outcome depends on. */
+function keysOf(
+  workloads: readonly Workload[],
+  { assignments }: Placement,
+  { fleet, schemasOf, fingerprint }: Required<Pick<RenderInput, 'fleet' | 'schemasOf' | 'fingerprint'>>,
+): [Workload, string][] {
+  if (workloads.length === 0) return [];
+  const all = [...assignments.values()];
+  const clusters = fleet.clusters.filter(({ name }) => all.some((each) => each.has(name)));
+  // Other workloads matter only by their CRDs, and by what placement has made of them.
+  const rest = { ...fleet, root: undefined, workloads: undefined, clusters: undefined };
+  const common = fingerprint([
+    rest,
+    clusters.map(({ origin: _origin, ...cluster }) => cluster),
+    clusters.map(schemasOf),
+  ]);
+  return workloads.map((workload) => {
+    const own = assignments.get(workload.name) ?? new Map<string, Assignment>();
+    return [workload, fingerprint([common, workload, [...own.keys()].join(), [...own.values()]])];
+  });
 }
 
 function cataloguesFor({ fleet, jobs, sources }: RenderInput): Rendering['catalogueOf'] {

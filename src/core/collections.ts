@@ -49,7 +49,7 @@ export function withFields<Base extends object, More extends object>(base: Base 
   return { ...NO_FIELDS, ...base, ...more } as Base & More;
 }
 
-interface Store<K, V> {
+export interface Store<K, V> {
   get(key: K): V | undefined;
   set(key: K, value: V): unknown;
 }

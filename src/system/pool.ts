@@ -24,7 +24,7 @@ type Reply = { readonly id: number } & (
   | { readonly fault: Error }
 );
 
-/** Most of what a build allocates is soon garbage, so a large young generation saves a good part of the collecting. */
+/** Most of what a build allocates is soon garbage, so the young generation is kept large, but not so large that filling it is slow. */
 const LIMITS: ResourceLimits = { maxYoungGenerationSizeMb: 48 };
 const IDLE_MS = 3000;
 

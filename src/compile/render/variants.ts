@@ -3,7 +3,7 @@ import type { Diagnostics } from '../../core/diagnostics.js';
 import { sha256 } from '../../core/hash.js';
 import type { StringMap } from '../../core/json.js';
 import type { Scope } from '../../core/model/expressions/expression.js';
-import type { Content, Fleet, Workload } from '../../core/model/fleet.js';
+import type { Cluster, Content, Fleet, Workload } from '../../core/model/fleet.js';
 import type { Sources } from '../../core/model/sources.js';
 import type { ObjectSelection } from '../place/placement.js';
 import { type SyncSettings, syncSettings } from '../sync/settings.js';
@@ -40,16 +40,18 @@ export interface Batch {
   readonly variants: readonly Variant[];
 }
 
-/** A batch, with the jobs that each of its variants stands for. */
 export interface Lot {
   readonly batch: Batch;
-  readonly jobs: readonly (readonly Job[])[];
+  /** All of its workload's. */
+  readonly jobs: readonly Job[];
+  /** The jobs that each variant stands for, by their place in that list. */
+  readonly places: readonly (readonly number[])[];
 }
 
 interface Input {
   readonly fleet: Fleet;
   readonly sources: Sources;
-  readonly schemasOf: (job: Job) => Schemas;
+  readonly schemasOf: (cluster: Cluster) => Schemas;
   readonly fingerprint: (value: unknown) => string;
 }
 
@@ -62,23 +64,26 @@ export function lotsOf(jobs: readonly Job[], input: Input, diagnostics: Diagnost
   return input.fleet.workloads.flatMap((workload) => {
     const own = byWorkload.get(workload.name) ?? [];
     const startOf = starts(workload, input, diagnostics.about(workload.name));
-    return [...groupBy(own, input.schemasOf)].flatMap(([schemas, alike]) => {
-      const variants = new Map<string, { name: string; variant: Variant; jobs: Job[] }>();
-      for (const job of alike) {
+    const bySchemas = groupBy(own.keys(), (place) => input.schemasOf((own[place] as Job).cluster));
+    return [...bySchemas].flatMap(([schemas, alike]) => {
+      const variants = new Map<string, { name: string; variant: Variant; places: number[] }>();
+      for (const place of alike) {
+        const job = own[place] as Job;
         const [{ steps }, sync] = [job, syncOf(workload.name, job.cluster.name)];
         const { start, key } = startOf(job, sync);
         let numbers = `${numberOf(key)} ${numberOf(sync)}`;
         for (const step of steps) numbers += ` ${numberOf(step.key)}`;
-        const { jobs } = getOrCreate(variants, numbers, () => ({
+        const { places } = getOrCreate(variants, numbers, () => ({
           name: [key, input.fingerprint(sync), ...steps.map((step) => step.key)].join(''),
           variant: { start, steps, sync },
-          jobs: [],
+          places: [],
         }));
-        jobs.push(job);
+        places.push(place);
       }
       return inBatches([...variants.values()]).map((some) => ({
         batch: { workload, schemas, variants: some.map(({ variant }) => variant) },
-        jobs: some.map(({ jobs }) => jobs),
+        jobs: own,
+        places: some.map(({ places }) => places),
       }));
     });
   });
