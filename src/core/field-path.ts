@@ -25,9 +25,15 @@ export function parseFieldPath(text: string): Path | undefined {
 
 /** The paths in `value` that a pattern leads to. Its step `*` stands for every item of a list or map. */
 export function pathsMatching(value: Json | undefined, pattern: Path): Path[] {
-  if (value === undefined) return [];
-  const [step, ...rest] = pattern;
-  if (step === undefined) return [[]];
-  const steps = step === '*' ? keysOf(value) : [step];
-  return steps.flatMap((each) => pathsMatching(getIn(value, [each]), rest).map((path) => [each, ...path]));
+  const found: Path[] = [];
+  const visit = (part: Json | undefined, path: Path): void => {
+    const step = pattern[path.length];
+    if (step === undefined) found.push(path);
+    for (const each of step === '*' ? keysOf(part) : step === undefined ? [] : [step]) {
+      const inner = getIn(part, [each]);
+      if (inner !== undefined) visit(inner, [...path, each]);
+    }
+  };
+  if (value !== undefined) visit(value, []);
+  return found;
 }

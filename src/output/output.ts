@@ -3,7 +3,7 @@ import { getOrCreate, mapValues, RecentCache, unique } from '../core/collections
 import { Diagnostics, failure } from '../core/diagnostics.js';
 import { numberAt, stringAt } from '../core/json.js';
 import { DIGEST_ANNOTATION } from '../core/kube/marks.js';
-import { isKubeObject, type KubeObject, keyOf } from '../core/kube/object.js';
+import { isKubeObject, type KubeObject, type KubeType, keyOf } from '../core/kube/object.js';
 import { readDocuments } from '../core/kube/yaml/read.js';
 import { conflictLine, readOwn } from '../core/kube/yaml/read-own.js';
 import { fits } from '../core/model/check.js';
@@ -51,6 +51,8 @@ export interface IntactFile extends ManifestsFile {
   /** Parsed on the first call. */
   objects(): readonly StoredObject[];
 }
+
+const HEAD = /^apiVersion: .*\nkind: .*\nmetadata:\n {2}name: .*\n(?: {2}namespace: .*\n)?(?= {2}annotations:)/;
 
 const NO_FILE: ManifestsFile = { hash: () => '', documents: () => [], digests: () => [] };
 
@@ -176,17 +178,17 @@ export class Output {
   intactFile(cluster: string, unit: string): IntactFile | undefined {
     const file = this.manifestsFile(cluster, unit);
     if (file.hash() === undefined) return undefined;
-    const parse = (document: string): StoredObject => {
-      const stored = this.parse(document);
-      if (stored) return stored;
-      const path = `${this.folder}/${cluster}/${unit}/${MANIFESTS}`;
-      throw failure(`${path} holds a document that cannot be read`, 'Restore the file from git.');
-    };
+    const parse = (document: string): StoredObject =>
+      this.parse(document) ?? this.unreadable(`${cluster}/${unit}/${MANIFESTS}`);
     let objects: readonly StoredObject[] | undefined;
     return getOrCreate(this.intact, file, () => ({
       ...file,
       objects: () => (objects ??= file.documents().map(parse)),
     }));
+  }
+
+  unreadable(path: string): never {
+    throw failure(`${this.folder}/${path} holds a document that cannot be read`, 'Restore the file from git.');
   }
 
   /** Equal documents give the same object, as long as they recur. */
@@ -200,6 +202,11 @@ export class Output {
     const stored = isKubeObject(object) ? { object, key: keyOf(object), digest, text } : undefined;
     this.stored.set(text, stored ?? null);
     return stored;
+  }
+
+  /** Which object a document is. Our writer puts that first, so the rest mostly need not be parsed. */
+  identify(document: string): { readonly key: string; readonly object: KubeType } | undefined {
+    return this.parse(HEAD.exec(document)?.[0] ?? document);
   }
 
   /** A unit's SOPS files and its own kustomizations, as file name to text. */

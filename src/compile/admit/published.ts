@@ -14,14 +14,9 @@ export interface Earlier {
   object(): KubeObject | undefined;
 }
 
-/** Our writer puts these lines first, so a document can be found without parsing the others. */
-const HEAD =
-  /^apiVersion: "?(?:(.*)\/)?.*\nkind: (.*)\nmetadata:\n {2}name: (.*)\n(?: {2}namespace: (?:default|(.*))\n)?/m;
-const headOf = (text: string): string => HEAD.exec(text)?.slice(1).join('/') ?? '';
-
 /** Finds in the previous output what each object updates. */
 export class Published {
-  private readonly indexes = new RecentCache<ManifestsFile, Map<string, string[]>>(64);
+  private readonly indexes = new RecentCache<ManifestsFile, Map<string | undefined, string[]>>(64);
   private readonly leaving = new Map<Site, string[]>();
 
   constructor(private readonly output: Output) {}
@@ -48,9 +43,9 @@ export class Published {
       }
       const file = output.manifestsFile(cluster, home);
       const planned = file.planned?.find((each): each is Manifest => 'key' in each && each.key === subject.key);
-      const index = (): Map<string, string[]> =>
-        getOrCreate(this.indexes, file, () => groupBy(file.documents(), headOf));
-      const [found] = planned ? [planned] : (index().get(headOf(textOf(subject))) ?? []).map((text) => ({ text }));
+      const index = (): Map<string | undefined, string[]> =>
+        getOrCreate(this.indexes, file, () => groupBy(file.documents(), (text) => output.identify(text)?.key));
+      const [found] = planned ? [planned] : (index().get(subject.key) ?? []).map((text) => ({ text }));
       if (found === undefined) continue;
       const digest = 'digest' in found ? found.digest : (digestsIn(found.text)[0] ?? '');
       return { digest, text: () => textOf(found), object: () => output.parse(textOf(found))?.object };

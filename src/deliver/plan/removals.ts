@@ -1,19 +1,17 @@
 import type { Bundle, Bundles } from '../../compile/render/bundle.js';
 import { prunes, syncSettings } from '../../compile/sync/settings.js';
-import { getOrCreate, RecentCache, splitBy } from '../../core/collections.js';
+import { getOrCreate, splitBy } from '../../core/collections.js';
 import { isHook, isObserved, mayOutliveOutput } from '../../core/kube/marks.js';
 import { keyOf } from '../../core/kube/object.js';
 import type { Fleet } from '../../core/model/fleet.js';
 import type { ChangeSet } from '../../core/model/tree.js';
 import { MANIFESTS } from '../../output/layout.js';
-import { type Manifest, textOf } from '../../output/manifest.js';
 import type { Output } from '../../output/output.js';
 import { asObject, asRemoved, type Removals, type RemovedObject, removalsFile } from '../../output/state/removals.js';
 import type { StateFile } from '../../output/state/state.js';
 
 /** One object on each cluster is enough to show that a removal was not applied, so the list can be short. */
 const MOST_OBJECTS = 20;
-const HEAD = /^apiVersion: .*\nkind: .*\nmetadata:\n {2}name: .*\n(?: {2}namespace: .*\n)?(?= {2}annotations:)/;
 
 /** The state that tells `collect` which objects must be gone: what `changes` remove, and what earlier builds did. */
 export function removalsFiles(
@@ -46,21 +44,14 @@ export function removedBy(changes: ChangeSet, bundles: Bundles, previous: Output
   return removed;
 }
 
-const plannedHeads = new RecentCache<Manifest, string>();
-
 function goneFrom(documents: readonly string[], { objects }: Bundle, previous: Output): RemovedObject[] {
-  const heads = new Set(objects.map((each) => getOrCreate(plannedHeads, each, () => headOf(textOf(each)))));
+  const keys = new Set(objects.map(({ key }) => key));
   return documents
-    .flatMap((text) => (heads.has(headOf(text)) ? [] : (previous.parse(text) ?? [])))
-    .filter(({ key }) => !objects.some((each) => each.key === key))
+    .flatMap((text) => (keys.has(previous.identify(text)?.key ?? '') ? [] : (previous.parse(text) ?? [])))
+    .filter(({ key }) => !keys.has(key))
     .map(({ object }) => object)
     .filter((object) => isObserved(object) && !isHook(object) && !mayOutliveOutput(object))
     .map(asRemoved);
-}
-
-/** Documents with the same head are the same object, which spares parsing most of those that only changed. */
-function headOf(text: string): string {
-  return HEAD.exec(text)?.[0] ?? text;
 }
 
 export function latestRemoved(lists: readonly RemovedObject[][] = [], earlier?: Removals): RemovedObject[] {

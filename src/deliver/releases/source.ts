@@ -5,13 +5,14 @@ import { definitionsIn } from '../../compile/render/catalogues.js';
 import { getOrCreate, sortBy, unique } from '../../core/collections.js';
 import { Diagnostics, failure } from '../../core/diagnostics.js';
 import { compact, type Json, type JsonObject, objectAt, type StringMap, stringAt } from '../../core/json.js';
-import { groupOf, type KubeObject } from '../../core/kube/object.js';
+import { groupKindOf, type KubeObject } from '../../core/kube/object.js';
 import type { Cluster, Declared, Fleet, SourceObject, Workload } from '../../core/model/fleet.js';
 import type { DivisionSpec } from '../../core/model/kinds/placement-policy.js';
 import { select } from '../../core/model/selectors.js';
 import type { SourceFiles, Sources } from '../../core/model/sources.js';
 import { mayDefineKinds } from '../../core/model/teams.js';
 import { fileOrigin, type Origin } from '../../core/origin.js';
+import { typeOf } from '../../output/manifest.js';
 import type { ReleaseStore } from '../../output/state/releases.js';
 
 // What is stored of the source, so that a release can be rendered without it. Documents are stored as they were loaded:
@@ -123,15 +124,15 @@ export function storeInputs(workload: Workload, bundles: Iterable<Bundle>, today
 
 /** The other workloads' CRDs for the kinds in these Bundles. They say which kinds have a namespace, and how lists merge. */
 function definitionsFor(bundles: Iterable<Bundle>, { fleet, sources }: Today): KubeObject[] {
-  const objects = unique(bundles).flatMap((bundle) => bundle.objects.map(({ object }) => object));
-  const kinds = new Set(objects.map(({ apiVersion, kind }) => `${groupOf(apiVersion)} ${kind}`));
+  const kinds = new Set<string>();
+  for (const { objects } of unique(bundles)) for (const each of objects) kinds.add(groupKindOf(typeOf(each)));
   const defining = new Map(
     fleet.workloads.filter((each) => mayDefineKinds(fleet, each)).map((each) => [each.name, each]),
   );
   const generated = [...sources].filter(([key]) => defining.has(key.split(' ', 1)[0] ?? '')).map(([, each]) => each);
   const contents = [...[...defining.values()].map(({ content }) => content), ...generated];
   return [...fleet.pulledSchemas, ...contents.flatMap(definitionsIn)].filter((crd) =>
-    kinds.has(`${stringAt(crd, 'spec', 'group')} ${stringAt(crd, 'spec', 'names', 'kind')}`),
+    kinds.has(`${stringAt(crd, 'spec', 'names', 'kind')}.${stringAt(crd, 'spec', 'group')}`),
   );
 }
 

@@ -2,8 +2,10 @@ import type { Bundle } from '../../compile/render/bundle.js';
 import { mapValues, unique } from '../../core/collections.js';
 import { Diagnostics } from '../../core/diagnostics.js';
 import { equal, filterFields, own, stringAt } from '../../core/json.js';
+import type { KubeObject } from '../../core/kube/object.js';
 import type { WorkloadKinds } from '../../core/kube/workload-kinds.js';
 import type { Workload } from '../../core/model/fleet.js';
+import { typeOf } from '../../output/manifest.js';
 import type { Version } from '../../output/revision.js';
 import { identityOf, type Release } from '../../output/state/releases.js';
 import type { Rollout } from '../../output/state/rollouts.js';
@@ -160,8 +162,10 @@ function withNewcomers(release: Release, { newcomers, from, to, rollout, rendere
 }
 
 function imagesIn(wanted: Wanted, kinds: WorkloadKinds): string[] {
-  const objects = unique(unique(wanted.values()).flatMap((bundle) => bundle.objects.map(({ object }) => object)));
-  const images = objects.flatMap((object) =>
+  const objects = new Set<KubeObject>();
+  for (const bundle of unique(wanted.values()))
+    for (const each of bundle.objects) if (kinds.of(typeOf(each))) objects.add(each.object);
+  const images = [...objects].flatMap((object) =>
     kinds.imagePaths(object).flatMap((path) => stringAt(object, ...path) ?? []),
   );
   return unique(images).sort().slice(0, MOST_IMAGES);

@@ -1,14 +1,16 @@
 import type { Bundle, RenderedObject } from '../../compile/render/bundle.js';
 import { getOrCreate, RecentCache } from '../../core/collections.js';
 import { WORKLOAD_LABEL, withoutMarks } from '../../core/kube/marks.js';
+import type { KubeObject } from '../../core/kube/object.js';
 import { noFlags } from '../../core/model/flags.js';
 import { MANIFESTS, NAMESPACES_UNIT } from '../../output/layout.js';
-import type { IntactFile, Output, StoredObject } from '../../output/output.js';
+import { digestsIn } from '../../output/manifests-reader.js';
+import type { IntactFile, Output } from '../../output/output.js';
 import { revisionOf } from '../../output/revision.js';
 
 /** Turns the previous output back into Bundles, so that a held cluster can keep its files. Equal files share one. */
 export class PreviousBundles {
-  private readonly objects = new RecentCache<StoredObject, RenderedObject>();
+  private readonly objects = new RecentCache<string, RenderedObject>();
   private readonly alike = new RecentCache<IntactFile, Map<string, Bundle>>(256);
   private readonly units = new Map<string, Bundle | null>();
 
@@ -21,7 +23,7 @@ export class PreviousBundles {
 
   /** A cluster's Namespaces; nothing if their file was edited. */
   namespaces(cluster: string): readonly RenderedObject[] | undefined {
-    const stored = this.output.intactFile(cluster, NAMESPACES_UNIT)?.objects();
+    const stored = this.output.intactFile(cluster, NAMESPACES_UNIT)?.documents();
     return stored?.map((each) => this.toRendered(each, `${cluster}/${NAMESPACES_UNIT}`));
   }
 
@@ -32,7 +34,7 @@ export class PreviousBundles {
     const files = [...output.sealed(cluster, workload)].filter(([name]) => name.endsWith('.yaml'));
     const alike = getOrCreate(this.alike, intact, () => new Map<string, Bundle>());
     const read = (): RenderedObject[] =>
-      intact.objects().map((each) => this.toRendered(each, `${cluster}/${workload}`));
+      intact.documents().map((each) => this.toRendered(each, `${cluster}/${workload}`));
     let objects: RenderedObject[] | undefined;
     return getOrCreate(alike, [workload, ...files.flat()].join('\0'), () => ({
       workload,
@@ -50,13 +52,25 @@ export class PreviousBundles {
     }));
   }
 
-  private toRendered(stored: StoredObject, folder: string): RenderedObject {
-    return getOrCreate(this.objects, stored, () => ({
-      ...stored,
-      object: withoutMarks(stored.object),
-      workload: stored.object.metadata.labels?.[WORKLOAD_LABEL] ?? '',
-      origin: this.output.originOf(`${folder}/${MANIFESTS}`),
-      flags: noFlags,
-    }));
+  /** Most held objects are only written out again, so each is parsed when it is first read. */
+  private toRendered(document: string, folder: string): RenderedObject {
+    const known = this.objects.get(document);
+    if (known) return known;
+    // A copy, because a slice would keep its whole file in memory.
+    const [{ output }, text, path] = [this, structuredClone(document), `${folder}/${MANIFESTS}`];
+    const { key, object: type } = output.identify(text) ?? output.unreadable(path);
+    const marked = (): KubeObject => (output.parse(text) ?? output.unreadable(path)).object;
+    let object: KubeObject | undefined;
+    const rendered = {
+      ...{ key, type, text, digest: digestsIn(text)[0] ?? '', origin: output.originOf(path), flags: noFlags },
+      get object() {
+        return (object ??= withoutMarks(marked()));
+      },
+      get workload() {
+        return marked().metadata.labels?.[WORKLOAD_LABEL] ?? '';
+      },
+    };
+    this.objects.set(text, rendered);
+    return rendered;
   }
 }

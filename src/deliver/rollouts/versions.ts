@@ -9,14 +9,16 @@ import { type Version, versionOf } from '../../output/revision.js';
 import { type Rollouts, readRollouts } from '../../output/state/rollouts.js';
 
 const versions = new WeakMap<Bundle, Version>();
+const digests = new WeakMap<NamespaceClaim, string>();
 
 export function versionOfBundle(bundle: Bundle): Version {
   return getOrCreate(versions, bundle, () => versionOf(bundle.revision, bundle.namespaces.map(namespaceDigest)));
 }
 
 /** The digest that the Namespace has in the output if no other workload shares it. */
-export function namespaceDigest({ object, created, isUnpruned }: NamespaceClaim): string {
-  return shortHash(canonicalJson(created || isUnpruned ? protect(object) : object));
+export function namespaceDigest(claim: NamespaceClaim): string {
+  const { object, created, isUnpruned } = claim;
+  return getOrCreate(digests, claim, () => shortHash(canonicalJson(created || isUnpruned ? protect(object) : object)));
 }
 
 /** Tells whether an earlier build already asked for what a cluster is to get of a workload, and a rollout holds it. */

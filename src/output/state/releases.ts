@@ -20,15 +20,15 @@ const ENCODED = '.base64';
 const ATTRIBUTES = '# Written by fanfold build. Do not edit.\n* -diff linguist-generated gitlab-generated\n';
 
 const text = shape.string('');
-export const storedName = shape.string('A file in .fanfold/releases/.', { pattern: '^[0-9a-f]{16}$' });
+export const storedName = shape.string('A file in .fanfold/releases/.', { format: 'fanfold-name' });
 export const versionsShape = shape.map(
   'By cluster.',
-  shape.string('', { pattern: '^[0-9a-f]{12}/[0-9a-f]{12}$' }) as Shape<Version>,
+  shape.string('', { format: 'fanfold-version' }) as Shape<Version>,
 );
 
 export const releaseShape = shape.stored(
   {
-    id: shape.string('', { pattern: '^[0-9a-f]{8}$' }),
+    id: shape.string('', { format: 'fanfold-id' }),
     number: shape.integer('Its place in the order of releases. It gets a new one when the source returns to it.'),
     members: shape.string('A hash of the names of the clusters that its id was computed from.'),
     images: shape.strings(''),

@@ -8,6 +8,10 @@ export const ownFormats: Readonly<Record<string, (text: string) => boolean>> = {
   duration: (text) => parseDuration(text) !== undefined,
   timestamp: (text) => TIMESTAMP.test(text) && !Number.isNaN(Date.parse(text)),
   regex: (text) => compileRegex(text) !== undefined,
+  // For the state's hashes. A pattern would have every build load the library for regular expressions.
+  'fanfold-id': (text) => /^[0-9a-f]{8}$/.test(text),
+  'fanfold-name': (text) => /^[0-9a-f]{16}$/.test(text),
+  'fanfold-version': (text) => /^[0-9a-f]{12}\/[0-9a-f]{12}$/.test(text),
   byte: (text) => Buffer.from(text, 'base64').toString('base64') === text,
 };
 
