@@ -17,7 +17,8 @@ import { apisDefinedIn, catalogueOf, contentsOf, definitionsIn, schemasFor } fro
 import { compileJobs, type Job, type MakeJob } from './render/jobs/jobs.js';
 import { makesRequests } from './render/jobs/requests.js';
 import { locate } from './render/locate.js';
-import type { Outcome } from './render/outcomes.js';
+import type { Outcome, Outcomes } from './render/outcomes.js';
+import { recallOr } from './render/recall.js';
 import { createRegistry, type Registry } from './render/registry.js';
 import {
   bundlesOf,
@@ -106,34 +107,19 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
       const definers = jobsWhere((each) => isNeeded(each) && mayHaveCrds(each));
       const schemasOf = schemasFor(fleet, definers, await sources(), diagnostics);
       const common = { fleet, registry, sources: await sources(), schemasOf, fingerprint: fingerprinter() };
-      // Code cannot be part of a key.
-      const store = isWanted || registry.coded.length > 0 || diagnostics.hasErrors ? undefined : input.outcomes;
-      const keys = store
-        ? keysOf(
-            fleet.workloads.filter((each) => !made.has(each)),
-            placement,
-            common,
-          )
-        : [];
-      const outcomes = new Map<Workload, Outcome>();
-      for (const [workload, key] of keys) {
-        const known = store?.get(key);
-        if (known) outcomes.set(workload, known);
-      }
-
-      const reported = diagnostics.reports;
-      const jobs = jobsWhere((each) => isNeeded(each) && !outcomes.has(each));
-      const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
       const only = isWanted && ((job: Job): boolean => isWanted(job.workload, job.cluster.name));
-      const rest = { ...common, jobs, only, onProgress };
-      const fresh = await outcomesOf(rest, diagnostics, renderBatches);
-      // An outcome does not hold its jobs' own problems.
-      for (const [workload, key] of diagnostics.reports === reported ? keys : []) {
-        const outcome = fresh.get(workload);
-        if (outcome) store?.set(key, outcome);
-      }
-
-      const bundles = bundlesOf(rest, new Map([...outcomes, ...fresh]), diagnostics);
+      const renderRest = (known: Outcomes): Promise<Outcomes> => {
+        const jobs = jobsWhere((each) => isNeeded(each) && !known.has(each));
+        const onProgress = (done: number): void => report?.({ stage: 'render', done, total: jobs.length });
+        return outcomesOf({ ...common, jobs, only, onProgress }, diagnostics, renderBatches);
+      };
+      // Code cannot be part of a key.
+      const store = only || registry.coded.length > 0 || diagnostics.hasErrors ? undefined : input.outcomes;
+      const workloads = fleet.workloads.filter((each) => !made.has(each));
+      const outcomes = await (store
+        ? recallOr({ ...common, placement, store, workloads }, renderRest, diagnostics)
+        : renderRest(new Map()));
+      const bundles = bundlesOf({ fleet, registry, only }, outcomes, diagnostics);
       if (fleet.teams.length === 0) return bundles;
       const catalogueFor = cataloguesFor({ ...common, jobs: definers });
       return withinBounds(bundles, { fleet, placement, catalogueOf: catalogueFor }, diagnostics);
@@ -159,28 +145,6 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
 
 function mayHaveCrds(workload: Workload): boolean {
   return makesRequests(workload) || definitionsIn(workload.content).length > 0;
-}
-
-/** For workloads of plain manifests, a text that stands for all that their outcome depends on. */
-function keysOf(
-  workloads: readonly Workload[],
-  { assignments }: Placement,
-  { fleet, schemasOf, fingerprint }: Required<Pick<RenderInput, 'fleet' | 'schemasOf' | 'fingerprint'>>,
-): [Workload, string][] {
-  if (workloads.length === 0) return [];
-  const all = [...assignments.values()];
-  const clusters = fleet.clusters.filter(({ name }) => all.some((each) => each.has(name)));
-  // Other workloads matter only by their CRDs, and by what placement has made of them.
-  const rest = { ...fleet, root: undefined, workloads: undefined, clusters: undefined };
-  const common = fingerprint([
-    rest,
-    clusters.map(({ origin: _origin, ...cluster }) => cluster),
-    clusters.map(schemasOf),
-  ]);
-  return workloads.map((workload) => {
-    const own = assignments.get(workload.name) ?? new Map<string, Assignment>();
-    return [workload, fingerprint([common, workload, [...own.keys()].join(), [...own.values()]])];
-  });
 }
 
 function cataloguesFor({ fleet, jobs, sources }: RenderInput): Rendering['catalogueOf'] {

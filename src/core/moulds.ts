@@ -17,33 +17,37 @@ export interface Cast {
 /** Enough for the forms that an object has in different environments, and few enough to try in turn. */
 const MOST_MOULDS = 6;
 const MOST_PATHS = 24;
+/** How many copies must fit a mould before it pays to work anything out for it. */
+const PATIENCE = 2;
 
 /** The moulds of one object. */
 export class Moulds {
   private readonly all: { mould: Mould; copies: number }[] = [];
 
-  /** `patience` is how many copies must fit a mould before it is worth working anything out for it. */
-  constructor(private readonly patience: number) {}
-
+  /** Missing until enough copies have fitted one mould. */
   castOf(copy: JsonObject): Cast | undefined {
     for (const entry of this.all) {
       const { first, paths } = entry.mould;
-      const changed: Path[] = [];
-      if (!findChanges(first, copy, [], changed)) continue;
-      const more = changed.filter((path) => !paths.some((each) => equal(each, path)));
-      if (paths.length + more.length > MOST_PATHS) continue;
+      const more = changedPaths(first, copy)?.filter((path) => !paths.some((each) => equal(each, path)));
+      // Another apiVersion has another schema.
+      if (more?.some(([top]) => top === 'apiVersion' || top === 'kind')) continue;
+      if (more === undefined || paths.length + more.length > MOST_PATHS) continue;
       if (more.length > 0) [entry.mould, entry.copies] = [{ first, paths: [...paths, ...more] }, 0];
       const { mould } = entry;
-      if (entry.copies++ < this.patience) return undefined;
+      if (entry.copies++ < PATIENCE) return undefined;
       return { mould, values: mould.paths.map((path) => getIn(copy, path) ?? null) };
     }
-    const mould = { first: copy, paths: [] };
-    if (this.all.unshift({ mould, copies: 1 }) > MOST_MOULDS) this.all.pop();
-    return this.patience === 0 ? { mould, values: [] } : undefined;
+    if (this.all.unshift({ mould: { first: copy, paths: [] }, copies: 1 }) > MOST_MOULDS) this.all.pop();
+    return undefined;
   }
 }
 
-/** False if the two differ in more than scalars that are set in both. */
+/** Undefined if the two differ in more than scalars that are set in both. */
+export function changedPaths(first: JsonObject, copy: JsonObject): Path[] | undefined {
+  const found: Path[] = [];
+  return findChanges(first, copy, [], found) ? found : undefined;
+}
+
 function findChanges(
   first: Json | undefined,
   copy: Json | undefined,

@@ -227,7 +227,7 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
       }
     }
     expect([...outcomes].sort()).toEqual(['failed', 'unchanged', 'written']);
-    expect(heard.mock.calls.some(([, reply]) => reply?.result?.hashes)).toBe(true);
+    expect(heard.mock.calls.some(([, reply]) => reply?.result?.packed)).toBe(true);
   });
 
   it('a publish starts Helm only for what is new, and finds a hand edit that was committed', async () => {
@@ -256,6 +256,26 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
     );
     expect(runs().length).toBeGreaterThan(started);
   });
+
+  it.each([false, true])(
+    'an error that is found while files are staged changes nothing (built: %s)',
+    async (isBuilt) => {
+      const clusters = Array.from({ length: 900 }, (_, index) => cluster(`c-${index}`));
+      const root = makeFolder(smallFleet({ 'clusters/many.yaml': yaml(...clusters) }));
+      if (isBuilt) await build({ root });
+      const sent = vi.spyOn(Worker.prototype, 'postMessage');
+      writeFiles(root, {
+        'templates/shop/web.yaml': yaml(deployment('web', { image: 'example.com/web:latest' })),
+        'policies/rule.yaml': yaml(ours('Rule', 'never', { objects: [{ kind: 'Deployment' }], check: 'false' })),
+      });
+      const stateOf = () => isBuilt && readFiles(join(root, 'rendered'));
+      const before = stateOf();
+      await expect(build({ root, jobs: 2 })).rejects.toThrow('breaks Rule never');
+      expect(sent.mock.calls.some(([{ routine }]) => routine === 'write')).toBe(true);
+      expect(existsSync(join(root, isBuilt ? 'rendered/.fanfold-staging' : 'rendered'))).toBe(false);
+      expect(stateOf()).toEqual(before);
+    },
+  );
 
   it('coded traits run on every build, whatever was cached', async () => {
     const root = makeFolder({

@@ -1,44 +1,11 @@
 // Clusters' copies of an object mostly differ in a label or a variable, which few judges look at. So a copy is compared
 // with the first one once, and goes only before the judges that the difference can matter to.
-import { equal, isList, type Json, type JsonObject, keysOf, type Path } from '../../core/json.js';
+import { canonicalJson, equal, getIn, type Path } from '../../core/json.js';
 import { isInert } from '../../core/kube/admission/defaults.js';
 import { DIGEST_ANNOTATION } from '../../core/kube/marks.js';
+import { changedPaths } from '../../core/moulds.js';
 import type { Case } from './case.js';
 import type { Answer, Finding, Judge } from './judge.js';
-
-type Scalar = string | number | bigint | boolean;
-
-interface Changes {
-  readonly paths: Path[];
-  readonly values: Scalar[];
-}
-
-/** False if the two differ in more than scalars that are set in both. */
-function findChanges(
-  first: Json | undefined,
-  copy: Json | undefined,
-  path: (string | number)[],
-  changes: Changes,
-): boolean {
-  if (!first || !copy) return false;
-  if (typeof first !== 'object' && typeof copy !== 'object') {
-    changes.paths.push([...path]);
-    changes.values.push(copy);
-    return true;
-  }
-  if (typeof first !== 'object' || typeof copy !== 'object' || isList(first) !== isList(copy)) return false;
-  const steps = keysOf(first);
-  if (steps.length !== (isList(copy) ? copy : Object.keys(copy)).length) return false;
-  for (const step of steps) {
-    const a = (first as JsonObject)[step];
-    const b = (copy as JsonObject)[step];
-    if (a === b) continue;
-    path.push(step);
-    if (!findChanges(a, b, path, changes)) return false;
-    path.pop();
-  }
-  return true;
-}
 
 /** What one judge says of the copies that differ from the first in one set of fields. */
 interface Opinion {
@@ -77,16 +44,19 @@ export class Likeness {
 
   /** The findings for another copy, or undefined if it is too different. */
   findingsFor(on: Case): readonly Finding[] | undefined {
-    const changes: Changes = { paths: [DIGEST], values: [on.subject.digest] };
-    if (!findChanges(this.first.subject.object, on.subject.object, [], changes)) return undefined;
-    const { paths, values } = changes;
+    const { object, digest } = on.subject;
+    const paths = changedPaths(this.first.subject.object, object);
+    if (paths === undefined) return undefined;
+    paths.push(DIGEST);
     let sorted = this.sortings.find((each) => equal(each.paths, paths));
     if (sorted === undefined) this.sortings.unshift((sorted = this.sort(paths)));
     this.sortings.length = Math.min(this.sortings.length, MOST_KNOWN);
     if (sorted.unchanged === undefined) return undefined;
     let all = sorted.unchanged;
     for (const { judge, heeded, known } of sorted.open) {
-      const key = heeded.map((index) => typeof values[index] + String(values[index])).join('\0');
+      const key = heeded
+        .map((index) => (paths[index] === DIGEST ? digest : canonicalJson(getIn(object, paths[index] ?? []))))
+        .join();
       let findings = known.get(key);
       if (findings === undefined) {
         const answer = judge.judge(on);

@@ -73,7 +73,7 @@ export async function outcomesOf(
 
 /** The second half. */
 export function bundlesOf(
-  { fleet, registry, only }: RenderInput,
+  { fleet, registry, only }: Pick<RenderInput, 'fleet' | 'registry' | 'only'>,
   outcomes: Outcomes,
   diagnostics: Diagnostics,
 ): Bundles {

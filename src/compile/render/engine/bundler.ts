@@ -27,8 +27,6 @@ interface Finished {
   readonly movedTo: NamespaceClaim | undefined;
 }
 
-const PATIENCE = 2;
-
 /** Turns one workload's objects into Bundles. A shared object is validated, digested and written only once. */
 export class Bundler {
   private readonly finished = new Map<ObjectState, Finished>();
@@ -85,7 +83,7 @@ export class Bundler {
   private finish(state: ObjectState, problems: Diagnostics): Finished {
     const reported = problems.reports;
     const name = `${state.object.kind}/${state.object.metadata.name}`;
-    const like = getOrCreate(this.moulds, name, () => new Moulds(PATIENCE)).castOf(state.object);
+    const like = getOrCreate(this.moulds, name, () => new Moulds()).castOf(state.object);
     const unreported = inspect(state, like, this.inspection, problems);
     const recent = unreported.length > 0 && { recent: unreported };
     const { origin, source, flags, created = false } = state.lineage;
