@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { build, diff, FanfoldError, publish } from '../../src/index.js';
+import { build, diff, FanfoldError, publish, rebalance } from '../../src/index.js';
 import { chartFiles, watch } from '../support/charts.js';
 import {
   cluster,
@@ -255,6 +255,32 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
       `${CACHE} is in git, so it is not trusted and not used`,
     );
     expect(runs().length).toBeGreaterThan(started);
+  });
+
+  it("a whole workload is not taken from the cache once a cluster's facts or its own clusters have changed", async () => {
+    const maps = (prefix) => yaml(...Array.from({ length: 300 }, (_, index) => configMap(`${prefix}-${index}`)));
+    const clusters = (ofA, ofB) => yaml(cluster('a', { zone: 'one', ...ofA }), cluster('b', { zone: 'one', ...ofB }));
+    const root = makeFolder({
+      'clusters/all.yaml': clusters({ best: 'yes' }),
+      'templates/all.yaml': maps('all'),
+      'templates/picked.yaml': maps('picked'),
+      'policies/all.yaml': yaml(
+        placement('all', only('all')),
+        placement('picked', {
+          ...only('picked'),
+          pick: { count: 1, prefer: [{ weight: 1, clusters: { matchLabels: { best: 'yes' } } }] },
+        }),
+        traitPolicy('zone', {
+          traits: [{ type: 'labels', properties: { set: { zone: '${{ cluster.labels.zone }}' } } }],
+        }),
+      ),
+    });
+    await build({ root });
+    writeFiles(root, { 'clusters/all.yaml': clusters({ zone: 'two' }, { best: 'yes' }) });
+    await build({ root });
+    expect(readFiles(root)['rendered/a/picked/manifests.yaml']).toContain('zone: two');
+    await rebalance({ root });
+    expect(['a', 'b'].filter((name) => existsSync(join(root, 'rendered', name, 'picked')))).toEqual(['b']);
   });
 
   it.each([false, true])(
