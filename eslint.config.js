@@ -23,5 +23,9 @@ export default tseslint.config(
     files: ['assets/**/*.js'],
     languageOptions: { globals: { document: 'readonly', window: 'readonly' } },
   },
-  { files: ['*.cjs'], languageOptions: { sourceType: 'commonjs' } },
+  {
+    files: ['**/*.cjs'],
+    languageOptions: { sourceType: 'commonjs' },
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
 );

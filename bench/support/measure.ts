@@ -7,13 +7,7 @@ import type { Measurement } from './case.js';
 export const repository = resolve(import.meta.dirname, '../..');
 export const bin = join(repository, 'dist/cli/main.js');
 
-// On Linux maxRSS starts at the parent's size, so the kernel's own mark for the process is read where there is one.
-const REPORT_PEAK = `data:text/javascript,${encodeURIComponent(`
-import { existsSync, readFileSync, writeSync } from 'node:fs';
-import { isMainThread } from 'node:worker_threads';
-const marked = () => existsSync('/proc/self/status') && readFileSync('/proc/self/status', 'utf8').match(/VmHWM:[^0-9]*([0-9]+)/)?.[1];
-if (isMainThread) process.on('exit', () => writeSync(3, String(marked() || process.resourceUsage().maxRSS)));
-`)}`;
+const REPORT_PEAK = join(import.meta.dirname, 'peak.cjs');
 
 interface Options {
   readonly cwd?: string;
@@ -28,7 +22,7 @@ export function timeNode(
 ): Measurement & { stdout: string } {
   spawnSync('sync');
   const started = performance.now();
-  const { status, stdout, stderr, output } = spawnSync(process.execPath, ['--import', REPORT_PEAK, ...args], {
+  const { status, stdout, stderr, output } = spawnSync(process.execPath, ['--require', REPORT_PEAK, ...args], {
     cwd,
     env: { ...process.env, ...env },
     encoding: 'utf8',

@@ -136,7 +136,7 @@ export interface Sharing<Task, Result> {
   readonly shared: unknown;
   /** How many threads help this one. */
   readonly helpers: number;
-  /** This thread is busy until then, so the others get their whole share at once. If it fails, so does the work. */
+  /** This thread is busy until then, so the others get every task at once. If it fails, so does the work. */
   readonly ready?: Promise<unknown>;
   /** Does a task on this thread. */
   readonly here: (task: Task) => void;
@@ -168,7 +168,7 @@ export async function shareOut<Task, Result>(tasks: readonly Task[], sharing: Sh
   };
   // Each has a second task at hand, because this thread answers only between two of its own.
   const helpers = startThreads(sharing.helpers);
-  const atHand = sharing.ready ? Math.ceil(tasks.length / (helpers.length + 1)) : 2;
+  const atHand = sharing.ready ? tasks.length : 2;
   for (let round = 0; round < atHand; round++) for (const thread of helpers) feed(thread);
   await sharing.ready?.catch((error: unknown) => failures.push(error));
 

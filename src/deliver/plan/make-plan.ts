@@ -123,7 +123,7 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   warnOfOverloads(fleet.clusters, { bundles, wanted, kinds: input.kinds }, diagnostics);
   reportApprovals({ fleet, permits, bundles, wanted }, { left, kept }, diagnostics);
   const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
-  if (!input.skipsUpdates)
+  if (!input.skipsUpdates && (updated.size > 0 || holds))
     admission.checkUpdates((cluster, unit) =>
       bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
         ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
