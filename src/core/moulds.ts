@@ -42,30 +42,21 @@ export class Moulds {
   }
 }
 
+type Value = Json | undefined;
+
 /** Undefined if the two differ in more than scalars that are set in both. */
 export function changedPaths(first: JsonObject, copy: JsonObject): Path[] | undefined {
   const found: Path[] = [];
   return findChanges(first, copy, [], found) ? found : undefined;
 }
 
-function findChanges(
-  first: Json | undefined,
-  copy: Json | undefined,
-  path: (string | number)[],
-  found: Path[],
-): boolean {
+function findChanges(first: Value, copy: Value, path: (string | number)[], found: Path[]): boolean {
   if (!first || !copy || typeof first !== typeof copy) return false;
   if (typeof first !== 'object') return found.push([...path]) > 0;
-  const visit = (step: string | number, a: Json | undefined, b: Json | undefined): boolean => {
-    path.push(step);
-    const isLike = findChanges(a, b, path, found);
-    path.pop();
-    return isLike;
-  };
   if (isList(first)) {
     if (!isList(copy) || first.length !== copy.length) return false;
     for (let index = 0; index < first.length; index++)
-      if (first[index] !== copy[index] && !visit(index, first[index], copy[index])) return false;
+      if (first[index] !== copy[index] && !findBelow(index, first[index], copy[index], path, found)) return false;
     return true;
   }
   if (isList(copy)) return false;
@@ -73,9 +64,22 @@ function findChanges(
   if (keys.length !== Object.keys(copy).length) return false;
   for (const key of keys) {
     const a = first[key];
-    if (a !== (copy as JsonObject)[key] && !visit(key, a, own(copy as JsonObject, key))) return false;
+    if (a !== (copy as JsonObject)[key] && !findBelow(key, a, own(copy as JsonObject, key), path, found)) return false;
   }
   return true;
+}
+
+function findBelow(
+  step: string | number,
+  first: Value,
+  copy: Value,
+  path: (string | number)[],
+  found: Path[],
+): boolean {
+  path.push(step);
+  const isLike = findChanges(first, copy, path, found);
+  path.pop();
+  return isLike;
 }
 
 /** The first object, which calls `onRead` whenever one of its open values is read. */

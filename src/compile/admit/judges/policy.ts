@@ -31,7 +31,7 @@ export class Policy {
   private readonly validations: readonly Expression[];
   private readonly messages: readonly Expression[];
   private readonly variables: ReadonlyMap<string, Program>;
-  private readonly memory = new Memory<readonly Outcome[]>();
+  private readonly memory = new Memory<readonly Outcome[]>(({ length }) => length === 0);
 
   constructor(private readonly spec: JsonObject) {
     const compile = (list: string, field: string, isCondition: boolean): Expression[] =>

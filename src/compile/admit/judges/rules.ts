@@ -93,7 +93,7 @@ function compile(rule: Declared<RuleSpec>, fleet: Fleet, diagnostics: Diagnostic
   const readsOld = programs.some(({ uses }) => uses.has('oldObject'));
   const targets = isList(objects) ? objects : [objects];
   const picksByLabel = targets.some((target) => requirementsOf(target).length > 0);
-  const memory = new Memory<readonly Finding[]>();
+  const memory = new Memory<readonly Finding[]>(({ length }) => length === 0);
   const judge: Judge['judge'] = (on) => {
     const { subject, now, site } = on;
     const workload = workloads.get(subject.workload);

@@ -73,14 +73,20 @@ const MOST_REMEMBERED = 16;
  */
 export class Memory<T> {
   private readonly byKey = new Map<unknown, Remembered<T>[]>();
+  private passed?: Remembered<T>;
+
+  /** A result that `isPass` is reused for any key. Others are not, since a message depends on whether it is of a Secret. */
+  constructor(private readonly isPass?: (result: T) => boolean) {}
 
   /** `key` only says which earlier scopes are worth comparing, such as those of the same object on other clusters. */
   recall(key: unknown, scope: JsonObject, evaluate: (reads: Reads) => T): Remembered<T> {
+    if (this.passed?.reads.agree(this.passed.scope, scope)) return this.passed;
     const known = getOrCreate(this.byKey, key, () => []);
     for (const each of known) if (each.reads.agree(each.scope, scope)) return each;
     const reads = new Reads();
     reads.isRead = true;
     const entry = { scope, reads, result: evaluate(reads) };
+    if (this.isPass?.(entry.result)) this.passed = entry;
     // When nothing recurs, as for a rule that reads the cluster's name, a search costs more than it saves.
     if (known.length >= MOST_REMEMBERED) known.length = 0;
     known.unshift(entry);
