@@ -19,7 +19,7 @@ interface Shared {
 type Task = Omit<Batch, 'schemas'> & { readonly schemas: number };
 type Answer = { readonly packed: Packed; readonly spans: Spans };
 
-/** Fewer objects are as quickly rendered again. */
+/** Fewer jobs and objects are as quickly rendered again. */
 const WORTH_CACHING = 300;
 /** A thread pays for its start when it gets this many objects. */
 const OBJECTS_PER_THREAD = 15_000;
@@ -28,7 +28,8 @@ const OBJECTS_PER_THREAD = 15_000;
 const keys = new WeakMap<Rendered, string>();
 
 export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
-  return async ({ batches, setting, registry, fingerprint, onDone }) => {
+  return async (work) => {
+    const { batches, setting, registry, fingerprint, onDone } = work;
     if (registry.coded.length > 0) forgetParts();
     const results: Rendered[] = [];
     const finish = (index: number, rendered: Rendered, key?: string): void => {
@@ -36,7 +37,7 @@ export function batchRenderer({ cache, jobs }: Resources): RenderBatches {
       if (key) keys.set(rendered, key);
       onDone(index);
     };
-    const isCached = cache.isOn && batches.reduce((sum, batch) => sum + sizeOf(batch), 0) >= WORTH_CACHING;
+    const isCached = cache.isOn && batches.reduce((sum, batch) => sum + sizeOf(batch), work.jobs) >= WORTH_CACHING;
     const missing = batches.flatMap((batch, index) => {
       // Code can be neither sent to a thread nor made part of a key.
       if (batch.variants.some(({ steps }) => steps.some(({ use }) => isCoded(use, registry)))) {

@@ -41,7 +41,7 @@ export function joined(parts: readonly Part[]): Buffer {
   return scratch.subarray(0, size);
 }
 
-/** Whether sending it to another thread would copy much. */
+/** The bytes of a large document are the only ones that are not in shared memory. Sending them to a thread copies them. */
 export function isLarge(part: Part): part is Buffer {
   return typeof part !== 'string' && !(part.buffer instanceof SharedArrayBuffer);
 }

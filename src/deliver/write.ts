@@ -30,7 +30,8 @@ export async function planAndWrite(
   };
   const run = async (): Promise<{ plan: Plan; result: BuildResult }> => {
     let early: Writing | undefined;
-    // Other threads can stage the files while this one checks them.
+    // Other threads can stage the files while this one checks them. They are moved into place only once `planning` has
+    // succeeded, and removed if it fails. The planner never waits for them.
     const onFiles: PlanOptions['onFiles'] = ({ fleet: { settings }, files, changes, guard }) => {
       if (options.dryRun || !guard.approved || settings.output.branch !== undefined) return;
       if (helpersFor(changes.length, options.jobs) === 0) return;

@@ -1,4 +1,4 @@
-import { bytesAt, isLarge, joined, type Part, type Span } from '../core/bytes.js';
+import { bytesAt, isLarge, joined, type Part, type Span, store } from '../core/bytes.js';
 import { getOrCreate } from '../core/collections.js';
 import { sha256, sha256OfParts } from '../core/hash.js';
 import type { JsonObject } from '../core/json.js';
@@ -47,10 +47,11 @@ export function isPlanned(tree: Tree): tree is PlannedTree {
 }
 
 export function fileContent(file: string | Documents): FileContent {
-  if (typeof file === 'string') return { hash: `${OF_TEXT}${sha256(file)}`, parts: () => [file] };
+  let parts: Part[] | undefined;
+  if (typeof file === 'string')
+    return { hash: `${OF_TEXT}${sha256(file)}`, parts: () => (parts ??= [bytesAt(store(file))]) };
   const hash = hashOfDocuments(file);
   const header = headerFor(hash);
-  let parts: Part[] | undefined;
   const make = (): Part[] => {
     const made = [header, ...bodyOf(file)];
     // Large documents are kept only while they are in use.

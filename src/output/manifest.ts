@@ -25,7 +25,7 @@ export interface Manifest {
 }
 
 /** One document of a manifests file. */
-export type Document = Manifest | { readonly text: string; readonly span?: undefined };
+export type Document = Manifest | { readonly text: string; span?: Span };
 
 export function toManifest(object: KubeObject, workload: string, serialiser: Serialiser, cast?: Cast): Manifest {
   const digest = shortHash(serialiser.json(object, cast));
@@ -54,20 +54,19 @@ const large = new RecentCache<Document, Buffer>(64 * 2 ** 20, ({ length }) => le
 export function textOf(document: Document): string {
   if (document.text !== undefined) return document.text;
   const content = contentOf(document);
-  if (typeof content === 'string' || Buffer.isBuffer(content)) return content.toString();
+  if (Buffer.isBuffer(content)) return content.toString();
   return ((document as Manifest).text = bytesAt(content).toString());
 }
 
 /** The same, in a form that many files can share. A Span has a separator after it. */
-export function contentOf(document: Document): string | Span | Buffer {
+export function contentOf(document: Document): Span | Buffer {
   if (document.span) return document.span;
-  if (document.text !== undefined && document.text.length < LARGE) return document.text;
   const known = large.get(document);
   if (known) return known;
   const text = document.text ?? yamlOf(document as Manifest);
   if (text.length < LARGE) {
     const { memory, start, end } = store(text + SEPARATOR);
-    return ((document as Manifest).span = { memory, start, end: end - SEPARATOR.length });
+    return (document.span = { memory, start, end: end - SEPARATOR.length });
   }
   const bytes = Buffer.from(text);
   large.set(document, bytes);

@@ -169,8 +169,12 @@ export async function shareOut<Task, Result>(tasks: readonly Task[], sharing: Sh
   // Each has a second task at hand, because this thread answers only between two of its own.
   const helpers = startThreads(sharing.helpers);
   const atHand = sharing.ready ? tasks.length : 2;
-  for (let round = 0; round < atHand; round++) for (const thread of helpers) feed(thread);
-  await sharing.ready?.catch((error: unknown) => failures.push(error));
+  try {
+    for (let round = 0; round < atHand; round++) for (const thread of helpers) feed(thread);
+    if (sharing.ready) await sharing.ready;
+  } catch (error) {
+    failures.push(error);
+  }
 
   const takeBack = (): Task | undefined => {
     const index = sent.findLastIndex(({ claim }) => wins(claim));

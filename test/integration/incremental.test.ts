@@ -283,6 +283,23 @@ describeWith(['helm', 'helm3', 'git'], 'with a cache and threads', () => {
     expect(['a', 'b'].filter((name) => existsSync(join(root, 'rendered', name, 'picked')))).toEqual(['b']);
   });
 
+  it.each([
+    ['matches nothing', { type: 'replicas', properties: { count: 2 } }],
+    ['makes an invalid object', { type: 'mergePatch', properties: { patch: { data: 5 } } }],
+  ])('--keep-going blames the same workload from the cache, for a trait that %s', async (_name, trait) => {
+    const maps = yaml(...Array.from({ length: 300 }, (_, index) => configMap(`map-${index}`)));
+    const root = makeFolder(smallFleet({ 'templates/maps.yaml': maps }));
+    await build({ root });
+    writeFiles(root, { 'policies/bad.yaml': yaml(traitPolicy('bad', { ...only('maps'), traits: [trait] })) });
+    for (const image of ['web:2', 'web:3']) {
+      writeFiles(root, { 'templates/shop/web.yaml': yaml(deployment('web', { image })) });
+      expect(await build({ root, keepGoing: true })).toMatchObject({
+        outcome: 'written',
+        kept: [{ workload: 'maps' }],
+      });
+    }
+  });
+
   it.each([false, true])(
     'an error that is found while files are staged changes nothing (built: %s)',
     async (isBuilt) => {

@@ -115,7 +115,7 @@ export function sitesOf({ fleet, wanted, namespaces, catalogueOf }: Rendered): S
       const recent = own.flatMap((claim) => claim.recent ?? []);
       const isFilledLater = fleet.settings.output.flux && textOf(manifest).includes('${');
       const { origin, workload } = owner;
-      // Its text has the label of its own workload.
+      // The text holds the workload as a label, so it must be made before that is replaced.
       const text = workload === manifest.workload ? manifest.text : textOf(manifest);
       return withFields(manifest, { text, origin, recent, workload, claims: own, isFilledLater });
     });

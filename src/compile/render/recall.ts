@@ -27,9 +27,10 @@ export async function recallOr(
   const reported = diagnostics.reports;
   const fresh = await render(known);
   // An outcome does not hold the problems of the jobs themselves.
-  for (const [workload, key] of diagnostics.reports === reported ? keys : []) {
+  const isClean = diagnostics.reports === reported;
+  for (const [workload, key] of keys) {
     const outcome = fresh.get(workload);
-    if (outcome) input.store.set(key, outcome);
+    if (outcome && isClean) input.store.set(key, outcome);
   }
   return new Map([...known, ...fresh]);
 }

@@ -30,6 +30,8 @@ export interface RenderInput {
 /** The batches of one rendering, with what they need. */
 export interface Work {
   readonly batches: readonly Batch[];
+  /** How many jobs they stand for. */
+  readonly jobs: number;
   readonly setting: Setting;
   readonly registry: Registry;
   readonly fingerprint: (value: unknown) => string;
@@ -102,7 +104,7 @@ function divide(input: RenderInput, diagnostics: Diagnostics): Omit<Work, 'batch
   return {
     lots: lotsOf(only ? jobs.filter(only) : jobs, { fleet, sources, fingerprint, schemasOf }, diagnostics),
     setting: { traitDefinitions, workloadDefinitions, validation, output, paths },
-    ...{ registry, fingerprint },
+    ...{ registry, fingerprint, jobs: jobs.length },
   };
 }
 

@@ -141,8 +141,9 @@ export class Blamer {
   }
 }
 
+/** An origin that came from the cache or a thread is a copy. */
 function isIn({ origin }: Declared<unknown>, { source, offset }: Origin): boolean {
-  return origin.source === source && origin.offset === offset;
+  return origin.source.file === source.file && origin.source.firstLine === source.firstLine && origin.offset === offset;
 }
 
 function workloadNameOf(file: string, { settings }: Fleet): string | undefined {

@@ -70,12 +70,17 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
   const isQueued = queuedIn(previous, wanted);
   const keeping = { fleet, previous, kept };
   const pinned = withKeptNamespaces(new Map(), { bundles: wanted, claimed: whole.namespaces }, keeping, diagnostics);
-  const judge = (): Admission => {
-    const namespaces = withHeldNamespaces(whole.namespaces, pinned);
-    const admission = admit({ ...input, wanted, namespaces, isQueued }, diagnostics);
-    diagnostics.stopOnErrors();
-    return admission;
-  };
+  let admission: Admission | undefined;
+  const admitOnce = (): Admission =>
+    (admission ??= admit(
+      { ...input, wanted, namespaces: withHeldNamespaces(whole.namespaces, pinned), isQueued },
+      diagnostics,
+    ));
+  // Admission waits until the files can be staged meanwhile. But rollouts must know of any error before they are planned.
+  const hasRollouts =
+    fleet.rolloutPolicies.length + fleet.holds.length + previous.rollouts.length > 0 ||
+    fleet.placementPolicies.some(({ spec }) => spec.pick?.handover);
+  if (hasRollouts || !input.onFiles) admitOnce();
 
   const planned = await planRollouts({ ...input, wanted }, diagnostics);
   const { rollouts, bundles, frozen, promotion } = planned;
@@ -98,7 +103,8 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     ...withKeptState(REPORTING, reportingFiles(fleet, wanted, diagnostics), previous, kept),
   ]);
   const removals = readRemovals(previous, diagnostics);
-  if (diagnostics.hasErrors || input.skipsFiles) judge();
+  if (diagnostics.hasErrors) admitOnce();
+  diagnostics.stopOnErrors();
   const decided = {
     fleet,
     placement,
@@ -119,12 +125,13 @@ export async function makePlan(input: PlanInput, diagnostics: Diagnostics): Prom
     previous,
   );
   input.onFiles?.({ ...transition, fleet });
-  const admission = judge();
+  admitOnce();
+  diagnostics.stopOnErrors();
   warnOfOverloads(fleet.clusters, { bundles, wanted, kinds: input.kinds }, diagnostics);
   reportApprovals({ fleet, permits, bundles, wanted }, { left, kept }, diagnostics);
   const updated = new Set(transition.changes.flatMap(({ action, path }) => (action === 'update' ? path : [])));
   if (!input.skipsUpdates && (updated.size > 0 || holds))
-    admission.checkUpdates((cluster, unit) =>
+    admitOnce().checkUpdates((cluster, unit) =>
       bundles.get(unit)?.get(cluster) === wanted.get(unit)?.get(cluster)
         ? updated.has(`${cluster}/${unit}/${MANIFESTS}`)
         : !isQueued(unit, cluster),
