@@ -35,14 +35,11 @@ export async function planPrepared(
 ): ReturnType<Planner> {
   const { fleet, previous, placement, registry, diagnostics } = prepared;
   const resources = resourcesOf.get(fleet.settings) ?? resourcesFor(options);
-  // For a large fleet, a second thread starts while this one works out what to render.
-  if (threadsFor(resources.jobs) > 1 && fleet.clusters.length * fleet.workloads.length >= 4000) startThreads(1);
-  const wanted = await prepared.render(options.onProgress);
+  const [, wanted] = await Promise.all([getAhead(prepared, resources), prepared.render(options.onProgress)]);
   const promote = options.promote && (await readPromotion(options.promote, fleet, diagnostics));
   const { approve = [], skipsUpdates, skipsFiles, onFiles } = options;
   // Imported late, so that `explain`, which needs no plan, starts sooner.
   const { makePlan } = await import('../deliver/plan/make-plan.js');
-  if (threadsFor(resources.jobs) > 1) await previous.tree.lookAhead?.();
   const [sources, renderStored] = [await prepared.sources(), storedRenderer(options.traits, resources)];
   const input = { fleet, placement, sources, wanted, kinds: registry.kinds, previous, approve, promote, renderStored };
   try {
@@ -55,6 +52,13 @@ export async function planPrepared(
     previous.tree.memory?.save();
     resources.cache.prune();
   }
+}
+
+/** For a large fleet, a second thread starts, and lists the output, while this one works out what to render. */
+async function getAhead({ fleet, previous }: Prepared, { jobs }: Resources): Promise<void> {
+  if (threadsFor(jobs) === 1) return;
+  if (fleet.clusters.length * fleet.workloads.length >= 4000) startThreads(1);
+  await previous.tree.lookAhead?.();
 }
 
 async function planRollback(options: PlanOptions, choice: NonNullable<PlanOptions['rollback']>): ReturnType<Planner> {
@@ -87,9 +91,12 @@ export function storedRenderer(traits: PlanOptions['traits'], resources: Resourc
   };
 }
 
-/** The first half of a plan: loads the fleet and the previous output, and places the workloads. */
+/**
+ * The first half of a plan: loads the fleet and the previous output, and places the workloads. With `readsAll`,
+ * another thread starts to list the output at once.
+ */
 export async function prepareFleet(
-  options: PlanOptions & { /** The caller will look at every file of the output. */ readonly readsAll?: boolean },
+  options: PlanOptions & { readonly readsAll?: boolean },
   diagnostics = new Diagnostics(),
   adjust?: (fleet: Fleet, previous: Output) => Fleet,
 ): Promise<Prepared> {

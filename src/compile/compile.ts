@@ -102,11 +102,12 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
     ...{ fleet, previous, placement, registry, makeJob, diagnostics, sources },
     again: (changes) => prepare({ ...input, ...changes }, new Diagnostics()),
     async render(report, isWanted) {
+      const generated = await sources();
       // Charts and overlays bring their CRDs whether or not they are rendered.
       const isNeeded = (each: Workload): boolean => !isWanted || isWanted(each.name) || makesRequests(each);
       const definers = jobsWhere((each) => isNeeded(each) && mayHaveCrds(each));
-      const schemasOf = schemasFor(fleet, definers, await sources(), diagnostics);
-      const common = { fleet, registry, sources: await sources(), schemasOf, fingerprint: fingerprinter() };
+      const schemasOf = schemasFor(fleet, definers, generated, diagnostics);
+      const common = { fleet, registry, sources: generated, schemasOf, fingerprint: fingerprinter() };
       const only = isWanted && ((job: Job): boolean => isWanted(job.workload, job.cluster.name));
       const renderRest = (known: Outcomes): Promise<Outcomes> => {
         const jobs = jobsWhere((each) => isNeeded(each) && !known.has(each));

@@ -103,6 +103,8 @@ class Thread {
 }
 
 const threads: Thread[] = [];
+/** Started for `onOwnThread`. */
+const spare: Thread[] = [];
 
 /** Starts threads, which takes a while, ahead of their work. */
 export function startThreads(count: number): readonly Thread[] {
@@ -123,8 +125,6 @@ export async function onHelper(routine: string, task: unknown): Promise<unknown>
 export function onOwnThread(routine: string, task: unknown, hear?: (news: never) => void): Promise<unknown> {
   return (spare.pop() ?? new Thread()).run(routine, task, undefined, undefined, hear);
 }
-
-const spare: Thread[] = [];
 
 /** Starts that thread ahead of its task. */
 export function startOwnThread(): void {
