@@ -34,12 +34,15 @@ export class ManifestsReader {
   holds(path: string, documents: Documents): boolean {
     if (this.byPath.get(path)?.planned === documents) return true;
     const { memory, stamps } = this.tree;
+    const remembered = memory?.hashOf(path);
     // Hashing a small file is quicker than making its YAML, and it has to be read if it differs.
-    const isWorthReading = memory?.hashOf(path) === undefined && (stamps?.of(path)?.size ?? Infinity) < LARGE_FILE;
+    const isWorthReading = remembered === undefined && (stamps?.of(path)?.size ?? Infinity) < LARGE_FILE;
     const file = isWorthReading ? this.get(path) : this.byPath.get(path);
     const hash = file?.hash();
     if (hash !== undefined) memory?.note(path, hash);
-    const isSame = file ? hash === hashOfDocuments(documents) : this.tree.holds?.(path, fileContent(documents));
+    const known = file ? (hash ?? '') : remembered;
+    const isSame =
+      known === undefined ? this.tree.holds?.(path, fileContent(documents)) : known === hashOfDocuments(documents);
     if (isSame) this.byPath.set(path, this.ofPlan(documents));
     return isSame === true;
   }

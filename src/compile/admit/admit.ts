@@ -56,7 +56,7 @@ export function admit(input: AdmitInput, diagnostics: Diagnostics): Admission {
     const forms = new Map<Subject, Forms>();
     for (const panel of panels) panel.judge(unit, forms, found);
     for (const [subjects = [], alike] of groupBy(sites, (site) => site.units.get(unit))) {
-      for (const subject of subjects)
+      for (const subject of subjects.filter(({ recent }) => recent))
         for (const problem of subject.recent ?? [])
           found.push({ finding: asViolation(problem), subject, sites: alike });
     }

@@ -1,4 +1,5 @@
 import { firstResult, getOrCreate, groupBy, splitBy } from '../../core/collections.js';
+import type { KubeType } from '../../core/kube/object.js';
 import type { Catalogue } from '../../core/kube/schemas/catalogue.js';
 import { typeOf } from '../../output/manifest.js';
 import { Case } from './case.js';
@@ -22,6 +23,7 @@ type ByVersion = Map<string, readonly Judge[]>;
 /** The judges that the same clusters have, all of which either read old objects or do not. */
 export class Panel {
   private readonly concerned = new Map<Catalogue, Map<string, ByVersion>>();
+  private latest?: { catalogue: Catalogue; type: KubeType; judges: readonly Judge[] };
 
   constructor(
     private readonly judges: readonly Judge[],
@@ -66,11 +68,17 @@ export class Panel {
 
   private judgesOf(subject: Subject, catalogue: Catalogue): readonly Judge[] {
     const type = typeOf(subject);
+    // Objects of one kind lie together.
+    const { latest } = this;
+    if (latest?.catalogue === catalogue && latest.type.kind === type.kind && latest.type.apiVersion === type.apiVersion)
+      return latest.judges;
     const byKind = getOrCreate(this.concerned, catalogue, () => new Map<string, ByVersion>());
     const byVersion = getOrCreate(byKind, type.kind, (): ByVersion => new Map());
-    return getOrCreate(byVersion, type.apiVersion, () =>
+    const judges = getOrCreate(byVersion, type.apiVersion, () =>
       this.judges.filter((judge) => judge.concerns(type, catalogue)),
     );
+    this.latest = { catalogue, type, judges };
+    return judges;
   }
 }
 

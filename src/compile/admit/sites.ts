@@ -40,8 +40,9 @@ export class Site {
   all(group: string, kind: string): Subject[] {
     const found: Subject[] = [];
     for (const subjects of this.units.values()) {
-      const alike = getOrCreate(byKind, subjects, () => groupBy(subjects, (each) => typeOf(each).kind)).get(kind);
-      if (alike) found.push(...alike.filter((each) => groupOf(typeOf(each).apiVersion) === group));
+      const kinds = getOrCreate(byKind, subjects, () => new Map<string, Subject[]>());
+      const alike = getOrCreate(kinds, kind, () => subjects.filter((each) => typeOf(each).kind === kind));
+      for (const each of alike) if (groupOf(typeOf(each).apiVersion) === group) found.push(each);
     }
     return found;
   }

@@ -21,10 +21,11 @@ export function diskTree(folder: string): Tree {
   for (const name of [STAGING_FOLDER, '.git']) tops.delete(name);
 
   const readable = new Set<string>();
-  const walk = (path: string, entry: Dirent | undefined): string[] => {
-    if (entry?.isDirectory()) return entriesIn(path).flatMap((child) => walk(`${path}/${child.name}`, child));
+  const walk = (path: string, entry: Dirent | undefined, found: string[] = []): string[] => {
     if (entry?.isFile()) readable.add(path);
-    return entry ? [path] : [];
+    if (entry?.isDirectory()) for (const child of entriesIn(path)) walk(`${path}/${child.name}`, child, found);
+    else if (entry) found.push(path);
+    return found;
   };
   const walked = new Map<string, string[]>();
   const pathsIn = (top: string): string[] => getOrCreate(walked, top, () => walk(top, tops.get(top)).sort());

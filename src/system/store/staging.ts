@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node
 import { isLarge, joined, type Part } from '../../core/bytes.js';
 import { batchesOf, splitBy } from '../../core/collections.js';
 import type { FileContent } from '../../core/model/tree.js';
-import { type Sharing, shareOut } from '../pool.js';
+import { runningThreads, type Sharing, shareOut } from '../pool.js';
 import { threadsFor } from '../resources.js';
 import { stampOf } from './disk.js';
 import { lstatOf } from './entries.js';
@@ -72,9 +72,11 @@ export async function writeStagedOnThreads(
   return results.flat();
 }
 
-/** How many more threads it pays to use for so many files. If `jobs` asks for them, fewer files will do. */
+/** How many more threads it pays to use for so many files. If `jobs` asks for them, or they run already, fewer files will do. */
 export function helpersFor(files: number, jobs: number | undefined): number {
-  const worthwhile = Math.floor(files / (jobs ? FILES_PER_TASK : FILES_PER_THREAD));
+  const worthwhile = Math.floor(
+    files / (jobs || runningThreads() >= threadsFor() - 1 ? FILES_PER_TASK : FILES_PER_THREAD),
+  );
   return Math.max(Math.min(threadsFor(jobs), worthwhile) - 1, 0);
 }
 

@@ -59,7 +59,8 @@ export async function applyManyChanges(
   try {
     written = await writeStagedOnThreads(transaction.prepare(), next, options);
     // Lets the file system's clock move on, so that the last files get a firm stamp too.
-    if (written.length >= 100) await sleep(12);
+    const latest = written.reduce((time, { stats }) => Math.max(time, stats.ctimeMs), 0);
+    if (written.length >= 100 && Date.now() < latest + 12) await sleep(12);
     transaction.commit();
   } catch (error) {
     transaction.abandon();
