@@ -14,7 +14,7 @@ describeWith(clusterTools, 'a real API server', () => {
   beforeAll(async () => {
     clusters = await startClusters(['test']);
     await clusters.kubectl('test', ['apply', '--server-side', '-f', '-'], yaml(...multiclusterCrds));
-    await clusters.kubectl('test', ['wait', '--for=condition=Established', 'crd', '--all']);
+    await clusters.crdsEstablished('test');
   });
   afterAll(() => clusters?.stop());
 

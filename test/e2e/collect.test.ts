@@ -179,7 +179,7 @@ describeWith([...clusterTools, 'git'], 'collect, against real API servers and a 
     };
     const platform = yaml(crd('Widget', 'widgets', { status: {} }), crd('Note', 'notes'), zonal);
     await clusters.kubectl('eu-1', ['apply', '-f', '-'], platform);
-    await clusters.kubectl('eu-1', ['wait', '--for=condition=Established', 'crd', '--all']);
+    await clusters.crdsEstablished('eu-1');
     const custom = (kind) => ({ apiVersion: 'example.com/v1', kind, metadata: { name: 'a' } });
     const claim = (name) => ({
       apiVersion: 'v1',

@@ -29,7 +29,7 @@ describeWith(clusterTools, 'imports on a real API server', () => {
     clusters = await startClusters(['one']);
     if (corpus) await apply('-f', join(corpus, 'manifests/mcs-api-crds'));
     else await kubectl(['apply', '-f', '-'], yaml(...multiclusterCrds));
-    await kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await clusters.crdsEstablished('one');
     await kubectl(['create', 'namespace', 'shop']);
   });
   afterAll(() => clusters?.stop());

@@ -40,7 +40,7 @@ describeWith(clusterTools, 'a real API server accepts', () => {
       definition('gateway.networking.k8s.io', 'HTTPRoute', 'httproutes', 'v1'),
       definition('multicluster.x-k8s.io', 'ServiceExport', 'serviceexports', 'v1alpha1'),
     ]);
-    await clusters.kubectl('a', ['wait', '--for=condition=Established', 'crd', '--all']);
+    await clusters.crdsEstablished('a');
   });
   afterAll(() => clusters?.stop());
 

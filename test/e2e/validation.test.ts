@@ -64,12 +64,7 @@ describeWith(clusterTools, 'validation beside a real API server', () => {
   beforeAll(async () => {
     clusters = await startClusters(['judge'], { apiServer: ['kube-apiserver', '--allow-privileged'] });
     await clusters.kubectl('judge', ['apply', '--server-side', '-f', '-'], JSON.stringify(crd));
-    await clusters.kubectl('judge', [
-      'wait',
-      '--for=condition=Established',
-      '--timeout=120s',
-      `crd/${crd.metadata.name}`,
-    ]);
+    await clusters.crdsEstablished('judge');
   });
   afterAll(() => clusters?.stop());
 

@@ -42,9 +42,16 @@ export interface Clusters {
   kubectl(name: string, args: readonly string[], input?: string): Promise<string>;
   /** A plain HTTP call as the administrator: far cheaper than kubectl when there are hundreds to make. */
   request(name: string, path: string, call?: Call): Promise<{ status: number; body: string }>;
+  /** Waits until every CRD is established. `kubectl wait` fails on a CRD so new that it has no conditions. */
+  crdsEstablished(name: string): Promise<void>;
   server(name: string): string;
   stopCluster(name: string): Promise<void>;
   stop(): Promise<void>;
+}
+
+interface Crd {
+  readonly metadata: { name: string };
+  readonly status: { conditions?: { type: string; status: string }[] | null };
 }
 
 const READY_WITHIN_MS = 170_000;
@@ -68,6 +75,7 @@ export async function startClusters(names: readonly string[], options: ClusterOp
     run: clusters.run.bind(clusters),
     kubectl: clusters.kubectl.bind(clusters),
     request: clusters.request.bind(clusters),
+    crdsEstablished: clusters.crdsEstablished.bind(clusters),
     server: clusters.server.bind(clusters),
     stopCluster: clusters.stopCluster.bind(clusters),
     stop: clusters.stop.bind(clusters),
@@ -149,6 +157,19 @@ class ControlPlanes implements Clusters {
         .on('error', reject)
         .end(call.body);
     });
+  }
+
+  async crdsEstablished(name: string): Promise<void> {
+    const deadline = Date.now() + READY_WITHIN_MS;
+    for (;;) {
+      const { items } = JSON.parse(await this.kubectl(name, ['get', 'crd', '--output=json'])) as { items: Crd[] };
+      const waiting = items.find(
+        (crd) => !crd.status.conditions?.some(({ type, status }) => type === 'Established' && status === 'True'),
+      );
+      if (waiting === undefined) return;
+      if (Date.now() > deadline) throw new Error(`the CRD ${waiting.metadata.name} was not established on ${name}`);
+      await sleep(250);
+    }
   }
 
   async stopCluster(name: string): Promise<void> {

@@ -101,7 +101,7 @@ describeWith(clusterTools, 'drift beside a real API server', () => {
     const apply = (objects) => mapConcurrently(objects, 4, (object) => experiment.apply(object));
     await apply(namespaces.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })));
     await apply([...all.filter(isNeeded), ...open.values()]);
-    await clusters.kubectl('judge', ['wait', '--for=condition=Established', '--timeout=120s', 'crd', '--all']);
+    await clusters.crdsEstablished('judge');
     const trials = subjects.flatMap((object) => experiment.trialsOf(object, own.includes(object)));
     await mapConcurrently(trials, 4, (trial) => trial());
     // Webhooks go last, since nothing answers them.
