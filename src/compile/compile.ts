@@ -122,7 +122,7 @@ export async function prepare(input: CompileInput, diagnostics: Diagnostics): Pr
         : renderRest(new Map()));
       const bundles = bundlesOf({ fleet, registry, only }, outcomes, diagnostics);
       if (fleet.teams.length === 0) return bundles;
-      const catalogueFor = cataloguesFor({ ...common, jobs: definers });
+      const catalogueFor: Rendering['catalogueOf'] = (cluster) => catalogueOf(schemasOf(cluster));
       return withinBounds(bundles, { fleet, placement, catalogueOf: catalogueFor }, diagnostics);
     },
     async rendering() {
