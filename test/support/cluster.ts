@@ -9,6 +9,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../../src/core/kube/object.js';
+import { findCondition } from '../../src/status/judge/health/result.js';
 import { startNetwork } from './network.js';
 
 /** The programs that `startClusters` runs, for `describeWith`. */
@@ -47,11 +49,6 @@ export interface Clusters {
   server(name: string): string;
   stopCluster(name: string): Promise<void>;
   stop(): Promise<void>;
-}
-
-interface Crd {
-  readonly metadata: { name: string };
-  readonly status: { conditions?: { type: string; status: string }[] | null };
 }
 
 const READY_WITHIN_MS = 170_000;
@@ -162,10 +159,8 @@ class ControlPlanes implements Clusters {
   async crdsEstablished(name: string): Promise<void> {
     const deadline = Date.now() + READY_WITHIN_MS;
     for (;;) {
-      const { items } = JSON.parse(await this.kubectl(name, ['get', 'crd', '--output=json'])) as { items: Crd[] };
-      const waiting = items.find(
-        (crd) => !crd.status.conditions?.some(({ type, status }) => type === 'Established' && status === 'True'),
-      );
+      const list = JSON.parse(await this.kubectl(name, ['get', 'crd', '--output=json'])) as { items: KubeObject[] };
+      const waiting = list.items.find((crd) => !findCondition(crd, 'Established', 'True'));
       if (waiting === undefined) return;
       if (Date.now() > deadline) throw new Error(`the CRD ${waiting.metadata.name} was not established on ${name}`);
       await sleep(250);
